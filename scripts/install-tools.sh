@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Installs what npm cannot into .tools, on Linux x64, from conda-forge. Run it after `npm ci`.
+#   vulkan      a software Vulkan driver, for the webgpu backend on a machine with no GPU
+#   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
+#   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+tools=$root/.tools
+mkdir -p "$tools"
+
+conda_env() {
+  local prefix=$tools/$1
+  shift
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed: https://mamba.readthedocs.io" >&2
+    exit 1
+  fi
+  [ -d "$prefix/conda-meta" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+}
+
+install_vulkan() {
+  if ! /sbin/ldconfig -p | grep libvulkan.so.1 >/dev/null; then
+    local sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq
+    $sudo apt-get install -y -qq --no-install-recommends libvulkan1
+  fi
+  # Dawn rejects the lavapipe of Debian 12.
+  conda_env vulkan mesa-lavapipe
+}
+
+install_tfjs_node() {
+  conda_env libtensorflow 'libtensorflow=2.15.0=cpu*'
+  local scope=$tools/tfjs-node/node_modules/@tensorflow
+  if [ ! -f "$scope/tfjs-node/lib/napi-v8/tfjs_binding.node" ]; then
+    mkdir -p "$tools/tfjs-node"
+    echo '{ "private": true }' >"$tools/tfjs-node/package.json"
+    (cd "$tools/tfjs-node" && npm install --ignore-scripts @tensorflow/tfjs-node@4.22.0)
+    # Without a copy of its own, it finds the project's tfjs and registers with that.
+    find "$scope" -mindepth 1 -maxdepth 1 ! -name tfjs-node -exec rm -rf {} +
+    cd "$scope/tfjs-node"
+    mkdir -p deps
+    ln -sfn "$tools/libtensorflow/lib" deps/lib
+    ln -sfn "$tools/libtensorflow/include" deps/include
+    npm exec --no -c 'node-gyp rebuild --silent --module_name=tfjs_binding --module_path=$PWD/lib/napi-v8 --napi_build_version=8'
+    cd "$root"
+  fi
+  ln -sfn "$scope/tfjs-node" node_modules/@tensorflow/tfjs-node
+}
+
+[ $# -gt 0 ] || set -- vulkan tfjs-node
+for tool in "$@"; do
+  case $tool in
+    vulkan) install_vulkan ;;
+    tfjs-node) install_tfjs_node ;;
+    peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' pandas ;;
+    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node and peers." >&2 && exit 2 ;;
+  esac
+done

@@ -1,0 +1,49 @@
+export type ErrorCode =
+  | 'INVALID_OPTION'
+  | 'INVALID_DATA'
+  | 'INVALID_MODEL'
+  | 'NOT_FITTED'
+  | 'LIMIT_EXCEEDED'
+  | 'OUT_OF_MEMORY'
+  | 'ENGINE_UNAVAILABLE'
+  | 'ENGINE_FAILED';
+
+/** Every error that the library raises. Branch on `code`; the message is for people. */
+export class EnsembleError extends Error {
+  override readonly name = 'EnsembleError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+const LONGEST_QUOTE = 60;
+
+/** A received value, short enough for a message, with its type visible. */
+export function show(value: unknown): string {
+  if (typeof value === 'string') {
+    const text = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value;
+    return JSON.stringify(text);
+  }
+  if (typeof value === 'function') return 'a function';
+  if (Array.isArray(value)) return `an array of ${value.length}`;
+  if (typeof value === 'object' && value !== null) {
+    const kind = Object.prototype.toString.call(value).slice(8, -1);
+    return kind === 'Object' ? 'an object' : `an object of type ${kind}`;
+  }
+  return String(value);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function outOfMemory(what: string, needed: number, limit: number): EnsembleError {
+  const size = (bytes: number): string => `${bytes} bytes (${Math.ceil(bytes / 2 ** 20)} MiB)`;
+  return new EnsembleError(
+    'OUT_OF_MEMORY',
+    `${what} needs ${size(needed)}, but the limit is ${size(limit)}.`,
+  );
+}

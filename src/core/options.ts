@@ -1,0 +1,86 @@
+import { EnsembleError, show } from './errors.js';
+import { suggestOption } from './suggest.js';
+
+export interface Rule {
+  /** Completes the sentence "… must be". */
+  readonly expects: string;
+  accepts(value: unknown): boolean;
+}
+
+export type Rules<Options> = { readonly [Name in keyof Options]-?: Rule };
+
+/** `Options` with the named members known to be present. */
+export type WithDefaults<Options, Name extends keyof Options> = Options & {
+  [Key in Name]-?: NonNullable<Options[Key]>;
+};
+
+export function rule(expects: string, accepts: (value: unknown) => boolean): Rule {
+  return { expects, accepts };
+}
+
+export function integer(min: number, max = Number.MAX_SAFE_INTEGER): Rule {
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+  return rule(
+    `an integer ${range}`,
+    (value) => typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max,
+  );
+}
+
+export function oneOf(...choices: readonly unknown[]): Rule {
+  return rule(choices.map(show).join(' or '), (value) => choices.includes(value));
+}
+
+export function either(...rules: readonly Rule[]): Rule {
+  return rule(rules.map((each) => each.expects).join(', or '), (value) =>
+    rules.some((each) => each.accepts(value)),
+  );
+}
+
+export function isFiniteNumber(value: unknown): value is number {
+  return Number.isFinite(value);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export const positive = rule('a number above 0', (value) => isFiniteNumber(value) && value > 0);
+export const nonNegative = rule(
+  'a number of at least 0',
+  (value) => isFiniteNumber(value) && value >= 0,
+);
+export const callback = rule('a function', (value) => typeof value === 'function');
+export const abortSignal = rule(
+  'an AbortSignal',
+  (value) => isRecord(value) && typeof value.throwIfAborted === 'function',
+);
+
+/** Returns a copy of `given` without its undefined members, or throws on the first bad one. */
+export function checkOptions<Options extends object>(
+  owner: string,
+  rules: Rules<Options>,
+  given: Options,
+): Options {
+  if (!isRecord(given)) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `The options of ${owner} must be an object; received ${show(given)}.`,
+    );
+  }
+  const checked = { ...given };
+  for (const name of Object.keys(given) as (keyof Options & string)[]) {
+    if (!Object.hasOwn(rules, name)) {
+      const hint = suggestOption(name, Object.keys(rules));
+      throw new EnsembleError('INVALID_OPTION', `${owner} has no option ${show(name)}. ${hint}`);
+    }
+    const value = given[name];
+    if (value === undefined) delete checked[name];
+    else if (!rules[name].accepts(value)) {
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `Option ${name} of ${owner} must be ${rules[name].expects}; received ${show(value)}.`,
+      );
+    }
+  }
+  return checked;
+}

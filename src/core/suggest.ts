@@ -1,0 +1,31 @@
+/** Our option, then what scikit-learn, XGBoost and LightGBM call it. */
+const OTHER_NAMES: Record<string, string> = {
+  nEstimators: 'max_iter num_iterations num_boost_round num_round num_trees n_trees iterations',
+  learningRate: 'eta shrinkage_rate',
+  maxLeaves: 'num_leaves max_leaf_nodes',
+  maxDepth: 'depth',
+  minSamplesLeaf: 'min_child_samples min_data_in_leaf min_child_weight min_samples_split',
+  l2: 'reg_lambda lambda lambda_l2 l2_regularization l2_leaf_reg',
+  minGain: 'gamma min_split_gain min_split_loss min_gain_to_split min_impurity_decrease',
+  loss: 'objective criterion',
+  seed: 'random_state random_seed',
+  threads: 'n_jobs nthread num_threads thread_count',
+  engine: 'device device_type tree_method backend',
+  maxBins: 'max_bin',
+  categoricalFeatures: 'categorical_feature cat_features enable_categorical',
+  classWeight: 'scale_pos_weight is_unbalance class_weights',
+  sampleWeight: 'weight weights sample_weights',
+  onProgress: 'callbacks verbose',
+  iterations: 'num_iteration iteration_range ntree_limit',
+  output: 'raw_score output_margin pred_leaf',
+};
+
+const fold = (name: string): string => name.replaceAll('_', '').toLowerCase();
+
+/** A sentence that leads from an unknown option to one of `known`. */
+export function suggestOption(name: string, known: readonly string[]): string {
+  const match = known.find((ours) =>
+    [ours, ...(OTHER_NAMES[ours]?.split(' ') ?? [])].some((other) => fold(other) === fold(name)),
+  );
+  return match ? `Did you mean ${match}?` : `Its options are ${known.join(', ')}.`;
+}

@@ -1,0 +1,36 @@
+import type { Label } from './types.js';
+
+export function isDate(value: unknown): value is Date {
+  return typeof value === 'object' && Object.prototype.toString.call(value) === '[object Date]';
+}
+
+/** A cell as a number, string or boolean. Missing is NaN; undefined means it is not a cell. */
+export function toScalar(cell: unknown): Label | undefined {
+  if (typeof cell === 'number' || typeof cell === 'string' || typeof cell === 'boolean')
+    return cell;
+  if (cell === null || cell === undefined) return NaN;
+  if (typeof cell === 'bigint') return Number(cell);
+  return isDate(cell) ? cell.getTime() : undefined;
+}
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$|^[+-]?Infinity$/i;
+const ISO_DATE = /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** A decimal number, or an ISO date as epoch milliseconds. NaN for any other text. */
+export function parseNumber(padded: string): number {
+  const text = padded.trim();
+  if (DECIMAL.test(text)) return Number(text);
+  const match = ISO_DATE.exec(text);
+  if (!match) return NaN;
+  // Without a zone, Date.parse would use the machine's, and predictions would differ by machine.
+  const [, date, day, time = '00:00', zone = 'Z'] = match;
+  // Date.parse rolls 30 February over into March.
+  if (new Date(date).getUTCDate() !== Number(day)) return NaN;
+  return Date.parse(`${date}T${time}${zone}`);
+}
+
+/** Ascending order: booleans, then numbers, then strings by code unit. */
+export function compareLabels(a: Label, b: Label): number {
+  if (typeof a !== typeof b) return typeof a < typeof b ? -1 : 1;
+  return a < b ? -1 : a > b ? 1 : 0;
+}

@@ -1,0 +1,71 @@
+import { EnsembleError } from '../core/errors.js';
+import { Encoder } from './encoder.js';
+import { downloadMatrix, isTensor } from './matrix.js';
+import { filterRows, inputRow, type RowSelection } from './rows.js';
+import { inferFeatures, type SchemaOptions } from './schema.js';
+import { openSource } from './source.js';
+import { type ClassTarget, openValues, readClasses, type Values } from './targets.js';
+import type { Matrix } from './types.js';
+import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
+
+/** Checked training data. Rows of weight 0 are gone. */
+export interface Dataset<Target> {
+  readonly encoder: Encoder;
+  /** Coded. */
+  readonly x: Matrix;
+  readonly target: Target;
+  /** [rows], mean 1; undefined when all are equal. */
+  readonly weights?: Float32Array;
+}
+
+export interface RawDataset {
+  readonly x: unknown;
+  readonly y: unknown;
+  readonly sampleWeight?: unknown;
+  readonly signal?: AbortSignal;
+}
+
+function weighted(weights: Float64Array): RowSelection {
+  const rows = filterRows({ count: weights.length }, (row) => weights[row] > 0);
+  if (rows.count > 0) return rows;
+  throw new EnsembleError('INVALID_DATA', 'Every row has weight 0.');
+}
+
+function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
+  const rows = weighted(weights);
+  const target: ClassTarget = readClasses(y, rows);
+  const factors = classFactors(classWeight, target, rows, weights);
+  for (let position = 0; position < rows.count; position++) {
+    weights[inputRow(rows, position)] *= factors[target.labels[position]];
+  }
+}
+
+export async function readDataset<Target>(
+  { x, y, sampleWeight, signal }: RawDataset,
+  options: SchemaOptions & { readonly classWeight?: ClassWeight },
+  readTarget: (y: Values, rows: RowSelection) => Target,
+): Promise<Dataset<Target>> {
+  const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
+  if (source.rows === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
+  const values = await openValues(y, 'y', source.rows);
+
+  let weights: Float64Array | undefined;
+  if (sampleWeight !== undefined) {
+    weights = readWeights(await openValues(sampleWeight, 'sampleWeight', source.rows));
+  }
+  if (options.classWeight) {
+    weights ??= new Float64Array(source.rows).fill(1);
+    weighClasses(weights, values, options.classWeight);
+  }
+  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
+  const rows = weights ? weighted(weights) : { count: source.rows };
+
+  const target = readTarget(values, rows);
+  const encoder = new Encoder(await inferFeatures(source, rows, options, signal));
+  return {
+    encoder,
+    x: await encoder.encode(source, { signal }, rows),
+    target,
+    weights: weights && normalizeWeights(weights, rows),
+  };
+}

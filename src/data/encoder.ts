@@ -1,0 +1,139 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { spans } from '../core/math.js';
+import { checkpoint } from '../core/pause.js';
+import { parseNumber, toScalar } from './cells.js';
+import { inputRow, type RowSelection } from './rows.js';
+import type { Source, SourceColumn } from './source.js';
+import type { Feature, Label, Matrix } from './types.js';
+
+export interface EncodeOptions {
+  /** `'missing'` accepts named input that lacks a feature in every row. */
+  readonly absentFeatures?: 'error' | 'missing';
+}
+
+const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
+const CELLS_PER_SLICE = 2 ** 18;
+
+/** Whether a tensor or `Matrix` holds this feature's categories themselves, not their indices. */
+export function hasNumericCategories({ categories }: Feature): boolean {
+  return categories?.every((category) => typeof category === 'number') ?? false;
+}
+
+/**
+ * Turns input into a *coded* matrix, the only form that engines see: one column per feature,
+ * a category as its index in `categories`, and NaN for missing or unseen.
+ */
+export class Encoder {
+  readonly features: readonly Feature[];
+  private readonly codes: (Map<Label, number> | undefined)[];
+  private readonly numericCategories: boolean[];
+
+  constructor(features: readonly Feature[]) {
+    this.features = features;
+    this.codes = features.map(
+      ({ categories }) => categories && new Map(categories.map((value, code) => [value, code])),
+    );
+    this.numericCategories = features.map(hasNumericCategories);
+  }
+
+  encodeSync(source: Source, options: EncodeOptions): Matrix {
+    const { matrix, fill } = this.plan(source, options, { count: source.rows });
+    fill?.(0, source.rows);
+    return matrix;
+  }
+
+  async encode(
+    source: Source,
+    options: EncodeOptions & { readonly signal?: AbortSignal },
+    rows: RowSelection = { count: source.rows },
+  ): Promise<Matrix> {
+    const { matrix, fill } = this.plan(source, options, rows);
+    if (!fill) return matrix;
+    for (const span of spans(rows.count, Math.ceil(CELLS_PER_SLICE / this.features.length))) {
+      await checkpoint(options.signal);
+      fill(...span);
+    }
+    return matrix;
+  }
+
+  /** A coded matrix in the form that callers pass as a tensor or `Matrix`. */
+  toPublic({ data: coded, shape }: Matrix): { data: Float32Array; shape: [number, number] } {
+    const data = new Float32Array(coded);
+    for (const [column, { categories = [] }] of this.features.entries()) {
+      if (!this.numericCategories[column]) continue;
+      for (let i = column; i < data.length; i += shape[1]) data[i] = Number(categories[coded[i]]);
+    }
+    return { data, shape: [shape[0], shape[1]] };
+  }
+
+  checkWidth(width: number): void {
+    if (width === this.features.length) return;
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `x has ${width} columns, but the model was fitted on ${this.features.length}.`,
+    );
+  }
+
+  private plan(
+    source: Source,
+    options: EncodeOptions,
+    rows: RowSelection,
+  ): { matrix: Matrix; fill?: (start: number, end: number) => void } {
+    const columns = this.match(source, options);
+    if (source.matrix && !rows.indices && !this.numericCategories.includes(true)) {
+      return { matrix: source.matrix };
+    }
+    const width = columns.length;
+    const narrow = columns.every(({ numeric }) => numeric === 'float32');
+    const data = new (narrow ? Float32Array : Float64Array)(rows.count * width);
+    // A Matrix cannot hold strings, so it brings their indices.
+    const codes = this.codes.map((map, column) =>
+      source.matrix && !this.numericCategories[column] ? undefined : map,
+    );
+    const fill = (start: number, end: number): void => {
+      for (let position = start; position < end; position++) {
+        const row = inputRow(rows, position);
+        for (let column = 0; column < width; column++) {
+          const cell = columns[column].read(row);
+          data[position * width + column] =
+            typeof cell === 'number' && !codes[column] ? cell : this.convert(cell, column, row);
+        }
+      }
+    };
+    return { matrix: { data, shape: [rows.count, width] }, fill };
+  }
+
+  private match(source: Source, { absentFeatures }: EncodeOptions): readonly SourceColumn[] {
+    if (source.positional) {
+      this.checkWidth(source.positional.length);
+      return source.positional;
+    }
+    return this.features.map(({ name }) => {
+      const column = source.column(name);
+      if (column || absentFeatures === 'missing' || source.rows === 0) return column ?? ABSENT;
+      throw new EnsembleError(
+        'INVALID_DATA',
+        `Feature ${show(name)} is absent from every row of x. Pass absentFeatures: 'missing' to ` +
+          'treat it as missing.',
+      );
+    });
+  }
+
+  private convert(cell: unknown, column: number, row: number): number {
+    const value = toScalar(cell);
+    const codes = this.codes[column];
+    if (codes && value !== undefined) {
+      const isNumberAsText = typeof value === 'string' && this.numericCategories[column];
+      return codes.get(isNumberAsText ? parseNumber(value) : value) ?? NaN;
+    }
+    if (typeof value === 'number') return value;
+    const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
+    if (!Number.isNaN(parsed)) return parsed;
+    const { name, type } = this.features[column];
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `Row ${row} of ${type} column ${show(name)} holds ${show(cell)}, which is not a ${type}. ` +
+        'Use null for a missing value.',
+    );
+  }
+}

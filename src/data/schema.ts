@@ -1,0 +1,94 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { checkpoint } from '../core/pause.js';
+import { compareLabels, isDate, toScalar } from './cells.js';
+import { inputRow, type RowSelection } from './rows.js';
+import type { Source, SourceColumn } from './source.js';
+import type { Feature, Label } from './types.js';
+
+export const MAX_FEATURES = 65_535;
+
+export interface SchemaOptions {
+  readonly categoricalFeatures?: readonly (string | number)[];
+  readonly maxBins: number;
+}
+
+function markedColumns(names: string[], marks: readonly (string | number)[]): Set<number> {
+  return new Set(
+    marks.map((mark) => {
+      const index = typeof mark === 'number' ? mark : names.indexOf(mark);
+      if (index >= 0 && index < names.length) return index;
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `Option categoricalFeatures names ${show(mark)}, which is none of the ${names.length} ` +
+          'columns of x.',
+      );
+    }),
+  );
+}
+
+function inferType(column: SourceColumn, rows: RowSelection): Feature['type'] {
+  if (column.numeric) return 'number';
+  let type: Feature['type'] = 'number';
+  for (let position = 0; position < rows.count; position++) {
+    const cell = column.read(inputRow(rows, position));
+    if (typeof cell === 'number') continue;
+    if (typeof cell === 'string' || typeof cell === 'boolean') return 'category';
+    if (isDate(cell)) type = 'date';
+  }
+  return type;
+}
+
+/** Ordered so that category `code` belongs in bin `min(code + 1, maxBins)`. */
+function listCategories(column: SourceColumn, rows: RowSelection, maxBins: number): Label[] {
+  const counts = new Map<Label, number>();
+  for (let position = 0; position < rows.count; position++) {
+    const value = toScalar(column.read(inputRow(rows, position)));
+    if (value === undefined || Number.isNaN(value)) continue;
+    counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
+  if (counts.size <= maxBins) return [...counts.keys()].sort(compareLabels);
+  const byCount = [...counts]
+    .sort((a, b) => b[1] - a[1] || compareLabels(a[0], b[0]))
+    .map(([value]) => value);
+  return [byCount.slice(0, maxBins - 1), byCount.slice(maxBins - 1)].flatMap((group) =>
+    group.sort(compareLabels),
+  );
+}
+
+function warnIfIdentifier(name: string, levels: number, rows: number): void {
+  if (levels <= 100 || levels <= rows / 2) return;
+  console.warn(
+    `tfjs-ensemble: column ${show(name)} has ${levels} categories in ${rows} rows. If it is an ` +
+      'id, drop it; if it holds numbers or dates as text, convert them.',
+  );
+}
+
+/** The features of a training input. */
+export async function inferFeatures(
+  source: Source,
+  rows: RowSelection,
+  options: SchemaOptions,
+  signal?: AbortSignal,
+): Promise<Feature[]> {
+  const names = source.names();
+  if (names.length === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
+  if (names.length > MAX_FEATURES) {
+    throw new EnsembleError(
+      'LIMIT_EXCEEDED',
+      `x has ${names.length} columns, but the limit is ${MAX_FEATURES}.`,
+    );
+  }
+  const marked = markedColumns(names, options.categoricalFeatures ?? []);
+  const columns = source.positional ?? names.flatMap((name) => source.column(name) ?? []);
+  const features: Feature[] = [];
+  for (const [index, name] of names.entries()) {
+    await checkpoint(signal);
+    const type = marked.has(index) ? 'category' : inferType(columns[index], rows);
+    if (type === 'category') {
+      const categories = listCategories(columns[index], rows, options.maxBins);
+      warnIfIdentifier(name, categories.length, rows.count);
+      features.push({ name, type, categories });
+    } else features.push({ name, type });
+  }
+  return features;
+}

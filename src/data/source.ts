@@ -1,0 +1,132 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { isRecord } from '../core/options.js';
+import { isFloat32, isList, isMatrix } from './matrix.js';
+import type { Matrix } from './types.js';
+
+export interface SourceColumn {
+  /** The array type that holds every cell exactly, where that is known without looking. */
+  readonly numeric?: 'float32' | 'float64';
+  read(row: number): unknown;
+}
+
+/** Any host input form behind one way to read a cell. */
+export interface Source {
+  readonly rows: number;
+  /** Set when the input is a `Matrix`, whose data can often be used with no copy. */
+  readonly matrix?: Matrix;
+  /** Columns of unnamed input, by position. */
+  readonly positional?: readonly SourceColumn[];
+  /** Names of named input, in order of first appearance. */
+  names(): string[];
+  /** A column of named input, or undefined if no row has it. */
+  column(name: string): SourceColumn | undefined;
+}
+
+function invalid(message: string): EnsembleError {
+  return new EnsembleError('INVALID_DATA', message);
+}
+
+function unnamed(rows: number, positional: SourceColumn[], matrix?: Matrix): Source {
+  return {
+    rows,
+    matrix,
+    positional,
+    names: () => positional.map((_, index) => `f${index}`),
+    column: () => undefined,
+  };
+}
+
+function fromMatrix(matrix: Matrix): Source {
+  const { data, shape } = matrix;
+  const [rows, width] = shape;
+  const numeric = isFloat32(data) ? 'float32' : 'float64';
+  const columns = Array.from({ length: width }, (_, column): SourceColumn => {
+    return { numeric, read: (row) => data[row * width + column] };
+  });
+  return unnamed(rows, columns, matrix);
+}
+
+function fromArrays(rows: readonly unknown[], width: number): Source {
+  for (let row = 0; row < rows.length; row++) {
+    const cells = rows[row];
+    if (!isList(cells)) throw invalid(`Row ${row} of x must be an array; received ${show(cells)}.`);
+    if (cells.length !== width) {
+      throw invalid(`Row ${row} of x has ${cells.length} values, but row 0 has ${width}.`);
+    }
+  }
+  const arrays = rows as readonly ArrayLike<unknown>[];
+  const columns = Array.from({ length: width }, (_, column): SourceColumn => {
+    return { read: (row) => arrays[row][column] };
+  });
+  return unnamed(rows.length, columns);
+}
+
+function fromRecords(rows: readonly unknown[]): Source {
+  for (let row = 0; row < rows.length; row++) {
+    if (!isRecord(rows[row])) {
+      throw invalid(`Row ${row} of x must be a record, as row 0 is; received ${show(rows[row])}.`);
+    }
+  }
+  const records = rows as readonly Record<string, unknown>[];
+  return {
+    rows: records.length,
+    names() {
+      const names = new Set<string>();
+      for (const record of records) for (const name of Object.keys(record)) names.add(name);
+      return [...names];
+    },
+    column(name) {
+      // Every object inherits `constructor` and its like; as data they count only when its own.
+      if (name in Object.prototype) {
+        if (!records.some((record) => Object.hasOwn(record, name))) return undefined;
+        return { read: (row) => (Object.hasOwn(records[row], name) ? records[row][name] : null) };
+      }
+      if (!records.some((record) => name in record)) return undefined;
+      return { read: (row) => records[row][name] };
+    },
+  };
+}
+
+function fromColumns(given: Record<string, unknown>): Source {
+  const columns = new Map<string, SourceColumn>();
+  let rows = 0;
+  for (const [name, cells] of Object.entries(given)) {
+    if (!isList(cells)) {
+      throw invalid(`Column ${show(name)} must be an array; received ${show(cells)}.`);
+    }
+    if (columns.size > 0 && cells.length !== rows) {
+      const [first] = columns.keys();
+      throw invalid(
+        `Column ${show(name)} has ${cells.length} values, but column ${show(first)} has ${rows}.`,
+      );
+    }
+    rows = cells.length;
+    const numeric = isFloat32(cells)
+      ? 'float32'
+      : ArrayBuffer.isView(cells)
+        ? 'float64'
+        : undefined;
+    columns.set(name, { numeric, read: (row) => cells[row] });
+  }
+  return { rows, names: () => [...columns.keys()], column: (name) => columns.get(name) };
+}
+
+export function openSource(x: unknown): Source {
+  if (Array.isArray(x)) {
+    const first: unknown = x[0];
+    if (Array.isArray(first) || (ArrayBuffer.isView(first) && isList(first))) {
+      return fromArrays(x, first.length);
+    }
+    if (x.length === 0 || isRecord(first)) return fromRecords(x);
+    throw invalid(
+      `x must be a list of rows, but row 0 is ${show(first)}. Wrap a single row as [row], ` +
+        'or a single feature as values.map((value) => [value]).',
+    );
+  }
+  if (isMatrix(x, 'x')) return fromMatrix(x);
+  if (isRecord(x) && isRecord(x.columns)) return fromColumns(x.columns);
+  throw invalid(
+    'x must be an array of rows (arrays or records), { columns }, { data, shape } or a tensor; ' +
+      `received ${show(x)}.`,
+  );
+}

@@ -1,0 +1,137 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { compareLabels, toScalar } from './cells.js';
+import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
+import { inputRow, type RowSelection } from './rows.js';
+import type { Label } from './types.js';
+
+export const MAX_CLASSES = 4096;
+/** Half-star ratings are classes; more fractional labels than this are a regression target. */
+const MAX_FRACTIONAL_CLASSES = 32;
+
+/** Per-row values in any form, behind one way to read them. */
+export interface Values {
+  readonly name: string;
+  readonly rows: number;
+  /** Values per row; undefined for a 1-D input. */
+  readonly width?: number;
+  read(row: number, column: number): unknown;
+}
+
+export interface ClassTarget {
+  readonly classes: readonly Label[];
+  /** [rows] indices into `classes`. */
+  readonly labels: Int32Array;
+}
+
+export interface NumericTarget {
+  /** [outputs][rows] */
+  readonly columns: readonly Float64Array[];
+  /** Whether y was 2-D, so that predictions are too. */
+  readonly multiOutput: boolean;
+}
+
+function invalid(message: string): EnsembleError {
+  return new EnsembleError('INVALID_DATA', message);
+}
+
+function flat(name: string, data: ArrayLike<unknown>, [rows, width]: readonly number[]): Values {
+  return { name, rows, width, read: (row, column) => data[row * (width ?? 1) + column] };
+}
+
+export function openValuesSync(given: unknown, name: string): Values {
+  if (isMatrix(given, name)) return flat(name, given.data, given.shape);
+  if (!isList(given)) {
+    throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);
+  }
+  if (!isList(given[0])) return flat(name, given, [given.length]);
+  const width = given[0].length;
+  const read = (row: number, column: number): unknown => {
+    const cells = given[row];
+    if (isList(cells) && cells.length === width) return cells[column];
+    throw invalid(`Row ${row} of ${name} must hold ${width} values; received ${show(cells)}.`);
+  };
+  return { name, rows: given.length, width, read };
+}
+
+/** Opens `y` or weights, and checks that there is one for each of `rows`. */
+export async function openValues(given: unknown, name: string, rows: number): Promise<Values> {
+  let values: Values;
+  if (isTensor(given)) {
+    checkNotDisposed(given, name);
+    if (given.rank !== 1 && given.rank !== 2) {
+      throw invalid(`${name} must have rank 1 or 2; received shape [${given.shape.join(', ')}].`);
+    }
+    const data = await given.data();
+    values = flat(name, given.dtype === 'bool' ? Array.from(data, Boolean) : data, given.shape);
+  } else values = openValuesSync(given, name);
+  if (values.rows !== rows) throw invalid(`x has ${rows} rows, but ${name} has ${values.rows}.`);
+  if (values.width === 0) throw invalid(`The rows of ${name} are empty.`);
+  return values;
+}
+
+export function readNumber(values: Values, row: number, column: number): number {
+  const cell = values.read(row, column);
+  const value = toScalar(cell);
+  if (typeof value === 'number' && Number.isFinite(value)) return value;
+  throw invalid(`Row ${row} of ${values.name} must be a finite number; received ${show(cell)}.`);
+}
+
+export function readLabel(y: Values, row: number): Label {
+  if ((y.width ?? 1) > 1) return readOneHot(y, row);
+  const cell = y.read(row, 0);
+  const label = toScalar(cell);
+  if (label !== undefined && !Number.isNaN(label)) return label;
+  throw invalid(
+    `Row ${row} of ${y.name} must be a number, string or boolean label; received ${show(cell)}.`,
+  );
+}
+
+function readOneHot(y: Values, row: number): number {
+  const cells = Array.from({ length: y.width ?? 1 }, (_, column) => readNumber(y, row, column));
+  const hot = cells.indexOf(1);
+  if (hot >= 0 && cells.every((cell, column) => cell === 0 || column === hot)) return hot;
+  throw invalid(`Row ${row} of ${y.name} must be one-hot: a single 1 among zeros.`);
+}
+
+export function readClasses(y: Values, rows: RowSelection): ClassTarget {
+  const firstSeen = new Map<Label, number>();
+  let fractional = false;
+  const note = (label: Label): number => {
+    fractional ||= typeof label === 'number' && !Number.isInteger(label);
+    const limit = fractional ? MAX_FRACTIONAL_CLASSES : MAX_CLASSES;
+    if (firstSeen.size >= limit) {
+      throw new EnsembleError(
+        'LIMIT_EXCEEDED',
+        `y has more than ${limit} distinct ${fractional ? 'fractional ' : ''}labels, such as ` +
+          `${show(label)}. To predict a quantity, use a regressor.`,
+      );
+    }
+    return firstSeen.set(label, firstSeen.size).size - 1;
+  };
+  // Every column of a one-hot y is a class, even one that no row has.
+  const width = y.width ?? 1;
+  if (width > 1) for (let column = 0; column < width; column++) note(column);
+
+  const labels = new Int32Array(rows.count);
+  for (let position = 0; position < rows.count; position++) {
+    const label = readLabel(y, inputRow(rows, position));
+    labels[position] = firstSeen.get(label) ?? note(label);
+  }
+  const classes = [...firstSeen.keys()].sort(compareLabels);
+  const rank = Array.from(firstSeen.keys(), (label) => classes.indexOf(label));
+  for (let position = 0; position < rows.count; position++) {
+    labels[position] = rank[labels[position]];
+  }
+  return { classes, labels };
+}
+
+export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
+  const columns = Array.from({ length: y.width ?? 1 }, (_, column) => {
+    const values = new Float64Array(rows.count);
+    for (let position = 0; position < rows.count; position++) {
+      values[position] = readNumber(y, inputRow(rows, position), column);
+    }
+    return values;
+  });
+  return { columns, multiOutput: y.width !== undefined };
+}

@@ -1,0 +1,70 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { largest } from '../core/math.js';
+import { inputRow, type RowSelection } from './rows.js';
+import { type ClassTarget, readNumber, type Values } from './targets.js';
+import type { Label } from './types.js';
+
+export type ClassWeight =
+  'balanced' | ReadonlyMap<Label, number> | Readonly<Record<string, number>>;
+
+export function readWeights(values: Values): Float64Array {
+  if ((values.width ?? 1) > 1) {
+    throw new EnsembleError('INVALID_DATA', `${values.name} must hold one number per row.`);
+  }
+  const weights = new Float64Array(values.rows);
+  for (let row = 0; row < values.rows; row++) {
+    weights[row] = readNumber(values, row, 0);
+    if (weights[row] < 0) {
+      throw new EnsembleError(
+        'INVALID_DATA',
+        `Row ${row} of ${values.name} must not be negative; received ${weights[row]}.`,
+      );
+    }
+  }
+  return weights;
+}
+
+/** [classes] factors. `weights` is indexed by input row. */
+export function classFactors(
+  classWeight: ClassWeight,
+  { classes, labels }: ClassTarget,
+  rows: RowSelection,
+  weights: Float64Array,
+): number[] {
+  if (classWeight === 'balanced') {
+    const totals = classes.map(() => 0);
+    for (let position = 0; position < rows.count; position++) {
+      totals[labels[position]] += weights[inputRow(rows, position)];
+    }
+    return totals.map((total) => 1 / total);
+  }
+  // A record's keys are strings whatever the labels are; a Map tells 1 from "1".
+  const isMap = classWeight instanceof Map;
+  const given = new Map<Label, number>(isMap ? classWeight : Object.entries(classWeight));
+  const keys = isMap ? classes : classes.map(String);
+  for (const key of given.keys()) {
+    if (keys.includes(key)) continue;
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option classWeight names ${show(key)}, which is not a class of y.`,
+    );
+  }
+  return keys.map((key) => given.get(key) ?? 1);
+}
+
+/** The selected weights scaled to mean 1, or undefined if they are all equal. */
+export function normalizeWeights(
+  weights: Float64Array,
+  rows: RowSelection,
+): Float32Array | undefined {
+  // Dividing by the largest first keeps the sum finite.
+  const top = largest(weights);
+  let total = 0;
+  for (const weight of weights) total += weight / top;
+  if (total === rows.count) return undefined;
+  const scaled = new Float32Array(rows.count);
+  for (let position = 0; position < rows.count; position++) {
+    scaled[position] = (weights[inputRow(rows, position)] / top) * (rows.count / total);
+  }
+  return scaled;
+}

@@ -1,0 +1,34 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../core/errors.js';
+
+function hasBackends(): boolean {
+  return Object.keys(tf.engine().registryFactory).length > 0;
+}
+
+/** The active backend's name. With only tfjs-core loaded it is `'none'`, and `simd` still works. */
+export function activeBackend(): string {
+  return tf.getBackend() ?? 'none';
+}
+
+export async function backendReady(): Promise<void> {
+  if (hasBackends()) await tf.ready();
+}
+
+/** Whether tensors live where the CPU can read them without a transfer. */
+export function backendIsOnHost(): boolean {
+  const name = activeBackend();
+  if (name === 'tensorflow') return !Reflect.get(tf.backend(), 'isUsingGpuDevice');
+  return name === 'cpu' || name === 'wasm' || name === 'none';
+}
+
+/** Returns a check to make after each `await`: the backend is global, and anyone may switch it. */
+export function pinBackend(): () => void {
+  const pinned = activeBackend();
+  return () => {
+    if (activeBackend() === pinned) return;
+    throw new EnsembleError(
+      'ENGINE_FAILED',
+      `The tfjs backend changed from ${pinned} to ${activeBackend()} while a job was running on it.`,
+    );
+  };
+}

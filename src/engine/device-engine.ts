@@ -1,0 +1,57 @@
+// What the engines that predict on a tfjs backend have in common.
+import * as tf from '@tensorflow/tfjs-core';
+import { spans } from '../core/math.js';
+import { checkpoint } from '../core/pause.js';
+import { isFloat32 } from '../data/matrix.js';
+import { pinBackend } from './backend.js';
+import { type Engine, outputWidth, type Traversal } from './engine.js';
+import { deviceValues, toRanks } from './float32.js';
+import type { ResidentForest } from './resident-forest.js';
+
+/** Bounds a piece's input and output, far inside any device's limits. */
+const CELLS_PER_PIECE = 2 ** 22;
+
+export interface DeviceKernel {
+  /** Whether it compares all float32 values exactly. Stock ops may flush denormals to zero. */
+  readonly exactOnFloat32: boolean;
+  /** Sums come in the units of `deviceValues`. `ranked` says that `x` is from `toRanks`. */
+  run(forest: ResidentForest, x: tf.Tensor2D, request: Traversal, ranked: boolean): tf.Tensor2D;
+  /** Runs `work`, and throws if the device reported a fault in it. */
+  watch?<Result>(work: () => Promise<Result>): Promise<Result>;
+}
+
+export function predictWith(kernel: DeviceKernel): Pick<Engine, 'traverse' | 'traverseTensor'> {
+  const scaleOf = (forest: ResidentForest, { leaves }: Traversal): number =>
+    leaves ? 1 : forest.onHost(deviceValues).scale;
+  const { watch = (work) => work() } = kernel;
+  return {
+    async traverse(forest, { data, shape: [rows, features] }, request) {
+      const checkBackend = pinBackend();
+      const width = outputWidth(forest, request);
+      const scale = scaleOf(forest, request);
+      const out = new Float64Array(rows * width);
+      for (const [start, end] of spans(
+        rows,
+        Math.ceil(CELLS_PER_PIECE / Math.max(features, width)),
+      )) {
+        await checkpoint(request.signal);
+        checkBackend();
+        const cells = data.subarray(start * features, end * features);
+        const direct = kernel.exactOnFloat32 && isFloat32(cells);
+        const values = await watch(async () => {
+          const result = tf.tidy(() => {
+            const x = tf.tensor2d(direct ? cells : toRanks(forest, cells), [end - start, features]);
+            return kernel.run(forest, x, request, !direct);
+          });
+          return result.data().finally(() => result.dispose());
+        });
+        for (let i = 0; i < values.length; i++) out[start * width + i] = values[i] * scale;
+      }
+      return { data: out, shape: [rows, width] };
+    },
+
+    traverseTensor(forest, x, request) {
+      return tf.mul(kernel.run(forest, x, request, false), scaleOf(forest, request));
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { sum } from '../core/math.js';
+import { LEAF, NO_SET, setWords } from '../tree/tree.js';
+import type { ResidentForest } from './resident-forest.js';
+
+/** Flags in the low bits of a node's `test`. */
+export const MISSING_RIGHT = 1;
+export const CATEGORICAL = 2;
+export const FLAG_BITS = 2;
+
+/** A forest's trees end to end, which each engine lays out for its own traversal kernel. */
+export interface PackedForest {
+  /** [trees] */
+  readonly roots: Int32Array;
+  /** [nodes] feature << FLAG_BITS | flags */
+  readonly test: Int32Array;
+  /** [nodes] the left child; 0 at a leaf. */
+  readonly left: Int32Array;
+  /** [nodes] the threshold or, in a category split, where its set starts. */
+  readonly threshold: Float64Array;
+  /** As in `Tree`, but each is preceded by its feature's number of categories. */
+  readonly sets: Uint32Array;
+  /** [nodes, leafWidth]; 0 but at the leaves. */
+  readonly values: Float64Array;
+}
+
+export function packForest({ forest }: ResidentForest): PackedForest {
+  const { trees, leafWidth, categoryCounts } = forest;
+  const nodes = sum(trees.map(({ feature }) => feature.length));
+  const roots = new Int32Array(trees.length);
+  const test = new Int32Array(nodes);
+  const left = new Int32Array(nodes);
+  const threshold = new Float64Array(nodes);
+  const values = new Float64Array(nodes * leafWidth);
+  // A GPU buffer cannot be empty.
+  const sets = [0];
+  let at = 0;
+  for (const [index, tree] of trees.entries()) {
+    roots[index] = at;
+    for (let node = 0; node < tree.feature.length; node++, at++) {
+      const feature = tree.feature[node];
+      if (feature === LEAF) {
+        for (let k = 0; k < leafWidth; k++)
+          values[at * leafWidth + k] = tree.value[node * leafWidth + k];
+        continue;
+      }
+      left[at] = roots[index] + tree.left[node];
+      test[at] = (feature << FLAG_BITS) | (tree.missingLeft[node] ? 0 : MISSING_RIGHT);
+      threshold[at] = tree.threshold[node];
+      const start = tree.setStart[node];
+      if (start === NO_SET) continue;
+      test[at] |= CATEGORICAL;
+      threshold[at] = sets.length;
+      sets.push(categoryCounts[feature]);
+      for (let i = 0; i < setWords(tree.sets[start]); i++) sets.push(tree.sets[start + i]);
+    }
+  }
+  return { roots, test, left, threshold, sets: Uint32Array.from(sets), values };
+}
+
+export function isNumberSplit({ test, left }: PackedForest, node: number): boolean {
+  return left[node] !== 0 && (test[node] & CATEGORICAL) === 0;
+}

@@ -1,0 +1,77 @@
+// The one place that knows the engines by name.
+import { EnsembleError } from '../core/errors.js';
+import type { BinnedTable } from '../data/bins.js';
+import type { Dataset } from '../data/dataset.js';
+import { activeBackend, backendIsOnHost } from './backend.js';
+import type { Engine, EngineName } from './engine.js';
+import type { BinningOptions } from './simd/binning.js';
+import { simdEngine } from './simd/index.js';
+import { usableThreads } from './simd/platform.js';
+import { tensorEngine } from './tensor/index.js';
+import { webgpuEngine } from './webgpu/index.js';
+
+export { traverseSync } from './simd/predict.js';
+
+export type EngineChoice = EngineName | 'auto';
+
+const ENGINES: Record<EngineName, Engine> = {
+  simd: simdEngine,
+  webgpu: webgpuEngine,
+  tensor: tensorEngine,
+};
+
+/**
+ * The sizes from which `auto` sends host input to a device, and from which workers are started.
+ * A fit's size is its cells times its trees per round; a prediction's, its rows times its trees.
+ */
+const WORTH_A_DEVICE = { fit: 2 ** 20, predict: 2 ** 22 };
+const WORTH_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
+
+export interface Job {
+  readonly kind: 'fit' | 'predict';
+  readonly size: number;
+  /** Whether the input is a tensor that should stay on its backend. */
+  readonly resident?: boolean;
+}
+
+/** Why an engine cannot run a job here, or undefined if it can. */
+export function obstacle(name: EngineName, { resident }: Job): string | undefined {
+  const backend = activeBackend();
+  if (name === 'webgpu' && backend !== 'webgpu') {
+    return (
+      `it needs tfjs's webgpu backend, and the active one is ${backend}. In Node, call ` +
+      "useBackend('webgpu') from tfjs-ensemble/node first"
+    );
+  }
+  if (name === 'tensor' && backend === 'none') return 'no tfjs backend is loaded';
+  if (name === 'simd' && resident && !backendIsOnHost()) {
+    return `it would have to read the tensor back from ${backend}. Use predictMatrix for that`;
+  }
+  return undefined;
+}
+
+export function selectEngine(choice: EngineChoice, job: Job): Engine {
+  if (choice === 'auto') {
+    if (backendIsOnHost() || (!job.resident && job.size < WORTH_A_DEVICE[job.kind]))
+      return simdEngine;
+    return activeBackend() === 'webgpu' ? webgpuEngine : tensorEngine;
+  }
+  const reason = obstacle(choice, job);
+  if (!reason) return ENGINES[choice];
+  throw new EnsembleError('ENGINE_UNAVAILABLE', `Engine ${choice} cannot run: ${reason}.`);
+}
+
+/** A fit gets the threads that it names. A prediction takes them as an upper bound. */
+export function selectThreads(wanted: number | undefined, { kind, size }: Job): number {
+  if (kind === 'fit' && wanted !== undefined) return usableThreads(wanted);
+  return size < WORTH_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
+}
+
+/** Binning is float64 work, so it runs on the CPU whichever engine trains. */
+export async function binTable(
+  data: Dataset<unknown>,
+  options: BinningOptions,
+): Promise<BinnedTable> {
+  const { binDataset } = await import('./simd/binning.js');
+  return binDataset(data, options);
+}

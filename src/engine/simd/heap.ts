@@ -1,0 +1,116 @@
+import { outOfMemory } from '../../core/errors.js';
+import { roundUp } from '../../core/math.js';
+import { MAX_PAGES } from './platform.js';
+import { CONTROL_WORDS, PAGE_BYTES } from './protocol.js';
+
+/** A kernel's struct: its size, and each field's offset and type. */
+export interface Layout<Field extends string> {
+  readonly size: number;
+  readonly fields: Readonly<Record<Field, readonly [offset: number, type: 'u32' | 'f64']>>;
+}
+
+export const HEAP_BYTES = MAX_PAGES * PAGE_BYTES;
+const CACHE_LINE = 64;
+
+/** A stack allocator over WebAssembly memory. What it hands out is not cleared. */
+export class Heap {
+  private readonly memory: WebAssembly.Memory;
+  private readonly onGrow: () => void;
+  /** The next free address. Restoring an earlier value frees everything allocated since. */
+  top = 0;
+  /** Views of all memory. They are replaced when it grows, so read them after allocating. */
+  u8!: Uint8Array;
+  u32!: Uint32Array;
+  f32!: Float32Array;
+  f64!: Float64Array;
+
+  constructor(memory: WebAssembly.Memory, onGrow: () => void) {
+    this.memory = memory;
+    this.onGrow = onGrow;
+    this.refresh();
+    this.clear();
+  }
+
+  clear(): void {
+    this.top = CONTROL_WORDS * 4;
+  }
+
+  /** Makes room for `bytes` more, or throws with the size that the job needs. */
+  reserve(bytes: number): void {
+    // Kernels may read a vector past the end of an array.
+    const needed = this.top + bytes + CACHE_LINE;
+    const have = this.u8.length;
+    if (needed <= have) return;
+    if (needed > HEAP_BYTES)
+      throw outOfMemory('In WebAssembly memory, this job', needed, HEAP_BYTES);
+    try {
+      // Untouched pages cost nothing, and growing in small steps does.
+      const wanted = Math.min(needed + 2 ** 22, HEAP_BYTES);
+      this.memory.grow(Math.ceil((wanted - have) / PAGE_BYTES));
+    } catch {
+      throw outOfMemory('In WebAssembly memory, this job', needed, have);
+    }
+    this.refresh();
+  }
+
+  allocate(bytes: number): number {
+    const size = roundUp(bytes, CACHE_LINE);
+    this.reserve(size);
+    this.top += size;
+    return this.top - size;
+  }
+
+  allocateZeros(bytes: number): number {
+    const address = this.allocate(bytes);
+    this.u8.fill(0, address, address + bytes);
+    return address;
+  }
+
+  write(address: number, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
+    this.u8.set(new Uint8Array(buffer, byteOffset, byteLength), address);
+  }
+
+  upload(array: ArrayBufferView): number {
+    const address = this.allocate(array.byteLength);
+    this.write(address, array);
+    return address;
+  }
+
+  /** Allocates an array of structs. */
+  records<Field extends string>(
+    { size, fields }: Layout<Field>,
+    records: readonly Readonly<Record<NoInfer<Field>, number>>[],
+  ): number {
+    const address = this.allocate(size * records.length);
+    const { u32, f64 } = this;
+    for (const name in fields) {
+      const [offset, type] = fields[name];
+      for (let index = 0, at = address + offset; index < records.length; index++, at += size) {
+        if (type === 'f64') f64[at / 8] = records[index][name];
+        else u32[at / 4] = records[index][name];
+      }
+    }
+    return address;
+  }
+
+  /** A field of one struct in an array. */
+  field<Field extends string>(
+    { size, fields }: Layout<Field>,
+    array: number,
+    index: number,
+    name: NoInfer<Field>,
+  ): number {
+    const [offset, type] = fields[name];
+    const at = array + index * size + offset;
+    return type === 'f64' ? this.f64[at / 8] : this.u32[at / 4];
+  }
+
+  private refresh(): void {
+    const { buffer } = this.memory;
+    this.u8 = new Uint8Array(buffer);
+    this.u32 = new Uint32Array(buffer);
+    this.f32 = new Float32Array(buffer);
+    this.f64 = new Float64Array(buffer);
+    this.onGrow();
+  }
+}

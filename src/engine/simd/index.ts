@@ -1,0 +1,15 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { downloadMatrixSync } from '../../data/matrix.js';
+import type { Engine } from '../engine.js';
+import { traverse, traverseSync } from './predict.js';
+
+export const simdEngine: Engine = {
+  name: 'simd',
+  createTrainer: async (task, threads) =>
+    (await import('./trainer.js')).createTrainer(task, threads),
+  traverse,
+  traverseTensor(forest, x, request) {
+    const { data, shape } = traverseSync(forest, downloadMatrixSync(x), request);
+    return tf.tensor2d(new Float32Array(data), [shape[0], shape[1]]);
+  },
+};

@@ -1,0 +1,118 @@
+// Scratch:
+//   narrow  i64 [32 features, 256 bins, 2]  Σ gradient, and Σ (hessian << 16 | 1)
+//   pairs   i64 [BLOCK rows, 2]             one row's term of those sums
+//   bins    u8  [BLOCK rows, 32 features]
+// With the count under the hessian, a cell takes one vector add. That holds for 65,535 rows, the
+// most a task may have; the task then widens its sums into the node's histogram.
+import {
+  type Cell,
+  element,
+  type FeatureInfo,
+  scratchOf,
+  type TaskList,
+  type Training,
+} from './training';
+
+/** Few enough rows that they stay in the L1 cache beside four features' cells. */
+const BLOCK: u32 = 512;
+const FEATURE_BYTES: u32 = 256 * 16;
+const PAIRS_AT: u32 = 32 * FEATURE_BYTES;
+const BINS_AT: u32 = PAIRS_AT + BLOCK * 16;
+
+const EMPTY = 0;
+const BUSY = 1;
+const FILLED = 2;
+
+@unmanaged
+class HistogramTask {
+  /** Addresses in `order`. */
+  begin: usize;
+  end: usize;
+  /** At most 32 features. */
+  firstFeature: u32;
+  endFeature: u32;
+  /** The gradient column's pairs, and its part of the node's histogram. */
+  pairs: usize;
+  cells: usize;
+  /** i32, at first 0, shared by the tasks that add to the same cells. */
+  lock: usize;
+}
+
+/** Copies rows together first: with no stores that depend on them, their cache misses overlap. */
+function gather(training: Training, task: HistogramTask, begin: usize, scratch: usize): u32 {
+  const end = min(begin + BLOCK * 4, task.end);
+  const bins = training.bins + task.firstFeature;
+  const stride = training.stride;
+  const pairs = task.pairs;
+  let kept: u32 = 0;
+  for (let at = begin; at < end; at += 4) {
+    const row = load<u32>(at);
+    const from = bins + row * stride;
+    const binsTo = scratch + (kept << 5);
+    v128.store(binsTo, v128.load(from), BINS_AT);
+    v128.store(binsTo, v128.load(from, 16), BINS_AT + 16);
+    const hessian = <u64>load<u32>(pairs + (row << 3), 4);
+    const pairTo = scratch + (kept << 4);
+    store<i64>(pairTo, <i64>load<i32>(pairs + (row << 3)), PAIRS_AT);
+    store<u64>(pairTo, (hessian << 16) | 1, PAIRS_AT + 8);
+    kept += u32(hessian !== 0);
+  }
+  return kept;
+}
+
+function addFourFeatures(scratch: usize, rows: u32, feature: u32): void {
+  const cells = scratch + feature * FEATURE_BYTES;
+  let bins = scratch + feature;
+  for (let at = scratch, end = scratch + (rows << 4); at < end; at += 16, bins += 32) {
+    const pair = v128.load(at, PAIRS_AT);
+    const a = cells + ((<u32>load<u8>(bins, BINS_AT)) << 4);
+    const b = cells + ((<u32>load<u8>(bins, BINS_AT + 1)) << 4);
+    const c = cells + ((<u32>load<u8>(bins, BINS_AT + 2)) << 4);
+    const d = cells + ((<u32>load<u8>(bins, BINS_AT + 3)) << 4);
+    v128.store(a, i64x2.add(v128.load(a), pair));
+    v128.store(b, i64x2.add(v128.load(b, FEATURE_BYTES), pair), FEATURE_BYTES);
+    v128.store(c, i64x2.add(v128.load(c, 2 * FEATURE_BYTES), pair), 2 * FEATURE_BYTES);
+    v128.store(d, i64x2.add(v128.load(d, 3 * FEATURE_BYTES), pair), 3 * FEATURE_BYTES);
+  }
+}
+
+/** Moves one feature's narrow cells into wide ones. */
+function widen(narrow: usize, wide: usize, binCount: u32, overwrite: bool): void {
+  const keep = i64x2.splat(overwrite ? 0 : -1);
+  for (let bin: u32 = 0; bin < binCount; bin++) {
+    const packed = load<i64>(narrow + (bin << 4), 8);
+    const gradient = <f64>load<i64>(narrow + (bin << 4));
+    const sums = f64x2(gradient, <f64>(packed >> 16));
+    const cell = changetype<usize>(element<Cell>(wide, bin));
+    v128.store(cell, f64x2.add(sums, v128.and(keep, v128.load(cell))));
+    const count = overwrite ? 0 : load<f64>(cell, 16);
+    store<f64>(cell, count + <f64>(<i32>packed & 0xffff), 16);
+  }
+}
+
+export function buildHistogram(job: TaskList, index: u32, thread: u32): void {
+  const training = job.training;
+  const task = element<HistogramTask>(job.tasks, index);
+  const scratch = scratchOf(training, thread);
+  const features = task.endFeature - task.firstFeature;
+  for (let feature: u32 = 0; feature < features; feature++) {
+    const info = element<FeatureInfo>(training.featureInfo, task.firstFeature + feature);
+    memory.fill(scratch + feature * FEATURE_BYTES, 0, info.binCount << 4);
+  }
+
+  for (let begin = task.begin; begin < task.end; begin += BLOCK * 4) {
+    const rows = gather(training, task, begin, scratch);
+    for (let feature: u32 = 0; feature < features; feature += 4) {
+      addFourFeatures(scratch, rows, feature);
+    }
+  }
+
+  let state = BUSY;
+  while (state === BUSY) state = atomic.xchg<i32>(task.lock, BUSY);
+  for (let feature: u32 = 0; feature < features; feature++) {
+    const info = element<FeatureInfo>(training.featureInfo, task.firstFeature + feature);
+    const wide = changetype<usize>(element<Cell>(task.cells, info.firstCell));
+    widen(scratch + feature * FEATURE_BYTES, wide, info.binCount, state === EMPTY);
+  }
+  atomic.store<i32>(task.lock, FILLED);
+}

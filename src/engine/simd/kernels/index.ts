@@ -1,0 +1,12 @@
+// AssemblyScript. Every kernel is (job, task, thread): `job` points at its arguments, and tasks of
+// one job may run at once on any threads. Kernels allocate nothing. The build turns each unmanaged
+// class into a layout that the host writes through, and "@inline" comments into the decorator.
+export { assignBins } from './assign-bins';
+export { findEdges } from './edges';
+export { binaryLogLoss, quantize, softmaxLogLoss, squaredError } from './gradients';
+export { buildHistogram } from './histogram';
+export { addToScores, weigh } from './leaves';
+export { partition } from './partition';
+export { describeSplit, searchSplits } from './search';
+export { transposeBins } from './transpose';
+export { traverse } from './traverse';

@@ -1,0 +1,195 @@
+// Finds one feature's best split in a histogram, in the fixed-point units of its tree.
+// With a = H_L+λ and b = H_R+λ, a split's score is Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b). Within a node that
+// rises with the gain, and unlike G²/H it does not lose its digits when the mean is far from 0.
+import { type Cell, element, type FeatureInfo, type Training } from './training';
+
+/** A node's totals and rules. In scratch, it is followed by the arrays that it points at. */
+@unmanaged
+class Scan {
+  histogram: usize;
+  columnBytes: u32;
+  leafWidth: u32;
+  count: f64;
+  hessian: f64;
+  l2: f64;
+  minCount: f64;
+  minHessian: f64;
+  smoothing: f64;
+  /** The column whose gradients order the categories. */
+  leadColumn: u32;
+  /** f64 [leafWidth] the node's gradients, and those left of a candidate. */
+  totals: usize;
+  prefixes: usize;
+  /** u8 [256] a feature's occupied bins, in the order that they join the left side. */
+  order: usize;
+  /** f64 [256] sort keys. */
+  keys: usize;
+}
+
+@unmanaged
+export class Candidate {
+  /** −1 if no split is allowed. */
+  score: f64;
+  /** The last bin on the left. */
+  bin: u32;
+  missingLeft: u32;
+}
+
+export function openScan(
+  training: Training,
+  histogram: usize,
+  tree: u32,
+  info: FeatureInfo,
+  scratch: usize,
+): Scan {
+  const scan = changetype<Scan>(scratch);
+  const width = training.leafWidth;
+  const hessianScale = <f64>load<f32>(training.scales + (tree << 3), 4);
+  scan.histogram = histogram;
+  scan.columnBytes = training.cells * <u32>offsetof<Cell>();
+  scan.leafWidth = width;
+  scan.l2 = training.l2 * hessianScale;
+  scan.minCount = training.minSamplesLeaf;
+  scan.minHessian = training.minHessian * hessianScale;
+  scan.smoothing = training.categorySmoothing * hessianScale;
+  scan.order = scratch + 128;
+  scan.keys = scan.order + 256;
+  scan.totals = scan.keys + 256 * 8;
+  scan.prefixes = scan.totals + (width << 3);
+  scan.leadColumn = 0;
+  for (let column: u32 = 0; column < width; column++) {
+    let gradient: f64 = 0;
+    let hessian: f64 = 0;
+    let count: f64 = 0;
+    for (let bin: u32 = 0; bin < info.binCount; bin++) {
+      const cell = cellAt(scan, info, column, bin);
+      gradient += cell.gradient;
+      hessian += cell.hessian;
+      count += cell.count;
+    }
+    store<f64>(scan.totals + (column << 3), gradient);
+    scan.hessian = hessian;
+    scan.count = count;
+    if (abs(gradient) > abs(load<f64>(scan.totals + (scan.leadColumn << 3)))) {
+      scan.leadColumn = column;
+    }
+  }
+  return scan;
+}
+
+/** @inline */
+export function cellAt(scan: Scan, info: FeatureInfo, column: u32, bin: u32): Cell {
+  return element<Cell>(scan.histogram + column * scan.columnBytes, info.firstCell + bin);
+}
+
+/** Fills `scan.order` and returns its length. A number feature's leaves out the missing bin. */
+export function orderBins(scan: Scan, info: FeatureInfo): u32 {
+  const order = scan.order;
+  const keys = scan.keys;
+  const mean = load<f64>(scan.totals + (scan.leadColumn << 3)) / scan.hessian;
+  let length: u32 = 0;
+  for (let bin: u32 = info.categorical ? 0 : 1; bin < info.binCount; bin++) {
+    const cell = cellAt(scan, info, scan.leadColumn, bin);
+    if (cell.count === 0) continue;
+    let at = length++;
+    if (info.categorical) {
+      const key = (cell.gradient - cell.hessian * mean) / (cell.hessian + scan.smoothing);
+      for (; at > 0 && load<f64>(keys + ((at - 1) << 3)) > key; at--) {
+        store<f64>(keys + (at << 3), load<f64>(keys + ((at - 1) << 3)));
+        store<u8>(order + at, load<u8>(order + at - 1));
+      }
+      store<f64>(keys + (at << 3), key);
+    }
+    store<u8>(order + at, bin);
+  }
+  return length;
+}
+
+/** Any feature and leaf width. */
+function scanInOrder(
+  scan: Scan,
+  info: FeatureInfo,
+  length: u32,
+  missingLeft: bool,
+  best: Candidate,
+): void {
+  const missing = cellAt(scan, info, 0, 0);
+  let count = missingLeft ? missing.count : 0;
+  let hessian = missingLeft ? missing.hessian : 0;
+  for (let column: u32 = 0; column < scan.leafWidth; column++) {
+    const start = missingLeft ? cellAt(scan, info, column, 0).gradient : 0;
+    store<f64>(scan.prefixes + (column << 3), start);
+  }
+  for (let position: u32 = 0; position < length; position++) {
+    const bin = <u32>load<u8>(scan.order + position);
+    count += cellAt(scan, info, 0, bin).count;
+    hessian += cellAt(scan, info, 0, bin).hessian;
+    if (scan.count - count < scan.minCount || scan.hessian - hessian < scan.minHessian) return;
+    const a = hessian + scan.l2;
+    const b = scan.hessian - hessian + scan.l2;
+    let squares: f64 = 0;
+    for (let column: u32 = 0; column < scan.leafWidth; column++) {
+      const prefix = scan.prefixes + (column << 3);
+      const left = load<f64>(prefix) + cellAt(scan, info, column, bin).gradient;
+      store<f64>(prefix, left);
+      const difference = left * b - (load<f64>(scan.totals + (column << 3)) - left) * a;
+      squares += difference * difference;
+    }
+    const score = squares / (a * b);
+    if (count < scan.minCount || hessian < scan.minHessian || score <= best.score) continue;
+    best.score = score;
+    best.bin = bin;
+    best.missingLeft = u32(missingLeft);
+  }
+}
+
+/** A number feature and one column: the hot case, kept in registers. */
+function scanNumbers(scan: Scan, info: FeatureInfo, missingLeft: bool, best: Candidate): void {
+  const cells = changetype<usize>(cellAt(scan, info, 0, 0));
+  const missing = changetype<Cell>(cells);
+  const totalGradient = load<f64>(scan.totals);
+  const totalHessian = scan.hessian;
+  const l2 = scan.l2;
+  const maxCount = scan.count - scan.minCount;
+  const maxHessian = totalHessian - scan.minHessian;
+  const binCount = info.binCount;
+  let gradient = missingLeft ? missing.gradient : 0;
+  let hessian = missingLeft ? missing.hessian : 0;
+  let count = missingLeft ? missing.count : 0;
+  let bestScore = best.score;
+  for (let bin: u32 = 1; bin < binCount; bin++) {
+    const cell = element<Cell>(cells, bin);
+    gradient += cell.gradient;
+    hessian += cell.hessian;
+    count += cell.count;
+    if (count > maxCount || hessian > maxHessian) return;
+    const a = hessian + l2;
+    const b = totalHessian - hessian + l2;
+    const difference = gradient * b - (totalGradient - gradient) * a;
+    const score = (difference * difference) / (a * b);
+    // An empty bin repeats the score before it, so only a leading one needs ruling out.
+    if (
+      score > bestScore &&
+      count >= scan.minCount &&
+      hessian >= scan.minHessian &&
+      cell.count > 0
+    ) {
+      bestScore = score;
+      best.score = score;
+      best.bin = bin;
+      best.missingLeft = u32(missingLeft);
+    }
+  }
+}
+
+export function scanFeature(scan: Scan, info: FeatureInfo, best: Candidate): void {
+  const tryMissingLeft = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
+  if (info.categorical || scan.leafWidth > 1) {
+    const length = orderBins(scan, info);
+    scanInOrder(scan, info, length, false, best);
+    if (tryMissingLeft) scanInOrder(scan, info, length, true, best);
+  } else {
+    scanNumbers(scan, info, false, best);
+    if (tryMissingLeft) scanNumbers(scan, info, true, best);
+  }
+}

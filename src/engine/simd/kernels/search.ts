@@ -1,0 +1,110 @@
+import { type Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
+import { type Cell, element, type FeatureInfo, scratchOf, type Training } from './training';
+
+@unmanaged
+class SearchJob {
+  training: Training;
+  /** SearchedNode [nodes] */
+  nodes: usize;
+  featuresPerTask: u32;
+  tasksPerNode: u32;
+  /** Candidate [nodes, features] */
+  candidates: usize;
+}
+
+@unmanaged
+class SearchedNode {
+  tree: u32;
+  histogram: usize;
+  /** If not 0, `histogram` holds the parent's, and this is subtracted from it first. */
+  sibling: usize;
+  /** u8 [features], or 0 to allow all. */
+  allowed: usize;
+  /** Out: the feature, or −1. */
+  feature: i32;
+  /** Out: u32 [2, 8] the occupied bins on the left, and on the right. */
+  sides: usize;
+  /** Out: Cell [2, leafWidth] the sums on each side. */
+  sums: usize;
+}
+
+function subtract(training: Training, node: SearchedNode, info: FeatureInfo): void {
+  const cellBytes = <u32>offsetof<Cell>();
+  const bytes = info.binCount * cellBytes;
+  for (let column: u32 = 0; column < training.leafWidth; column++) {
+    const offset = (column * training.cells + info.firstCell) * cellBytes;
+    const own = node.histogram + offset;
+    const sibling = node.sibling + offset;
+    let at: u32 = 0;
+    for (; at + 16 <= bytes; at += 16) {
+      v128.store(own + at, f64x2.sub(v128.load(own + at), v128.load(sibling + at)));
+    }
+    if (at < bytes) store<f64>(own + at, load<f64>(own + at) - load<f64>(sibling + at));
+  }
+}
+
+/** A task is some features of one node. */
+export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
+  const training = job.training;
+  const index = task / job.tasksPerNode;
+  const node = element<SearchedNode>(job.nodes, index);
+  const first = (task % job.tasksPerNode) * job.featuresPerTask;
+  const end = min(first + job.featuresPerTask, training.features);
+  const firstInfo = element<FeatureInfo>(training.featureInfo, first);
+  if (node.sibling) subtract(training, node, firstInfo);
+  const scan = openScan(
+    training,
+    node.histogram,
+    node.tree,
+    firstInfo,
+    scratchOf(training, thread),
+  );
+  for (let feature = first; feature < end; feature++) {
+    const info = element<FeatureInfo>(training.featureInfo, feature);
+    if (node.sibling && feature > first) subtract(training, node, info);
+    const best = element<Candidate>(job.candidates, index * training.features + feature);
+    best.score = -1;
+    if (!node.allowed || load<u8>(node.allowed + feature)) scanFeature(scan, info, best);
+  }
+}
+
+/** A task is one node: picks its best feature, and writes out the two sides. */
+export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
+  const training = job.training;
+  const node = element<SearchedNode>(job.nodes, index);
+  const candidates = changetype<usize>(
+    element<Candidate>(job.candidates, index * training.features),
+  );
+  let feature: u32 = 0;
+  for (let other: u32 = 1; other < training.features; other++) {
+    const score = element<Candidate>(candidates, other).score;
+    if (score > element<Candidate>(candidates, feature).score) feature = other;
+  }
+  const best = element<Candidate>(candidates, feature);
+  const found = best.score >= 0;
+  node.feature = found ? feature : -1;
+
+  const width = training.leafWidth;
+  const info = element<FeatureInfo>(training.featureInfo, feature);
+  const scan = openScan(training, node.histogram, node.tree, info, scratchOf(training, thread));
+  let length = orderBins(scan, info);
+  const missingIsLast = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
+  if (missingIsLast) store<u8>(scan.order + length++, 0);
+  memory.fill(node.sides, 0, 64);
+  memory.fill(node.sums, 0, 2 * width * offsetof<Cell>());
+  let side: u32 = 0;
+  for (let position: u32 = 0; position < length; position++) {
+    const bin = <u32>load<u8>(scan.order + position);
+    if (bin === 0 && missingIsLast && best.missingLeft) side = 0;
+    const word = node.sides + (side << 5) + ((bin >> 5) << 2);
+    store<u32>(word, load<u32>(word) | (1 << (bin & 31)));
+    for (let column: u32 = 0; column < width; column++) {
+      const cell = cellAt(scan, info, column, bin);
+      const sums = element<Cell>(node.sums, side * width + column);
+      sums.gradient += cell.gradient;
+      sums.hessian += cell.hessian;
+      sums.count += cell.count;
+    }
+    if (found && bin === best.bin) side = 1;
+  }
+}

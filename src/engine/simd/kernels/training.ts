@@ -1,0 +1,74 @@
+// Score-like buffers are [columns, pitch], where pitch is the rows rounded up to whole vectors.
+
+/** One fit's buffers and rules. */
+@unmanaged
+export class Training {
+  rows: u32;
+  pitch: u32;
+  features: u32;
+  stride: u32;
+  columns: u32;
+  leafWidth: u32;
+  /** u8 [rows, stride] */
+  bins: usize;
+  /** u8 [features, pitch], for partitions, which read one feature of many rows. */
+  binsByFeature: usize;
+  /** FeatureInfo [features] */
+  featureInfo: usize;
+  /** f32 [columns or 1, pitch] */
+  targets: usize;
+  /** f32 [pitch]; 0 in the padding. */
+  weights: usize;
+  /** f32 [columns, pitch] */
+  scores: usize;
+  /** [columns, pitch, 2] gradient and hessian: f32 from a loss, then i32 from `quantize`. */
+  pairs: usize;
+  /** f32 [threads, columns, 4] the largest |gradient| and hessian seen, twice over. */
+  maxima: usize;
+  /** f32 [trees, 2] what `quantize` multiplies gradients and hessians by. */
+  scales: usize;
+  /** u32 [trees, 2, pitch] row numbers. A node's are a range in the half of its depth's parity. */
+  order: usize;
+  /** Cells in one column of a histogram. */
+  cells: u32;
+  /** [threads, scratchBytes] */
+  scratch: usize;
+  scratchBytes: u32;
+  rowsPerTask: u32;
+  minSamplesLeaf: f64;
+  minHessian: f64;
+  l2: f64;
+  categorySmoothing: f64;
+}
+
+@unmanaged
+export class FeatureInfo {
+  firstCell: u32;
+  binCount: u32;
+  categorical: u32;
+}
+
+/** A job whose tasks are records in an array. */
+@unmanaged
+export class TaskList {
+  training: Training;
+  tasks: usize;
+}
+
+/** A histogram is Cell [leafWidth, cells]. Sums are whole numbers below 2⁵³, so they are exact. */
+@unmanaged
+export class Cell {
+  gradient: f64;
+  hessian: f64;
+  count: f64;
+}
+
+/** @inline */
+export function element<T>(array: usize, index: u32): T {
+  return changetype<T>(array + index * offsetof<T>());
+}
+
+/** @inline */
+export function scratchOf(training: Training, thread: u32): usize {
+  return training.scratch + thread * training.scratchBytes;
+}

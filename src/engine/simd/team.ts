@@ -1,0 +1,100 @@
+import { EnsembleError, messageOf } from '../../core/errors.js';
+import { pause, sliceIsSpent } from '../../core/pause.js';
+import type { KernelName } from './generated.js';
+import { Heap } from './heap.js';
+import { loadKernels, spawnWorker } from './platform.js';
+import { REMAINING, Runner, UNFINISHED } from './protocol.js';
+
+/** An idle team is kept this long, so that a run of jobs pays once for threads and pages. */
+const IDLE_MS = 5000;
+const POLLS_PER_CLOCK_READ = 256;
+/** A task that takes this long has probably lost its core, which polling would keep from it. */
+const POLLS_BEFORE_NAP = 2 ** 16;
+const NAP_MS = 0.05;
+
+const idle = new Map<number, { team: Team; timer: ReturnType<typeof setTimeout> }>();
+
+/** A WebAssembly memory and the threads that work on it, the caller's included. One job owns it. */
+export class Team {
+  readonly threads: number;
+  readonly heap: Heap;
+  private readonly runner: Runner;
+  private readonly workers: { terminate(): unknown }[] = [];
+  private fault?: EnsembleError;
+
+  static lease(threads: number): Team {
+    const spare = idle.get(threads);
+    idle.delete(threads);
+    clearTimeout(spare?.timer);
+    if (spare && !spare.team.fault) return spare.team;
+    spare?.team.destroy();
+    return new Team(threads);
+  }
+
+  private constructor(threads: number) {
+    const { module, memory } = loadKernels(threads > 1);
+    this.threads = threads;
+    this.runner = new Runner(module, memory, 0);
+    this.heap = new Heap(memory, () => this.runner.refresh());
+    for (let thread = 1; thread < threads; thread++) {
+      this.workers.push(spawnWorker({ module, memory, thread }, (cause) => this.fail(cause)));
+    }
+  }
+
+  /** Runs a job's tasks on all threads, pausing for the event loop between this thread's. */
+  async run(kernel: KernelName, job: number, tasks: number): Promise<void> {
+    this.start(kernel, job, tasks);
+    while (!this.help()) await pause();
+  }
+
+  /** For a team of one, since a worker's death would go unheard without the event loop. */
+  runSync(kernel: KernelName, job: number, tasks: number): void {
+    this.start(kernel, job, tasks);
+    while (!this.help());
+  }
+
+  release(): void {
+    if (this.fault || idle.has(this.threads)) {
+      this.destroy();
+      return;
+    }
+    this.heap.clear();
+    const timer = setTimeout(() => {
+      idle.delete(this.threads);
+      this.destroy();
+    }, IDLE_MS);
+    timer.unref?.();
+    idle.set(this.threads, { team: this, timer });
+  }
+
+  private start(kernel: KernelName, job: number, tasks: number): void {
+    this.runner.publish(kernel, job, tasks);
+    if (tasks > 1 && this.threads > 1) Atomics.notify(this.runner.control, REMAINING, tasks - 1);
+  }
+
+  /** Works until the job is finished (true) or the time slice is (false). */
+  private help(): boolean {
+    const { runner } = this;
+    for (let polls = 0; !this.fault; ) {
+      const unfinished = Atomics.load(runner.control, UNFINISHED);
+      if (unfinished === 0) return true;
+      try {
+        if (!runner.runOne() && ++polls % POLLS_PER_CLOCK_READ !== 0) continue;
+      } catch (cause) {
+        this.fail(cause);
+      }
+      if (polls > POLLS_BEFORE_NAP) Atomics.wait(runner.control, UNFINISHED, unfinished, NAP_MS);
+      if (sliceIsSpent()) return false;
+    }
+    throw this.fault;
+  }
+
+  private fail(cause: unknown): void {
+    const message = `A thread of the simd engine failed: ${messageOf(cause)}`;
+    this.fault ??= new EnsembleError('ENGINE_FAILED', message, { cause });
+  }
+
+  private destroy(): void {
+    for (const worker of this.workers.splice(0)) worker.terminate();
+  }
+}

@@ -1,0 +1,285 @@
+import { clamp, roundUp, spans, sum } from '../../core/math.js';
+import { BIN_SET_WORDS } from '../../tree/bin-set.js';
+import {
+  type Build,
+  type LeafUpdate,
+  type Node,
+  type Partition,
+  type SearchNode,
+  type Split,
+  type Sums,
+  type Trainer,
+  type TrainingTask,
+  treesPerRound,
+} from '../../tree/contract.js';
+import { type KernelName, LAYOUTS } from './generated.js';
+import type { Heap, Layout } from './heap.js';
+import { Team } from './team.js';
+import { loadTraining, ROWS_PER_TASK, type TrainingMemory } from './training-memory.js';
+
+/** The histogram kernel's limits. */
+const MAX_HISTOGRAM_ROWS = 65_535;
+const MAX_HISTOGRAM_FEATURES = 32;
+/** With fewer rows, clearing and widening a task's cells would cost more than filling them. */
+const MIN_HISTOGRAM_ROWS = 4096;
+const MIN_PARTITION_ROWS = 2048;
+/** Several tasks per thread even out their finishing times. */
+const TASKS_PER_THREAD = 4;
+const MAX_SEARCH_FEATURES = 64;
+
+/** Addresses in `order`. */
+interface Range {
+  readonly begin: number;
+  readonly end: number;
+}
+
+function rowsIn({ begin, end }: Range): number {
+  return (end - begin) / 4;
+}
+
+/** Cuts a range into even pieces of at most `maxRows`. */
+function pieces(range: Range, maxRows: number): Range[] {
+  const rows = rowsIn(range);
+  return spans(rows, Math.ceil(rows / Math.ceil(rows / maxRows))).map(([start, end]) => ({
+    begin: range.begin + 4 * start,
+    end: range.begin + 4 * end,
+  }));
+}
+
+/** The power of two that brings `largest` just under 2^bits, kept inside float32's range. */
+function fixedPointScale(largest: number, bits: number): number {
+  return 2 ** (bits - 1 - Math.max(Math.floor(Math.log2(largest)), -90));
+}
+
+class SimdTrainer implements Trainer {
+  readonly speculative = false;
+  readonly slots: number;
+  private readonly threads: number;
+  private readonly team: Team;
+  private readonly heap: Heap;
+  private readonly task: TrainingTask;
+  private readonly memory: TrainingMemory;
+  /** Everything above this address lasts for one call. */
+  private readonly temporaries: number;
+  /** By node id. */
+  private ranges: Range[] = [];
+
+  constructor(team: Team, task: TrainingTask) {
+    this.team = team;
+    this.heap = team.heap;
+    this.task = task;
+    this.memory = loadTraining(team, task);
+    this.temporaries = team.heap.top;
+    this.slots = this.memory.slots;
+    this.threads = team.threads;
+  }
+
+  runOnAllRows(kernel: KernelName): Promise<void> {
+    const { address, pitch, rowsPerTask } = this.memory;
+    return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
+  }
+
+  async beginRound(): Promise<void> {
+    const { rows, pitch, columns, leafWidth, maxima, scales, order } = this.memory;
+    const { f32 } = this.heap;
+    const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.threads * columns).fill(0);
+    await this.runOnAllRows(this.task.objective.loss.kernel);
+
+    // [trees, 2]
+    const largest = new Float64Array(2 * treesPerRound(this.task));
+    for (let i = 0; i < seen.length; i++) {
+      const at = 2 * Math.floor(((i >> 2) % columns) / leafWidth) + (i & 1);
+      largest[at] = Math.max(largest[at], seen[i]);
+    }
+    // Histograms hold their sums in float64, which is exact up to 2⁵³.
+    const bits = Math.min(31, 53 - Math.ceil(Math.log2(rows)));
+    f32.set(
+      largest.map((value) => fixedPointScale(value, bits)),
+      scales / 4,
+    );
+    await this.runOnAllRows('quantize');
+
+    this.ranges = Array.from({ length: treesPerRound(this.task) }, (_, tree) => {
+      const begin = order + 8 * tree * pitch;
+      return { begin, end: begin + 4 * rows };
+    });
+  }
+
+  async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
+    this.heap.top = this.temporaries;
+    if (partitions.length > 0) await this.partition(partitions);
+    if (builds.length === 0) return [];
+    await this.buildHistograms(builds);
+    return this.search(builds);
+  }
+
+  async weigh(nodes: readonly Node[]): Promise<number[]> {
+    this.heap.top = this.temporaries;
+    const byNode = nodes.map(({ id }) => pieces(this.ranges[id], ROWS_PER_TASK));
+    const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, column: 0, value: 0 }));
+    const address = await this.runTasks('weigh', LAYOUTS.LeafTask, tasks);
+    let next = 0;
+    return byNode.map((own) =>
+      sum(own.map(() => this.heap.field(LAYOUTS.LeafTask, address, next++, 'value'))),
+    );
+  }
+
+  async addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
+    this.heap.top = this.temporaries;
+    const tasks = [];
+    for (const { node, values } of leaves) {
+      for (const { begin, end } of pieces(this.ranges[node.id], ROWS_PER_TASK)) {
+        for (let k = 0; k < values.length; k++) {
+          tasks.push({ begin, end, column: node.tree * values.length + k, value: values[k] });
+        }
+      }
+    }
+    await this.runTasks('addToScores', LAYOUTS.LeafTask, tasks);
+  }
+
+  dispose(): void {
+    this.team.release();
+  }
+
+  private async runTasks<Field extends string>(
+    kernel: KernelName,
+    layout: Layout<Field>,
+    records: readonly Record<NoInfer<Field>, number>[],
+  ): Promise<number> {
+    const tasks = this.heap.records(layout, records);
+    const job = this.heap.records(LAYOUTS.TaskList, [{ training: this.memory.address, tasks }]);
+    await this.team.run(kernel, job, records.length);
+    return tasks;
+  }
+
+  /** How many tasks a job should have to keep every thread busy. */
+  private get wantedTasks(): number {
+    return this.threads === 1 ? 1 : this.threads * TASKS_PER_THREAD;
+  }
+
+  private async partition(partitions: readonly Partition[]): Promise<void> {
+    const { heap, ranges } = this;
+    const rows = sum(partitions.map(({ parent }) => rowsIn(ranges[parent.id])));
+    const maxRows = clamp(rows / this.wantedTasks, MIN_PARTITION_ROWS, ROWS_PER_TASK);
+    const tasks = [];
+    const targets = [];
+    for (const { parent, feature, leftBins } of partitions) {
+      const range = ranges[parent.id];
+      const toOtherHalf = (parent.depth % 2 === 0 ? 4 : -4) * this.memory.pitch;
+      const target = { begin: range.begin + toOtherHalf, end: range.end + toOtherHalf };
+      const cursors = heap.allocate(8 + 4 * BIN_SET_WORDS);
+      heap.u32[cursors / 4] = target.begin;
+      heap.u32[cursors / 4 + 1] = target.end;
+      heap.u32.set(leftBins, cursors / 4 + 2);
+      targets.push({ target, cursors });
+      for (const { begin, end } of pieces(range, maxRows)) {
+        tasks.push({ begin, end, feature, leftBins: cursors + 8, cursors });
+      }
+    }
+    await this.runTasks('partition', LAYOUTS.PartitionTask, tasks);
+    for (const [index, { target, cursors }] of targets.entries()) {
+      const middle = heap.u32[cursors / 4];
+      ranges[partitions[index].left.id] = { begin: target.begin, end: middle };
+      ranges[partitions[index].right.id] = { begin: middle, end: target.end };
+    }
+  }
+
+  private histogramOf({ slot }: SearchNode): number {
+    return this.memory.histograms + slot * this.memory.slotBytes;
+  }
+
+  /** Shares large nodes out by rows, which reads each row once, and small ones by features. */
+  private async buildHistograms(builds: readonly Build[]): Promise<void> {
+    const { features, leafWidth, pitch, pairs, cells } = this.memory;
+    const groups = Math.ceil(features / MAX_HISTOGRAM_FEATURES);
+    const rows = sum(builds.map(({ built }) => rowsIn(this.ranges[built.id])));
+    const evenShare = Math.ceil((rows * groups * leafWidth) / this.wantedTasks);
+    const maxRows = clamp(evenShare, MIN_HISTOGRAM_ROWS, MAX_HISTOGRAM_ROWS);
+    const byNode = builds.map(({ built }) => pieces(this.ranges[built.id], maxRows));
+    const rowTasks = leafWidth * sum(byNode.map((own) => own.length));
+    const fillers = rowTasks < 2 * this.threads && rowTasks % this.threads !== 0 ? this.threads : 1;
+    const featureSpans = spans(features, roundUp(features / Math.max(groups, fillers), 4));
+
+    let lock = this.heap.allocateZeros(4 * builds.length * leafWidth * featureSpans.length);
+    const tasks = [];
+    for (const [index, { built }] of builds.entries()) {
+      for (let column = 0; column < leafWidth; column++) {
+        const from = pairs + 8 * (built.tree * leafWidth + column) * pitch;
+        const to = this.histogramOf(built) + column * cells * LAYOUTS.Cell.size;
+        for (const [firstFeature, endFeature] of featureSpans) {
+          for (const { begin, end } of byNode[index]) {
+            tasks.push({ begin, end, firstFeature, endFeature, pairs: from, cells: to, lock });
+          }
+          lock += 4;
+        }
+      }
+    }
+    await this.runTasks('buildHistogram', LAYOUTS.HistogramTask, tasks);
+  }
+
+  private async search(builds: readonly Build[]): Promise<Split[]> {
+    const { heap } = this;
+    const { address, features, leafWidth } = this.memory;
+    const record = (node: SearchNode, sibling: number) => ({
+      tree: node.tree,
+      histogram: this.histogramOf(node),
+      sibling,
+      allowed: node.features ? heap.upload(node.features) : 0,
+      feature: 0,
+      sides: heap.allocate(8 * BIN_SET_WORDS),
+      sums: heap.allocate(2 * leafWidth * LAYOUTS.Cell.size),
+    });
+    const records = [];
+    for (const { built, derived } of builds) {
+      records.push(record(built, 0));
+      if (derived) records.push(record(derived, this.histogramOf(built)));
+    }
+    const share = Math.ceil((features * records.length) / this.wantedTasks);
+    const featuresPerTask = clamp(share, 4, MAX_SEARCH_FEATURES);
+    const tasksPerNode = Math.ceil(features / featuresPerTask);
+    const nodes = heap.records(LAYOUTS.SearchedNode, records);
+    const candidates = heap.allocate(records.length * features * LAYOUTS.Candidate.size);
+    const job = heap.records(LAYOUTS.SearchJob, [
+      { training: address, nodes, featuresPerTask, tasksPerNode, candidates },
+    ]);
+    await this.team.run('searchSplits', job, records.length * tasksPerNode);
+    await this.team.run('describeSplit', job, records.length);
+
+    return records.map(({ tree, sides, sums }, index): Split => {
+      const bins = sides / 4;
+      return {
+        feature: heap.field(LAYOUTS.SearchedNode, nodes, index, 'feature') | 0,
+        leftBins: heap.u32.slice(bins, bins + BIN_SET_WORDS),
+        rightBins: heap.u32.slice(bins + BIN_SET_WORDS, bins + 2 * BIN_SET_WORDS),
+        left: this.readSums(tree, sums, 0),
+        right: this.readSums(tree, sums, leafWidth),
+      };
+    });
+  }
+
+  private readSums(tree: number, cells: number, first: number): Sums {
+    const { heap } = this;
+    const scale = this.memory.scales / 4 + 2 * tree;
+    const gradients = [];
+    for (let cell = first; cell < first + this.memory.leafWidth; cell++) {
+      gradients.push(heap.field(LAYOUTS.Cell, cells, cell, 'gradient') / heap.f32[scale]);
+    }
+    return {
+      count: heap.field(LAYOUTS.Cell, cells, first, 'count'),
+      hessian: heap.field(LAYOUTS.Cell, cells, first, 'hessian') / heap.f32[scale + 1],
+      gradients,
+    };
+  }
+}
+
+export async function createTrainer(task: TrainingTask, threads: number): Promise<Trainer> {
+  const team = Team.lease(threads);
+  try {
+    const trainer = new SimdTrainer(team, task);
+    await trainer.runOnAllRows('transposeBins');
+    return trainer;
+  } catch (error) {
+    team.release();
+    throw error;
+  }
+}

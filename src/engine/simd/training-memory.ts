@@ -1,0 +1,91 @@
+import { clamp, roundUp, sum } from '../../core/math.js';
+import { binCount } from '../../data/bins.js';
+import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { LAYOUTS } from './generated.js';
+import type { Team } from './team.js';
+
+/** Beyond this, histograms are rebuilt rather than kept. */
+const HISTOGRAM_BUDGET = 2 ** 29;
+/** The most that any training kernel uses, besides its two f64 per column. */
+const SCRATCH_BYTES = 160 * 1024;
+/** Rows in a task of the kernels that visit every row once. */
+export const ROWS_PER_TASK = 16_384;
+
+type Fields = Record<keyof typeof LAYOUTS.Training.fields, number>;
+
+/** The fields of the kernels' `Training`, and where it and the histograms are. */
+export interface TrainingMemory extends Readonly<Fields> {
+  readonly address: number;
+  readonly histograms: number;
+  readonly slots: number;
+  readonly slotBytes: number;
+}
+
+/** Lays a fit out in the team's memory, or throws with the size that it needs. */
+export function loadTraining({ heap, threads }: Team, task: TrainingTask): TrainingMemory {
+  const { table, objective, leafWidth, rules } = task;
+  const { rows, stride } = table;
+  const pitch = roundUp(rows, 4);
+  const columns = objective.initialScores.length;
+  const targetColumns = objective.targets.length / rows;
+  const trees = treesPerRound(task);
+
+  let cells = 0;
+  const featureInfo = table.features.map((feature) => {
+    const firstCell = cells;
+    cells += binCount(feature);
+    return { firstCell, binCount: binCount(feature), categorical: Number(feature.categorical) };
+  });
+  const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
+  const useful = trees * Math.min(task.maxLeaves, rows);
+  const slots = clamp(Math.floor(HISTOGRAM_BUDGET / slotBytes), 2, Math.max(useful, 2));
+  const scratchBytes = SCRATCH_BYTES + roundUp(16 * columns, 64);
+  const sizes = {
+    bins: rows * stride,
+    binsByFeature: table.features.length * pitch,
+    targets: 4 * targetColumns * pitch,
+    weights: 4 * pitch,
+    scores: 4 * columns * pitch,
+    pairs: 8 * columns * pitch,
+    maxima: 16 * threads * columns,
+    scales: 8 * trees,
+    order: 8 * trees * pitch,
+    scratch: threads * scratchBytes,
+    histograms: slots * slotBytes,
+  };
+  heap.reserve(sum(Object.values(sizes)));
+  const at = { ...sizes };
+  for (const name of Object.keys(sizes) as (keyof typeof sizes)[]) {
+    at[name] = heap.allocate(sizes[name]);
+  }
+
+  const fields = {
+    ...at,
+    ...rules,
+    rows,
+    pitch,
+    stride,
+    columns,
+    leafWidth,
+    cells,
+    scratchBytes,
+    features: table.features.length,
+    featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
+    rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
+  };
+  const address = heap.records(LAYOUTS.Training, [fields]);
+
+  const column = (buffer: number, index: number): Float32Array =>
+    heap.f32.subarray(buffer / 4 + index * pitch, buffer / 4 + (index + 1) * pitch);
+  heap.write(at.bins, table.bins);
+  for (let index = 0; index < targetColumns; index++) {
+    const values = objective.targets.subarray(index * rows, (index + 1) * rows);
+    column(at.targets, index).fill(0, rows).set(values);
+  }
+  for (const [index, score] of objective.initialScores.entries())
+    column(at.scores, index).fill(score);
+  const weights = column(at.weights, 0).fill(0, rows);
+  if (task.weights) weights.set(task.weights);
+  else weights.fill(1, 0, rows);
+  return { ...fields, address, slots, slotBytes };
+}

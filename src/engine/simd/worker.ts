@@ -1,0 +1,24 @@
+// A worker's whole program. The build inlines it as text, so that no bundler has to find it.
+import { REMAINING, Runner } from './protocol.js';
+
+export interface WorkerData {
+  readonly module: WebAssembly.Module;
+  readonly memory: WebAssembly.Memory;
+  readonly thread: number;
+}
+
+/** The next job of a tree comes within microseconds, and waking from sleep takes longer. */
+const POLLS_BEFORE_SLEEP = 20_000;
+
+const { module, memory, thread }: WorkerData =
+  process.getBuiltinModule('node:worker_threads').workerData;
+const runner = new Runner(module, memory, thread);
+
+for (let idlePolls = 0; ; ) {
+  if (runner.runOne()) idlePolls = 0;
+  else if (++idlePolls > POLLS_BEFORE_SLEEP) {
+    const remaining = Atomics.load(runner.control, REMAINING);
+    if (remaining <= 0) Atomics.wait(runner.control, REMAINING, remaining);
+    idlePolls = 0;
+  }
+}

@@ -1,0 +1,44 @@
+import { largest } from '../../core/math.js';
+import { type BinnedTable, binCount, MISSING_BIN } from '../../data/bins.js';
+
+/** Features of one kind, which are searched together as a [features, bins] block of a histogram. */
+export interface FeatureBlock {
+  readonly categorical: boolean;
+  readonly features: readonly number[];
+  readonly bins: number;
+  readonly firstCell: number;
+  readonly hasMissing: boolean;
+}
+
+/** Where each feature's bins are in a node's flat histogram. */
+export interface CellLayout {
+  readonly blocks: readonly FeatureBlock[];
+  /** [features] */
+  readonly firstCells: Int32Array;
+  readonly cells: number;
+}
+
+function hasMissing({ bins, stride }: BinnedTable, feature: number): boolean {
+  for (let at = feature; at < bins.length; at += stride) if (bins[at] === MISSING_BIN) return true;
+  return false;
+}
+
+export function layOutCells(table: BinnedTable): CellLayout {
+  const firstCells = new Int32Array(table.features.length);
+  const blocks: FeatureBlock[] = [];
+  let cells = 0;
+  for (const categorical of [false, true]) {
+    const features = table.features.flatMap((each, index) =>
+      each.categorical === categorical ? index : [],
+    );
+    if (features.length === 0) continue;
+    const bins = largest(features.map((feature) => binCount(table.features[feature])));
+    const anyMissing = features.some((feature) => hasMissing(table, feature));
+    blocks.push({ categorical, features, bins, firstCell: cells, hasMissing: anyMissing });
+    for (const feature of features) {
+      firstCells[feature] = cells;
+      cells += bins;
+    }
+  }
+  return { blocks, firstCells, cells };
+}

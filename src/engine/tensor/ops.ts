@@ -1,0 +1,35 @@
+import * as tf from '@tensorflow/tfjs-core';
+
+/** Stock ops on GPUs do integer arithmetic in float32, which is exact up to here. */
+export const MAX_INDEX = 2 ** 24;
+
+/** The most elements that one op should work on. */
+export const ELEMENTS_PER_OP = 2 ** 22;
+
+/** `table[indices]` on the first axis. `tf.gather` checks each index in JavaScript, which is slow. */
+export function take(table: tf.Tensor, indices: tf.Tensor): tf.Tensor {
+  const taken = tf.gatherND(table, tf.reshape(indices, [-1, 1]));
+  return tf.reshape(taken, [...indices.shape, ...table.shape.slice(1)]);
+}
+
+export function ints(values: Int32Array | readonly number[], shape = [values.length]): tf.Tensor {
+  return tf.tensor(Int32Array.from(values), shape, 'int32');
+}
+
+/** 0, step, 2·step, … in the given shape. */
+export function multiples(step: number, shape: number[]): tf.Tensor {
+  const length = tf.util.sizeFromShape(shape);
+  return ints(
+    Int32Array.from({ length }, (_, index) => index * step),
+    shape,
+  );
+}
+
+/** The first index of the largest along the last axis. `tf.argMax` breaks ties by backend. */
+export function firstMax(values: tf.Tensor): { value: tf.Tensor; index: tf.Tensor } {
+  const length = values.shape[values.rank - 1];
+  const value = tf.max(values, -1, true);
+  const isLess = tf.cast(tf.less(values, value), 'float32');
+  const index = tf.min(tf.add(tf.mul(isLess, length), tf.range(0, length)), -1);
+  return { value: tf.squeeze(value, [values.rank - 1]), index: tf.cast(index, 'int32') };
+}

@@ -1,0 +1,147 @@
+// Split search over a block of features, for many nodes at once. Histograms are
+// [channels, nodes, features, bins], where the channels are each gradient, the hessian and the count.
+import * as tf from '@tensorflow/tfjs-core';
+import { MISSING_BIN } from '../../data/bins.js';
+import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
+import type { SearchNode, Split, SplitRules, Sums } from '../../tree/contract.js';
+import type { FeatureBlock } from './cells.js';
+import { firstMax, ints, multiples, take } from './ops.js';
+
+const NOT_ALLOWED = -1;
+/** Sorts empty bins after all others. */
+const LAST = 3e38;
+
+function channelsOf(sums: tf.Tensor): {
+  gradients: tf.Tensor;
+  hessian: tf.Tensor;
+  count: tf.Tensor;
+} {
+  const [gradients, hessian, count] = tf.split(sums, [sums.shape[0] - 2, 1, 1]);
+  return { gradients, hessian: tf.squeeze(hessian, [0]), count: tf.squeeze(count, [0]) };
+}
+
+/** [nodes, features, bins] the bins in the order that they join the left side. */
+function orderCategories(histograms: tf.Tensor, smoothing: number): tf.Tensor {
+  const { gradients, hessian, count } = channelsOf(histograms);
+  const [columns, nodes, features, bins] = gradients.shape;
+  const totals = tf.sum(tf.slice(gradients, [0, 0, 0, 0], [-1, -1, 1, -1]), [2, 3]);
+  const lead = firstMax(tf.transpose(tf.abs(totals))).index;
+  const byNode = tf.reshape(gradients, [columns * nodes, features, bins]);
+  const gradient = take(byNode, tf.add(tf.mul(lead, ints([nodes])), multiples(1, [nodes])));
+  const mean = tf.div(tf.sum(gradient, -1, true), tf.sum(hessian, -1, true));
+  const key = tf.div(tf.sub(gradient, tf.mul(hessian, mean)), tf.add(hessian, smoothing));
+  return tf.topk(tf.neg(tf.where(tf.greater(count, 0), key, tf.fill(key.shape, LAST))), bins)
+    .indices;
+}
+
+function reorder(histograms: tf.Tensor, order: tf.Tensor): tf.Tensor {
+  const [channels, nodes, features, bins] = histograms.shape;
+  const starts = multiples(bins, [channels, nodes, features, 1]);
+  return take(tf.reshape(histograms, [-1]), tf.add(starts, order));
+}
+
+/** [nodes, features, bins] the score of cutting after each bin, which rises with the gain. */
+function scoreCuts(leftSums: tf.Tensor, rightSums: tf.Tensor, rules: SplitRules): tf.Tensor {
+  const left = channelsOf(leftSums);
+  const right = channelsOf(rightSums);
+  const a = tf.add(left.hessian, rules.l2);
+  const b = tf.add(right.hessian, rules.l2);
+  // a·b·Σₖ(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
+  const difference = tf.sub(tf.div(left.gradients, a), tf.div(right.gradients, b));
+  const score = tf.mul(tf.mul(a, b), tf.sum(tf.square(difference), 0));
+  const allowed = tf.logicalAnd(
+    tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
+    tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
+  );
+  return tf.where(allowed, score, tf.fill(score.shape, NOT_ALLOWED));
+}
+
+/** [nodes, features, candidates]: each cut and then, for numbers, each cut with missing on the left. */
+function scoreCandidates(ordered: tf.Tensor, block: FeatureBlock, rules: SplitRules): tf.Tensor {
+  const placeMissing = !block.categorical && block.hasMissing;
+  const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
+  const left = tf.cumsum(values, 3);
+  // Not the total less the left, which would lose a small side beside an outlier.
+  const right = tf.cumsum(values, 3, true, true);
+  const missing = tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
+  const scores = placeMissing
+    ? [
+        scoreCuts(left, tf.add(right, missing), rules),
+        scoreCuts(tf.add(left, missing), right, rules),
+      ]
+    : [scoreCuts(left, right, rules)];
+  const occupied = tf.greater(channelsOf(values).count, 0);
+  const none = tf.fill(occupied.shape, NOT_ALLOWED);
+  return tf.concat(
+    scores.map((score) => tf.where(occupied, score, none)),
+    2,
+  );
+}
+
+/**
+ * [nodes, 3 + bins + channels·bins] each node's best in the block: its score, feature and
+ * candidate, then that feature's bins and their sums, in the order of the candidates.
+ */
+export function searchBlock(
+  flat: tf.Tensor,
+  block: FeatureBlock,
+  nodes: readonly SearchNode[],
+  rules: SplitRules,
+): tf.Tensor {
+  const { bins, features } = block;
+  const cells = tf.slice(flat, [0, 0, block.firstCell], [-1, -1, features.length * bins]);
+  const histograms = tf.reshape(cells, [-1, nodes.length, features.length, bins]);
+  const order = block.categorical
+    ? orderCategories(histograms, rules.categorySmoothing)
+    : tf.tile(multiples(1, [1, 1, bins]), [nodes.length, features.length, 1]);
+  const ordered = block.categorical ? reorder(histograms, order) : histograms;
+
+  const perFeature = firstMax(scoreCandidates(ordered, block, rules));
+  const allowed = nodes.map((node) => features.map((feature) => node.features?.[feature] !== 0));
+  const none = tf.fill(perFeature.value.shape, NOT_ALLOWED);
+  const best = firstMax(tf.where(tf.tensor2d(allowed), perFeature.value, none));
+
+  const winners = tf.add(multiples(features.length, [nodes.length]), best.index);
+  const ofWinners = (byFeature: tf.Tensor): tf.Tensor =>
+    tf.cast(take(tf.reshape(byFeature, [nodes.length * features.length, -1]), winners), 'float32');
+  return tf.concat(
+    [
+      tf.stack([best.value, tf.cast(best.index, 'float32')], 1),
+      ...[perFeature.index, order, ...tf.unstack(ordered)].map(ofWinners),
+    ],
+    1,
+  );
+}
+
+/** Reads one row of `searchBlock`'s result. */
+export function readSplit(row: Float32Array, block: FeatureBlock): { score: number; split: Split } {
+  const { bins } = block;
+  const [score, feature, candidate] = row;
+  const channels = (row.length - 3) / bins - 1;
+  const found = score !== NOT_ALLOWED;
+  const sides = [0, 1].map(() => ({
+    bins: new Uint32Array(BIN_SET_WORDS),
+    sums: new Array<number>(channels).fill(0),
+  }));
+  for (let position = 0; position < bins; position++) {
+    const bin = row[3 + position];
+    const sumOf = (channel: number): number => row[3 + (1 + channel) * bins + position];
+    if (sumOf(channels - 1) === 0) continue;
+    const isLeft =
+      !block.categorical && bin === MISSING_BIN ? candidate >= bins : position <= candidate % bins;
+    const side = sides[isLeft || !found ? 0 : 1];
+    addBin(side.bins, bin);
+    for (let channel = 0; channel < channels; channel++) side.sums[channel] += sumOf(channel);
+  }
+  const [left, right] = sides.map(({ sums }): Sums => {
+    return { gradients: sums.slice(0, -2), hessian: sums[channels - 2], count: sums[channels - 1] };
+  });
+  const split = {
+    feature: found ? block.features[feature] : -1,
+    leftBins: sides[0].bins,
+    rightBins: sides[1].bins,
+    left,
+    right,
+  };
+  return { score, split };
+}

@@ -1,0 +1,153 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../../core/errors.js';
+import { spans } from '../../core/math.js';
+import { checkpoint } from '../../core/pause.js';
+import {
+  type Build,
+  type LeafUpdate,
+  type Node,
+  type Partition,
+  type SearchNode,
+  type Split,
+  searchNodes,
+  type Trainer,
+  type TrainingTask,
+  treesPerRound,
+} from '../../tree/contract.js';
+import { pinBackend } from '../backend.js';
+import { type CellLayout, layOutCells } from './cells.js';
+import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
+import { readSplit, searchBlock } from './search.js';
+import { Shard } from './shard.js';
+
+/**
+ * Training in stock ops. An op visits every row whichever nodes it is for, so both siblings are
+ * built from their rows: subtraction would save nothing, and in float32 it would lose digits.
+ * No histogram outlives a step, and slots only bound a step's size.
+ */
+export class TensorTrainer implements Trainer {
+  readonly speculative = true;
+  readonly slots: number;
+  private readonly task: TrainingTask;
+  private readonly layout: CellLayout;
+  private readonly shards: Shard[] = [];
+  private readonly checkBackend = pinBackend();
+  private nodeCount = 0;
+
+  constructor(task: TrainingTask, elementsPerOp = ELEMENTS_PER_OP) {
+    const { table, objective } = task;
+    this.task = task;
+    this.layout = layOutCells(table);
+    const perNode = this.layout.cells * (task.leafWidth + 2);
+    if (2 * perNode > MAX_INDEX) {
+      throw new EnsembleError(
+        'LIMIT_EXCEEDED',
+        `A histogram would have ${perNode} sums, but the tensor engine's limit is ` +
+          `${MAX_INDEX / 2}. Lower maxBins, or use another engine.`,
+      );
+    }
+    this.slots = Math.max(Math.floor(ELEMENTS_PER_OP / perNode), 2);
+    const perRow = Math.max(table.features.length, objective.initialScores.length);
+    try {
+      for (const span of spans(table.rows, Math.ceil(elementsPerOp / perRow))) {
+        this.shards.push(new Shard(task, this.layout, ...span));
+      }
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
+
+  async beginRound(): Promise<void> {
+    this.nodeCount = treesPerRound(this.task);
+    await this.eachShard((shard) => shard.beginRound());
+  }
+
+  async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
+    this.nodeCount += 2 * partitions.length;
+    if (partitions.length > 0)
+      await this.eachShard((shard) => shard.partition(partitions, this.nodeCount));
+    if (builds.length === 0) return [];
+
+    const nodes = searchNodes(builds);
+    const byTree = new Map<number, SearchNode[]>();
+    for (const node of nodes) byTree.set(node.tree, [...(byTree.get(node.tree) ?? []), node]);
+    const groups = [...byTree.values()];
+    const histograms = await this.sumShards((shard) =>
+      tf.concat(
+        groups.map((group) => shard.histograms(group, this.nodeCount)),
+        1,
+      ),
+    );
+    const splits = await this.search(histograms, groups.flat());
+    return nodes.flatMap((node) => splits.get(node) ?? []);
+  }
+
+  async weigh(nodes: readonly Node[]): Promise<number[]> {
+    const total = await this.sumShards((shard) => shard.weigh(this.nodeCount));
+    const weights = await total.data().finally(() => total.dispose());
+    return nodes.map(({ id }) => weights[id]);
+  }
+
+  async addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
+    const { leafWidth } = this.task;
+    const table = new Float32Array(this.nodeCount * leafWidth);
+    for (const { node, values } of leaves) table.set(values, node.id * leafWidth);
+    await this.eachShard((shard) => shard.addToScores(table));
+  }
+
+  dispose(): void {
+    for (const shard of this.shards) shard.dispose();
+  }
+
+  private async eachShard(work: (shard: Shard) => void): Promise<void> {
+    for (const shard of this.shards) {
+      await checkpoint();
+      this.checkBackend();
+      work(shard);
+    }
+  }
+
+  private async sumShards(term: (shard: Shard) => tf.Tensor): Promise<tf.Tensor> {
+    let total: tf.Tensor = tf.scalar(0);
+    try {
+      await this.eachShard((shard) => {
+        const before = total;
+        total = tf.tidy(() => tf.add(before, term(shard)));
+        before.dispose();
+      });
+      return total;
+    } catch (error) {
+      total.dispose();
+      throw error;
+    }
+  }
+
+  /** Disposes `histograms`. */
+  private async search(
+    histograms: tf.Tensor,
+    nodes: readonly SearchNode[],
+  ): Promise<Map<SearchNode, Split>> {
+    const { blocks } = this.layout;
+    const tensors = [histograms];
+    try {
+      const search = () =>
+        blocks.map((block) => searchBlock(histograms, block, nodes, this.task.rules));
+      tensors.push(...tf.tidy(search));
+      const results = await Promise.all(tensors.slice(1).map((each) => each.data<'float32'>()));
+      return new Map(
+        nodes.map((node, index) => {
+          const [best] = results
+            .map((rows, block) => {
+              const width = rows.length / nodes.length;
+              return readSplit(rows.subarray(index * width, (index + 1) * width), blocks[block]);
+            })
+            .sort((a, b) => b.score - a.score || a.split.feature - b.split.feature);
+          return [node, best.split];
+        }),
+      );
+    } finally {
+      tf.dispose(tensors);
+    }
+  }
+}

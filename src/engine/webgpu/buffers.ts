@@ -1,0 +1,81 @@
+import type { Gpu } from './gpu.js';
+
+/** Owns one fit's GPU buffers. */
+export class Buffers {
+  private readonly gpu: Gpu;
+  private readonly owned = new Set<GPUBuffer>();
+  private readonly named = new Map<string, GPUBuffer>();
+
+  constructor(gpu: Gpu) {
+    this.gpu = gpu;
+  }
+
+  /** Zeroed. */
+  create(
+    label: string,
+    size: number,
+    usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC,
+  ): GPUBuffer {
+    this.gpu.checkFits(label, size);
+    const buffer = this.gpu.device.createBuffer({
+      label,
+      size,
+      usage: usage | GPUBufferUsage.COPY_DST,
+    });
+    this.owned.add(buffer);
+    return buffer;
+  }
+
+  upload(label: string, data: ArrayBufferView, usage?: number): GPUBuffer {
+    const buffer = this.create(label, data.byteLength, usage);
+    this.write(buffer, data);
+    return buffer;
+  }
+
+  /** The start of a buffer that is reused from step to step, and replaced when it is too small. */
+  reuse(label: string, size: number, usage?: number): { buffer: GPUBuffer; size: number } {
+    let buffer = this.named.get(label);
+    if (!buffer || buffer.size < size) {
+      if (buffer) this.destroy(buffer);
+      const roomy = Math.min(2 * size, this.gpu.bindingBytes);
+      buffer = this.create(label, Math.max(size, roomy - (roomy % 4)), usage);
+      this.named.set(label, buffer);
+    }
+    return { buffer, size };
+  }
+
+  /** Sends a step's instructions. Each label can be sent once per submission. */
+  send(label: string, data: ArrayBufferView): GPUBufferBinding {
+    const binding = this.reuse(label, data.byteLength);
+    this.write(binding.buffer, data);
+    return binding;
+  }
+
+  /** Submits the commands of `record`, then reads back the bytes that it returns. */
+  async read(
+    record: (encoder: GPUCommandEncoder) => { buffer: GPUBuffer; size: number },
+  ): Promise<Uint32Array> {
+    const encoder = this.gpu.device.createCommandEncoder();
+    const { buffer, size } = record(encoder);
+    const staging = this.reuse('readback', size, GPUBufferUsage.MAP_READ).buffer;
+    encoder.copyBufferToBuffer(buffer, 0, staging, 0, size);
+    this.gpu.device.queue.submit([encoder.finish()]);
+    await staging.mapAsync(GPUMapMode.READ, 0, size);
+    const words = new Uint32Array(staging.getMappedRange(0, size)).slice();
+    staging.unmap();
+    return words;
+  }
+
+  destroy(buffer: GPUBuffer): void {
+    this.owned.delete(buffer);
+    buffer.destroy();
+  }
+
+  dispose(): void {
+    for (const buffer of this.owned) this.destroy(buffer);
+  }
+
+  private write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
+    this.gpu.device.queue.writeBuffer(target, 0, buffer, byteOffset, byteLength);
+  }
+}

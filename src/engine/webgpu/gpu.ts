@@ -1,0 +1,145 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError, messageOf, outOfMemory } from '../../core/errors.js';
+
+/** The part of tfjs's WebGPUBackend that is used, so that its package need not be imported. */
+interface Backend extends tf.KernelBackend {
+  readonly device: GPUDevice;
+  readonly tensorMap: { get(id: object): { resource: GPUBuffer } };
+  uploadToGPU(id: object): void;
+  makeTensorInfo(shape: number[], dtype: tf.DataType): tf.TensorInfo;
+  ensureCommandEncoderReady(): void;
+  endComputePassEncoder(): void;
+  submitQueue(): void;
+}
+
+/** A compute shader whose entry point is `main`, and whose bindings count up from 0. */
+export interface Shader {
+  readonly name: string;
+  readonly code: string;
+}
+
+export type Binding = GPUBuffer | GPUBufferBinding;
+
+const devices = new WeakMap<GPUDevice, Gpu>();
+
+/** tfjs's own device, with this library's pipelines on it. */
+export class Gpu {
+  readonly device: GPUDevice;
+  /** The largest buffer that a shader can see. */
+  readonly bindingBytes: number;
+  private readonly backend: Backend;
+  private readonly pipelines = new Map<
+    string,
+    { pipeline: GPUComputePipeline; layout: GPUBindGroupLayout }
+  >();
+
+  static active(): Gpu {
+    const backend = tf.backend() as Backend;
+    const gpu = devices.get(backend.device) ?? new Gpu(backend);
+    devices.set(backend.device, gpu);
+    return gpu;
+  }
+
+  private constructor(backend: Backend) {
+    this.backend = backend;
+    this.device = backend.device;
+    const { maxStorageBufferBindingSize, maxBufferSize } = this.device.limits;
+    // Shaders index with 32 bits.
+    this.bindingBytes = Math.min(maxStorageBufferBindingSize, maxBufferSize, 2 ** 31);
+  }
+
+  checkFits(what: string, bytes: number): void {
+    if (bytes > this.bindingBytes)
+      throw outOfMemory(`In one GPU buffer, ${what}`, bytes, this.bindingBytes);
+  }
+
+  /** The buffer behind a tensor. Call `flushTensors` before submitting work that uses it. */
+  bufferOf({ dataId }: tf.TensorInfo): GPUBuffer {
+    this.backend.uploadToGPU(dataId);
+    return this.backend.tensorMap.get(dataId).resource;
+  }
+
+  /** A float32 tensor whose buffer holds whatever tfjs's pool last left in it. */
+  emptyTensor(shape: [number, number]): tf.Tensor2D {
+    return tf
+      .engine()
+      .makeTensorFromTensorInfo(this.backend.makeTensorInfo(shape, 'float32')) as tf.Tensor2D;
+  }
+
+  /** Submits the ops that tfjs has only recorded so far. */
+  flushTensors(): void {
+    this.backend.ensureCommandEncoderReady();
+    this.backend.endComputePassEncoder();
+    this.backend.submitQueue();
+  }
+
+  submit(record: (encoder: GPUCommandEncoder) => void): void {
+    const encoder = this.device.createCommandEncoder();
+    record(encoder);
+    this.device.queue.submit([encoder.finish()]);
+  }
+
+  /** Each dispatch is a pass labelled with its shader's name, which is what profilers show. */
+  dispatch(
+    encoder: GPUCommandEncoder,
+    shader: Shader,
+    bindings: readonly Binding[],
+    x: number,
+    y = 1,
+  ): void {
+    const { pipeline, layout } = this.compile(shader);
+    const entries = bindings.map((each, binding) => ({
+      binding,
+      resource: 'buffer' in each ? each : { buffer: each },
+    }));
+    const pass = encoder.beginComputePass({ label: shader.name });
+    pass.setPipeline(pipeline);
+    pass.setBindGroup(0, this.device.createBindGroup({ layout, entries }));
+    pass.dispatchWorkgroups(x, y);
+    pass.end();
+  }
+
+  /**
+   * WebGPU throws nothing: a failed command just leaves garbage. This rejects if one fails in the
+   * synchronous part of `work`. The scopes end there, since other jobs share their stack.
+   */
+  async watch<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const { device } = this;
+    const filters: GPUErrorFilter[] = ['out-of-memory', 'validation', 'internal'];
+    for (const filter of filters) device.pushErrorScope(filter);
+    const outcome = Promise.allSettled([(async () => work())()]);
+    const [internal, validation, memory] = await Promise.all(
+      filters.map(() => device.popErrorScope()),
+    );
+    const [result] = await outcome;
+    if (memory)
+      throw new EnsembleError('OUT_OF_MEMORY', `The GPU is out of memory: ${memory.message}`);
+    const fault = validation ?? internal;
+    if (!fault && result.status === 'fulfilled') return result.value;
+    const cause = fault ?? (result.status === 'rejected' ? result.reason : undefined);
+    if (cause instanceof EnsembleError) throw cause;
+    throw new EnsembleError(
+      'ENGINE_FAILED',
+      `The GPU failed: ${fault?.message ?? messageOf(cause)}`,
+      { cause },
+    );
+  }
+
+  private compile({ name: label, code }: Shader): {
+    pipeline: GPUComputePipeline;
+    layout: GPUBindGroupLayout;
+  } {
+    let compiled = this.pipelines.get(code);
+    if (!compiled) {
+      const module = this.device.createShaderModule({ label, code });
+      const pipeline = this.device.createComputePipeline({
+        label,
+        layout: 'auto',
+        compute: { module, entryPoint: 'main' },
+      });
+      compiled = { pipeline, layout: pipeline.getBindGroupLayout(0) };
+      this.pipelines.set(code, compiled);
+    }
+    return compiled;
+  }
+}

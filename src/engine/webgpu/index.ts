@@ -1,0 +1,14 @@
+import { predictWith } from '../device-engine.js';
+import type { Engine } from '../engine.js';
+import { Gpu } from './gpu.js';
+import { traverse } from './predict.js';
+
+export const webgpuEngine: Engine = {
+  name: 'webgpu',
+  createTrainer: async (task) => (await import('./trainer.js')).createTrainer(task),
+  ...predictWith({
+    exactOnFloat32: true,
+    run: traverse,
+    watch: (work) => Gpu.active().watch(work),
+  }),
+};

@@ -1,0 +1,93 @@
+// The words that cross between host and device in a step, laid out as the shaders' structs are.
+import { roundUp, sum } from '../../core/math.js';
+import { BIN_SET_WORDS } from '../../tree/bin-set.js';
+import {
+  type Build,
+  type Node,
+  type SearchNode,
+  type Split,
+  type Sums,
+  searchNodes,
+} from '../../tree/contract.js';
+import { CELL_WORDS, JOB_HEADER_WORDS, NONE } from './shaders/common.js';
+import { TILE_ROWS } from './shaders/histogram.js';
+import { RESULT_HEADER_WORDS, resultWords } from './shaders/search.js';
+
+export interface RowJob {
+  readonly node: Node;
+  /** The shader's own fields; as many in each job. */
+  readonly fields: readonly number[];
+}
+
+/** Shares about `wantedGroups` workgroups among the jobs, by their rows in the average shard. */
+export function encodeRowJobs(
+  jobs: readonly RowJob[],
+  shards: number,
+  wantedGroups: number,
+): { words: Uint32Array; groups: number } {
+  const size = JOB_HEADER_WORDS + jobs[0].fields.length;
+  const words = new Uint32Array(jobs.length * size);
+  const rowsPerGroup = Math.max(
+    sum(jobs.map(({ node }) => node.count)) / wantedGroups,
+    TILE_ROWS * shards,
+  );
+  let groups = 0;
+  for (const [index, { node, fields }] of jobs.entries()) {
+    const own = Math.max(Math.ceil(node.count / rowsPerGroup), 1);
+    words.set([groups, own, node.id, node.tree, ...fields], index * size);
+    groups += own;
+  }
+  return { words, groups };
+}
+
+/** In the order of `searchNodes`. */
+export function encodeSearchNodes(
+  builds: readonly Build[],
+  features: number,
+): { nodes: Uint32Array; allowed: Uint8Array } {
+  const stride = roundUp(features, 4);
+  const restricted = searchNodes(builds).filter((node) => node.features).length;
+  const allowed = new Uint8Array(Math.max(restricted * stride, 4));
+  const words: number[] = [];
+  let used = 0;
+  const add = ({ slot, tree, features: own }: SearchNode, sibling: number): void => {
+    words.push(slot, tree, sibling, own ? used / 4 : NONE);
+    if (!own) return;
+    allowed.set(own, used);
+    used += stride;
+  };
+  for (const { built, derived } of builds) {
+    add(built, NONE);
+    if (derived) add(derived, built.slot);
+  }
+  return { nodes: Uint32Array.from(words), allowed };
+}
+
+export function decodeWide(words: Uint32Array, at: number): number {
+  return (words[at + 1] | 0) * 2 ** 32 + words[at];
+}
+
+export function decodeSplits(words: Uint32Array, leafWidth: number): Split[] {
+  const floats = new Float32Array(words.buffer);
+  const splits: Split[] = [];
+  for (let at = 0; at < words.length; at += resultWords(leafWidth)) {
+    const cells = at + RESULT_HEADER_WORDS;
+    const [gradientScale, hessianScale] = floats.subarray(cells - 2, cells);
+    const sums = (first: number): Sums => ({
+      count: words[first + 4],
+      hessian: decodeWide(words, first + 2) / hessianScale,
+      gradients: Array.from(
+        { length: leafWidth },
+        (_, k) => decodeWide(words, first + 2 * CELL_WORDS * k) / gradientScale,
+      ),
+    });
+    splits.push({
+      feature: words[at] | 0,
+      leftBins: words.subarray(at + 1, at + 1 + BIN_SET_WORDS),
+      rightBins: words.subarray(at + 1 + BIN_SET_WORDS, at + 1 + 2 * BIN_SET_WORDS),
+      left: sums(cells),
+      right: sums(cells + CELL_WORDS),
+    });
+  }
+  return splits;
+}

@@ -1,0 +1,245 @@
+import type { Shader } from '../gpu.js';
+import { CELL_WORDS, FIT, MAIN, SEARCH_NODES, WIDE } from './common.js';
+
+/** A score, then the occupied bins on the left and on the right. */
+export const CANDIDATE_WORDS = 17;
+
+/** A result is the feature, both sets of bins and two scales, then [leafWidth, 2 sides] cells. */
+export const RESULT_HEADER_WORDS = 19;
+
+export function resultWords(leafWidth: number): number {
+  return RESULT_HEADER_WORDS + 2 * CELL_WORDS * leafWidth;
+}
+
+/** Exact prefix sums of histogram cells over a workgroup's lanes. */
+const SUMS = /* wgsl */ `${FIT}${SEARCH_NODES}${WIDE}
+@group(0) @binding(2) var<storage> histograms: array<u32>;
+@group(0) @binding(3) var<storage> maxima: array<vec2u>;
+
+struct Candidate {
+  // 0 if no split is allowed, and otherwise 1 more than the float32 bits of the score.
+  score: u32,
+  sides: array<u32, 16>,
+}
+
+struct Sums {
+  gradient: vec2u,
+  hessian: vec2u,
+  count: u32,
+}
+
+struct Scanned {
+  prefix: Sums,
+  total: Sums,
+}
+
+fn add(a: Sums, b: Sums) -> Sums {
+  return Sums(addWide(a.gradient, b.gradient), addWide(a.hessian, b.hessian), a.count + b.count);
+}
+
+fn subtract(a: Sums, b: Sums) -> Sums {
+  let gradient = subtractWide(a.gradient, b.gradient);
+  return Sums(gradient, subtractWide(a.hessian, b.hessian), a.count - b.count);
+}
+
+fn loadCell(at: u32) -> Sums {
+  let gradient = vec2u(histograms[at], histograms[at + 256u]);
+  return Sums(gradient, vec2u(histograms[at + 512u], histograms[at + 768u]), histograms[at + 1024u]);
+}
+
+var<workgroup> partial: array<Sums, 256>;
+
+// In 16 runs of 16, which needs few barriers: they are what software drivers are slowest at.
+fn scan(own: Sums, lane: u32) -> Scanned {
+  partial[lane] = own;
+  workgroupBarrier();
+  if (lane < 16u) {
+    var running = Sums();
+    for (var at = 16u * lane; at < 16u * lane + 16u; at++) {
+      running = add(running, partial[at]);
+      partial[at] = running;
+    }
+  }
+  workgroupBarrier();
+  var result = Scanned(partial[lane], Sums());
+  for (var run = 0u; run < 16u; run++) {
+    if (run == lane / 16u) {
+      result.prefix = add(result.prefix, result.total);
+    }
+    result.total = add(result.total, partial[16u * run + 15u]);
+  }
+  workgroupBarrier();
+  return result;
+}
+
+var<workgroup> bestScore: atomic<u32>;
+var<workgroup> bestIndex: atomic<u32>;
+
+// The highest score among the lanes, and the lowest index that has it. For one use per workgroup.
+fn best(score: u32, index: u32) -> vec2u {
+  atomicMax(&bestScore, score);
+  workgroupBarrier();
+  let top = atomicLoad(&bestScore);
+  if (score == top) {
+    atomicMax(&bestIndex, ~index);
+  }
+  workgroupBarrier();
+  return vec2u(top, ~atomicLoad(&bestIndex));
+}
+`;
+
+/** Finds a feature's best split. Lane p tries cutting after position p. x: feature. y: node. */
+export const searchSplits: Shader = {
+  name: 'searchSplits',
+  code: /* wgsl */ `${SUMS}
+// [features] 1 for a category feature
+@group(0) @binding(4) var<storage> categorical: array<u32>;
+// bytes, [features] for each node that has them
+@group(0) @binding(5) var<storage> allowed: array<u32>;
+// [nodes, features]
+@group(0) @binding(6) var<storage, read_write> candidates: array<Candidate>;
+
+var<workgroup> keys: array<f32, 256>;
+var<workgroup> sorted: array<u32, 256>;
+var<workgroup> sides: array<atomic<u32>, 16>;
+
+// The bin at this lane's position, when categories are in order and empty bins come last.
+fn sortCategories(slot: u32, feature: u32, units: vec2f, lane: u32) -> u32 {
+  var key = 3e38;
+  var lead = -1.0;
+  for (var column = 0u; column < fit.leafWidth; column++) {
+    let cell = loadCell(cellAt(slot, column, feature, lane));
+    let sums = scan(cell, lane).total;
+    let total = vec2f(wideToFloat(sums.gradient), wideToFloat(sums.hessian)) * units;
+    let own = vec2f(wideToFloat(cell.gradient), wideToFloat(cell.hessian)) * units;
+    if (abs(total.x) > lead && cell.count > 0u) {
+      lead = abs(total.x);
+      key = (own.x - own.y * (total.x / total.y)) / (own.y + fit.categorySmoothing);
+    }
+  }
+  keys[lane] = key;
+  workgroupBarrier();
+  var position = 0u;
+  for (var bin = 0u; bin < 256u; bin++) {
+    position += u32(keys[bin] < key || (keys[bin] == key && bin < lane));
+  }
+  sorted[position] = lane;
+  workgroupBarrier();
+  return sorted[lane];
+}
+${MAIN} {
+  let feature = group.x;
+  let node = nodes[group.y];
+  let out = group.y * fit.features + feature;
+  if (node.allowed != NONE) {
+    if (extractBits(allowed[node.allowed + feature / 4u], feature % 4u * 8u, 8u) == 0u) {
+      if (lane == 0u) {
+        candidates[out].score = 0u;
+      }
+      return;
+    }
+  }
+  let largest = maxima[node.tree];
+  let units = vec2f(1.0 / fixedPointScale(largest.x), 1.0 / fixedPointScale(largest.y));
+  let isNumber = categorical[feature] == 0u;
+  var bin = lane;
+  if (!isNumber) {
+    bin = sortCategories(node.slot, feature, units, lane);
+  }
+  let isMissing = isNumber && bin == 0u;
+
+  // Each vec2 is for missing values on the right, and on the left.
+  var scores = vec2f();
+  var isAllowed = vec2<bool>();
+  var occupied = false;
+  for (var column = 0u; column < fit.leafWidth; column++) {
+    let cell = loadCell(cellAt(node.slot, column, feature, bin));
+    let scanned = scan(cell, lane);
+    var missing = Sums();
+    if (isNumber) {
+      missing = loadCell(cellAt(node.slot, column, feature, 0u));
+    }
+    let left = array(subtract(scanned.prefix, missing), scanned.prefix);
+    occupied = cell.count > 0u;
+    for (var side = 0u; side < 2u; side++) {
+      let right = subtract(scanned.total, left[side]);
+      let hessians = vec2f(wideToFloat(left[side].hessian), wideToFloat(right.hessian)) * units.y;
+      let gradients = vec2f(wideToFloat(left[side].gradient), wideToFloat(right.gradient)) * units.x;
+      isAllowed[side] = occupied && !isMissing && (side == 0u || missing.count > 0u)
+        && min(left[side].count, right.count) >= fit.minSamplesLeaf
+        && min(hessians.x, hessians.y) >= fit.minHessian;
+      if (isAllowed[side]) {
+        // a·b·(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
+        let weights = hessians + fit.l2;
+        let means = gradients / weights;
+        scores[side] += weights.x * weights.y * (means.x - means.y) * (means.x - means.y);
+      }
+    }
+  }
+
+  let ranks = select(vec2u(), bitcast<vec2u>(scores) + 1u, isAllowed);
+  let winner = best(max(ranks.x, ranks.y), lane + select(0u, 256u, ranks.y > ranks.x));
+  if (occupied) {
+    let isRight = select(lane > winner.y % 256u, winner.y < 256u, isMissing);
+    atomicOr(&sides[select(0u, 8u, isRight) + bin / 32u], 1u << (bin % 32u));
+  }
+  workgroupBarrier();
+  if (lane < 16u) {
+    candidates[out].sides[lane] = atomicLoad(&sides[lane]);
+  } else if (lane == 16u) {
+    candidates[out].score = winner.x;
+  }
+}`,
+};
+
+/** Picks each node's best feature, and writes out the two sides. x: node. */
+export const describeSplits: Shader = {
+  name: 'describeSplits',
+  code: /* wgsl */ `${SUMS}
+@group(0) @binding(4) var<storage> candidates: array<Candidate>;
+@group(0) @binding(5) var<storage, read_write> results: array<u32>;
+
+fn storeCell(at: u32, sums: Sums) {
+  results[at] = sums.gradient.x;
+  results[at + 1u] = sums.gradient.y;
+  results[at + 2u] = sums.hessian.x;
+  results[at + 3u] = sums.hessian.y;
+  results[at + 4u] = sums.count;
+}
+${MAIN} {
+  let node = nodes[group.x];
+  let first = group.x * fit.features;
+  var own = vec2u(0u, lane);
+  for (var feature = lane; feature < fit.features; feature += 256u) {
+    if (candidates[first + feature].score > own.x) {
+      own = vec2u(candidates[first + feature].score, feature);
+    }
+  }
+  let winner = best(own.x, own.y);
+  let found = winner.x > 0u;
+  let candidate = first + winner.y;
+  let out = group.x * (${RESULT_HEADER_WORDS}u + 10u * fit.leafWidth);
+  if (lane < 16u) {
+    results[out + 1u + lane] = candidates[candidate].sides[lane];
+  } else if (lane == 16u) {
+    results[out] = select(NONE, winner.y, found);
+    results[out + 17u] = bitcast<u32>(fixedPointScale(maxima[node.tree].x));
+    results[out + 18u] = bitcast<u32>(fixedPointScale(maxima[node.tree].y));
+  }
+
+  let isLeft = !found || extractBits(candidates[candidate].sides[lane / 32u], lane % 32u, 1u) == 1u;
+  for (var column = 0u; column < fit.leafWidth; column++) {
+    let cell = loadCell(cellAt(node.slot, column, winner.y, lane));
+    var leftPart = Sums();
+    if (isLeft) {
+      leftPart = cell;
+    }
+    let left = scan(leftPart, lane).total;
+    let right = scan(subtract(cell, leftPart), lane).total;
+    if (lane == 0u) {
+      storeCell(out + ${RESULT_HEADER_WORDS}u + 10u * column, left);
+      storeCell(out + ${RESULT_HEADER_WORDS + CELL_WORDS}u + 10u * column, right);
+    }
+  }
+}`,
+};

@@ -1,0 +1,61 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { sliceColumns } from '../columns.js';
+import type { Buffers } from './buffers.js';
+
+/** A run of rows whose every buffer fits in one binding. The shaders give the layouts. */
+export interface Shard {
+  readonly rows: number;
+  readonly fit: GPUBuffer;
+  readonly bins: GPUBuffer;
+  readonly weights: GPUBuffer;
+  readonly targets: GPUBuffer;
+  readonly scores: GPUBuffer;
+  readonly pairs: GPUBuffer;
+  readonly order: GPUBuffer;
+  ranges: GPUBuffer;
+}
+
+/** The most that a row takes in any one of a shard's buffers. */
+export function bytesPerRow({ table, objective }: TrainingTask): number {
+  return Math.max(table.stride, 8 * objective.initialScores.length);
+}
+
+function fitUniform({ table, leafWidth, rules }: TrainingTask, rows: number): Uint32Array {
+  const words = new Uint32Array(8);
+  words.set([
+    rows,
+    table.features.length,
+    table.stride / 4,
+    leafWidth,
+    Math.min(rules.minSamplesLeaf, table.rows),
+  ]);
+  new Float32Array(words.buffer).set([rules.minHessian, rules.l2, rules.categorySmoothing], 5);
+  return words;
+}
+
+export function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: number): Shard {
+  const { table, objective, weights } = task;
+  const rows = end - start;
+  const trees = treesPerRound(task);
+  const scores = new Float32Array(objective.initialScores.length * rows);
+  for (const [column, score] of objective.initialScores.entries()) {
+    scores.fill(score, column * rows, (column + 1) * rows);
+  }
+  return {
+    rows,
+    fit: buffers.upload('fit', fitUniform(task, rows), GPUBufferUsage.UNIFORM),
+    bins: buffers.upload('bins', table.bins.subarray(start * table.stride, end * table.stride)),
+    weights: buffers.upload('weights', weights?.subarray(start, end) ?? Float32Array.of(1)),
+    targets: buffers.upload('targets', sliceColumns(objective.targets, table.rows, start, end)),
+    scores: buffers.upload('scores', scores),
+    pairs: buffers.create('pairs', 2 * scores.byteLength),
+    order: buffers.create('order', 8 * trees * rows),
+    ranges: buffers.create('ranges', 8 * trees * 256),
+  };
+}
+
+/** A [columns, rows] tensor that reads a buffer in place. Disposing it leaves the buffer alone. */
+export function viewAsTensor(buffer: GPUBuffer, rows: number): tf.Tensor {
+  return tf.tensor({ buffer, zeroCopy: true }, [buffer.size / (4 * rows), rows], 'float32');
+}

@@ -1,0 +1,86 @@
+import { argMax } from '../core/math.js';
+import { checkOptions } from '../core/options.js';
+import { toRows } from '../data/matrix.js';
+import type { RowSelection } from '../data/rows.js';
+import {
+  type ClassTarget,
+  openValues,
+  readClasses,
+  readLabel,
+  type Values,
+} from '../data/targets.js';
+import type { Input, Label, Matrix, Target } from '../data/types.js';
+import type { Outputs } from '../format/model.js';
+import { shareCorrect } from '../metrics/scores.js';
+import { BaseEstimator } from './base.js';
+import {
+  type FitOptions,
+  PREDICT_RULES,
+  type PredictOptions,
+  type PredictSyncOptions,
+} from './options.js';
+import type { SessionOptions } from './session.js';
+
+function mostLikely<L>({ data, shape: [rows, width] }: Matrix, classes: readonly L[]): L[] {
+  return Array.from({ length: rows }, (_, row) => classes[argMax(data, row * width, width)]);
+}
+
+export abstract class Classifier<
+  L extends Label,
+  Options extends SessionOptions,
+> extends BaseEstimator<Options, ClassTarget> {
+  readonly task = 'classification';
+
+  /** The labels of y, ascending. */
+  get classes(): L[] {
+    return [...(this.fitted.outputs.classes ?? [])] as L[];
+  }
+
+  /** `y` holds a label per row, or is one-hot. */
+  fit(x: Input, y: Target<L>, options: FitOptions = {}): Promise<this> {
+    return this.train(x, y, options);
+  }
+
+  async predict(x: Input, options: PredictOptions = {}): Promise<L[]> {
+    const { classes } = this;
+    return mostLikely(
+      await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
+      classes,
+    );
+  }
+
+  /** Columns are in the order of `classes`. */
+  async predictProba(x: Input, options: PredictOptions = {}): Promise<number[][]> {
+    return toRows(
+      await this.predictMatrix(x, checkOptions('predictProba', PREDICT_RULES, options)),
+    );
+  }
+
+  /** On the CPU and the calling thread. */
+  predictSync(x: Input, options: PredictSyncOptions = {}): L[] {
+    return mostLikely(this.valuesSync('predictSync', x, options), this.classes);
+  }
+
+  /** On the CPU and the calling thread. */
+  predictProbaSync(x: Input, options: PredictSyncOptions = {}): number[][] {
+    return toRows(this.valuesSync('predictProbaSync', x, options));
+  }
+
+  /** Accuracy. */
+  async score(x: Input, y: Target<L>, options: PredictOptions = {}): Promise<number> {
+    const predicted = await this.predict(x, options);
+    const truth = await openValues(y, 'y', predicted.length);
+    return shareCorrect(
+      predicted.map((_, row) => readLabel(truth, row)),
+      predicted,
+    );
+  }
+
+  protected readTarget(y: Values, rows: RowSelection): ClassTarget {
+    return readClasses(y, rows);
+  }
+
+  protected outputsOf({ classes }: ClassTarget): Outputs {
+    return { classes, width: classes.length, multiOutput: false };
+  }
+}

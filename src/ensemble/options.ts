@@ -1,0 +1,116 @@
+// The options that every estimator and every call shares.
+import {
+  abortSignal,
+  callback,
+  either,
+  integer,
+  isRecord,
+  nonNegative,
+  oneOf,
+  type Rules,
+  rule,
+} from '../core/options.js';
+import { BINS } from '../data/bins.js';
+import type { EncodeOptions } from '../data/encoder.js';
+import type { Target } from '../data/types.js';
+import type { ClassWeight } from '../data/weights.js';
+import type { EngineChoice } from '../engine/select.js';
+
+export interface CommonOptions {
+  /** Default 0. */
+  readonly seed?: number;
+  /** Default `'auto'`, which chooses by the active tfjs backend. */
+  readonly engine?: EngineChoice;
+  /** CPU threads, the calling one included. Default: one per core. */
+  readonly threads?: number;
+  /** Names or indices of number columns that hold categories. */
+  readonly categoricalFeatures?: readonly (string | number)[];
+  /** Bins per feature, besides the one for missing values. Default 255. */
+  readonly maxBins?: number;
+}
+
+export interface ClassifierOptions {
+  /** Multiplies each row's weight. `'balanced'` gives every class the same total. */
+  readonly classWeight?: ClassWeight;
+}
+
+export interface Progress {
+  /** Rounds finished, from 1. */
+  readonly iteration: number;
+  readonly total: number;
+  /** Since `fit` was called. */
+  readonly seconds: number;
+}
+
+export interface FitOptions {
+  /** Relative: they are scaled to mean 1. Rows of weight 0 are ignored. */
+  readonly sampleWeight?: Target<number>;
+  readonly signal?: AbortSignal;
+  /** Awaited after each round. */
+  readonly onProgress?: (progress: Progress) => unknown;
+}
+
+export interface PredictSyncOptions extends EncodeOptions {
+  readonly engine?: EngineChoice;
+  /** Uses only the first rounds. */
+  readonly iterations?: number;
+}
+
+export interface PredictOptions extends PredictSyncOptions {
+  readonly signal?: AbortSignal;
+}
+
+export interface OutputOption {
+  /** `'value'` (the default), `'raw'` (before the link), or `'leaf'` (a node index per tree). */
+  readonly output?: 'value' | 'raw' | 'leaf';
+}
+
+const MAX_THREADS = 256;
+const engine = oneOf('auto', 'simd', 'webgpu', 'tensor');
+const output = oneOf('value', 'raw', 'leaf');
+
+export const COMMON_DEFAULTS = { seed: 0, engine: 'auto', maxBins: BINS - 1 } as const;
+
+export const COMMON_RULES: Rules<CommonOptions> = {
+  seed: rule('an integer', Number.isInteger),
+  engine,
+  threads: integer(1, MAX_THREADS),
+  categoricalFeatures: rule(
+    'an array of column names or indices',
+    (value) =>
+      Array.isArray(value) &&
+      value.every((item) => typeof item === 'string' || Number.isInteger(item)),
+  ),
+  maxBins: integer(2, BINS - 1),
+};
+
+export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
+  classWeight: either(
+    oneOf('balanced'),
+    rule('a Map or a record from classes to weights of at least 0', (value) => {
+      if (!isRecord(value)) return false;
+      return (value instanceof Map ? [...value.values()] : Object.values(value)).every(
+        nonNegative.accepts,
+      );
+    }),
+  ),
+};
+
+export const FIT_RULES: Rules<FitOptions> = {
+  sampleWeight: rule(
+    'an array, a typed array or a tensor',
+    (value) => typeof value === 'object' && value !== null,
+  ),
+  signal: abortSignal,
+  onProgress: callback,
+};
+
+export const ENCODE_RULES: Rules<EncodeOptions> = { absentFeatures: oneOf('error', 'missing') };
+const CALL_RULES: Rules<PredictSyncOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
+export const SYNC_RULES: Rules<PredictSyncOptions> = {
+  ...CALL_RULES,
+  engine: oneOf('auto', 'simd'),
+};
+export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abortSignal };
+export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };
+export const TENSOR_RULES: Rules<PredictSyncOptions & OutputOption> = { ...CALL_RULES, output };

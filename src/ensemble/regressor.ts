@@ -1,0 +1,66 @@
+import { EnsembleError } from '../core/errors.js';
+import { checkOptions } from '../core/options.js';
+import { toRows } from '../data/matrix.js';
+import type { RowSelection } from '../data/rows.js';
+import { type NumericTarget, openValues, readNumbers, type Values } from '../data/targets.js';
+import type { Input, Matrix, Target } from '../data/types.js';
+import type { Outputs } from '../format/model.js';
+import { explainedShare } from '../metrics/scores.js';
+import { BaseEstimator } from './base.js';
+import {
+  type FitOptions,
+  PREDICT_RULES,
+  type PredictOptions,
+  type PredictSyncOptions,
+} from './options.js';
+import type { SessionOptions } from './session.js';
+
+/** One row's prediction: `number[]` for a model fitted on a 2-D y. */
+export type RegressionValue = number | number[];
+
+export abstract class Regressor<
+  Y extends RegressionValue,
+  Options extends SessionOptions,
+> extends BaseEstimator<Options, NumericTarget> {
+  readonly task = 'regression';
+
+  /** A 2-D `y` makes the model multi-output. */
+  fit(x: Input, y: Target<number | bigint>, options: FitOptions = {}): Promise<this> {
+    return this.train(x, y, options);
+  }
+
+  async predict(x: Input, options: PredictOptions = {}): Promise<Y[]> {
+    return this.shaped(
+      await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
+    );
+  }
+
+  /** On the CPU and the calling thread. */
+  predictSync(x: Input, options: PredictSyncOptions = {}): Y[] {
+    return this.shaped(this.valuesSync('predictSync', x, options));
+  }
+
+  /** R², averaged over outputs. */
+  async score(x: Input, y: Target<number | bigint>, options: PredictOptions = {}): Promise<number> {
+    const predicted = await this.predictMatrix(x, checkOptions('score', PREDICT_RULES, options));
+    const [rows, width] = predicted.shape;
+    const { columns } = readNumbers(await openValues(y, 'y', rows), { count: rows });
+    if (columns.length === width) return explainedShare(columns, predicted);
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `y has ${columns.length} columns, but the model predicts ${width}.`,
+    );
+  }
+
+  protected readTarget(y: Values, rows: RowSelection): NumericTarget {
+    return readNumbers(y, rows);
+  }
+
+  protected outputsOf({ columns, multiOutput }: NumericTarget): Outputs {
+    return { width: columns.length, multiOutput };
+  }
+
+  private shaped(values: Matrix): Y[] {
+    return (this.fitted.outputs.multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
+  }
+}

@@ -1,0 +1,132 @@
+import type { Feature } from '../data/types.js';
+import { LINKS, type LinkName } from '../loss/link.js';
+import { type Forest, LEAF, NO_SET, setWords, type Tree } from '../tree/tree.js';
+import {
+  encodeValue,
+  invalidModel,
+  type Json,
+  readArray,
+  readChoice,
+  readInteger,
+  readNumbers,
+  readRecord,
+} from './values.js';
+
+/** value = link(baseline + the sums of the forest's leaves) */
+export interface AdditiveModel {
+  readonly forest: Forest;
+  /** [groups · leafWidth] */
+  readonly baseline: readonly number[];
+  readonly link: LinkName;
+}
+
+export function countCategories(features: readonly Feature[]): number[] {
+  return features.map(({ categories }) => categories?.length ?? 0);
+}
+
+function writeTree(tree: Tree): Json {
+  const arrays: [string, ArrayLike<number>][] = Object.entries(tree);
+  return Object.fromEntries(
+    arrays.map(([name, values]) => [name, Array.from(values, encodeValue)]),
+  );
+}
+
+export function writeAdditiveModel({ forest, baseline, link }: AdditiveModel): Json {
+  const { groups, leafWidth, trees } = forest;
+  return { link, baseline: [...baseline], groups, leafWidth, trees: trees.map(writeTree) };
+}
+
+function within(value: number, min: number, end: number): boolean {
+  return Number.isInteger(value) && value >= min && value < end;
+}
+
+/** Kernels follow these indices unchecked, so every one is checked here. */
+function readTree(
+  json: unknown,
+  path: string,
+  leafWidth: number,
+  features: readonly Feature[],
+): Tree {
+  const saved = readRecord(json, path);
+  const size = readArray(saved.feature, `${path}.feature`).length;
+  if (size === 0) throw invalidModel(`${path}.feature`, 'an array with a root', saved.feature);
+  const perNode = (
+    name: keyof Tree,
+    expected?: string,
+    accepts?: (value: number, node: number) => boolean,
+  ): number[] => readNumbers(saved[name], `${path}.${name}`, size, expected, accepts);
+
+  const feature = perNode('feature', `-1 or a feature below ${features.length}`, (value) =>
+    within(value, LEAF, features.length),
+  );
+  const hasParent = new Uint8Array(size);
+  const left = perNode(
+    'left',
+    '0 at a leaf, or else the first of two later nodes with no other parent (no cycle)',
+    (child, node) => {
+      if (feature[node] === LEAF) return child === 0;
+      if (!within(child, node + 1, size - 1) || hasParent[child] || hasParent[child + 1])
+        return false;
+      hasParent.fill(1, child, child + 2);
+      return true;
+    },
+  );
+  const sets = readNumbers(saved.sets, `${path}.sets`, undefined, 'a 32-bit word', (word) =>
+    within(word, 0, 2 ** 32),
+  );
+  const setStart = perNode(
+    'setStart',
+    'the start of a whole set in a category split, or else -1',
+    (start, node) => {
+      if (feature[node] === LEAF || features[feature[node]].type !== 'category')
+        return start === NO_SET;
+      return (
+        within(start, 0, sets.length) &&
+        sets[start] > 0 &&
+        start + setWords(sets[start]) <= sets.length
+      );
+    },
+  );
+  const isNumber = (value: number): boolean => !Number.isNaN(value);
+  return {
+    feature: Int32Array.from(feature),
+    left: Int32Array.from(left),
+    threshold: Float64Array.from(perNode('threshold', 'a number', isNumber)),
+    missingLeft: Uint8Array.from(perNode('missingLeft', '0 or 1', (flag) => within(flag, 0, 2))),
+    setStart: Int32Array.from(setStart),
+    value: Float64Array.from(readNumbers(saved.value, `${path}.value`, size * leafWidth)),
+    count: Float64Array.from(perNode('count')),
+    weight: Float64Array.from(perNode('weight')),
+    gain: Float64Array.from(perNode('gain', 'a number', isNumber)),
+    sets: Uint32Array.from(sets),
+  };
+}
+
+export function readAdditiveModel(
+  json: unknown,
+  path: string,
+  features: readonly Feature[],
+): AdditiveModel {
+  const saved = readRecord(json, path);
+  const trees = readArray(saved.trees, `${path}.trees`);
+  const groups = readInteger(saved.groups, `${path}.groups`, 1, Number.MAX_SAFE_INTEGER);
+  if (trees.length === 0 || trees.length % groups !== 0) {
+    throw invalidModel(`${path}.trees`, `whole rounds of ${groups}`, trees);
+  }
+  const leafWidth = readInteger(saved.leafWidth, `${path}.leafWidth`, 1, Number.MAX_SAFE_INTEGER);
+  const links = (Object.keys(LINKS) as LinkName[]).filter(
+    (name) => name !== 'logistic' || groups * leafWidth === 1,
+  );
+  return {
+    link: readChoice(saved.link, `${path}.link`, links),
+    baseline: readNumbers(saved.baseline, `${path}.baseline`, groups * leafWidth),
+    forest: {
+      trees: Array.from(trees, (tree, index) =>
+        readTree(tree, `${path}.trees[${index}]`, leafWidth, features),
+      ),
+      groups,
+      leafWidth,
+      categoryCounts: countCategories(features),
+    },
+  };
+}

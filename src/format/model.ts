@@ -1,0 +1,138 @@
+// The envelope around every saved estimator. docs/model-format.md describes it.
+import { EnsembleError, messageOf } from '../core/errors.js';
+import type { Feature, Label } from '../data/types.js';
+import {
+  decodeValue,
+  encodeValue,
+  invalidModel,
+  type Json,
+  readArray,
+  readChoice,
+  readInteger,
+  readRecord,
+} from './values.js';
+
+const FORMAT = 'tfjs-ensemble';
+const VERSION = 1;
+
+export interface ModelJSON {
+  format: typeof FORMAT;
+  version: number;
+  estimator: string;
+  [key: string]: Json;
+}
+
+/** What a model predicts: one of `classes`, or `outputs` numbers. */
+export interface Outputs {
+  readonly classes?: readonly Label[];
+  /** Columns of the `'value'` output. */
+  readonly width: number;
+  /** Whether a regressor gives a row of numbers, even a row of one. */
+  readonly multiOutput: boolean;
+}
+
+export interface SavedModel<Body> {
+  readonly estimator: string;
+  readonly options: object;
+  readonly features: readonly Feature[];
+  readonly outputs: Outputs;
+  /** The estimator's own part. */
+  readonly model: Body;
+}
+
+export function writeModel({
+  estimator,
+  options,
+  features,
+  outputs,
+  model,
+}: SavedModel<Json>): ModelJSON {
+  const { classes, width, multiOutput } = outputs;
+  return {
+    format: FORMAT,
+    version: VERSION,
+    estimator,
+    options: Object.fromEntries(
+      Object.entries(options).map(([name, value]) => [name, encodeValue(value)]),
+    ),
+    features: features.map(({ name, type, categories }) => ({
+      name,
+      type,
+      ...(categories && { categories: encodeValue(categories) }),
+    })),
+    outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
+    model,
+  };
+}
+
+function readLabels(json: unknown, path: string): Label[] {
+  const labels = Array.from(readArray(json, path), (item, index) => {
+    const label = decodeValue(item, path);
+    if (typeof label === 'string' || typeof label === 'number' || typeof label === 'boolean')
+      return label;
+    throw invalidModel(`${path}[${index}]`, 'a number, string or boolean', item);
+  });
+  if (new Set(labels).size < labels.length) throw invalidModel(path, 'free of repeats', json);
+  return labels;
+}
+
+function readFeature(json: unknown, index: number): Feature {
+  const path = `features[${index}]`;
+  const { name, type, categories } = readRecord(json, path);
+  if (typeof name !== 'string') throw invalidModel(`${path}.name`, 'a string', name);
+  if (type === 'category')
+    return { name, type, categories: readLabels(categories, `${path}.categories`) };
+  return { name, type: readChoice(type, `${path}.type`, ['number', 'date', 'category'] as const) };
+}
+
+function readOutputs(json: unknown): Outputs {
+  const saved = readRecord(json, 'outputs');
+  if (saved.classes !== undefined) {
+    const classes = readLabels(saved.classes, 'outputs.classes');
+    return { classes, width: classes.length, multiOutput: false };
+  }
+  const multiOutput = readChoice(saved.multiOutput, 'outputs.multiOutput', [false, true]);
+  const width = readInteger(
+    saved.width,
+    'outputs.width',
+    1,
+    multiOutput ? Number.MAX_SAFE_INTEGER : 1,
+  );
+  return { width, multiOutput };
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const message = `The saved model is not whole JSON, and may have been cut short: ${messageOf(cause)}`;
+    throw new EnsembleError('INVALID_MODEL', message, { cause });
+  }
+}
+
+/** Takes the object or its text. */
+export function readModel(json: unknown, estimators: readonly string[]): SavedModel<unknown> {
+  const saved = readRecord(typeof json === 'string' ? parse(json) : json, 'the top level');
+  readChoice(saved.format, 'format', [FORMAT]);
+  if (typeof saved.version === 'number' && saved.version > VERSION) {
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `The saved model has format version ${saved.version}, which is newer than the ${VERSION} ` +
+        'that this release reads. Upgrade tfjs-ensemble.',
+    );
+  }
+  readChoice(saved.version, 'version', [VERSION]);
+  const options = Object.entries(readRecord(saved.options, 'options'));
+  const features = Array.from(readArray(saved.features, 'features'), readFeature);
+  if (features.length === 0)
+    throw invalidModel('features', 'an array of at least 1', saved.features);
+  return {
+    estimator: readChoice(saved.estimator, 'estimator', estimators),
+    options: Object.fromEntries(
+      options.map(([name, value]) => [name, decodeValue(value, `options.${name}`)]),
+    ),
+    features,
+    outputs: readOutputs(saved.outputs),
+    model: saved.model,
+  };
+}

@@ -1,0 +1,78 @@
+// Options, labels and categories as JSON, which has no Infinity and no Map.
+import { EnsembleError, show } from '../core/errors.js';
+import { isRecord } from '../core/options.js';
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export function invalidModel(path: string, expected: string, received: unknown): EnsembleError {
+  return new EnsembleError(
+    'INVALID_MODEL',
+    `In the saved model, ${path} must be ${expected}; received ${show(received)}.`,
+  );
+}
+
+/** Every object in the result is a tag, so no key or text of the user's can be mistaken for one. */
+export function encodeValue(value: unknown): Json {
+  if (typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : { number: String(value) };
+  if (Array.isArray(value)) return value.map(encodeValue);
+  if (value instanceof Map) return { map: encodeValue([...value]) };
+  return isRecord(value) ? { record: encodeValue(Object.entries(value)) } : null;
+}
+
+/** Real values nest two or three deep; a file must not be able to exhaust the stack. */
+const MAX_DEPTH = 32;
+
+export function decodeValue(json: unknown, path: string, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw invalidModel(path, `nested at most ${MAX_DEPTH} deep`, json);
+  if (Array.isArray(json)) return json.map((item) => decodeValue(item, path, depth + 1));
+  if (!isRecord(json)) return json;
+  if (json.number === 'Infinity' || json.number === '-Infinity') return Number(json.number);
+  const entries = decodeValue(json.map ?? json.record, path, depth + 1);
+  if (
+    !Array.isArray(entries) ||
+    !entries.every((entry) => Array.isArray(entry) && entry.length === 2)
+  ) {
+    throw invalidModel(path, 'a value, or a tagged number, map or record', json);
+  }
+  return json.map ? new Map(entries) : Object.fromEntries(entries);
+}
+
+export function readRecord(json: unknown, path: string): Record<string, unknown> {
+  if (isRecord(json)) return json;
+  throw invalidModel(path, 'an object', json);
+}
+
+export function readArray(json: unknown, path: string, length?: number): unknown[] {
+  if (Array.isArray(json) && (length === undefined || json.length === length)) return json;
+  throw invalidModel(path, length === undefined ? 'an array' : `an array of ${length}`, json);
+}
+
+export function readInteger(json: unknown, path: string, min: number, max: number): number {
+  if (typeof json === 'number' && Number.isInteger(json) && json >= min && json <= max) return json;
+  throw invalidModel(path, `an integer from ${min} to ${max}`, json);
+}
+
+export function readChoice<Choice>(
+  json: unknown,
+  path: string,
+  choices: readonly Choice[],
+): Choice {
+  for (const choice of choices) if (choice === json) return choice;
+  throw invalidModel(path, choices.map(show).join(' or '), json);
+}
+
+/** An array of numbers that each satisfy `accepts`. */
+export function readNumbers(
+  json: unknown,
+  path: string,
+  length: number | undefined,
+  expected = 'a finite number',
+  accepts: (value: number, index: number) => boolean = Number.isFinite,
+): number[] {
+  return Array.from(readArray(json, path, length), (item, index) => {
+    const value = typeof item === 'number' ? item : decodeValue(item, path);
+    if (typeof value === 'number' && accepts(value, index)) return value;
+    throw invalidModel(`${path}[${index}]`, expected, item);
+  });
+}

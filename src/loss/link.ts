@@ -1,0 +1,51 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { argMax } from '../core/math.js';
+import type { Matrix } from '../data/types.js';
+
+/** From raw outputs to values, on the host and on tensors. */
+export interface Link {
+  width(rawWidth: number): number;
+  /** May overwrite `raw`. */
+  apply(raw: Matrix): Matrix;
+  applyTensor(raw: tf.Tensor2D): tf.Tensor2D;
+}
+
+const identity: Link = { width: (raw) => raw, apply: (raw) => raw, applyTensor: (raw) => raw };
+
+/** The log-odds of the second class to both probabilities. */
+const logistic: Link = {
+  width: () => 2,
+  apply({ data: raw, shape: [rows] }) {
+    const data = new Float64Array(2 * rows);
+    for (let row = 0; row < rows; row++) {
+      const odds = Math.exp(-Math.abs(raw[row]));
+      const likely = raw[row] > 0 ? 1 : 0;
+      data[2 * row + likely] = 1 / (1 + odds);
+      data[2 * row + 1 - likely] = odds / (1 + odds);
+    }
+    return { data, shape: [rows, 2] };
+  },
+  applyTensor: (raw) => tf.sigmoid(tf.mul<tf.Tensor2D>(raw, [[-1, 1]])),
+};
+
+const softmax: Link = {
+  width: (raw) => raw,
+  apply(raw) {
+    const { data } = raw;
+    const width = raw.shape[1];
+    for (let start = 0; start < data.length; start += width) {
+      const top = data[start + argMax(data, start, width)];
+      let total = 0;
+      for (let i = start; i < start + width; i++) {
+        data[i] = Math.exp(data[i] - top);
+        total += data[i];
+      }
+      for (let i = start; i < start + width; i++) data[i] /= total;
+    }
+    return raw;
+  },
+  applyTensor: (raw) => tf.softmax(raw),
+};
+
+export const LINKS = { identity, logistic, softmax };
+export type LinkName = keyof typeof LINKS;

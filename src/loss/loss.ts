@@ -1,0 +1,28 @@
+import type { Tensor } from '@tensorflow/tfjs-core';
+
+/** A loss as engines see it: a tfjs form, and the name of its WebAssembly form. */
+export interface Loss {
+  readonly kernel: 'squaredError' | 'binaryLogLoss' | 'softmaxLogLoss';
+  /** The least hessian sum that a leaf may have. */
+  readonly minHessian: number;
+  /** Whether each row's hessian is 1, so that a node's hessian sum is its weight. */
+  readonly unitHessian: boolean;
+  /**
+   * First and second derivatives by `raw`, before weights. `raw` and both results are
+   * [columns, rows]. `y` is [columns, rows] too, or [1, rows] of class indices.
+   */
+  derivatives(y: Tensor, raw: Tensor): { gradient: Tensor; hessian: Tensor };
+}
+
+/** A target made ready for float32 training. A column's score times its `scale` is a raw output. */
+export interface Objective {
+  readonly loss: Loss;
+  /** Flat, shaped as `y` in `Loss.derivatives`. */
+  readonly targets: Float32Array;
+  /** [columns] the score of every row before the first tree. */
+  readonly initialScores: readonly number[];
+  /** [columns] the raw output that those scores stand for. */
+  readonly baseline: readonly number[];
+  /** [columns] */
+  readonly scales: readonly number[];
+}

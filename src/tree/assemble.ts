@@ -1,0 +1,92 @@
+import { BINS, binCount, type FeatureBins, MISSING_BIN } from '../data/bins.js';
+import { hasBin, highestBin, lowestValueBin } from './bin-set.js';
+import type { Split, Trainer, TrainingTask } from './contract.js';
+import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
+import { LEAF, NO_SET, setWords, type Tree } from './tree.js';
+
+export interface NodeOutputs {
+  /** [leafWidth] */
+  value(node: GrowingNode): readonly number[];
+  gain(node: GrowingNode): number;
+  leafWeight(node: GrowingNode): number;
+}
+
+/** The training weight of each leaf. It takes a pass over the rows only if no sum gives it. */
+export async function weighLeaves(
+  trainer: Trainer,
+  { weights, objective }: TrainingTask,
+  roots: readonly GrowingNode[],
+): Promise<NodeOutputs['leafWeight']> {
+  if (!weights) return ({ sums }) => sums.count;
+  if (objective.loss.unitHessian) return ({ sums }) => sums.hessian;
+  const parts = roots.flatMap(leafParts);
+  const partWeights = await trainer.weigh(parts.map(({ part }) => part));
+  const totals = new Map<GrowingNode, number>();
+  for (const [index, { leaf }] of parts.entries()) {
+    totals.set(leaf, (totals.get(leaf) ?? 0) + partWeights[index]);
+  }
+  return (leaf) => totals.get(leaf) ?? 0;
+}
+
+/** The middle one of the edges that separate the two sides. */
+function threshold({ leftBins, rightBins }: Split, { edges }: FeatureBins): number {
+  const firstRight = lowestValueBin(rightBins);
+  if (firstRight === BINS) return Infinity;
+  // Edge e lies between bins e + 1 and e + 2.
+  return edges[(highestBin(leftBins) + firstRight - 3) >> 1];
+}
+
+function categorySet(bins: FeatureBins, goesLeft: (bin: number) => boolean): Uint32Array {
+  const bits = binCount(bins) - 1;
+  const set = new Uint32Array(setWords(bits));
+  set[0] = bits;
+  for (let code = 0; code < bits; code++) {
+    if (goesLeft(code + 1)) set[1 + (code >> 5)] |= 1 << (code & 31);
+  }
+  return set;
+}
+
+/** Turns a grown tree, which speaks of bins, into a fitted one, which speaks of values. */
+export function assembleTree(root: GrowingNode, task: TrainingTask, outputs: NodeOutputs): Tree {
+  const nodes = keptNodes(root);
+  const size = nodes.length;
+  const tree = {
+    feature: new Int32Array(size).fill(LEAF),
+    left: new Int32Array(size),
+    threshold: new Float64Array(size),
+    missingLeft: new Uint8Array(size),
+    setStart: new Int32Array(size).fill(NO_SET),
+    value: new Float64Array(size * task.leafWidth),
+    count: new Float64Array(size),
+    weight: new Float64Array(size),
+    gain: new Float64Array(size),
+  };
+  const sets: number[] = [];
+  // Backwards, so that children are weighed before their parent.
+  for (let index = size - 1, left = size - 2; index >= 0; index--) {
+    const node = nodes[index];
+    const { split } = node;
+    tree.value.set(outputs.value(node), index * task.leafWidth);
+    tree.count[index] = node.sums.count;
+    if (!node.kept || !split) {
+      tree.weight[index] = outputs.leafWeight(node);
+      continue;
+    }
+    // What the node never saw in training follows the heavier child.
+    const leftIsHeavier = tree.weight[left] >= tree.weight[left + 1];
+    const goesLeft = (bin: number): boolean =>
+      hasBin(split.leftBins, bin) || (leftIsHeavier && !hasBin(split.rightBins, bin));
+    const bins = task.table.features[split.feature];
+    if (bins.categorical) {
+      tree.setStart[index] = sets.length;
+      sets.push(...categorySet(bins, goesLeft));
+    } else tree.threshold[index] = threshold(split, bins);
+    tree.feature[index] = split.feature;
+    tree.missingLeft[index] = Number(goesLeft(MISSING_BIN));
+    tree.gain[index] = outputs.gain(node);
+    tree.weight[index] = tree.weight[left] + tree.weight[left + 1];
+    tree.left[index] = left;
+    left -= 2;
+  }
+  return { ...tree, sets: Uint32Array.from(sets) };
+}

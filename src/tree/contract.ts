@@ -1,0 +1,125 @@
+/**
+ * What the grower asks of an engine. The engine keeps everything that is per row or per bin: the
+ * binned table, scores, gradients, each node's rows, and histograms. Only decisions cross.
+ */
+import type { BinnedTable } from '../data/bins.js';
+import type { Objective } from '../loss/loss.js';
+import type { BinSet } from './bin-set.js';
+
+export interface SplitRules {
+  /** λ in a leaf's value −G/(H+λ). */
+  readonly l2: number;
+  readonly minSamplesLeaf: number;
+  readonly minHessian: number;
+  /** s in the order of categories, which is by (G − H·Ḡ)/(H+s), with Ḡ the node's G/H. */
+  readonly categorySmoothing: number;
+}
+
+/**
+ * A round grows several trees at once. Tree t fits the `leafWidth` score columns from
+ * t·leafWidth on, with the hessian of the first; the columns of one tree must share their hessian.
+ */
+export interface TrainingTask {
+  readonly table: BinnedTable;
+  readonly objective: Objective;
+  /** [rows]. A row of weight 0 follows the splits, but is in no sum or count. */
+  readonly weights?: Float32Array;
+  readonly leafWidth: number;
+  readonly rules: SplitRules;
+  /** With `leafWidth` and the objective, bounds how many histograms are worth keeping. */
+  readonly maxLeaves: number;
+}
+
+export function treesPerRound({ objective, leafWidth }: TrainingTask): number {
+  return objective.initialScores.length / leafWidth;
+}
+
+export interface Node {
+  /** Counts up from 0 in each round. The root of tree t is node t. */
+  readonly id: number;
+  readonly tree: number;
+  readonly depth: number;
+  /** How many rows it has; a guide to sharing out work. */
+  readonly count: number;
+}
+
+export interface SearchNode extends Node {
+  /** Where its histogram goes, below `Trainer.slots`. */
+  readonly slot: number;
+  /** [features] 1 for each feature that may split it; undefined allows all. */
+  readonly features?: Uint8Array;
+}
+
+/** Sends the parent's rows whose bin of `feature` is in `leftBins` left, and the others right. */
+export interface Partition {
+  readonly parent: Node;
+  readonly left: Node;
+  readonly right: Node;
+  readonly feature: number;
+  readonly leftBins: BinSet;
+}
+
+/**
+ * The histogram of `built` comes from its rows. The slot of its sibling `derived` holds their
+ * parent's histogram, so that the sibling's can come by subtraction.
+ */
+export interface Build {
+  readonly built: SearchNode;
+  readonly derived?: SearchNode;
+}
+
+export function searchNodes(builds: readonly Build[]): SearchNode[] {
+  const nodes: SearchNode[] = [];
+  for (const { built, derived } of builds) {
+    nodes.push(built);
+    if (derived) nodes.push(derived);
+  }
+  return nodes;
+}
+
+export interface Sums {
+  readonly count: number;
+  readonly hessian: number;
+  /** [leafWidth] */
+  readonly gradients: readonly number[];
+}
+
+/**
+ * The allowed split with the highest Σₖ G_Lₖ²/(H_L+λ) + G_Rₖ²/(H_R+λ), even if it gains nothing.
+ *
+ * A number feature's candidates are "up to this bin goes left", with missing values right and then
+ * left. A category feature's are the prefixes of its occupied bins, the missing one among them, in
+ * the order of `SplitRules.categorySmoothing`, taken on the column with the node's largest |G|.
+ * Ties go to the lowest feature, then to the first candidate.
+ */
+export interface Split {
+  /** −1 if no split is allowed. Then `left` sums the whole node. */
+  readonly feature: number;
+  /** The occupied bins on each side. */
+  readonly leftBins: BinSet;
+  readonly rightBins: BinSet;
+  readonly left: Sums;
+  readonly right: Sums;
+}
+
+export interface LeafUpdate {
+  readonly node: Node;
+  /** [leafWidth] */
+  readonly values: readonly number[];
+}
+
+export interface Trainer {
+  /** How many histograms it can hold; at least 2. */
+  readonly slots: number;
+  /** Whether a call costs so much that nodes are worth expanding before their turn. */
+  readonly speculative: boolean;
+  /** Computes gradients from the scores, and puts every row in each tree's root. */
+  beginRound(): Promise<void>;
+  /** Partitions, then builds, then returns the best split of each of `searchNodes(builds)`. */
+  step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]>;
+  /** The sum of the task's weights in each of these unpartitioned nodes. */
+  weigh(nodes: readonly Node[]): Promise<number[]>;
+  /** `leaves` lists every unpartitioned node of the round. */
+  addToScores(leaves: readonly LeafUpdate[]): Promise<void>;
+  dispose(): void;
+}

@@ -1,0 +1,169 @@
+import { spans } from '../core/math.js';
+import { checkpoint } from '../core/pause.js';
+import {
+  type Build,
+  type Partition,
+  type Split,
+  type Sums,
+  type Trainer,
+  type TrainingTask,
+  treesPerRound,
+} from './contract.js';
+import { Frontier } from './frontier.js';
+import { addSums, type GrowingNode, NO_SLOT, splitGain } from './growing-node.js';
+import { HistogramPool } from './histogram-pool.js';
+
+export interface GrowthPolicy {
+  readonly maxDepth: number;
+  /** Whether a split with this gain is worth making in this tree. */
+  accepts(gain: number, tree: number): boolean;
+  /** The features that may split a node, as in `SearchNode.features`. */
+  features?(tree: number, path: number): Uint8Array;
+}
+
+interface GrowingTree {
+  readonly frontier: Frontier;
+  leaves: number;
+}
+
+interface Expansion {
+  readonly node: GrowingNode;
+  readonly split: Split;
+  /** Whether it would be the tree's last split, so that its children need no search. */
+  readonly last: boolean;
+}
+
+function childPath(path: number, side: number): number {
+  const mixed = Math.imul(path ^ (path >>> 15), 0x2c1b3c6d) + side + 1;
+  return Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) >>> 0;
+}
+
+/** Grows one round's trees best first. The trees do not depend on how expansions are batched. */
+class Grower {
+  private readonly trainer: Trainer;
+  private readonly task: TrainingTask;
+  private readonly policy: GrowthPolicy;
+  private readonly pool: HistogramPool;
+  private nextId = 0;
+
+  constructor(trainer: Trainer, task: TrainingTask, policy: GrowthPolicy) {
+    this.trainer = trainer;
+    this.task = task;
+    this.policy = policy;
+    this.pool = new HistogramPool(trainer.slots);
+  }
+
+  async grow(signal?: AbortSignal): Promise<GrowingNode[]> {
+    const unknown: Sums = { count: this.task.table.rows, hessian: 0, gradients: [] };
+    const roots = Array.from({ length: treesPerRound(this.task) }, (_, tree) =>
+      this.createNode(tree, 0, 1, unknown),
+    );
+    for (const span of spans(roots.length, this.trainer.slots)) {
+      const nodes = roots.slice(...span);
+      const builds = nodes.map((node) => ({ built: this.prepare(node, this.pool.acquire()) }));
+      this.record(nodes, await this.trainer.step([], builds));
+    }
+    const trees = roots.map((root): GrowingTree => {
+      const frontier = new Frontier();
+      frontier.offer(root);
+      return { frontier, leaves: 1 };
+    });
+    for (;;) {
+      await checkpoint(signal);
+      const batch: Expansion[] = [];
+      for (const tree of trees) {
+        this.keepKnownSplits(tree);
+        this.chooseExpansions(tree, batch);
+      }
+      if (batch.length === 0) return roots;
+      await this.expand(batch);
+    }
+  }
+
+  /** Advances best-first order until it reaches a node that the engine has not expanded. */
+  private keepKnownSplits(tree: GrowingTree): void {
+    const { frontier } = tree;
+    for (; tree.leaves < this.task.maxLeaves && frontier.best?.children; tree.leaves++) {
+      frontier.best.kept = true;
+      frontier.splitBest();
+    }
+  }
+
+  /** The best leaf or, speculating, all that the order would reach if no unseen child were better. */
+  private chooseExpansions(tree: GrowingTree, batch: Expansion[]): void {
+    const { speculative, slots } = this.trainer;
+    const { maxLeaves } = this.task;
+    const frontier = speculative ? tree.frontier.copy() : tree.frontier;
+    for (let leaves = tree.leaves; leaves < maxLeaves && 2 * batch.length + 2 <= slots; leaves++) {
+      const node = frontier.best;
+      if (!node?.split) return;
+      if (!node.children) batch.push({ node, split: node.split, last: leaves + 1 === maxLeaves });
+      if (!speculative) return;
+      frontier.splitBest();
+    }
+  }
+
+  private async expand(batch: readonly Expansion[]): Promise<void> {
+    const { pool } = this;
+    // Taken first, so that making room for one expansion cannot evict the parent of another.
+    const parentSlots = batch.map(({ node }) => pool.take(node));
+    const partitions: Partition[] = [];
+    const builds: Build[] = [];
+    const searched: GrowingNode[] = [];
+    batch.forEach(({ node: parent, split, last }, index) => {
+      const { tree, depth, path } = parent;
+      const left = this.createNode(tree, depth + 1, childPath(path, 0), split.left);
+      const right = this.createNode(tree, depth + 1, childPath(path, 1), split.right);
+      parent.children = [left, right];
+      partitions.push({ parent, left, right, feature: split.feature, leftBins: split.leftBins });
+
+      const [small, large] = left.count <= right.count ? [left, right] : [right, left];
+      const slot = parentSlots[index];
+      if (last || !this.canSplit(large)) return pool.release(slot);
+      const built = this.prepare(small, pool.acquire());
+      if (slot !== NO_SLOT) builds.push({ built, derived: this.prepare(large, slot) });
+      else builds.push({ built }, { built: this.prepare(large, pool.acquire()) });
+      searched.push(small, large);
+    });
+    this.record(searched, await this.trainer.step(partitions, builds));
+  }
+
+  private canSplit({ depth, count }: GrowingNode): boolean {
+    return depth < this.policy.maxDepth && count >= 2 * this.task.rules.minSamplesLeaf;
+  }
+
+  private createNode(tree: number, depth: number, path: number, sums: Sums): GrowingNode {
+    const id = this.nextId++;
+    return { id, tree, depth, path, count: sums.count, sums, slot: NO_SLOT, gain: 0, kept: false };
+  }
+
+  private prepare(node: GrowingNode, slot: number): GrowingNode {
+    node.slot = slot;
+    node.features = this.policy.features?.(node.tree, node.path);
+    return node;
+  }
+
+  private record(nodes: readonly GrowingNode[], splits: readonly Split[]): void {
+    nodes.forEach((node, index) => {
+      const split = splits[index];
+      if (node.depth === 0) node.sums = addSums(split.left, split.right);
+      if (split.feature >= 0) {
+        node.gain = splitGain(split, this.task.rules.l2);
+        if (this.policy.accepts(node.gain, node.tree)) node.split = split;
+      }
+      if (node.split) this.pool.park(node);
+      else this.pool.release(this.pool.take(node));
+    });
+  }
+}
+
+/** Fits a round's trees to the gradients at the trainer's current scores, and returns their roots. */
+export async function growTrees(
+  trainer: Trainer,
+  task: TrainingTask,
+  policy: GrowthPolicy,
+  signal?: AbortSignal,
+): Promise<GrowingNode[]> {
+  await trainer.beginRound();
+  return new Grower(trainer, task, policy).grow(signal);
+}

@@ -1,0 +1,39 @@
+import { type GrowingNode, NO_SLOT } from './growing-node.js';
+
+/**
+ * Shares out an engine's histogram slots. When they run out, the node that has waited longest
+ * loses its histogram, and both its children are later built from their rows.
+ */
+export class HistogramPool {
+  private readonly capacity: number;
+  private readonly freed: number[] = [];
+  private readonly waiting = new Set<GrowingNode>();
+  private used = 0;
+
+  constructor(capacity: number) {
+    this.capacity = capacity;
+  }
+
+  acquire(): number {
+    if (this.freed.length === 0 && this.used < this.capacity) return this.used++;
+    const [oldest] = this.waiting;
+    return this.freed.pop() ?? this.take(oldest);
+  }
+
+  /** Keeps a node's histogram for its expansion, if room lasts. */
+  park(node: GrowingNode): void {
+    this.waiting.add(node);
+  }
+
+  /** Takes a node's slot, or `NO_SLOT`, with its histogram intact. */
+  take(node: GrowingNode): number {
+    const { slot } = node;
+    this.waiting.delete(node);
+    node.slot = NO_SLOT;
+    return slot;
+  }
+
+  release(slot: number): void {
+    if (slot !== NO_SLOT) this.freed.push(slot);
+  }
+}

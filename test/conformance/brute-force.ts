@@ -1,0 +1,133 @@
+// The definition of a best split, in float64 on lists of rows, with no histogram.
+import { range, total } from '../helpers/data.js';
+
+export const binOf = ({ bins, stride }, row, feature) => bins[row * stride + feature];
+
+/** `terms[row]` is { gradients, hessian }. Rows with no hessian are out of the bag. */
+export function sumsOf(rows, terms) {
+  const sums = { count: 0, hessian: 0, gradients: terms[0].gradients.map(() => 0) };
+  for (const row of rows) {
+    const { gradients, hessian } = terms[row];
+    sums.count += hessian > 0 ? 1 : 0;
+    sums.hessian += hessian;
+    for (let k = 0; k < gradients.length; k++) sums.gradients[k] += gradients[k];
+  }
+  return sums;
+}
+
+/** The gain of sending `leftBins` left, or −Infinity if the rules forbid it. */
+export function gainOf(task, rows, terms, feature, leftBins) {
+  const { l2, minSamplesLeaf, minHessian } = task.rules;
+  const sides = [true, false].map((isLeft) =>
+    sumsOf(
+      rows.filter((row) => leftBins.has(binOf(task.table, row, feature)) === isLeft),
+      terms,
+    ),
+  );
+  if (sides.some(({ count, hessian }) => count < minSamplesLeaf || hessian < minHessian))
+    return -Infinity;
+  const quality = ({ gradients, hessian }) => total(gradients.map((g) => (g * g) / (hessian + l2)));
+  return quality(sides[0]) + quality(sides[1]) - quality(sumsOf(rows, terms));
+}
+
+export function occupiedBins(task, rows, terms, feature) {
+  const bins = rows
+    .filter((row) => terms[row].hessian > 0)
+    .map((row) => binOf(task.table, row, feature));
+  return [...new Set(bins)].sort((a, b) => a - b);
+}
+
+const prefixes = (bins) => bins.map((_, index) => bins.slice(0, index + 1));
+
+function candidates(task, rows, terms, feature) {
+  const bins = occupiedBins(task, rows, terms, feature);
+  if (!task.table.features[feature].categorical) {
+    const cuts = prefixes(bins.filter((bin) => bin !== 0));
+    return bins[0] === 0 ? [...cuts, ...cuts.map((cut) => [0, ...cut])] : cuts;
+  }
+  const { l2, minSamplesLeaf, minHessian, categorySmoothing } = task.rules;
+  if (
+    task.leafWidth === 1 &&
+    l2 + minHessian + categorySmoothing === 0 &&
+    minSamplesLeaf === 1 &&
+    bins.length <= 8
+  ) {
+    // Here ordering is known to find the best of all subsets, so all are tried.
+    return range(2 ** bins.length).map((mask) => bins.filter((_, index) => (mask >> index) & 1));
+  }
+  const node = sumsOf(rows, terms);
+  const sizes = node.gradients.map(Math.abs);
+  const lead = sizes.indexOf(Math.max(...sizes));
+  const keys = new Map(
+    bins.map((bin) => {
+      const { gradients, hessian } = sumsOf(
+        rows.filter((row) => binOf(task.table, row, feature) === bin),
+        terms,
+      );
+      return [
+        bin,
+        (gradients[lead] - (hessian * node.gradients[lead]) / node.hessian) /
+          (hessian + categorySmoothing),
+      ];
+    }),
+  );
+  return prefixes(bins.sort((a, b) => keys.get(a) - keys.get(b)));
+}
+
+export function bestSplit(task, rows, terms, allowed) {
+  let best = { gain: -Infinity };
+  for (const feature of range(task.table.features.length)) {
+    if (allowed && !allowed[feature]) continue;
+    for (const bins of candidates(task, rows, terms, feature)) {
+      const gain = gainOf(task, rows, terms, feature, new Set(bins));
+      if (gain > best.gain) best = { gain, feature, leftBins: new Set(bins) };
+    }
+  }
+  return best;
+}
+
+/** The row counts of the leaves of the textbook best-first tree, ascending. */
+export function bestFirstLeafSizes(task, terms) {
+  const open = (rows) => ({ rows, ...bestSplit(task, rows, terms) });
+  const leaves = [open(range(task.table.rows))];
+  while (leaves.length < task.maxLeaves) {
+    leaves.sort((a, b) => a.gain - b.gain);
+    if (leaves.at(-1).gain <= 0) break;
+    const { rows, feature, leftBins } = leaves.pop();
+    for (const isLeft of [true, false]) {
+      leaves.push(
+        open(rows.filter((row) => leftBins.has(binOf(task.table, row, feature)) === isLeft)),
+      );
+    }
+  }
+  return leaves.map(({ rows }) => rows.length).sort((a, b) => a - b);
+}
+
+/** Each loss's derivatives for one row, by its formula. */
+const DERIVATIVES = {
+  squaredError: (scores, target) => scores.map((score, k) => [score - target(k), 1]),
+  binaryLogLoss([score], target) {
+    const p = 1 / (1 + Math.exp(-score));
+    return [[p - target(0), p * (1 - p)]];
+  },
+  softmaxLogLoss(scores, target) {
+    const exps = scores.map(Math.exp);
+    return exps
+      .map((value) => value / total(exps))
+      .map((p, k) => [p - (k === target(0)), p * (1 - p)]);
+  },
+};
+
+/** [trees][rows] weighted terms at `scores[row][column]`. */
+export function termsAt({ objective, weights, leafWidth }, scores) {
+  const byRow = scores.map((own, row) =>
+    DERIVATIVES[objective.loss.kernel](own, (k) => objective.targets[k * scores.length + row]),
+  );
+  return range(scores[0].length / leafWidth).map((tree) =>
+    byRow.map((pairs, row) => {
+      const weight = weights?.[row] ?? 1;
+      const own = pairs.slice(tree * leafWidth, (tree + 1) * leafWidth);
+      return { gradients: own.map(([gradient]) => weight * gradient), hessian: weight * own[0][1] };
+    }),
+  );
+}

@@ -1,0 +1,33 @@
+// The conformance suite is plain functions, so that it runs under vitest and in the GPU archive.
+import assert from 'node:assert/strict';
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '../../src/node/index.js';
+import { boostingCases } from './boosting.js';
+import { predictionCases } from './prediction.js';
+import { trainerCases } from './trainer.js';
+import { webgpuCases } from './webgpu.js';
+
+export async function activate(backend) {
+  await useBackend(backend);
+  // Otherwise tfjs would run small inputs on the CPU, and they would prove nothing about the GPU.
+  if (backend === 'webgpu') tf.env().set('WEBGPU_CPU_FORWARD', false);
+}
+
+/** [name, run] pairs. Every case also checks that it leaves no tensor behind. */
+export function conformanceCases(engine) {
+  const cases = {
+    ...trainerCases(engine),
+    ...predictionCases(engine),
+    ...boostingCases(engine),
+    ...(engine === 'webgpu' && webgpuCases),
+  };
+  return Object.entries(cases).map(([name, run]) => [
+    name,
+    async () => {
+      const before = tf.memory().numTensors;
+      const result = await run();
+      assert.equal(tf.memory().numTensors, before, 'tensors left behind');
+      return typeof result === 'string' ? result : undefined;
+    },
+  ]);
+}

@@ -1,0 +1,3 @@
+import { describeConformance } from '../helpers/backends.js';
+
+await describeConformance('webgpu', 'webgpu');

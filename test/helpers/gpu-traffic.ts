@@ -1,0 +1,33 @@
+/** Counts what crosses between host and device while `work` runs, by wrapping WebGPU itself. */
+export async function withTraffic(work) {
+  const traffic = { readbacks: 0, bytesRead: 0, bytesWritten: 0, liveBuffers: new Set() };
+  const undo = [];
+  const wrap = ({ prototype }, method, note) => {
+    const original = prototype[method];
+    prototype[method] = function (...args) {
+      const result = original.apply(this, args);
+      note(this, args, result);
+      return result;
+    };
+    undo.push(() => Object.assign(prototype, { [method]: original }));
+  };
+  wrap(GPUBuffer, 'mapAsync', (buffer, [, , size = buffer.size]) => {
+    traffic.readbacks++;
+    traffic.bytesRead += size;
+  });
+  wrap(GPUQueue, 'writeBuffer', (_, [, , data, , size = data.byteLength]) => {
+    traffic.bytesWritten += size;
+  });
+  wrap(GPUDevice, 'createBuffer', (_, [{ label, size, mappedAtCreation }], buffer) => {
+    if (mappedAtCreation) traffic.bytesWritten += size;
+    // tfjs labels none of its own, which it pools.
+    if (label) traffic.liveBuffers.add(buffer);
+  });
+  wrap(GPUBuffer, 'destroy', (buffer) => traffic.liveBuffers.delete(buffer));
+  try {
+    await work(traffic);
+    return traffic;
+  } finally {
+    for (const restore of undo) restore();
+  }
+}

@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import Papa from 'papaparse';
+
+// Several of the sets state no licence, so they are kept beside the checkout and not in it.
+const folder = new URL('../../../shared/data/', import.meta.url);
+const read = (name) => readFileSync(new URL(name, folder));
+
+export const hasRealData = existsSync(new URL('reference.json', folder));
+
+/** The sets that are not for ranking, each with the peers' results in `metrics`. */
+export function listRealSets() {
+  const { datasets } = JSON.parse(read('reference.json'));
+  return Object.entries(datasets)
+    .map(([name, set]) => ({ ...set, name, classify: set.classes !== undefined }))
+    .filter(({ task }) => task !== 'ranking');
+}
+
+export function loadRealSet({ file }) {
+  const text = gunzipSync(read(file)).toString();
+  const { data } = Papa.parse(text, { header: true, dynamicTyping: true, skipEmptyLines: true });
+  const part = (name) => {
+    const rows = data.filter((row) => row.split === name);
+    return {
+      x: rows.map(({ target, split, ...features }) => features),
+      y: rows.map((row) => row.target),
+    };
+  };
+  return { train: part('train'), test: part('test') };
+}
+
+export function lightGbmLoss({ metrics }) {
+  const { logloss, rmse } = metrics.lightgbm_squared ?? metrics.lightgbm;
+  return logloss ?? rmse;
+}
