@@ -110,7 +110,7 @@ class Grower {
     const partitions: Partition[] = [];
     const builds: Build[] = [];
     const searched: GrowingNode[] = [];
-    batch.forEach(({ node: parent, split, last }, index) => {
+    for (const [index, { node: parent, split, last }] of batch.entries()) {
       const { tree, depth, path } = parent;
       const left = this.createNode(tree, depth + 1, childPath(path, 0), split.left);
       const right = this.createNode(tree, depth + 1, childPath(path, 1), split.right);
@@ -119,12 +119,15 @@ class Grower {
 
       const [small, large] = left.count <= right.count ? [left, right] : [right, left];
       const slot = parentSlots[index];
-      if (last || !this.canSplit(large)) return pool.release(slot);
+      if (last || !this.canSplit(large)) {
+        pool.release(slot);
+        continue;
+      }
       const built = this.prepare(small, pool.acquire());
       if (slot !== NO_SLOT) builds.push({ built, derived: this.prepare(large, slot) });
       else builds.push({ built }, { built: this.prepare(large, pool.acquire()) });
       searched.push(small, large);
-    });
+    }
     this.record(searched, await this.trainer.step(partitions, builds));
   }
 

@@ -31,13 +31,13 @@ export function boostingCases(engine) {
     async 'learns, within 2% of the loss on simd, and says what ran'() {
       const [train, test] = [mixedData(2000, 1), mixedData(2000, 2)];
       const options = { nEstimators: 10, maxLeaves: 8, maxBins: 63, learningRate: 0.4 };
-      for (const [fit, target, useless] of [
+      for (const [learn, target, useless] of [
         [regress, 'amount', 1.2],
         [classify, 'binary', 0.69],
         [classify, 'three', 1.09],
       ]) {
-        const model = await fit(options, train.x, train[target]);
-        const other = await fit({ ...options, engine: 'simd' }, train.x, train[target]);
+        const model = await learn(options, train.x, train[target]);
+        const other = await learn({ ...options, engine: 'simd' }, train.x, train[target]);
         const [loss, expected] = [model, other].map((each) => lossOf(each, test.x, test[target]));
         assert.ok(loss < 0.7 * useless, `${target}: loss ${loss}`);
         assertClose(loss / expected, 1, 0.02, target);
@@ -95,8 +95,8 @@ export function boostingCases(engine) {
           [10, 1],
         ]) {
           const fitOptions = { sampleWeight: y.map((label) => (label ? weight : 1)) };
-          for (const fit of [regress, classify]) {
-            const model = await fit({ ...exact, nEstimators: 3, maxLeaves: 2 }, x, y, fitOptions);
+          for (const learn of [regress, classify]) {
+            const model = await learn({ ...exact, nEstimators: 3, maxLeaves: 2 }, x, y, fitOptions);
             const [missing, known] = model.predictSync([[null], x[heavier * 99]]);
             assert.equal(missing, known);
             assertClose(known, heavier, 1e-4);
@@ -106,12 +106,14 @@ export function boostingCases(engine) {
     },
 
     async 'weighs children by weight, not by hessian or rows'() {
-      // After the first round, the pure side has nine tenths of the weight but almost no hessian.
+      // The pure side has nine tenths of the weight, but fewer rows and soon less hessian.
       const x = column(range(200).map((row) => Number(row >= 50)));
       const y = range(200).map((row) => row >= 50 && row % 2 === 0);
       const sampleWeight = x.map(([value]) => (value ? 1 : 27));
-      const model = await classify({ ...exact, nEstimators: 4, l2: 0 }, x, y, { sampleWeight });
-      for (const index of range(4)) {
+      const model = await classify({ nEstimators: 7, learningRate: 0.25, l2: 0 }, x, y, {
+        sampleWeight,
+      });
+      for (const index of range(7)) {
         const [root, left, right] = model.tree(index);
         assert.equal(root.missing, 'left');
         assertAllClose([left.weight, right.weight], [180, 20], 1e-2);

@@ -69,7 +69,7 @@ async function checkRounds(engine, task, { rounds = 2, divided, features, overri
   const trainer = await openTrainer(engine, task, divided);
   const tolerance = engine === 'tensor' ? 1e-4 : 1e-6;
   const scores = range(task.table.rows).map(() => [...task.objective.initialScores]);
-  let roots;
+  let roots = [];
   try {
     for (let round = 0; round < rounds; round++) {
       const terms = termsAt(task, scores);

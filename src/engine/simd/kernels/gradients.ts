@@ -1,5 +1,5 @@
 // The CPU form of each loss in src/loss, four rows at a time. A task is `rowsPerTask` rows.
-import type { Training } from './training';
+import { Training } from './training';
 
 const MIN_ROW_HESSIAN: f32 = 1e-16;
 

@@ -4,14 +4,7 @@
 //   bins    u8  [BLOCK rows, 32 features]
 // With the count under the hessian, a cell takes one vector add. That holds for 65,535 rows, the
 // most a task may have; the task then widens its sums into the node's histogram.
-import {
-  type Cell,
-  element,
-  type FeatureInfo,
-  scratchOf,
-  type TaskList,
-  type Training,
-} from './training';
+import { Cell, element, FeatureInfo, scratchOf, TaskList, Training } from './training';
 
 /** Few enough rows that they stay in the L1 cache beside four features' cells. */
 const BLOCK: u32 = 512;

@@ -1,4 +1,4 @@
-import { element, type TaskList } from './training';
+import { element, TaskList } from './training';
 
 @unmanaged
 class LeafTask {

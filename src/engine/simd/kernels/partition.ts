@@ -1,7 +1,7 @@
 // Scratch: u32 [rows] left rows, then u32 [rows] right rows, then u8 [256] each bin's side.
 // Tasks claim room in the children in the order that they finish. Sums are exact, so the order of a
 // node's rows affects nothing but the cache, for which it is enough that each task's rows ascend.
-import { element, scratchOf, type TaskList } from './training';
+import { element, scratchOf, TaskList } from './training';
 
 @unmanaged
 class PartitionTask {

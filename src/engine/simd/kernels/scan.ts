@@ -1,7 +1,7 @@
 // Finds one feature's best split in a histogram, in the fixed-point units of its tree.
 // With a = H_L+λ and b = H_R+λ, a split's score is Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b). Within a node that
 // rises with the gain, and unlike G²/H it does not lose its digits when the mean is far from 0.
-import { type Cell, element, type FeatureInfo, type Training } from './training';
+import { Cell, element, FeatureInfo, Training } from './training';
 
 /** A node's totals and rules. In scratch, it is followed by the arrays that it points at. */
 @unmanaged

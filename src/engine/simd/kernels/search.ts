@@ -1,5 +1,5 @@
-import { type Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
-import { type Cell, element, type FeatureInfo, scratchOf, type Training } from './training';
+import { Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
+import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
 @unmanaged
 class SearchJob {

@@ -1,4 +1,4 @@
-import type { Training } from './training';
+import { Training } from './training';
 
 /** Few enough rows that they stay in the L1 cache while each feature is picked out. */
 const BLOCK: u32 = 128;
