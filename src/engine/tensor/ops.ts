@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { backendIsOnHost } from '../backend.js';
 
 /** Stock ops on GPUs do integer arithmetic in float32, which is exact up to here. */
 export const MAX_INDEX = 2 ** 24;
@@ -32,4 +33,25 @@ export function firstMax(values: tf.Tensor): { value: tf.Tensor; index: tf.Tenso
   const isLess = tf.cast(tf.less(values, value), 'float32');
   const index = tf.min(tf.add(tf.mul(isLess, length), tf.range(0, length)), -1);
   return { value: tf.squeeze(value, [values.rank - 1]), index: tf.cast(index, 'int32') };
+}
+
+/** Each element of the last axis moved up by `places`, or down if that is negative, with zeros let in. */
+export function shift(values: tf.Tensor, places: number): tf.Tensor {
+  const gap = Math.abs(places);
+  const rest = values.shape[values.rank - 1] - gap;
+  const [low, high] = tf.split(values, places > 0 ? [rest, gap] : [gap, rest], -1);
+  return tf.concat(places > 0 ? [tf.zerosLike(high), low] : [high, tf.zerosLike(low)], -1);
+}
+
+/** Running sums along the last axis, from its start (direction 1) or its end (−1). */
+export function runningSums(values: tf.Tensor, direction: 1 | -1): tf.Tensor {
+  if (backendIsOnHost()) return tf.cumsum(values, values.rank - 1, false, direction < 0);
+  // On GPUs tf.cumsum truncates pow(2, i) to get its strides, and on some drivers that is 2ⁱ − 1.
+  return tf.tidy(() => {
+    let sums = values;
+    for (let stride = 1; stride < values.shape[values.rank - 1]; stride *= 2) {
+      sums = tf.add(sums, shift(sums, direction * stride));
+    }
+    return sums;
+  });
 }

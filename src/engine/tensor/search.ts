@@ -5,7 +5,7 @@ import { MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
 import type { SearchNode, Split, SplitRules, Sums } from '../../tree/contract.js';
 import type { FeatureBlock } from './cells.js';
-import { firstMax, ints, multiples, take } from './ops.js';
+import { firstMax, ints, multiples, runningSums, shift, take } from './ops.js';
 
 const NOT_ALLOWED = -1;
 /** Sorts empty bins after all others. */
@@ -48,7 +48,10 @@ function scoreCuts(leftSums: tf.Tensor, rightSums: tf.Tensor, rules: SplitRules)
   const b = tf.add(right.hessian, rules.l2);
   // a·b·Σₖ(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
   const difference = tf.sub(tf.div(left.gradients, a), tf.div(right.gradients, b));
-  const score = tf.mul(tf.mul(a, b), tf.sum(tf.square(difference), 0));
+  const score = tf.mul(
+    tf.mul(a, b),
+    tf.unstack(tf.square(difference)).reduce((x, y) => tf.add(x, y)),
+  );
   const allowed = tf.logicalAnd(
     tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
     tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
@@ -60,9 +63,9 @@ function scoreCuts(leftSums: tf.Tensor, rightSums: tf.Tensor, rules: SplitRules)
 function scoreCandidates(ordered: tf.Tensor, block: FeatureBlock, rules: SplitRules): tf.Tensor {
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
-  const left = tf.cumsum(values, 3);
+  const left = runningSums(values, 1);
   // Not the total less the left, which would lose a small side beside an outlier.
-  const right = tf.cumsum(values, 3, true, true);
+  const right = shift(runningSums(values, -1), -1);
   const missing = tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
   const scores = placeMissing
     ? [
