@@ -20,6 +20,10 @@ const ENGINES: Record<EngineName, Engine> = {
   tensor: tensorEngine,
 };
 
+export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
+/** Those that can predict on the CPU and the calling thread. */
+export const SYNC_ENGINE_CHOICES = ['auto', simdEngine.name];
+
 /**
  * The sizes from which `auto` sends host input to a device, and from which workers are started.
  * A fit's size is its cells times its trees per round; a prediction's, its rows times its trees.

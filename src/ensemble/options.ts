@@ -14,7 +14,7 @@ import { BINS } from '../data/bins.js';
 import type { EncodeOptions } from '../data/encoder.js';
 import type { Target } from '../data/types.js';
 import type { ClassWeight } from '../data/weights.js';
-import type { EngineChoice } from '../engine/select.js';
+import { ENGINE_CHOICES, type EngineChoice, SYNC_ENGINE_CHOICES } from '../engine/select.js';
 
 export interface CommonOptions {
   /** Default 0. */
@@ -66,7 +66,7 @@ export interface OutputOption {
 }
 
 const MAX_THREADS = 256;
-const engine = oneOf('auto', 'simd', 'webgpu', 'tensor');
+const engine = oneOf(...ENGINE_CHOICES);
 const output = oneOf('value', 'raw', 'leaf');
 
 export const COMMON_DEFAULTS = { seed: 0, engine: 'auto', maxBins: BINS - 1 } as const;
@@ -109,7 +109,7 @@ export const ENCODE_RULES: Rules<EncodeOptions> = { absentFeatures: oneOf('error
 const CALL_RULES: Rules<PredictSyncOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
 export const SYNC_RULES: Rules<PredictSyncOptions> = {
   ...CALL_RULES,
-  engine: oneOf('auto', 'simd'),
+  engine: oneOf(...SYNC_ENGINE_CHOICES),
 };
 export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abortSignal };
 export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };

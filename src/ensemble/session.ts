@@ -1,5 +1,4 @@
 import { checkpoint } from '../core/pause.js';
-import type { BinnedTable } from '../data/bins.js';
 import type { Dataset } from '../data/dataset.js';
 import { activeBackend } from '../engine/backend.js';
 import type { EngineName } from '../engine/engine.js';
@@ -27,11 +26,7 @@ export class FitSession {
   private readonly onProgress: FitOptions['onProgress'];
   private readonly history: Progress[] = [];
   private readonly start = performance.now();
-  private ran: Omit<TrainingInfo, 'seconds' | 'history'> = {
-    engine: 'simd',
-    backend: 'none',
-    threads: 1,
-  };
+  private ran?: Omit<TrainingInfo, 'seconds' | 'history'>;
 
   constructor(options: SessionOptions, { signal, onProgress }: FitOptions) {
     this.options = options;
@@ -39,8 +34,8 @@ export class FitSession {
     this.onProgress = onProgress;
   }
 
-  get info(): TrainingInfo {
-    return { ...this.ran, seconds: this.seconds, history: this.history };
+  get info(): TrainingInfo | undefined {
+    return this.ran && { ...this.ran, seconds: this.seconds, history: this.history };
   }
 
   /** Bins the data, loads the rest of the task into an engine, and lends that to `use`. */
@@ -57,7 +52,7 @@ export class FitSession {
     const threads = selectThreads(options.threads, job);
     // Chosen before binning too, so that an engine that cannot run says so at once.
     selectEngine(options.engine, job);
-    const table: BinnedTable = await binTable(data, { ...options, threads, signal });
+    const table = await binTable(data, { ...options, threads, signal });
     const engine = selectEngine(options.engine, job);
     this.ran = { engine: engine.name, backend: activeBackend(), threads };
 

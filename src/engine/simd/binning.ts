@@ -38,11 +38,18 @@ function sampleRows(rows: number, seed: number): Int32Array {
   return sample;
 }
 
-function copyColumns(x: Matrix, rows: Int32Array, columns: number[], target: Float64Array): void {
+/** Into [rows, width], where `width` is at least the number of columns. */
+function copySample(
+  x: Matrix,
+  rows: Int32Array,
+  columns: Int32Array,
+  target: Float64Array,
+  width: number,
+): void {
   const { data, shape } = x;
   for (let i = 0; i < rows.length; i++) {
     const start = rows[i] * shape[1];
-    for (let j = 0; j < columns.length; j++) target[j * rows.length + i] = data[start + columns[j]];
+    for (let j = 0; j < columns.length; j++) target[i * width + j] = data[start + columns[j]];
   }
 }
 
@@ -64,6 +71,7 @@ async function findBins(
     sample: heap.allocate(8 * rows.length * width),
     weights: heap.allocate(4 * rows.length),
     rows: rows.length,
+    features: width,
     maxBins,
     edges: heap.allocate(8 * BINS * width),
     scratch: heap.allocate(scratchBytes * team.threads),
@@ -74,8 +82,8 @@ async function findBins(
 
   for (const span of spans(numeric.length, perPiece)) {
     await checkpoint(signal);
-    const columns = numeric.slice(...span);
-    copyColumns(x, rows, columns, heap.f64.subarray(job.sample / 8));
+    const columns = Int32Array.from(numeric.slice(...span));
+    copySample(x, rows, columns, heap.f64.subarray(job.sample / 8), width);
     await team.run('findEdges', address, columns.length);
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;

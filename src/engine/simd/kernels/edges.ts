@@ -3,11 +3,12 @@ import { element } from './training';
 
 @unmanaged
 class EdgesJob {
-  /** f64 [features, rows] */
+  /** f64 [rows, features] */
   sample: usize;
   /** f32 [rows] */
   weights: usize;
   rows: u32;
+  features: u32;
   maxBins: u32;
   /** Out: f64 [features, 256]; the first of each is how many edges follow. */
   edges: usize;
@@ -126,11 +127,11 @@ function cut(items: usize, distinct: u32, maxBins: u32, edges: usize): u32 {
 export function findEdges(job: EdgesJob, feature: u32, thread: u32): void {
   const rows = job.rows;
   const items = job.scratch + thread * job.scratchBytes;
-  const values = job.sample + ((feature * rows) << 3);
+  const values = job.sample + (feature << 3);
   let length: u32 = 0;
   let varying: u64 = 0;
   for (let row: u32 = 0; row < rows; row++) {
-    const value = load<f64>(values + (row << 3));
+    const value = load<f64>(values + ((row * job.features) << 3));
     if (isNaN(value)) continue;
     const item = element<Item>(items, length++);
     item.key = toKey(value);
