@@ -225,7 +225,8 @@ describe('weights', () => {
   });
 
   test('a whole weight acts as that many copies of the row', async () => {
-    const counts = x.map((_, row) => 1 + (row % 3));
+    // With a mean of 2 the scaled weights are exact, so that quantiles tie in the same places.
+    const counts = x.map((_, row) => 1 + 2 * (row % 2));
     const copies = counts.flatMap((count, row) => Array(count).fill(row));
     const rows = x.map(({ a, b }) => [a, b]);
     const options = { minSamplesLeaf: 1, maxLeaves: 5, maxBins: 16 };
