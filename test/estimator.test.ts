@@ -138,6 +138,12 @@ test('a regressor scores R²', async () => {
   );
 });
 
+test.each([1e200, 1e-200])('R² is the same for targets scaled by %d', async (scale) => {
+  const scoreOf = async (y) =>
+    (await new GradientBoostingRegressor({ nEstimators: 3 }).fit(x, y)).score(x, y);
+  expect(await scoreOf(amount.map((value) => value * scale))).toBeCloseTo(await scoreOf(amount), 6);
+});
+
 test('a booster fits a tree 300 levels deep', async () => {
   // Each feature marks one row, so every split can peel off only that row.
   const rows = range(301).map((row) => range(300).map((column) => Number(row === column)));

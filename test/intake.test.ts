@@ -44,6 +44,18 @@ describe('input forms', () => {
     },
   );
 
+  test('a small input may be reused or disposed as soon as predict is called', async () => {
+    const model = await regress([[0], [1]], [0, 1], exact);
+    const reused = { data: new Float32Array(1), shape: [1, 1] };
+    const tensor = tf.tensor2d([[1]]);
+    const calls = [1, 0].map((value) =>
+      model.predict({ ...reused, data: reused.data.fill(value) }),
+    );
+    calls.push(model.predict(tensor));
+    tensor.dispose();
+    expect((await Promise.all(calls)).flat()).toEqual(near([1, 0, 1]));
+  });
+
   test('y may be typed, a tensor or one-hot', async () => {
     const expected = (await classify(arrays, y)).toJSON();
     const oneHot = y.map((label) => [1 - label, label]);
@@ -122,8 +134,10 @@ describe('the schema', () => {
       '2020-01-03T12:01:00+01:00',
       ` ${day(5).getTime()} `,
       '-1e3',
+      '2020-01-03T12:01+0100',
+      '2020-01-03T11:01-01',
     ];
-    expect(model.predictSync(texts.map((text) => [text]))).toEqual(near([2, 2, 3, 2, 5, 0]));
+    expect(model.predictSync(texts.map((text) => [text]))).toEqual(near([2, 2, 3, 2, 5, 0, 2, 3]));
   });
 
   test.each(['', 'NA', '0x10', '1,5', '01/02/2020', '2020-02-30', '2020-13-01', true, {}])(
@@ -151,6 +165,40 @@ describe('the schema', () => {
   test('takes an unseen category as missing', async () => {
     const model = await regress([['a'], ['b'], [null]], [1, 2, 3], { ...exact, maxLeaves: 3 });
     expect(model.predictSync([['a'], ['b'], [null], ['c'], [0]])).toEqual(near([1, 2, 3, 3, 3]));
+  });
+
+  test.each([
+    [
+      ['1', '2'],
+      [1, 2],
+    ],
+    [
+      [1, 2],
+      ['1', '2'],
+    ],
+    [
+      [false, true],
+      ['false', 'true'],
+    ],
+  ])('matches categories %j with %j, a type that none of them has', async (fitted, given) => {
+    const model = await regress([[fitted[0]], [fitted[1]], [null]], [1, 2, 3], {
+      ...exact,
+      categoricalFeatures: [0],
+    });
+    expect(model.predictSync(given.map((value) => [value]))).toEqual(near([1, 2]));
+  });
+
+  test('finds number categories that float32 has rounded', async () => {
+    const rows = [[0.1], [0.2], [0.3]];
+    const model = await regress(rows, [1, 2, 3], { ...exact, categoricalFeatures: [0] });
+    expect(model.predictSync(model.encode(rows))).toEqual(near([1, 2, 3]));
+    expect(model.predictTensor(tf.tensor2d(rows)).arraySync().flat()).toEqual(near([1, 2, 3]));
+  });
+
+  test('cannot be changed from outside', async () => {
+    const { features } = await fitted();
+    expect(() => features.reverse()).toThrow(TypeError);
+    expect(() => features[2].categories.reverse()).toThrow(TypeError);
   });
 
   test('keeps awkward names, categories and labels apart, also after saving', async () => {
@@ -183,7 +231,7 @@ describe('the schema', () => {
   test('gives the commonest categories bins of their own', async () => {
     const rows = [...'zzzzyyyabc'].map((letter) => [letter]);
     const model = await regress(rows, [1, 1, 1, 1, 2, 2, 2, 3, 4, 5], { ...exact, maxBins: 3 });
-    expect(model.features[0].categories).toEqual([...'yzabc']);
+    expect(model.features[0].categories).toEqual([...'zyabc']);
     expect(model.predictSync([...'zyabc'].map((letter) => [letter]))).toEqual(
       near([1, 2, 4, 4, 4]),
     );
@@ -245,6 +293,10 @@ describe('weights', () => {
     );
     expect(learned(await classify(x, three, { classWeight: { 1: 4 } }))).toEqual(expected);
     expect(learned(await classify(x, three, { classWeight: new Map([[1, 4]]) }))).toEqual(expected);
+    const sampleWeight = three.map((label) => Number(label !== 1));
+    expect((await classify(x, three, { classWeight: { 1: 4 } }, { sampleWeight })).classes).toEqual(
+      [-1, 0],
+    );
     const balanced = await classify(
       x,
       three,
@@ -282,6 +334,9 @@ describe('bad input', () => {
     [() => regress(x, [1, NaN, 3]), /Row 1 of y must be a finite number; received NaN/],
     [() => regress(x, [1, 2, 'three']), /Row 2 of y must be a finite number; received "three"/],
     [() => regress(x, [[1, 2], [1], [1, 2]]), /Row 1 of y must hold 2 values/],
+    [() => classify(x, [1n, 2n ** 53n + 1n, 3n]), /Row 1 of y/],
+    [async () => (await regress(x, y)).score([], []), /at least one row/],
+    [async () => (await classify(x, y)).score(x, y.map(String)), /differ in type/],
     [() => classify(x, [1, NaN, 3]), /Row 1 of y must be .* label; received NaN/],
     [
       () =>

@@ -84,3 +84,15 @@ export function checkOptions<Options extends object>(
   }
   return checked;
 }
+
+/** Copies the arrays and maps among `options`, so that later changes to the caller's do not show. */
+export function freezeOptions<Options extends object>(options: Options): Readonly<Options> {
+  const copy = (value: unknown): unknown =>
+    value instanceof Map
+      ? new Map(value)
+      : Array.isArray(value)
+        ? Object.freeze([...value])
+        : value;
+  const entries = Object.entries(options).map(([name, value]) => [name, copy(value)]);
+  return Object.freeze(Object.fromEntries(entries));
+}

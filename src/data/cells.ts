@@ -14,7 +14,8 @@ export function toScalar(cell: unknown): Label | undefined {
 }
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$|^[+-]?Infinity$/i;
-const ISO_DATE = /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+const ISO_DATE =
+  /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/;
 
 /** A decimal number, or an ISO date as epoch milliseconds. NaN for any other text. */
 export function parseNumber(padded: string): number {
@@ -23,10 +24,10 @@ export function parseNumber(padded: string): number {
   const match = ISO_DATE.exec(text);
   if (!match) return NaN;
   // Without a zone, Date.parse would use the machine's, and predictions would differ by machine.
-  const [, date, day, time = '00:00', zone = 'Z'] = match;
+  const [, date, day, time = '00:00', zoneHours = '+00', zoneMinutes = '00'] = match;
   // Date.parse rolls 30 February over into March.
   if (new Date(date).getUTCDate() !== Number(day)) return NaN;
-  return Date.parse(`${date}T${time}${zone}`);
+  return Date.parse(`${date}T${time}${zoneHours}:${zoneMinutes}`);
 }
 
 /** Ascending order: booleans, then numbers, then strings by code unit. */

@@ -34,7 +34,7 @@ function weighted(weights: Float64Array): RowSelection {
 function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
   const rows = weighted(weights);
   const target: ClassTarget = readClasses(y, rows);
-  const factors = classFactors(classWeight, target, rows, weights);
+  const factors = classFactors(classWeight, target, rows, weights, y);
   for (let position = 0; position < rows.count; position++) {
     weights[inputRow(rows, position)] *= factors[target.labels[position]];
   }

@@ -1,10 +1,11 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
+import { CategoryCodes } from './category-codes.js';
 import { parseNumber, toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
-import type { Feature, Label, Matrix } from './types.js';
+import type { Feature, Matrix } from './types.js';
 
 export interface EncodeOptions {
   /** `'missing'` accepts named input that lacks a feature in every row. */
@@ -25,14 +26,14 @@ export function hasNumericCategories({ categories }: Feature): boolean {
  */
 export class Encoder {
   readonly features: readonly Feature[];
-  private readonly codes: (Map<Label, number> | undefined)[];
+  private readonly codes: (CategoryCodes | undefined)[];
   private readonly numericCategories: boolean[];
 
   constructor(features: readonly Feature[]) {
-    this.features = features;
-    this.codes = features.map(
-      ({ categories }) => categories && new Map(categories.map((value, code) => [value, code])),
-    );
+    // Callers see these, and predictions depend on them.
+    for (const feature of features) Object.freeze(Object.freeze(feature).categories);
+    this.features = Object.freeze(features);
+    this.codes = features.map(({ categories }) => categories && new CategoryCodes(categories));
     this.numericCategories = features.map(hasNumericCategories);
   }
 
@@ -48,10 +49,14 @@ export class Encoder {
     rows: RowSelection = { count: source.rows },
   ): Promise<Matrix> {
     const { matrix, fill } = this.plan(source, options, rows);
-    if (!fill) return matrix;
+    // Up to a slice is read before the first `await`, so that callers may reuse a small buffer.
+    if (!fill)
+      return matrix.data.length > CELLS_PER_SLICE
+        ? matrix
+        : { ...matrix, data: matrix.data.slice() };
     for (const span of spans(rows.count, Math.ceil(CELLS_PER_SLICE / this.features.length))) {
-      await checkpoint(options.signal);
       fill(...span);
+      await checkpoint(options.signal);
     }
     return matrix;
   }
@@ -96,7 +101,9 @@ export class Encoder {
         for (let column = 0; column < width; column++) {
           const cell = columns[column].read(row);
           data[position * width + column] =
-            typeof cell === 'number' && !codes[column] ? cell : this.convert(cell, column, row);
+            typeof cell === 'number' && !codes[column]
+              ? cell
+              : this.convert(cell, columns[column], column, row);
         }
       }
     };
@@ -119,13 +126,10 @@ export class Encoder {
     });
   }
 
-  private convert(cell: unknown, column: number, row: number): number {
+  private convert(cell: unknown, from: SourceColumn, column: number, row: number): number {
     const value = toScalar(cell);
     const codes = this.codes[column];
-    if (codes && value !== undefined) {
-      const isNumberAsText = typeof value === 'string' && this.numericCategories[column];
-      return codes.get(isNumberAsText ? parseNumber(value) : value) ?? NaN;
-    }
+    if (codes && value !== undefined) return codes.codeOf(value, from.numeric === 'float32');
     if (typeof value === 'number') return value;
     const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
     if (!Number.isNaN(parsed)) return parsed;

@@ -1,4 +1,5 @@
 import { EnsembleError, show } from '../core/errors.js';
+import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { compareLabels, isDate, toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
@@ -6,6 +7,7 @@ import type { Source, SourceColumn } from './source.js';
 import type { Feature, Label } from './types.js';
 
 export const MAX_FEATURES = 65_535;
+const ROWS_PER_SLICE = 2 ** 15;
 
 export interface SchemaOptions {
   readonly categoricalFeatures?: readonly (string | number)[];
@@ -39,20 +41,23 @@ function inferType(column: SourceColumn, rows: RowSelection): Feature['type'] {
 }
 
 /** Ordered so that category `code` belongs in bin `min(code + 1, maxBins)`. */
-function listCategories(column: SourceColumn, rows: RowSelection, maxBins: number): Label[] {
+async function listCategories(
+  column: SourceColumn,
+  rows: RowSelection,
+  maxBins: number,
+  signal?: AbortSignal,
+): Promise<Label[]> {
   const counts = new Map<Label, number>();
-  for (let position = 0; position < rows.count; position++) {
-    const value = toScalar(column.read(inputRow(rows, position)));
-    if (value === undefined || Number.isNaN(value)) continue;
-    counts.set(value, (counts.get(value) ?? 0) + 1);
+  for (const [start, end] of spans(rows.count, ROWS_PER_SLICE)) {
+    await checkpoint(signal);
+    for (let position = start; position < end; position++) {
+      const value = toScalar(column.read(inputRow(rows, position)));
+      if (value === undefined || Number.isNaN(value)) continue;
+      counts.set(value, (counts.get(value) ?? 0) + 1);
+    }
   }
   if (counts.size <= maxBins) return [...counts.keys()].sort(compareLabels);
-  const byCount = [...counts]
-    .sort((a, b) => b[1] - a[1] || compareLabels(a[0], b[0]))
-    .map(([value]) => value);
-  return [byCount.slice(0, maxBins - 1), byCount.slice(maxBins - 1)].flatMap((group) =>
-    group.sort(compareLabels),
-  );
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([value]) => value);
 }
 
 function warnIfIdentifier(name: string, levels: number, rows: number): void {
@@ -85,7 +90,7 @@ export async function inferFeatures(
     await checkpoint(signal);
     const type = marked.has(index) ? 'category' : inferType(columns[index], rows);
     if (type === 'category') {
-      const categories = listCategories(columns[index], rows, options.maxBins);
+      const categories = await listCategories(columns[index], rows, options.maxBins, signal);
       warnIfIdentifier(name, categories.length, rows.count);
       features.push({ name, type, categories });
     } else features.push({ name, type });

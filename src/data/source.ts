@@ -127,6 +127,6 @@ export function openSource(x: unknown): Source {
   if (isRecord(x) && isRecord(x.columns)) return fromColumns(x.columns);
   throw invalid(
     'x must be an array of rows (arrays or records), { columns }, { data, shape } or a tensor; ' +
-      `received ${show(x)}.`,
+      `received ${show(x)}. Wrap a single row as [row].`,
   );
 }

@@ -80,7 +80,8 @@ export function readLabel(y: Values, row: number): Label {
   if ((y.width ?? 1) > 1) return readOneHot(y, row);
   const cell = y.read(row, 0);
   const label = toScalar(cell);
-  if (label !== undefined && !Number.isNaN(label)) return label;
+  const isRounded = typeof cell === 'bigint' && !Number.isSafeInteger(label);
+  if (label !== undefined && !Number.isNaN(label) && !isRounded) return label;
   throw invalid(
     `Row ${row} of ${y.name} must be a number, string or boolean label; received ${show(cell)}.`,
   );

@@ -1,21 +1,20 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { float32Codes } from './category-codes.js';
 import { hasNumericCategories } from './encoder.js';
 import type { Feature, Label } from './types.js';
 
 /** Each value's index in `categories`, or -1. A binary search, since there may be very many. */
 function lookUp(values: tf.Tensor, categories: readonly Label[]): tf.Tensor {
-  const sorted = categories
-    .map((category, code) => ({ value: Math.fround(Number(category)), code }))
-    .sort((a, b) => a.value - b.value);
+  const sorted = [...float32Codes(categories)].sort(([a], [b]) => a - b);
   if (sorted.length === 0) return tf.fill(values.shape, -1);
-  const keys = tf.tensor1d(sorted.map(({ value }) => value));
+  const keys = tf.tensor1d(sorted.map(([value]) => value));
   const take = (from: tf.Tensor, at: tf.Tensor): tf.Tensor => tf.gather(from, tf.cast(at, 'int32'));
   let position = tf.zeros(values.shape);
   for (let step = 2 ** Math.floor(Math.log2(sorted.length)); step >= 1; step /= 2) {
     const probe = tf.minimum(tf.add(position, step), sorted.length - 1);
     position = tf.where(tf.lessEqual(take(keys, probe), values), probe, position);
   }
-  const codes = take(tf.tensor1d(sorted.map(({ code }) => code)), position);
+  const codes = take(tf.tensor1d(sorted.map(([, code]) => code)), position);
   return tf.where(tf.equal(take(keys, position), values), codes, tf.fill(values.shape, -1));
 }
 

@@ -10,7 +10,8 @@ export type Label = number | string | boolean;
 export type Cell = Label | bigint | Date | null | undefined;
 
 export interface Columns {
-  readonly columns: { readonly [name: string]: ArrayLike<Cell> };
+  /** Each member is an array or typed array of cells. */
+  readonly columns: object;
 }
 
 /** Rows as arrays or records, named columns, a `Matrix`, or a rank-2 tensor. */
@@ -22,7 +23,7 @@ export type Target<Value> = ArrayLike<Value> | readonly ArrayLike<number>[] | Ma
 export interface Feature {
   readonly name: string;
   readonly type: 'number' | 'date' | 'category';
-  /** Ascending. If there are more than `maxBins`, those with a bin of their own come first. */
+  /** Ascending or, if there are more than `maxBins`, from the commonest down. */
   readonly categories?: readonly Label[];
 }
 

@@ -1,5 +1,6 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
+import { toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import { type ClassTarget, readNumber, type Values } from './targets.js';
 import type { Label } from './types.js';
@@ -30,6 +31,7 @@ export function classFactors(
   { classes, labels }: ClassTarget,
   rows: RowSelection,
   weights: Float64Array,
+  y: Values,
 ): number[] {
   if (classWeight === 'balanced') {
     const totals = classes.map(() => 0);
@@ -41,9 +43,13 @@ export function classFactors(
   // A record's keys are strings whatever the labels are; a Map tells 1 from "1".
   const isMap = classWeight instanceof Map;
   const given = new Map<Label, number>(isMap ? classWeight : Object.entries(classWeight));
-  const keys = isMap ? classes : classes.map(String);
+  const keyOf = (label: Label): Label => (isMap ? label : String(label));
+  const keys = classes.map(keyOf);
   for (const key of given.keys()) {
-    if (keys.includes(key)) continue;
+    // A class may be in y and not in `classes`, if all its rows have weight 0.
+    const isRowOf = (_: number, row: number): boolean =>
+      keyOf(toScalar(y.read(row, 0)) ?? NaN) === key;
+    if (keys.includes(key) || weights.some(isRowOf)) continue;
     throw new EnsembleError(
       'INVALID_OPTION',
       `Option classWeight names ${show(key)}, which is not a class of y.`,
@@ -67,4 +73,17 @@ export function normalizeWeights(
     scaled[position] = (weights[inputRow(rows, position)] / top) * (rows.count / total);
   }
   return scaled;
+}
+
+const MEDIAN_SAMPLE = 4096;
+
+/** About the median weight, if a few heavy rows have pushed it below 1. */
+export function typicalWeight(weights?: Float32Array): number {
+  if (!weights) return 1;
+  const length = Math.min(weights.length, MEDIAN_SAMPLE);
+  const sample = Float32Array.from(
+    { length },
+    (_, i) => weights[Math.floor((i * weights.length) / length)],
+  );
+  return Math.min(sample.sort()[length >> 1], 1);
 }

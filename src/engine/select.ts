@@ -22,7 +22,7 @@ const ENGINES: Record<EngineName, Engine> = {
 
 export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
 /** Those that can predict on the CPU and the calling thread. */
-export const SYNC_ENGINE_CHOICES = ['auto', simdEngine.name];
+export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
 
 /**
  * The sizes from which `auto` sends host input to a device, and from which workers are started.

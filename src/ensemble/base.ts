@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
-import { checkOptions, type Rules } from '../core/options.js';
+import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
 import { type Dataset, readDataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
@@ -21,6 +21,7 @@ import {
   type OutputOption,
   type PredictOptions,
   type PredictSyncOptions,
+  type PredictTensorOptions,
   SYNC_RULES,
   TENSOR_RULES,
 } from './options.js';
@@ -62,7 +63,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
       algorithm.rules as Rules<Partial<Options>>,
       options,
     );
-    this.options = Object.freeze({ ...algorithm.defaults, ...given });
+    this.options = freezeOptions({ ...algorithm.defaults, ...given });
   }
 
   get features(): readonly Feature[] {
@@ -100,13 +101,16 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
     const request = this.request(checkOptions('predictMatrix', MATRIX_RULES, options));
     const { encoder, predictor } = this.fitted;
     request.signal?.throwIfAborted();
+    const coded = await encoder.encode(
+      openSource(isTensor(x) ? await downloadMatrix(x) : x),
+      request,
+    );
     await backendReady();
-    const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
-    return predictor.predict(await encoder.encode(source, request), request);
+    return predictor.predict(coded, request);
   }
 
   /** Synchronous and safe in `tf.tidy`. On a GPU backend nothing is read back. */
-  predictTensor(x: tf.Tensor, options: PredictSyncOptions & OutputOption = {}): tf.Tensor2D {
+  predictTensor(x: tf.Tensor, options: PredictTensorOptions & OutputOption = {}): tf.Tensor2D {
     const request = this.request(checkOptions('predictTensor', TENSOR_RULES, options));
     const { encoder, predictor } = this.fitted;
     checkTensor2D(x);

@@ -50,13 +50,17 @@ export interface FitOptions {
   readonly onProgress?: (progress: Progress) => unknown;
 }
 
-export interface PredictSyncOptions extends EncodeOptions {
+export interface PredictTensorOptions extends EncodeOptions {
   readonly engine?: EngineChoice;
   /** Uses only the first rounds. */
   readonly iterations?: number;
 }
 
-export interface PredictOptions extends PredictSyncOptions {
+export interface PredictSyncOptions extends PredictTensorOptions {
+  readonly engine?: (typeof SYNC_ENGINE_CHOICES)[number];
+}
+
+export interface PredictOptions extends PredictTensorOptions {
   readonly signal?: AbortSignal;
 }
 
@@ -106,11 +110,11 @@ export const FIT_RULES: Rules<FitOptions> = {
 };
 
 export const ENCODE_RULES: Rules<EncodeOptions> = { absentFeatures: oneOf('error', 'missing') };
-const CALL_RULES: Rules<PredictSyncOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
+const CALL_RULES: Rules<PredictTensorOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
 export const SYNC_RULES: Rules<PredictSyncOptions> = {
   ...CALL_RULES,
   engine: oneOf(...SYNC_ENGINE_CHOICES),
 };
 export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abortSignal };
 export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };
-export const TENSOR_RULES: Rules<PredictSyncOptions & OutputOption> = { ...CALL_RULES, output };
+export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = { ...CALL_RULES, output };

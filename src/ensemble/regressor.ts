@@ -18,6 +18,10 @@ import type { SessionOptions } from './session.js';
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
 export type RegressionValue = number | number[];
 
+function shaped<Y>(values: Matrix, { multiOutput }: Outputs): Y[] {
+  return (multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
+}
+
 export abstract class Regressor<
   Y extends RegressionValue,
   Options extends SessionOptions,
@@ -30,14 +34,16 @@ export abstract class Regressor<
   }
 
   async predict(x: Input, options: PredictOptions = {}): Promise<Y[]> {
-    return this.shaped(
+    const { outputs } = this.fitted;
+    return shaped(
       await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
+      outputs,
     );
   }
 
   /** On the CPU and the calling thread. */
   predictSync(x: Input, options: PredictSyncOptions = {}): Y[] {
-    return this.shaped(this.valuesSync('predictSync', x, options));
+    return shaped(this.valuesSync('predictSync', x, options), this.fitted.outputs);
   }
 
   /** R², averaged over outputs. */
@@ -58,9 +64,5 @@ export abstract class Regressor<
 
   protected outputsOf({ columns, multiOutput }: NumericTarget): Outputs {
     return { width: columns.length, multiOutput };
-  }
-
-  private shaped(values: Matrix): Y[] {
-    return (this.fitted.outputs.multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
   }
 }

@@ -124,6 +124,8 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
   readChoice(saved.version, 'version', [VERSION]);
   const options = Object.entries(readRecord(saved.options, 'options'));
   const features = Array.from(readArray(saved.features, 'features'), readFeature);
+  if (new Set(features.map(({ name }) => name)).size < features.length)
+    throw invalidModel('features', 'free of repeated names', saved.features);
   if (features.length === 0)
     throw invalidModel('features', 'an array of at least 1', saved.features);
   return {

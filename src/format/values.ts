@@ -39,7 +39,7 @@ export function decodeValue(json: unknown, path: string, depth = 0): unknown {
 }
 
 export function readRecord(json: unknown, path: string): Record<string, unknown> {
-  if (isRecord(json)) return json;
+  if (isRecord(json) && !ArrayBuffer.isView(json)) return json;
   throw invalidModel(path, 'an object', json);
 }
 

@@ -3,7 +3,7 @@ import type { Tensor } from '@tensorflow/tfjs-core';
 /** A loss as engines see it: a tfjs form, and the name of its WebAssembly form. */
 export interface Loss {
   readonly kernel: 'squaredError' | 'binaryLogLoss' | 'softmaxLogLoss';
-  /** The least hessian sum that a leaf may have. */
+  /** The least hessian sum that a leaf may have, for rows of weight 1. */
   readonly minHessian: number;
   /** Whether each row's hessian is 1, so that a node's hessian sum is its weight. */
   readonly unitHessian: boolean;

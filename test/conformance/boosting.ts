@@ -192,6 +192,19 @@ export function boostingCases(engine) {
       assertAllClose((await regress(options, x, y, { sampleWeight })).predictSync(x), y, 0.01);
     },
 
+    async 'still classifies the other rows beside a weight a million times theirs'() {
+      const x = column(range(200));
+      const y = range(200).map((row) => row >= 105);
+      const sampleWeight = y.map((_, row) => (row === 0 ? 1e6 : 1));
+      const model = await classify(
+        { nEstimators: 5, minSamplesLeaf: 1, maxLeaves: 4, l2: 0 },
+        x,
+        y,
+        { sampleWeight },
+      );
+      assert.deepEqual(model.predictSync(x), y);
+    },
+
     async 'learns something from 30 rows'() {
       const y = range(30).map((row) => row >= 12);
       const model = await classify({ nEstimators: 10 }, column(range(30)), y);

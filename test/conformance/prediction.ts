@@ -110,11 +110,31 @@ export function predictionCases(engine) {
       // Stock ops flush a tensor's denormals to zero before the library sees them.
       const isDenormal = (value) =>
         typeof value === 'number' && value !== 0 && Math.abs(value) < 2 ** -126;
-      const kept = rows.filter((row) => !Object.values(row).some(isDenormal));
+      const kept = rows.filter(
+        (row) => engine !== 'tensor' || !Object.values(row).some(isDenormal),
+      );
       assert.deepEqual(
         await predictTensor(model, model.encode(kept), options),
         leavesOf(model, kept),
       );
+      model.dispose();
+    },
+
+    async 'reads int32, bool and cast tensors by value'() {
+      const x = range(2000).map((row) => [row % 2]);
+      const model = await new GradientBoostingRegressor({
+        nEstimators: 1,
+        learningRate: 1,
+        engine: 'simd',
+      }).fit(x, x.flat());
+      for (const dtype of ['int32', 'bool']) {
+        for (const prepare of [(tensor) => tensor, (tensor) => tf.cast(tensor, 'float32')]) {
+          const result = tf.tidy(() =>
+            model.predictTensor(prepare(tf.tensor2d(x, [2000, 1], dtype)), { engine }),
+          );
+          assertAllClose(await read(result), x.flat(), 1e-6, dtype);
+        }
+      }
       model.dispose();
     },
 

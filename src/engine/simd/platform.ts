@@ -11,6 +11,7 @@ const node = typeof globalThis.process?.getBuiltinModule === 'function' ? proces
 /** How many threads a request for `wanted` gets. The default is one per core. */
 export function usableThreads(wanted?: number): number {
   if (!node || typeof SharedArrayBuffer !== 'function') return 1;
+  if (node.permission && !node.permission.has('worker')) return 1;
   return wanted ?? node.getBuiltinModule('node:os').availableParallelism();
 }
 

@@ -4,7 +4,7 @@ import { EnsembleError, messageOf, outOfMemory } from '../../core/errors.js';
 /** The part of tfjs's WebGPUBackend that is used, so that its package need not be imported. */
 interface Backend extends tf.KernelBackend {
   readonly device: GPUDevice;
-  readonly tensorMap: { get(id: object): { resource: GPUBuffer } };
+  readonly tensorMap: { get(id: object): { resource: GPUBuffer; dtype: tf.DataType } };
   uploadToGPU(id: object): void;
   makeTensorInfo(shape: number[], dtype: tf.DataType): tf.TensorInfo;
   ensureCommandEncoderReady(): void;
@@ -57,6 +57,11 @@ export class Gpu {
   bufferOf({ dataId }: tf.TensorInfo): GPUBuffer {
     this.backend.uploadToGPU(dataId);
     return this.backend.tensorMap.get(dataId).resource;
+  }
+
+  /** On this backend a cast to float32 only relabels a tensor, and its buffer keeps its integers. */
+  withFloatBuffer(x: tf.Tensor2D): tf.Tensor2D {
+    return this.backend.tensorMap.get(x.dataId).dtype === 'float32' ? x : tf.mul(x, 1);
   }
 
   /** A float32 tensor whose buffer holds whatever tfjs's pool last left in it. */

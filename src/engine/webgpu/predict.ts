@@ -52,6 +52,7 @@ export function traverse(
   const { roots, sets, values } = forest.onBackend(otherTables);
   const { nodes } = forest.onBackend(ranked ? rankNodes : valueNodes);
   const tables = [roots, nodes, sets, values].map((table) => gpu.bufferOf(table));
+  const floats = gpu.withFloatBuffer(x);
   const out = gpu.emptyTensor([rows, width]);
 
   const maxRows = Math.min(
@@ -71,7 +72,7 @@ export function traverse(
       };
     };
     const header = gpu.bufferOf(words(Int32Array.of(end - start, features, request.trees)));
-    return { bindings: [header, window(x), ...tables, window(out)], rows: end - start };
+    return { bindings: [header, window(floats), ...tables, window(out)], rows: end - start };
   });
   gpu.flushTensors();
   const { groups, leafWidth } = forest.forest;

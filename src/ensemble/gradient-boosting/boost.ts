@@ -1,6 +1,7 @@
 import { EnsembleError } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
+import { typicalWeight } from '../../data/weights.js';
 import { countCategories } from '../../format/forest.js';
 import type { Objective } from '../../loss/loss.js';
 import { assembleTree, weighLeaves } from '../../tree/assemble.js';
@@ -20,13 +21,13 @@ type Options = Resolved<GradientBoostingOptions>;
 
 function splitRules(
   { l2, minSamplesLeaf }: Options,
-  rows: number,
+  data: Dataset<unknown>,
   { loss }: Objective,
 ): SplitRules {
   return {
     l2,
-    minSamplesLeaf: minSamplesLeaf ?? clamp(Math.floor(rows / 20), 1, 20),
-    minHessian: loss.minHessian,
+    minSamplesLeaf: minSamplesLeaf ?? clamp(Math.floor(data.x.shape[0] / 20), 1, 20),
+    minHessian: loss.minHessian * typicalWeight(data.weights),
     categorySmoothing: CATEGORY_SMOOTHING,
   };
 }
@@ -39,8 +40,8 @@ export function boost(
   session: FitSession,
 ): Promise<Forest> {
   const { nEstimators, learningRate, maxLeaves, maxDepth = Infinity, minGain, l2 } = options;
-  const { scales, loss } = objective;
-  const rules = splitRules(options, data.x.shape[0], objective);
+  const { scales } = objective;
+  const rules = splitRules(options, data, objective);
   const policy: GrowthPolicy = {
     maxDepth,
     accepts: (gain, tree) => gain > minGain / scales[tree] / scales[tree],
@@ -49,7 +50,7 @@ export function boost(
   // F ← F + ν · −G/(H+λ)
   const step = ({ sums }: GrowingNode): number => {
     const value =
-      (-learningRate * sums.gradients[0]) / Math.max(sums.hessian + l2, loss.minHessian);
+      (-learningRate * sums.gradients[0]) / Math.max(sums.hessian + l2, rules.minHessian);
     if (Math.abs(value) < MAX_STEP) return value;
     throw new EnsembleError(
       'INVALID_OPTION',

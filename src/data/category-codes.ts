@@ -1,0 +1,38 @@
+import { parseNumber } from './cells.js';
+import type { Label } from './types.js';
+
+/** The float32 that a tensor holds for each number category, with its code. An exact one wins. */
+export function float32Codes(categories: readonly Label[]): Map<number, number> {
+  const codes = new Map<number, number>();
+  for (const [code, category] of categories.entries()) {
+    if (typeof category !== 'number') continue;
+    const rounded = Math.fround(category);
+    if (rounded === category || !codes.has(rounded)) codes.set(rounded, code);
+  }
+  return codes;
+}
+
+/** Finds a value's index among a feature's categories. */
+export class CategoryCodes {
+  private readonly codes = new Map<Label, number>();
+  private readonly types = new Set<string>();
+  private readonly rounded: Map<number, number>;
+
+  constructor(categories: readonly Label[]) {
+    for (const [code, category] of categories.entries()) {
+      this.codes.set(category, code);
+      this.types.add(typeof category);
+    }
+    this.rounded = float32Codes(categories);
+  }
+
+  /** NaN for missing or unseen. */
+  codeOf(value: Label, isFloat32: boolean): number {
+    if (isFloat32) return this.rounded.get(Number(value)) ?? NaN;
+    if (this.types.has(typeof value) || Number.isNaN(value)) return this.codes.get(value) ?? NaN;
+    // No category has this type, so the value has been to or from text, as in a form or a CSV file.
+    if (typeof value !== 'string') return this.codes.get(String(value)) ?? NaN;
+    const isBoolean = value === 'true' || value === 'false';
+    return this.codes.get(isBoolean ? value === 'true' : parseNumber(value)) ?? NaN;
+  }
+}
