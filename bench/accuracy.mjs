@@ -1,34 +1,82 @@
-// npm run bench:accuracy -- [--engine simd] [--backend cpu]
-// Test loss with default options on the real data sets, over LightGBM's.
+// npm run bench:accuracy -- [boosting] [forests] [stacking] [--engine simd] [--backend cpu]
+// Test metrics with default options on the real data sets, beside the peers'.
 import { parseArgs } from 'node:util';
-import { GradientBoostingClassifier, GradientBoostingRegressor } from 'tfjs-ensemble';
+import * as library from 'tfjs-ensemble';
 import { useBackend } from 'tfjs-ensemble/node';
-import { lightGbmLoss, listRealSets, loadRealSet } from '../test/helpers/real-data.mjs';
+import {
+  lightGbmLoss,
+  listRealSets,
+  loadRealSet,
+  sklearnMetric,
+} from '../test/helpers/real-data.mjs';
 import { printTable, testLoss } from './measure.mjs';
 
-const { engine, backend } = parseArgs({
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
   options: { engine: { type: 'string' }, backend: { type: 'string' } },
-}).values;
-if (backend) await useBackend(backend);
+});
+if (flags.backend) await useBackend(flags.backend);
 
-const rows = [];
-let logTotal = 0;
-for (const set of listRealSets()) {
-  const { train, test } = loadRealSet(set);
-  const Model = set.classify ? GradientBoostingClassifier : GradientBoostingRegressor;
-  const model = await new Model({ engine, categoricalFeatures: set.categorical }).fit(
-    train.x,
-    train.y,
-  );
-  const loss = await testLoss(model, test);
-  logTotal += Math.log(loss / lightGbmLoss(set));
-  rows.push({
-    set: set.name,
-    metric: set.classify ? 'log loss' : 'RMSE',
-    [model.trainingInfo.engine]: loss.toPrecision(5),
-    LightGBM: lightGbmLoss(set).toPrecision(5),
-    ratio: (loss / lightGbmLoss(set)).toFixed(3),
-  });
+const MODELS = { ...library };
+
+function create(family, set, options) {
+  const Model = MODELS[`${family}${set.classify ? 'Classifier' : 'Regressor'}`];
+  return new Model({ engine: flags.engine, categoricalFeatures: set.categorical, ...options });
 }
-printTable(rows);
-console.log(`\nGeometric mean of the ratios: ${Math.exp(logTotal / rows.length).toFixed(4)}`);
+
+const TABLES = {
+  async boosting(set, { train, test }) {
+    const loss = await testLoss(await create('GradientBoosting', set).fit(train.x, train.y), test);
+    const peer = lightGbmLoss(set);
+    return {
+      metric: set.classify ? 'log loss' : 'RMSE',
+      ours: loss.toPrecision(5),
+      LightGBM: peer.toPrecision(5),
+      ratio: (loss / peer).toFixed(3),
+    };
+  },
+
+  /** Ours, then scikit-learn's; each the mean over three seeds. */
+  async forests(set, { train, test }) {
+    const row = { metric: set.classify ? 'accuracy, %' : 'RMSE' };
+    for (const family of ['RandomForest', 'ExtraTrees', 'AdaBoost']) {
+      let total = 0;
+      for (const seed of [0, 1, 2]) {
+        const predicted = await (await create(family, set, { seed }).fit(train.x, train.y)).predict(
+          test.x,
+        );
+        total += (set.classify ? library.accuracy : library.rmse)(test.y, predicted);
+      }
+      const format = (value) => (set.classify ? (100 * value).toFixed(1) : value.toPrecision(5));
+      row[family] = `${format(total / 3)} / ${format(sklearnMetric(set, family))}`;
+    }
+    return row;
+  },
+
+  async stacking(set, { train, test }) {
+    const families = ['RandomForest', 'ExtraTrees', 'GradientBoosting'];
+    const stack = await create('Stacking', set, {
+      estimators: families.map((family) => create(family, set)),
+    }).fit(train.x, train.y);
+    const losses = [];
+    for (const model of [...stack.estimators, stack]) losses.push(await testLoss(model, test));
+    return {
+      ...Object.fromEntries(
+        [...families, 'stack'].map((name, index) => [name, losses[index].toPrecision(5)]),
+      ),
+      'over the best': (losses[3] / Math.min(...losses.slice(0, 3))).toFixed(3),
+    };
+  },
+};
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(TABLES)) {
+  if (!TABLES[name]) throw new Error(`The tables are ${Object.keys(TABLES).join(', ')}.`);
+  const rows = [];
+  for (const set of listRealSets())
+    rows.push({ set: set.name, ...(await TABLES[name](set, loadRealSet(set))) });
+  console.log(`\n${name}\n`);
+  printTable(rows);
+  if (name !== 'boosting') continue;
+  const product = rows.reduce((total, row) => (total * row.ours) / row.LightGBM, 1);
+  console.log(`\nGeometric mean of the ratios: ${(product ** (1 / rows.length)).toFixed(4)}`);
+}

@@ -12,6 +12,7 @@ const fit = await timed(() => model.fit(train.x, train.y));
 const predict = await timed(() => model.predictMatrix(train.x));
 const { engine, threads } = model.trainingInfo;
 const loss = await testLoss(model, test);
+const peakKiB = process.resourceUsage().maxRSS;
 console.log(
   JSON.stringify({
     peer: engine,
@@ -19,5 +20,6 @@ console.log(
     fitSeconds: fit.seconds,
     predictSeconds: predict.seconds,
     loss,
+    peakKiB,
   }),
 );

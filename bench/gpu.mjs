@@ -86,7 +86,11 @@ async function profile(name, { train }) {
 }
 
 const names =
-  positionals.length > 0 ? positionals : isSoftware ? ['small'] : Object.keys(WORKLOADS);
+  positionals.length > 0
+    ? positionals
+    : isSoftware
+      ? ['small']
+      : Object.keys(WORKLOADS).filter((name) => name !== 'forest');
 const rows = [];
 const generated = new Map();
 for (const name of names) {

@@ -1,6 +1,13 @@
-import { GradientBoostingClassifier, GradientBoostingRegressor } from 'tfjs-ensemble';
+import {
+  GradientBoostingClassifier,
+  GradientBoostingRegressor,
+  RandomForestClassifier,
+} from 'tfjs-ensemble';
 
 export function createModel({ classes, trees, leaves }, options) {
+  // Soft votes, as in scikit-learn, so that the losses compare.
+  if (!leaves)
+    return new RandomForestClassifier({ nEstimators: trees, voting: 'soft', ...options });
   const Model = classes ? GradientBoostingClassifier : GradientBoostingRegressor;
   return new Model({ nEstimators: trees, maxLeaves: leaves, ...options });
 }

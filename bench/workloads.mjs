@@ -9,6 +9,7 @@ export const WORKLOADS = {
   wide: { rows: 62_500, features: 500, classes: 0, trees: 100, leaves: 31 },
   classes: { rows: 125_000, features: 32, classes: 10, trees: 50, leaves: 31 },
   small: { rows: 12_500, features: 28, classes: 2, trees: 100, leaves: 31 },
+  forest: { rows: 125_000, features: 28, classes: 2, trees: 50 },
   tall10: { rows: 12_500_000, features: 28, classes: 2, trees: 100, leaves: 31 },
   deep10: { rows: 12_500_000, features: 28, classes: 2, trees: 500, leaves: 255 },
 };

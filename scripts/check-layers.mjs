@@ -12,6 +12,7 @@ const LAYERS = [
   ['format'],
   ['engine'],
   ['ensemble'],
+  ['selection'],
   ['index.ts'],
   ['node'],
 ];

@@ -1,6 +1,27 @@
 export { EnsembleError, type ErrorCode } from './core/errors.js';
+export { type Fold, kFold, timeSeriesSplit } from './data/folds.js';
 export type { Cell, Columns, Feature, Input, Label, Matrix, Target, Task } from './data/types.js';
 export type { EngineName } from './engine/engine.js';
+export {
+  AdaBoostClassifier,
+  type AdaBoostClassifierOptions,
+  type AdaBoostOptions,
+  AdaBoostRegressor,
+} from './ensemble/adaboost/index.js';
+export { BaggingClassifier, BaggingRegressor } from './ensemble/bagging/bagging.js';
+export {
+  ExtraTreesClassifier,
+  ExtraTreesRegressor,
+  RandomForestClassifier,
+  RandomForestRegressor,
+} from './ensemble/bagging/forests.js';
+export type {
+  BaggingClassifierOptions,
+  BaggingOptions,
+  ForestClassifierOptions,
+  ForestOptions,
+} from './ensemble/bagging/options.js';
+export type { Estimator } from './ensemble/estimator.js';
 export {
   type AnyClassifier,
   type AnyModel,
@@ -15,8 +36,39 @@ export type {
   GradientBoostingClassifierOptions,
   GradientBoostingRegressorOptions,
 } from './ensemble/gradient-boosting/options.js';
+export {
+  type LinearOptions,
+  LogisticRegression,
+  type LogisticRegressionOptions,
+  Ridge,
+} from './ensemble/linear/index.js';
 export type { FitOptions, PredictOptions, Progress } from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
 export type { TrainingInfo } from './ensemble/session.js';
+export {
+  StackingClassifier,
+  type StackingClassifierOptions,
+  type StackingOptions,
+  StackingRegressor,
+} from './ensemble/stacking/index.js';
+export { DecisionTreeClassifier, DecisionTreeRegressor } from './ensemble/trees/decision-tree.js';
+export type {
+  DecisionTreeClassifierOptions,
+  DecisionTreeOptions,
+} from './ensemble/trees/options.js';
+export {
+  VotingClassifier,
+  type VotingClassifierOptions,
+  type VotingOptions,
+  VotingRegressor,
+} from './ensemble/voting.js';
 export type { ModelJSON } from './format/model.js';
+export { accuracy, confusionMatrix, f1 } from './metrics/labels.js';
+export { averagePrecision, logLoss, rocAuc } from './metrics/probabilities.js';
+export { ndcg } from './metrics/ranking.js';
+export { mae, r2, rmse } from './metrics/regression.js';
+export type { Metric, Scorer } from './metrics/scorers.js';
+export { crossValidate } from './selection/cross-validate.js';
+export { randomSearch, type SearchSpace } from './selection/random-search.js';
+export { trainTestSplit } from './selection/train-test-split.js';
 export type { TreeNode } from './tree/inspect.js';

@@ -34,3 +34,10 @@ export function spans(length: number, size: number): [start: number, end: number
   }
   return pieces;
 }
+
+/** 0, 1, … length − 1 */
+export function indices(length: number): Int32Array {
+  const values = new Int32Array(length);
+  for (let i = 0; i < length; i++) values[i] = i;
+  return values;
+}

@@ -49,6 +49,12 @@ export const nonNegative = rule(
   'a number of at least 0',
   (value) => isFiniteNumber(value) && value >= 0,
 );
+export const flag = oneOf(true, false);
+export const perRow = rule(
+  'an array, a typed array or a tensor',
+  (value) => typeof value === 'object' && value !== null,
+);
+export const seedRule = rule('an integer', Number.isInteger);
 export const callback = rule('a function', (value) => typeof value === 'function');
 export const abortSignal = rule(
   'an AbortSignal',

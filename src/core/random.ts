@@ -1,4 +1,5 @@
 import alea from 'seedrandom/lib/alea.js';
+import { indices } from './math.js';
 
 /** Uniform on [0, 1). */
 export type Random = () => number;
@@ -6,4 +7,32 @@ export type Random = () => number;
 /** An independent stream for each purpose, so that one use never shifts the draws of another. */
 export function randomStream(seed: number, purpose: string): Random {
   return alea(`${seed}/${purpose}`);
+}
+
+/** A 32-bit seed for another stream. */
+export function drawSeed(random: Random): number {
+  return Math.floor(random() * 2 ** 32);
+}
+
+/** A counter put through a hash: cheap enough to start afresh at every node of a tree. */
+export function hashStream(seed: number): Random {
+  let counter = seed;
+  return () => {
+    counter = (counter + 0x9e3779b9) | 0;
+    let bits = Math.imul(counter ^ (counter >>> 16), 0x21f0aaad);
+    bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
+    return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
+  };
+}
+
+/** `count` distinct numbers below `size`, in random order. */
+export function sampleWithoutReplacement(size: number, count: number, random: Random): Int32Array {
+  const pool = indices(size);
+  for (let i = 0; i < count; i++) {
+    const other = i + Math.floor(random() * (size - i));
+    const picked = pool[other];
+    pool[other] = pool[i];
+    pool[i] = picked;
+  }
+  return pool.subarray(0, count);
 }

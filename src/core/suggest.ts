@@ -5,7 +5,7 @@ const OTHER_NAMES: Record<string, string> = {
   maxLeaves: 'num_leaves max_leaf_nodes',
   maxDepth: 'depth',
   minSamplesLeaf: 'min_child_samples min_data_in_leaf min_child_weight min_samples_split',
-  l2: 'reg_lambda lambda lambda_l2 l2_regularization l2_leaf_reg',
+  l2: 'alpha C penalty reg_lambda lambda lambda_l2 l2_regularization l2_leaf_reg',
   minGain: 'gamma min_split_gain min_split_loss min_gain_to_split min_impurity_decrease',
   loss: 'objective criterion',
   seed: 'random_state random_seed',
@@ -15,6 +15,12 @@ const OTHER_NAMES: Record<string, string> = {
   categoricalFeatures: 'categorical_feature cat_features enable_categorical',
   classWeight: 'scale_pos_weight is_unbalance class_weights',
   sampleWeight: 'weight weights sample_weights',
+  estimator: 'base_estimator',
+  oob: 'oob_score',
+  maxFeatures: 'colsample_bynode feature_fraction_bynode',
+  maxFeaturesPerEstimator: 'max_features colsample_bytree feature_fraction',
+  maxSamples: 'subsample bagging_fraction',
+  metric: 'scoring',
   onProgress: 'callbacks verbose',
   iterations: 'num_iteration iteration_range ntree_limit',
   output: 'raw_score output_margin pred_leaf',
@@ -24,8 +30,8 @@ const fold = (name: string): string => name.replaceAll('_', '').toLowerCase();
 
 /** A sentence that leads from an unknown option to one of `known`. */
 export function suggestOption(name: string, known: readonly string[]): string {
-  const match = known.find((ours) =>
-    [ours, ...(OTHER_NAMES[ours]?.split(' ') ?? [])].some((other) => fold(other) === fold(name)),
-  );
+  const match =
+    known.find((ours) => fold(ours) === fold(name)) ??
+    known.find((ours) => OTHER_NAMES[ours]?.split(' ').some((other) => fold(other) === fold(name)));
   return match ? `Did you mean ${match}?` : `Its options are ${known.join(', ')}.`;
 }

@@ -35,3 +35,28 @@ export function categoryBins(categories: number, maxBins: number): FeatureBins {
   const length = Math.max(Math.min(categories, maxBins) - 1, 0);
   return { categorical: true, edges: Float64Array.from({ length }, (_, code) => code) };
 }
+
+/** The middle of each value bin, or NaN where the edges do not tell. */
+function binCentres({ edges }: FeatureBins): number[] {
+  const last = edges.length - 1;
+  // The outer bins are taken to be as wide as their neighbours.
+  const bounds = [
+    edges[0] - (edges[1] - edges[0]),
+    ...edges,
+    edges[last] + (edges[last] - edges[last - 1]),
+  ];
+  return bounds.slice(1).map((high, index) => bounds[index] / 2 + high / 2);
+}
+
+/** [features, 256] where each bin lies between its feature's lowest (0) and highest (1) values. */
+export function binPlaces(features: readonly FeatureBins[]): Float32Array {
+  const places = new Float32Array(features.length * BINS);
+  for (const [index, feature] of features.entries()) {
+    const centres = binCentres(feature);
+    const span = centres[centres.length - 1] - centres[0];
+    const placeOf = (centre: number, rank: number): number =>
+      Number.isFinite(span) ? (centre - centres[0]) / span : rank / centres.length;
+    places.set(centres.map(placeOf), index * BINS + 1);
+  }
+  return places;
+}

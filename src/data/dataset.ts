@@ -11,11 +11,23 @@ import { type ClassWeight, classFactors, normalizeWeights, readWeights } from '.
 /** Checked training data. Rows of weight 0 are gone. */
 export interface Dataset<Target> {
   readonly encoder: Encoder;
-  /** Coded. */
+  readonly rows: number;
+  /** Coded. In a subset it is copied out on first use, and trees never use it. */
   readonly x: Matrix;
   readonly target: Target;
   /** [rows], mean 1; undefined when all are equal. */
   readonly weights?: Float32Array;
+  /** Where its rows are among the `inputRows` that `fit` was given. */
+  readonly kept: RowSelection;
+  readonly inputRows: number;
+  /** What this is a subset of, whose bins it shares. */
+  readonly origin?: Subset & { readonly data: Dataset<unknown> };
+}
+
+/** Undefined stands for all. */
+export interface Subset {
+  readonly rows?: Int32Array;
+  readonly columns?: readonly number[];
 }
 
 export interface RawDataset {
@@ -25,7 +37,7 @@ export interface RawDataset {
   readonly signal?: AbortSignal;
 }
 
-function weighted(weights: Float64Array): RowSelection {
+export function weighted(weights: Float64Array): RowSelection {
   const rows = filterRows({ count: weights.length }, (row) => weights[row] > 0);
   if (rows.count > 0) return rows;
   throw new EnsembleError('INVALID_DATA', 'Every row has weight 0.');
@@ -64,6 +76,9 @@ export async function readDataset<Target>(
   const encoder = new Encoder(await inferFeatures(source, rows, options, signal));
   return {
     encoder,
+    rows: rows.count,
+    kept: rows,
+    inputRows: source.rows,
     x: await encoder.encode(source, { signal }, rows),
     target,
     weights: weights && normalizeWeights(weights, rows),

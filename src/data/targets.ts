@@ -1,3 +1,4 @@
+import type { Tensor } from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
 import { compareLabels, toScalar } from './cells.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
@@ -38,7 +39,14 @@ function flat(name: string, data: ArrayLike<unknown>, [rows, width]: readonly nu
   return { name, rows, width, read: (row, column) => data[row * (width ?? 1) + column] };
 }
 
-export function openValuesSync(given: unknown, name: string): Values {
+function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unknown>): Values {
+  if (shape.length !== 1 && shape.length !== 2) {
+    throw invalid(`${name} must have rank 1 or 2; received shape [${shape.join(', ')}].`);
+  }
+  return flat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
+}
+
+function fromHost(given: unknown, name: string): Values {
   if (isMatrix(given, name)) return flat(name, given.data, given.shape);
   if (!isList(given)) {
     throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);
@@ -53,20 +61,29 @@ export function openValuesSync(given: unknown, name: string): Values {
   return { name, rows: given.length, width, read };
 }
 
-/** Opens `y` or weights, and checks that there is one for each of `rows`. */
-export async function openValues(given: unknown, name: string, rows: number): Promise<Values> {
-  let values: Values;
-  if (isTensor(given)) {
-    checkNotDisposed(given, name);
-    if (given.rank !== 1 && given.rank !== 2) {
-      throw invalid(`${name} must have rank 1 or 2; received shape [${given.shape.join(', ')}].`);
-    }
-    const data = await given.data();
-    values = flat(name, given.dtype === 'bool' ? Array.from(data, Boolean) : data, given.shape);
-  } else values = openValuesSync(given, name);
-  if (values.rows !== rows) throw invalid(`x has ${rows} rows, but ${name} has ${values.rows}.`);
-  if (values.width === 0) throw invalid(`The rows of ${name} are empty.`);
+function checkShape(values: Values, rows = values.rows, owner = 'x'): Values {
+  if (values.rows !== rows)
+    throw invalid(`${owner} has ${rows} rows, but ${values.name} has ${values.rows}.`);
+  if (values.width === 0) throw invalid(`The rows of ${values.name} are empty.`);
   return values;
+}
+
+/** Opens per-row values, and checks that there is one for each of the `rows` of `owner`. */
+export function openValuesSync(
+  given: unknown,
+  name: string,
+  rows?: number,
+  owner?: string,
+): Values {
+  if (!isTensor(given)) return checkShape(fromHost(given, name), rows, owner);
+  checkNotDisposed(given, name);
+  return checkShape(fromTensor(name, given, given.dataSync()), rows, owner);
+}
+
+export async function openValues(given: unknown, name: string, rows: number): Promise<Values> {
+  if (!isTensor(given)) return openValuesSync(given, name, rows);
+  checkNotDisposed(given, name);
+  return checkShape(fromTensor(name, given, await given.data()), rows);
 }
 
 export function readNumber(values: Values, row: number, column: number): number {
@@ -135,4 +152,15 @@ export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
     return values;
   });
   return { columns, multiOutput: y.width !== undefined };
+}
+
+export type AnyTarget = ClassTarget | NumericTarget;
+
+export function isClassTarget(target: AnyTarget): target is ClassTarget {
+  return 'classes' in target;
+}
+
+/** Columns in a prediction of the target. */
+export function targetWidth(target: AnyTarget): number {
+  return isClassTarget(target) ? target.classes.length : target.columns.length;
 }

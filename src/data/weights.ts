@@ -31,7 +31,7 @@ export function classFactors(
   { classes, labels }: ClassTarget,
   rows: RowSelection,
   weights: Float64Array,
-  y: Values,
+  y?: Values,
 ): number[] {
   if (classWeight === 'balanced') {
     const totals = classes.map(() => 0);
@@ -48,7 +48,7 @@ export function classFactors(
   for (const key of given.keys()) {
     // A class may be in y and not in `classes`, if all its rows have weight 0.
     const isRowOf = (_: number, row: number): boolean =>
-      keyOf(toScalar(y.read(row, 0)) ?? NaN) === key;
+      keyOf(toScalar(y?.read(row, 0)) ?? NaN) === key;
     if (keys.includes(key) || weights.some(isRowOf)) continue;
     throw new EnsembleError(
       'INVALID_OPTION',

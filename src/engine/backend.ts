@@ -14,6 +14,22 @@ export async function backendReady(): Promise<void> {
   if (hasBackends()) await tf.ready();
 }
 
+/** For work that only tfjs ops can do. In Node, a program need not have imported tfjs itself. */
+export async function requireBackend(): Promise<void> {
+  // The name is a variable so that bundlers leave it alone.
+  const name = '@tensorflow/tfjs';
+  try {
+    if (!hasBackends()) await import(/* @vite-ignore */ name);
+    await tf.ready();
+  } catch (cause) {
+    throw new EnsembleError(
+      'ENGINE_UNAVAILABLE',
+      `No tfjs backend is loaded. Import ${name} first.`,
+      { cause },
+    );
+  }
+}
+
 /** Whether tensors live where the CPU can read them without a transfer. */
 export function backendIsOnHost(): boolean {
   const name = activeBackend();

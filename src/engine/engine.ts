@@ -1,6 +1,7 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
 import type { Matrix } from '../data/types.js';
 import type { Trainer, TrainingTask } from '../tree/contract.js';
+import type { ForestGrower } from '../tree/plain-tree.js';
 import type { ResidentForest } from './resident-forest.js';
 
 export type EngineName = 'simd' | 'webgpu' | 'tensor';
@@ -22,6 +23,8 @@ export interface Engine {
   readonly name: EngineName;
   /** Training code is loaded here, on demand. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
+  /** A faster way than the trainer to grow plain trees that have no limit on their leaves. */
+  readonly growForest?: ForestGrower;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
   /** Call inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;

@@ -1,4 +1,4 @@
-import { sum } from '../core/math.js';
+import { argMax, sum } from '../core/math.js';
 import { LEAF, NO_SET, setWords } from '../tree/tree.js';
 import type { ResidentForest } from './resident-forest.js';
 
@@ -19,12 +19,12 @@ export interface PackedForest {
   readonly threshold: Float64Array;
   /** As in `Tree`, but each is preceded by its feature's number of categories. */
   readonly sets: Uint32Array;
-  /** [nodes, leafWidth]; 0 but at the leaves. */
+  /** [nodes, leafWidth] what each leaf adds, its tree's vote applied. */
   readonly values: Float64Array;
 }
 
 export function packForest({ forest }: ResidentForest): PackedForest {
-  const { trees, leafWidth, categoryCounts } = forest;
+  const { trees, leafWidth, categoryCounts, votes } = forest;
   const nodes = sum(trees.map(({ feature }) => feature.length));
   const roots = new Int32Array(trees.length);
   const test = new Int32Array(nodes);
@@ -39,8 +39,13 @@ export function packForest({ forest }: ResidentForest): PackedForest {
     for (let node = 0; node < tree.feature.length; node++, at++) {
       const feature = tree.feature[node];
       if (feature === LEAF) {
-        for (let k = 0; k < leafWidth; k++)
-          values[at * leafWidth + k] = tree.value[node * leafWidth + k];
+        const weight = votes?.weights[index] ?? 1;
+        if (votes?.hard)
+          values[at * leafWidth + argMax(tree.value, node * leafWidth, leafWidth)] = weight;
+        else {
+          for (let k = 0; k < leafWidth; k++)
+            values[at * leafWidth + k] = weight * tree.value[node * leafWidth + k];
+        }
         continue;
       }
       left[at] = roots[index] + tree.left[node];

@@ -20,6 +20,10 @@ const ENGINES: Record<EngineName, Engine> = {
   tensor: tensorEngine,
 };
 
+/** How results name work that is not a tree's: plain loops on the CPU, and stock ops. */
+export const HOST_ENGINE = simdEngine.name;
+export const STOCK_OPS_ENGINE = tensorEngine.name;
+
 export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
 /** Those that can predict on the CPU and the calling thread. */
 export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
@@ -36,6 +40,8 @@ export interface Job {
   readonly size: number;
   /** Whether the input is a tensor that should stay on its backend. */
   readonly resident?: boolean;
+  /** Whether most of its nodes will hold a few rows, which is no work for a device. */
+  readonly deep?: boolean;
 }
 
 /** Why an engine cannot run a job here, or undefined if it can. */
@@ -56,7 +62,7 @@ export function obstacle(name: EngineName, { resident }: Job): string | undefine
 
 export function selectEngine(choice: EngineChoice, job: Job): Engine {
   if (choice === 'auto') {
-    if (backendIsOnHost() || (!job.resident && job.size < WORTH_A_DEVICE[job.kind]))
+    if (backendIsOnHost() || job.deep || (!job.resident && job.size < WORTH_A_DEVICE[job.kind]))
       return simdEngine;
     return activeBackend() === 'webgpu' ? webgpuEngine : tensorEngine;
   }

@@ -1,23 +1,29 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError } from '../core/errors.js';
+import { sum } from '../core/math.js';
 import type { Feature, Matrix } from '../data/types.js';
 import { activeBackend } from '../engine/backend.js';
-import { type Engine, outputWidth, type Traversal } from '../engine/engine.js';
+import { outputWidth, type Traversal } from '../engine/engine.js';
 import { ResidentForest } from '../engine/resident-forest.js';
-import { type Job, obstacle, selectEngine, selectThreads, traverseSync } from '../engine/select.js';
-import { type AdditiveModel, readAdditiveModel, writeAdditiveModel } from '../format/forest.js';
+import { type Job, selectThreads, traverseSync } from '../engine/select.js';
+import {
+  type AdditiveModel,
+  countCategories,
+  readAdditiveModel,
+  writeAdditiveModel,
+} from '../format/forest.js';
 import type { Json } from '../format/values.js';
 import { LINKS, type Link } from '../loss/link.js';
-import type { Tree } from '../tree/tree.js';
-import type { Prediction, Predictor, Request } from './predictor.js';
+import type { Tree, Votes } from '../tree/tree.js';
+import type { ReadContext } from './algorithm.js';
+import {
+  engineFor,
+  type Prediction,
+  type Predictor,
+  type Request,
+  roundsFor,
+} from './predictor.js';
 
-function engineFor({ engine, preferred }: Request, job: Job): Engine {
-  // A model trained on one machine's GPU must still predict on another's CPU.
-  const fallback = preferred === 'auto' || obstacle(preferred, job) ? 'auto' : preferred;
-  return selectEngine(engine ?? fallback, job);
-}
-
-/** Predicts link(baseline + Σ trees). */
+/** Predicts link(baseline + Σ trees), or the trees' weighted vote. */
 export class AdditivePredictor implements Predictor {
   readonly width: number;
   readonly trees: readonly Tree[];
@@ -25,8 +31,29 @@ export class AdditivePredictor implements Predictor {
   private readonly link: Link;
   private readonly resident: ResidentForest;
 
-  static read(json: unknown, features: readonly Feature[]): AdditivePredictor {
+  static read(json: unknown, { features }: Pick<ReadContext, 'features'>): AdditivePredictor {
     return new AdditivePredictor(readAdditiveModel(json, 'model', features));
+  }
+
+  /** The weighted mean of whole trees' outputs. */
+  static voting(
+    trees: readonly Tree[],
+    votes: Votes,
+    features: readonly Feature[],
+  ): AdditivePredictor {
+    const leafWidth = trees[0].value.length / trees[0].feature.length;
+    const forest = {
+      trees,
+      groups: 1,
+      leafWidth,
+      categoryCounts: countCategories(features),
+      votes,
+    };
+    return new AdditivePredictor({
+      forest,
+      baseline: new Array<number>(leafWidth).fill(0),
+      link: 'identity',
+    });
   }
 
   constructor(model: AdditiveModel) {
@@ -68,7 +95,9 @@ export class AdditivePredictor implements Predictor {
     }
     const sums = engine.traverseTensor(this.resident, x, traversal);
     if (output === 'leaf') return sums;
-    const raw = tf.add<tf.Tensor2D>(sums, [...this.model.baseline]);
+    const raw = tf.add<tf.Tensor2D>(tf.div(sums, this.totalVote(request)), [
+      ...this.model.baseline,
+    ]);
     return output === 'raw' ? raw : this.link.applyTensor(raw);
   }
 
@@ -80,24 +109,29 @@ export class AdditivePredictor implements Predictor {
     this.resident.dispose();
   }
 
-  private traversal({ iterations, output }: Request): Traversal {
+  private traversal(request: Request): Traversal {
     const { trees, groups } = this.model.forest;
-    const rounds = trees.length / groups;
-    if (iterations !== undefined && iterations > rounds) {
-      throw new EnsembleError(
-        'INVALID_OPTION',
-        `Option iterations must be at most the model's ${rounds} rounds; received ${iterations}.`,
-      );
-    }
-    return { trees: (iterations ?? rounds) * groups, leaves: output === 'leaf' };
+    return {
+      trees: roundsFor(request, trees.length / groups) * groups,
+      leaves: request.output === 'leaf',
+    };
   }
 
-  private finish(sums: Matrix, { output = 'value' }: Request): Matrix {
+  /** What the sums are divided by. */
+  private totalVote(request: Request): number {
+    const { votes } = this.model.forest;
+    return votes ? sum(votes.weights.slice(0, request.iterations)) : 1;
+  }
+
+  private finish(sums: Matrix, request: Request): Matrix {
+    const { output = 'value' } = request;
     if (output === 'leaf') return sums;
     const { data } = sums;
     const { baseline } = this.model;
+    const total = this.totalVote(request);
     for (let column = 0; column < baseline.length; column++) {
-      for (let i = column; i < data.length; i += baseline.length) data[i] += baseline[column];
+      for (let i = column; i < data.length; i += baseline.length)
+        data[i] = baseline[column] + data[i] / total;
     }
     return output === 'raw' ? sums : this.link.apply(sums);
   }

@@ -5,15 +5,20 @@ import { type Dataset, readDataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
+import type { SchemaOptions } from '../data/schema.js';
 import { openSource } from '../data/source.js';
-import type { Values } from '../data/targets.js';
+import { withClassWeight } from '../data/subset.js';
+import { type AnyTarget, isClassTarget, targetWidth, type Values } from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
 import type { Feature, Input, Matrix, Task } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
 import { type ModelJSON, type Outputs, type SavedModel, writeModel } from '../format/model.js';
-import { invalidModel } from '../format/values.js';
+import { invalidModel, SavedEstimator } from '../format/values.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
+import type { Algorithm, Fitted, ReadContext } from './algorithm.js';
+import { type Estimator, isEstimator } from './estimator.js';
 import {
+  type ClassifierOptions,
   ENCODE_RULES,
   FIT_RULES,
   type FitOptions,
@@ -25,45 +30,63 @@ import {
   SYNC_RULES,
   TENSOR_RULES,
 } from './options.js';
-import type { Prediction, Predictor, Request } from './predictor.js';
+import type { Prediction, Request } from './predictor.js';
 import { FitSession, type SessionOptions, type TrainingInfo } from './session.js';
 
-/** What sets one estimator apart from the others. */
-export interface Algorithm<Options, Target> {
-  /** The class's name, which minifiers would change. */
+/** The key of what ensembles and `fromJSON` need of an estimator, and callers do not. */
+export const internals = Symbol('internals');
+
+export interface Internals {
   readonly name: string;
-  readonly rules: Rules<Options>;
-  readonly defaults: Options;
-  train(data: Dataset<Target>, options: Options, session: FitSession): Promise<Predictor>;
-  read(json: unknown, features: readonly Feature[]): Predictor;
+  fitted(): Fitted;
+  adopt(fitted: Fitted): void;
+  /** Trains as part of another estimator's fit, on its schema, classes and bins. */
+  trainWithin(data: Dataset<AnyTarget>, parent: FitSession): Promise<void>;
+  restore(saved: SavedModel<unknown>, load: ReadContext['load']): void;
+  /** Its own and its members', which share one schema. */
+  schemaOptions(): SchemaOptions;
 }
 
-interface Fitted {
-  readonly encoder: Encoder;
-  readonly outputs: Outputs;
-  readonly predictor: Predictor;
-  readonly info?: TrainingInfo;
+export type AnyEstimator = BaseEstimator<SessionOptions, AnyTarget> & Estimator;
+
+export function isOurs(estimator: unknown): estimator is AnyEstimator {
+  return estimator instanceof BaseEstimator;
 }
 
-/** The key of the method that `fromJSON` fills an estimator through. */
-export const restore = Symbol('restore');
+export function outputsOf(target: AnyTarget): Outputs {
+  const width = targetWidth(target);
+  return isClassTarget(target)
+    ? { classes: target.classes, width, multiOutput: false }
+    : { width, multiOutput: target.multiOutput };
+}
+
+function savedOptions(options: object): object {
+  const convert = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(convert);
+    if (isOurs(value))
+      return new SavedEstimator(value[internals].name, savedOptions(value.options));
+    return isEstimator(value) ? new SavedEstimator(null, {}) : value;
+  };
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, convert(value)]));
+}
 
 /** Everything that estimators have in common but the type of their target. */
-export abstract class BaseEstimator<Options extends SessionOptions, Target> {
+export abstract class BaseEstimator<Options extends SessionOptions, Target extends AnyTarget> {
   abstract readonly task: Task;
   /** As given, with the defaults filled in. */
   readonly options: Readonly<Options>;
   private readonly algorithm: Algorithm<Options, Target>;
   private state?: Fitted;
 
-  protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options>) {
+  protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options> = {}) {
     this.algorithm = algorithm;
     const given = checkOptions<Partial<Options>>(
       algorithm.name,
       algorithm.rules as Rules<Partial<Options>>,
       options,
     );
-    this.options = freezeOptions({ ...algorithm.defaults, ...given });
+    this.options = freezeOptions({ ...algorithm.defaults, ...given } as Options);
+    algorithm.check?.(this.options);
   }
 
   get features(): readonly Feature[] {
@@ -85,7 +108,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
     if (Number.isInteger(index) && tree) return inspectTree(tree, this.features);
     throw new EnsembleError(
       'INVALID_OPTION',
-      `The model has trees 0 to ${this.nTrees - 1}; received ${show(index)}.`,
+      `The model has ${this.nTrees} trees of its own; received index ${show(index)}.`,
     );
   }
 
@@ -126,13 +149,14 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
   }
 
   toJSON(): ModelJSON {
-    const { encoder, outputs, predictor } = this.fitted;
-    const { options, algorithm } = this;
+    const { encoder, outputs, predictor, summary = {} } = this.fitted;
+    const options = savedOptions(this.options);
     return writeModel({
-      estimator: algorithm.name,
+      estimator: this.algorithm.name,
       options,
       features: encoder.features,
       outputs,
+      summary,
       model: predictor.toJSON(),
     });
   }
@@ -143,19 +167,24 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
   }
 
   /** @internal */
-  [restore]({ features, outputs, model }: SavedModel<unknown>): void {
-    if ((this.task === 'classification') !== Boolean(outputs.classes)) {
-      throw invalidModel('outputs', `those of a ${this.task} model`, outputs);
-    }
-    const predictor = this.algorithm.read(model, features);
-    if (predictor.width !== outputs.width) {
-      throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
-    }
-    this.state = { encoder: new Encoder(features), outputs, predictor };
+  get [internals](): Internals {
+    return {
+      name: this.algorithm.name,
+      fitted: () => this.fitted,
+      adopt: (fitted) => this.adopt(fitted),
+      trainWithin: (data, parent) => {
+        const { classWeight }: SessionOptions & ClassifierOptions = this.options;
+        return this.trainOn(
+          withClassWeight(data, classWeight) as Dataset<Target>,
+          parent.forMember(this.options),
+        );
+      },
+      restore: (saved, load) => this.restore(saved, load),
+      schemaOptions: () => this.schemaOptions(),
+    };
   }
 
   protected abstract readTarget(y: Values, rows: RowSelection): Target;
-  protected abstract outputsOf(target: Target): Outputs;
 
   protected get fitted(): Fitted {
     if (this.state) return this.state;
@@ -171,23 +200,60 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target> {
     const session = new FitSession(this.options, options);
     options.signal?.throwIfAborted();
     await backendReady();
-    const data = await readDataset({ x, y, ...options }, this.options, (values, rows) =>
-      this.readTarget(values, rows),
+    const schema = { ...this.options, ...this.schemaOptions() };
+    await this.trainOn(
+      await readDataset({ x, y, ...options }, schema, (values, rows) =>
+        this.readTarget(values, rows),
+      ),
+      session,
     );
-    const predictor = await this.algorithm.train(data, this.options, session);
-    this.dispose();
-    this.state = {
-      encoder: data.encoder,
-      outputs: this.outputsOf(data.target),
-      predictor,
-      info: session.info,
-    };
     return this;
   }
 
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
     const request = this.request(checkOptions(method, SYNC_RULES, options));
     return this.fitted.predictor.predictSync(this.encodeSync(x, request), request);
+  }
+
+  private async trainOn(data: Dataset<Target>, session: FitSession): Promise<void> {
+    const trained = await this.algorithm.train(data, this.options, session);
+    this.adopt({
+      ...trained,
+      encoder: data.encoder,
+      outputs: outputsOf(data.target),
+      info: session.info,
+    });
+  }
+
+  private adopt(fitted: Fitted): void {
+    this.dispose();
+    this.state = fitted;
+  }
+
+  private restore(
+    { features, outputs, summary, model }: SavedModel<unknown>,
+    load: ReadContext['load'],
+  ): void {
+    if ((this.task === 'classification') !== Boolean(outputs.classes)) {
+      throw invalidModel('outputs', `those of a ${this.task} model`, outputs);
+    }
+    const predictor = this.algorithm.read(model, { features, outputs, load });
+    if (predictor.width !== outputs.width) {
+      throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
+    }
+    this.adopt({ encoder: new Encoder(features), outputs, predictor, summary });
+  }
+
+  private schemaOptions(): SchemaOptions {
+    const members = this.algorithm.members?.(this.options) ?? [];
+    const all = [
+      this.options,
+      ...members.filter(isOurs).map((member) => member[internals].schemaOptions()),
+    ];
+    return {
+      categoricalFeatures: all.flatMap(({ categoricalFeatures = [] }) => categoricalFeatures),
+      maxBins: Math.min(...all.map(({ maxBins }) => maxBins)),
+    };
   }
 
   private encodeSync(x: Input, options: EncodeOptions): Matrix {

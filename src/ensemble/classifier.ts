@@ -1,17 +1,11 @@
-import { argMax } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
 import { toRows } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
-import {
-  type ClassTarget,
-  openValues,
-  readClasses,
-  readLabel,
-  type Values,
-} from '../data/targets.js';
-import type { Input, Label, Matrix, Target } from '../data/types.js';
-import type { Outputs } from '../format/model.js';
-import { shareCorrect } from '../metrics/scores.js';
+import { type ClassTarget, openValues, readClasses, type Values } from '../data/targets.js';
+import type { Input, Label, Target } from '../data/types.js';
+import { labelsOf } from '../metrics/inputs.js';
+import { accuracy } from '../metrics/labels.js';
+import { likeliestLabels } from '../metrics/scorers.js';
 import { BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -20,10 +14,6 @@ import {
   type PredictSyncOptions,
 } from './options.js';
 import type { SessionOptions } from './session.js';
-
-function mostLikely<L>({ data, shape: [rows, width] }: Matrix, classes: readonly L[]): L[] {
-  return Array.from({ length: rows }, (_, row) => classes[argMax(data, row * width, width)]);
-}
 
 export abstract class Classifier<
   L extends Label,
@@ -43,7 +33,7 @@ export abstract class Classifier<
 
   async predict(x: Input, options: PredictOptions = {}): Promise<L[]> {
     const { classes } = this;
-    return mostLikely(
+    return likeliestLabels(
       await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
       classes,
     );
@@ -58,7 +48,7 @@ export abstract class Classifier<
 
   /** On the CPU and the calling thread. */
   predictSync(x: Input, options: PredictSyncOptions = {}): L[] {
-    return mostLikely(this.valuesSync('predictSync', x, options), this.classes);
+    return likeliestLabels(this.valuesSync('predictSync', x, options), this.classes);
   }
 
   /** On the CPU and the calling thread. */
@@ -69,18 +59,10 @@ export abstract class Classifier<
   /** Accuracy. */
   async score(x: Input, y: Target<L>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
-    const truth = await openValues(y, 'y', predicted.length);
-    return shareCorrect(
-      predicted.map((_, row) => readLabel(truth, row)),
-      predicted,
-    );
+    return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
   }
 
   protected readTarget(y: Values, rows: RowSelection): ClassTarget {
     return readClasses(y, rows);
-  }
-
-  protected outputsOf({ classes }: ClassTarget): Outputs {
-    return { classes, width: classes.length, multiOutput: false };
   }
 }

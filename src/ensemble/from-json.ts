@@ -2,31 +2,93 @@ import { EnsembleError } from '../core/errors.js';
 import { checkOptions, oneOf } from '../core/options.js';
 import type { Label } from '../data/types.js';
 import { readModel } from '../format/model.js';
-import { restore } from './base.js';
+import { invalidModel, readChoice, SavedEstimator } from '../format/values.js';
+import { AdaBoostClassifier, AdaBoostRegressor } from './adaboost/index.js';
+import { BaggingClassifier, BaggingRegressor } from './bagging/bagging.js';
+import {
+  ExtraTreesClassifier,
+  ExtraTreesRegressor,
+  RandomForestClassifier,
+  RandomForestRegressor,
+} from './bagging/forests.js';
+import { internals } from './base.js';
+import type { Classifier } from './classifier.js';
+import type { Estimator } from './estimator.js';
 import {
   GradientBoostingClassifier,
   GradientBoostingRegressor,
 } from './gradient-boosting/index.js';
-import type { RegressionValue } from './regressor.js';
+import { LogisticRegression, Ridge } from './linear/index.js';
+import type { RegressionValue, Regressor } from './regressor.js';
+import type { SessionOptions } from './session.js';
+import { StackingClassifier, StackingRegressor } from './stacking/index.js';
+import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
+import { VotingClassifier, VotingRegressor } from './voting.js';
 
-export type AnyClassifier<L extends Label = Label> = GradientBoostingClassifier<L>;
-export type AnyRegressor<Y extends RegressionValue = number> = GradientBoostingRegressor<Y>;
+/** `instanceof` narrows these to one class. */
+export type AnyClassifier<L extends Label = Label> = Classifier<L, SessionOptions>;
+export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, SessionOptions>;
 export type AnyModel = AnyClassifier | AnyRegressor<RegressionValue>;
 
-const ESTIMATORS: Record<string, new (options: object) => AnyModel> = {
+const ESTIMATORS = {
+  AdaBoostClassifier,
+  AdaBoostRegressor,
+  BaggingClassifier,
+  BaggingRegressor,
+  DecisionTreeClassifier,
+  DecisionTreeRegressor,
+  ExtraTreesClassifier,
+  ExtraTreesRegressor,
   GradientBoostingClassifier,
   GradientBoostingRegressor,
+  LogisticRegression,
+  RandomForestClassifier,
+  RandomForestRegressor,
+  Ridge,
+  StackingClassifier,
+  StackingRegressor,
+  VotingClassifier,
+  VotingRegressor,
 };
-
+const NAMES = Object.keys(ESTIMATORS) as (keyof typeof ESTIMATORS)[];
 const RULES = { task: oneOf('classification', 'regression', 'ranking') };
+const MAX_NESTING = 20;
 
-function construct(estimator: string, options: object): AnyModel {
+/** Stands in for a user's own estimator among saved options: its code was not saved. */
+function unsaved(): Estimator {
+  const refuse = (): never => {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      'A member was an estimator of your own, whose code is not saved. To fit again, pass it to clone.',
+    );
+  };
+  return { clone: refuse, fit: refuse, predictMatrix: refuse };
+}
+
+function construct(name: string, options: object): AnyModel {
+  const revive = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(revive);
+    if (!(value instanceof SavedEstimator)) return value;
+    return value.name === null ? unsaved() : construct(value.name, value.options);
+  };
+  const given = Object.fromEntries(
+    Object.entries(options).map(([key, value]) => [key, revive(value)]),
+  );
   try {
-    return new ESTIMATORS[estimator](options);
+    return Reflect.construct(ESTIMATORS[readChoice(name, 'estimator', NAMES)], [given]);
   } catch (cause) {
-    if (!(cause instanceof EnsembleError)) throw cause;
+    if (!(cause instanceof EnsembleError) || cause.code === 'INVALID_MODEL') throw cause;
     throw new EnsembleError('INVALID_MODEL', `In the saved model: ${cause.message}`, { cause });
   }
+}
+
+function load(json: unknown, depth: number): AnyModel {
+  if (depth > MAX_NESTING)
+    throw invalidModel('members', `nested at most ${MAX_NESTING} deep`, json);
+  const saved = readModel(json, NAMES);
+  const model = construct(saved.estimator, saved.options);
+  model[internals].restore(saved, (member) => load(member, depth + 1));
+  return model;
 }
 
 /** Rebuilds a model from `toJSON()` or its text. `task` checks the result and narrows its type. */
@@ -41,14 +103,10 @@ export function fromJSON<Y extends RegressionValue = number>(
 export function fromJSON(json: unknown, options?: { task?: AnyModel['task'] }): AnyModel;
 export function fromJSON(json: unknown, options: { task?: AnyModel['task'] } = {}): AnyModel {
   const { task } = checkOptions('fromJSON', RULES, options);
-  const saved = readModel(json, Object.keys(ESTIMATORS));
-  const model = construct(saved.estimator, saved.options);
-  if (task && task !== model.task) {
-    throw new EnsembleError(
-      'INVALID_MODEL',
-      `Expected a ${task} model, but this is a ${saved.estimator}.`,
-    );
-  }
-  model[restore](saved);
-  return model;
+  const model = load(json, 0);
+  if (!task || task === model.task) return model;
+  throw new EnsembleError(
+    'INVALID_MODEL',
+    `Expected a ${task} model, but this is a ${model[internals].name}.`,
+  );
 }

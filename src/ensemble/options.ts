@@ -7,8 +7,10 @@ import {
   isRecord,
   nonNegative,
   oneOf,
+  perRow,
   type Rules,
   rule,
+  seedRule,
 } from '../core/options.js';
 import { BINS } from '../data/bins.js';
 import type { EncodeOptions } from '../data/encoder.js';
@@ -76,7 +78,7 @@ const output = oneOf('value', 'raw', 'leaf');
 export const COMMON_DEFAULTS = { seed: 0, engine: 'auto', maxBins: BINS - 1 } as const;
 
 export const COMMON_RULES: Rules<CommonOptions> = {
-  seed: rule('an integer', Number.isInteger),
+  seed: seedRule,
   engine,
   threads: integer(1, MAX_THREADS),
   categoricalFeatures: rule(
@@ -101,10 +103,7 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
 };
 
 export const FIT_RULES: Rules<FitOptions> = {
-  sampleWeight: rule(
-    'an array, a typed array or a tensor',
-    (value) => typeof value === 'object' && value !== null,
-  ),
+  sampleWeight: perRow,
   signal: abortSignal,
   onProgress: callback,
 };

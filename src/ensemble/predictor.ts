@@ -1,14 +1,16 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../core/errors.js';
 import type { Matrix } from '../data/types.js';
-import type { EngineName } from '../engine/engine.js';
-import type { EngineChoice } from '../engine/select.js';
+import type { Engine, EngineName } from '../engine/engine.js';
+import { type EngineChoice, type Job, obstacle, selectEngine } from '../engine/select.js';
 import type { Json } from '../format/values.js';
 import type { Tree } from '../tree/tree.js';
+import type { Estimator } from './estimator.js';
 import type { OutputOption, PredictOptions } from './options.js';
 
 export interface Prediction extends Matrix {
-  /** What ran. */
-  readonly engine: EngineName;
+  /** What ran. For an ensemble of other estimators, what its first member ran on. */
+  readonly engine: EngineName | 'custom';
   readonly backend: string;
 }
 
@@ -23,10 +25,35 @@ export interface Predictor {
   /** Columns of the `'value'` output. */
   readonly width: number;
   readonly trees: readonly Tree[];
+  /** The fitted estimators that it combines, if it keeps them as such. */
+  readonly estimators?: readonly Estimator[];
   predict(x: Matrix, request: Request): Promise<Prediction>;
   predictSync(x: Matrix, request: Request): Matrix;
   /** Call inside `tf.tidy`. */
   predictTensor(x: Tensor2D, request: Request): Tensor2D;
   toJSON(): Json;
   dispose(): void;
+}
+
+export function engineFor({ engine, preferred }: Request, job: Job): Engine {
+  // A model trained on one machine's GPU must still predict on another's CPU.
+  const fallback = preferred === 'auto' || obstacle(preferred, job) ? 'auto' : preferred;
+  return selectEngine(engine ?? fallback, job);
+}
+
+/** How many of a model's rounds a request uses. */
+export function roundsFor({ iterations }: Request, rounds: number): number {
+  if (iterations === undefined || iterations <= rounds) return iterations ?? rounds;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    `Option iterations must be at most the model's ${rounds} rounds; received ${iterations}.`,
+  );
+}
+
+export function refuseLeaves({ output }: Request): void {
+  if (output !== 'leaf') return;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    "Output 'leaf' needs a model that has trees of its own.",
+  );
 }

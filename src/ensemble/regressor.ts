@@ -1,11 +1,11 @@
-import { EnsembleError } from '../core/errors.js';
 import { checkOptions } from '../core/options.js';
 import { toRows } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
+import { targetMatrix } from '../data/subset.js';
 import { type NumericTarget, openValues, readNumbers, type Values } from '../data/targets.js';
 import type { Input, Matrix, Target } from '../data/types.js';
 import type { Outputs } from '../format/model.js';
-import { explainedShare } from '../metrics/scores.js';
+import { r2 } from '../metrics/regression.js';
 import { BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -18,7 +18,7 @@ import type { SessionOptions } from './session.js';
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
 export type RegressionValue = number | number[];
 
-function shaped<Y>(values: Matrix, { multiOutput }: Outputs): Y[] {
+export function shaped<Y>(values: Matrix, { multiOutput }: Outputs): Y[] {
   return (multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
 }
 
@@ -49,20 +49,14 @@ export abstract class Regressor<
   /** R², averaged over outputs. */
   async score(x: Input, y: Target<number | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predictMatrix(x, checkOptions('score', PREDICT_RULES, options));
-    const [rows, width] = predicted.shape;
-    const { columns } = readNumbers(await openValues(y, 'y', rows), { count: rows });
-    if (columns.length === width) return explainedShare(columns, predicted);
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `y has ${columns.length} columns, but the model predicts ${width}.`,
+    const [rows] = predicted.shape;
+    return r2(
+      targetMatrix(readNumbers(await openValues(y, 'y', rows), { count: rows })),
+      predicted,
     );
   }
 
   protected readTarget(y: Values, rows: RowSelection): NumericTarget {
     return readNumbers(y, rows);
-  }
-
-  protected outputsOf({ columns, multiOutput }: NumericTarget): Outputs {
-    return { width: columns.length, multiOutput };
   }
 }

@@ -1,14 +1,21 @@
 import { checkpoint } from '../core/pause.js';
+import type { BinnedTable } from '../data/bins.js';
 import type { Dataset } from '../data/dataset.js';
+import { subsetTable } from '../data/subset.js';
+import type { AnyTarget } from '../data/targets.js';
 import { activeBackend } from '../engine/backend.js';
-import type { EngineName } from '../engine/engine.js';
+import type { Engine, EngineName } from '../engine/engine.js';
 import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
 import type { Trainer, TrainingTask } from '../tree/contract.js';
+import { growForestWith } from '../tree/plain-learner.js';
+import type { ForestTask } from '../tree/plain-tree.js';
+import type { Tree } from '../tree/tree.js';
 import type { COMMON_DEFAULTS, CommonOptions, FitOptions, Progress } from './options.js';
 
-/** What really ran. */
+/** What really ran. For an ensemble of other estimators, what its first member ran on. */
 export interface TrainingInfo {
-  readonly engine: EngineName;
+  /** `'custom'` if all the work was done by estimators of your own. */
+  readonly engine: EngineName | 'custom';
   readonly backend: string;
   /** CPU threads, which bin the data for every engine and train on `simd`. */
   readonly threads: number;
@@ -19,44 +26,67 @@ export interface TrainingInfo {
 export type SessionOptions = CommonOptions &
   Required<Pick<CommonOptions, keyof typeof COMMON_DEFAULTS>>;
 
+/** Trees that may have more leaves than this are mostly nodes of a few rows. */
+const MOST_LEAVES_FOR_A_DEVICE = 1024;
+
 /** One call of `fit`: gives an algorithm its engine, and keeps the clock and the record. */
 export class FitSession {
   readonly signal?: AbortSignal;
-  private readonly options: SessionOptions;
+  readonly options: SessionOptions;
   private readonly onProgress: FitOptions['onProgress'];
+  private readonly parent?: FitSession;
+  /** By dataset and `maxBins`, shared with the members' sessions. */
+  private readonly tables: WeakMap<Dataset<unknown>, Map<number, BinnedTable>>;
   private readonly history: Progress[] = [];
   private readonly start = performance.now();
-  private ran?: Omit<TrainingInfo, 'seconds' | 'history'>;
+  private ran?: Pick<TrainingInfo, 'engine' | 'threads'>;
 
-  constructor(options: SessionOptions, { signal, onProgress }: FitOptions) {
+  constructor(options: SessionOptions, { signal, onProgress }: FitOptions, parent?: FitSession) {
     this.options = options;
     this.signal = signal;
     this.onProgress = onProgress;
+    this.parent = parent;
+    this.tables = parent?.tables ?? new WeakMap();
   }
 
-  get info(): TrainingInfo | undefined {
-    return this.ran && { ...this.ran, seconds: this.seconds, history: this.history };
+  get info(): TrainingInfo {
+    const { engine = 'custom', threads = 1 } = this.ran ?? {};
+    return {
+      engine,
+      backend: activeBackend(),
+      threads,
+      seconds: this.seconds,
+      history: this.history,
+    };
   }
 
-  /** Bins the data, loads the rest of the task into an engine, and lends that to `use`. */
+  /** A member inherits what it leaves at its default. */
+  forMember(own: SessionOptions): FitSession {
+    const { engine, threads, maxBins, seed } = this.options;
+    const options = {
+      // Bins are shared, so the outermost seed samples their rows.
+      seed,
+      engine: own.engine === 'auto' ? engine : own.engine,
+      threads: own.threads ?? threads,
+      maxBins: Math.min(own.maxBins, maxBins),
+    };
+    return new FitSession(options, { signal: this.signal }, this);
+  }
+
+  noteEngine(engine: EngineName, threads: number): void {
+    this.ran ??= { engine, threads };
+    this.parent?.noteEngine(engine, threads);
+  }
+
+  /** Bins the data, loads the task that `describe` makes into an engine, and lends that to `use`. */
   async withTrainer<Result>(
     data: Dataset<unknown>,
-    settings: Omit<TrainingTask, 'table'>,
+    scale: { readonly columns: number; readonly leaves: number },
+    describe: (table: BinnedTable) => TrainingTask,
     use: (trainer: Trainer, task: TrainingTask) => Promise<Result>,
   ): Promise<Result> {
-    const { options, signal } = this;
-    const job: Job = {
-      kind: 'fit',
-      size: data.x.data.length * settings.objective.initialScores.length,
-    };
-    const threads = selectThreads(options.threads, job);
-    // Chosen before binning too, so that an engine that cannot run says so at once.
-    selectEngine(options.engine, job);
-    const table = await binTable(data, { ...options, threads, signal });
-    const engine = selectEngine(options.engine, job);
-    this.ran = { engine: engine.name, backend: activeBackend(), threads };
-
-    const task = { ...settings, table };
+    const { table, engine, threads } = await this.prepare(data, scale.columns, scale.leaves);
+    const task = describe(table);
     const trainer = await engine.createTrainer(task, threads);
     try {
       return await use(trainer, task);
@@ -65,12 +95,54 @@ export class FitSession {
     }
   }
 
+  async *growForest(
+    data: Dataset<AnyTarget>,
+    forest: Pick<ForestTask, 'recipe' | 'trees' | 'draw'>,
+  ): AsyncGenerator<Tree> {
+    const { maxLeaves, maxDepth } = forest.recipe;
+    const { table, engine, threads } = await this.prepare(
+      data,
+      1,
+      Math.min(maxLeaves, 2 ** maxDepth),
+    );
+    const task = { ...forest, table, target: data.target, signal: this.signal };
+    yield* engine.growForest && maxLeaves === Infinity
+      ? engine.growForest(task, threads)
+      : growForestWith((each) => engine.createTrainer(each, threads), task);
+  }
+
   /** Records a finished round. */
   async report(iteration: number, total: number): Promise<void> {
     const progress = { iteration, total, seconds: this.seconds };
     this.history.push(progress);
     await this.onProgress?.(progress);
     await checkpoint(this.signal);
+  }
+
+  private async prepare(
+    data: Dataset<unknown>,
+    columns: number,
+    leaves: number,
+  ): Promise<{ table: BinnedTable; engine: Engine; threads: number }> {
+    const size = data.rows * data.encoder.features.length * columns;
+    const job: Job = { kind: 'fit', size, deep: leaves > MOST_LEAVES_FOR_A_DEVICE };
+    const threads = selectThreads(this.options.threads, job);
+    // Chosen before binning too, so that an engine that cannot run says so at once.
+    selectEngine(this.options.engine, job);
+    const table = await this.binsOf(data, threads);
+    const engine = selectEngine(this.options.engine, job);
+    this.noteEngine(engine.name, threads);
+    return { table, engine, threads };
+  }
+
+  private async binsOf(data: Dataset<unknown>, threads: number): Promise<BinnedTable> {
+    if (data.origin) return subsetTable(await this.binsOf(data.origin.data, threads), data.origin);
+    const { options, signal } = this;
+    const known = this.tables.get(data) ?? new Map<number, BinnedTable>();
+    const table =
+      known.get(options.maxBins) ?? (await binTable(data, { ...options, threads, signal }));
+    this.tables.set(data, known.set(options.maxBins, table));
+    return table;
   }
 
   private get seconds(): number {

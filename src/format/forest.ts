@@ -1,6 +1,8 @@
+import { sum } from '../core/math.js';
+import { nonNegative, positive } from '../core/options.js';
 import type { Feature } from '../data/types.js';
 import { LINKS, type LinkName } from '../loss/link.js';
-import { type Forest, LEAF, NO_SET, setWords, type Tree } from '../tree/tree.js';
+import { type Forest, LEAF, NO_SET, setWords, type Tree, type Votes } from '../tree/tree.js';
 import {
   encodeValue,
   invalidModel,
@@ -12,7 +14,7 @@ import {
   readRecord,
 } from './values.js';
 
-/** value = link(baseline + the sums of the forest's leaves) */
+/** value = link(baseline + the sum, or the forest's weighted mean, of its leaves) */
 export interface AdditiveModel {
   readonly forest: Forest;
   /** [groups · leafWidth] */
@@ -31,9 +33,34 @@ function writeTree(tree: Tree): Json {
   );
 }
 
+export function writeVotes({ hard, weights }: Votes): Json {
+  return { hard, weights: [...weights] };
+}
+
+export function readVotes(json: unknown, path: string, voters: number): Votes {
+  const saved = readRecord(json, path);
+  const weights = readNumbers(
+    saved.weights,
+    `${path}.weights`,
+    voters,
+    'a number of at least 0',
+    nonNegative.accepts,
+  );
+  if (!positive.accepts(sum(weights)))
+    throw invalidModel(`${path}.weights`, 'of a sum above 0', saved.weights);
+  return { hard: readChoice(saved.hard, `${path}.hard`, [false, true]), weights };
+}
+
 export function writeAdditiveModel({ forest, baseline, link }: AdditiveModel): Json {
-  const { groups, leafWidth, trees } = forest;
-  return { link, baseline: [...baseline], groups, leafWidth, trees: trees.map(writeTree) };
+  const { groups, leafWidth, trees, votes } = forest;
+  return {
+    link,
+    baseline: [...baseline],
+    groups,
+    leafWidth,
+    ...(votes && { votes: writeVotes(votes) }),
+    trees: trees.map(writeTree),
+  };
 }
 
 function within(value: number, min: number, end: number): boolean {
@@ -102,6 +129,13 @@ function readTree(
   };
 }
 
+export function readLink(json: unknown, path: string, rawWidth: number): LinkName {
+  const names = (Object.keys(LINKS) as LinkName[]).filter(
+    (name) => name !== 'logistic' || rawWidth === 1,
+  );
+  return readChoice(json, path, names);
+}
+
 export function readAdditiveModel(
   json: unknown,
   path: string,
@@ -114,11 +148,8 @@ export function readAdditiveModel(
     throw invalidModel(`${path}.trees`, `whole rounds of ${groups}`, trees);
   }
   const leafWidth = readInteger(saved.leafWidth, `${path}.leafWidth`, 1, Number.MAX_SAFE_INTEGER);
-  const links = (Object.keys(LINKS) as LinkName[]).filter(
-    (name) => name !== 'logistic' || groups * leafWidth === 1,
-  );
   return {
-    link: readChoice(saved.link, `${path}.link`, links),
+    link: readLink(saved.link, `${path}.link`, groups * leafWidth),
     baseline: readNumbers(saved.baseline, `${path}.baseline`, groups * leafWidth),
     forest: {
       trees: Array.from(trees, (tree, index) =>
@@ -127,6 +158,10 @@ export function readAdditiveModel(
       groups,
       leafWidth,
       categoryCounts: countCategories(features),
+      votes:
+        saved.votes === undefined
+          ? undefined
+          : readVotes(saved.votes, `${path}.votes`, trees.length),
     },
   };
 }

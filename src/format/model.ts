@@ -9,6 +9,7 @@ import {
   readArray,
   readChoice,
   readInteger,
+  readNumbers,
   readRecord,
 } from './values.js';
 
@@ -31,11 +32,19 @@ export interface Outputs {
   readonly multiOutput: boolean;
 }
 
+/** What a fit found out, besides the model. */
+export interface Summary {
+  readonly oobScore?: number;
+  readonly estimatorWeights?: readonly number[];
+  readonly estimatorErrors?: readonly number[];
+}
+
 export interface SavedModel<Body> {
   readonly estimator: string;
   readonly options: object;
   readonly features: readonly Feature[];
   readonly outputs: Outputs;
+  readonly summary: Summary;
   /** The estimator's own part. */
   readonly model: Body;
 }
@@ -45,6 +54,7 @@ export function writeModel({
   options,
   features,
   outputs,
+  summary,
   model,
 }: SavedModel<Json>): ModelJSON {
   const { classes, width, multiOutput } = outputs;
@@ -61,6 +71,9 @@ export function writeModel({
       ...(categories && { categories: encodeValue(categories) }),
     })),
     outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
+    summary: Object.fromEntries(
+      Object.entries(summary).map(([name, value]) => [name, encodeValue(value)]),
+    ),
     model,
   };
 }
@@ -68,6 +81,7 @@ export function writeModel({
 function readLabels(json: unknown, path: string): Label[] {
   const labels = Array.from(readArray(json, path), (item, index) => {
     const label = decodeValue(item, path);
+    if (Number.isNaN(label)) throw invalidModel(`${path}[${index}]`, 'a label', label);
     if (typeof label === 'string' || typeof label === 'number' || typeof label === 'boolean')
       return label;
     throw invalidModel(`${path}[${index}]`, 'a number, string or boolean', item);
@@ -99,6 +113,19 @@ function readOutputs(json: unknown): Outputs {
     multiOutput ? Number.MAX_SAFE_INTEGER : 1,
   );
   return { width, multiOutput };
+}
+
+function readSummary(json: unknown = {}): Summary {
+  const { oobScore, estimatorWeights, estimatorErrors } = readRecord(json, 'summary');
+  return {
+    ...(oobScore !== undefined && {
+      oobScore: readNumbers([oobScore], 'summary.oobScore', 1, 'a number', () => true)[0],
+    }),
+    ...(estimatorWeights !== undefined && {
+      estimatorWeights: readNumbers(estimatorWeights, 'summary.estimatorWeights', undefined),
+      estimatorErrors: readNumbers(estimatorErrors, 'summary.estimatorErrors', undefined),
+    }),
+  };
 }
 
 function parse(text: string): unknown {
@@ -135,6 +162,7 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
     ),
     features,
     outputs: readOutputs(saved.outputs),
+    summary: readSummary(saved.summary),
     model: saved.model,
   };
 }

@@ -1,4 +1,4 @@
-// Options, labels and categories as JSON, which has no Infinity and no Map.
+// Options, labels and categories as JSON, which has no Infinity, NaN or Map.
 import { EnsembleError, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 
@@ -11,29 +11,50 @@ export function invalidModel(path: string, expected: string, received: unknown):
   );
 }
 
+/** An unfitted estimator among another's options. Its `name` is null if it is a user's own. */
+export class SavedEstimator {
+  readonly name: string | null;
+  readonly options: object;
+
+  constructor(name: string | null, options: object) {
+    this.name = name;
+    this.options = options;
+  }
+}
+
 /** Every object in the result is a tag, so no key or text of the user's can be mistaken for one. */
 export function encodeValue(value: unknown): Json {
   if (typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value : { number: String(value) };
   if (Array.isArray(value)) return value.map(encodeValue);
+  if (ArrayBuffer.isView(value)) return encodeValue(Object.values(value));
+  if (value instanceof SavedEstimator)
+    return { estimator: value.name, options: encodeValue(value.options) };
   if (value instanceof Map) return { map: encodeValue([...value]) };
   return isRecord(value) ? { record: encodeValue(Object.entries(value)) } : null;
 }
 
-/** Real values nest two or three deep; a file must not be able to exhaust the stack. */
-const MAX_DEPTH = 32;
+/** Room for ensembles twenty deep; a file must not be able to exhaust the stack. */
+const MAX_DEPTH = 100;
 
 export function decodeValue(json: unknown, path: string, depth = 0): unknown {
   if (depth > MAX_DEPTH) throw invalidModel(path, `nested at most ${MAX_DEPTH} deep`, json);
   if (Array.isArray(json)) return json.map((item) => decodeValue(item, path, depth + 1));
   if (!isRecord(json)) return json;
-  if (json.number === 'Infinity' || json.number === '-Infinity') return Number(json.number);
+  if (json.number === 'Infinity' || json.number === '-Infinity' || json.number === 'NaN')
+    return Number(json.number);
+  if (typeof json.estimator === 'string' || json.estimator === null) {
+    return new SavedEstimator(
+      json.estimator,
+      readRecord(decodeValue(json.options, path, depth + 1), path),
+    );
+  }
   const entries = decodeValue(json.map ?? json.record, path, depth + 1);
   if (
     !Array.isArray(entries) ||
     !entries.every((entry) => Array.isArray(entry) && entry.length === 2)
   ) {
-    throw invalidModel(path, 'a value, or a tagged number, map or record', json);
+    throw invalidModel(path, 'a value, or a tagged number, map, record or estimator', json);
   }
   return json.map ? new Map(entries) : Object.fromEntries(entries);
 }

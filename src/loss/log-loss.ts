@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { sum } from '../core/math.js';
 import type { ClassTarget } from '../data/targets.js';
+import type { LinkName } from './link.js';
 import type { Loss, Objective } from './loss.js';
 
 /** Below this, −G/H in a leaf of confidently wrong rows is unbounded. */
@@ -59,4 +60,8 @@ export function logLossObjective(
     baseline,
     scales: baseline.map(() => 1),
   };
+}
+
+export function logLossLink({ classes }: ClassTarget): LinkName {
+  return classes.length === 2 ? 'logistic' : 'softmax';
 }

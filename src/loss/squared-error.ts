@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
+import { largest } from '../core/math.js';
+import type { ClassTarget } from '../data/targets.js';
 import type { Loss, Objective } from './loss.js';
 
 /** ½ (raw − y)² */
@@ -23,25 +25,46 @@ function weightedMean(values: Float64Array, weights?: Float32Array): number {
   return origin + offset / total;
 }
 
-/** Centres and scales in float64, so that float32 keeps its digits for the variation. */
+/** The largest distance of a value from `centre`. */
+export function spreadAround(values: Float64Array, centre: number): number {
+  let spread = 0;
+  for (let row = 0; row < values.length; row++)
+    spread = Math.max(spread, Math.abs(values[row] - centre));
+  if (Number.isFinite(spread)) return spread;
+  throw new EnsembleError('LIMIT_EXCEEDED', 'The range of y overflows float64. Scale it down.');
+}
+
+/**
+ * Centres and scales in float64, so that float32 keeps its digits for the variation. Columns that
+ * one tree fits together must share their scale, or their errors would be weighed differently.
+ */
 export function squaredErrorObjective(
   columns: readonly Float64Array[],
   weights?: Float32Array,
+  scaling: 'own' | 'shared' = 'own',
 ): Objective {
   const rows = columns[0].length;
-  const targets = new Float32Array(columns.length * rows);
   const baseline = columns.map((values) => weightedMean(values, weights));
-  const scales = columns.map((values, column) => {
-    const mean = baseline[column];
-    let spread = 0;
-    for (let row = 0; row < rows; row++) spread = Math.max(spread, Math.abs(values[row] - mean));
-    if (!Number.isFinite(spread)) {
-      throw new EnsembleError('LIMIT_EXCEEDED', 'The range of y overflows float64. Scale it down.');
-    }
-    const scale = spread || 1;
+  const spreads = columns.map((values, column) => spreadAround(values, baseline[column]));
+  const scales = spreads.map((own) => (scaling === 'shared' ? largest(spreads) : own) || 1);
+  const targets = new Float32Array(columns.length * rows);
+  for (const [column, values] of columns.entries()) {
     for (let row = 0; row < rows; row++)
-      targets[column * rows + row] = (values[row] - mean) / scale;
-    return scale;
-  });
+      targets[column * rows + row] = (values[row] - baseline[column]) / scales[column];
+  }
   return { loss: squaredError, targets, initialScores: columns.map(() => 0), baseline, scales };
+}
+
+/** A column for each class, which is 1 in that class's rows. */
+export function oneHotObjective({ classes, labels }: ClassTarget): Objective {
+  const targets = new Float32Array(classes.length * labels.length);
+  for (let row = 0; row < labels.length; row++) targets[labels[row] * labels.length + row] = 1;
+  const zeros = classes.map(() => 0);
+  return {
+    loss: squaredError,
+    targets,
+    initialScores: zeros,
+    baseline: zeros,
+    scales: classes.map(() => 1),
+  };
 }

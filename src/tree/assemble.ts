@@ -2,7 +2,7 @@ import { BINS, binCount, type FeatureBins, MISSING_BIN } from '../data/bins.js';
 import { hasBin, highestBin, lowestValueBin } from './bin-set.js';
 import type { Split, Trainer, TrainingTask } from './contract.js';
 import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
-import { LEAF, NO_SET, setWords, type Tree } from './tree.js';
+import { allocateTree, setWords, type Tree } from './tree.js';
 
 export interface NodeOutputs {
   /** [leafWidth] */
@@ -28,12 +28,24 @@ export async function weighLeaves(
   return (leaf) => totals.get(leaf) ?? 0;
 }
 
-/** The middle one of the edges that separate the two sides. */
-function threshold({ leftBins, rightBins }: Split, { edges }: FeatureBins): number {
+/** Of the edges that separate the two sides, the middle one or the one at the node's random draw. */
+function threshold(
+  node: GrowingNode,
+  { feature, leftBins, rightBins }: Split,
+  { table, binPlaces }: TrainingTask,
+): number {
+  const lastLeft = highestBin(leftBins);
   const firstRight = lowestValueBin(rightBins);
   if (firstRight === BINS) return Infinity;
-  // Edge e lies between bins e + 1 and e + 2.
-  return edges[(highestBin(leftBins) + firstRight - 3) >> 1];
+  let cutAfter = (lastLeft + firstRight - 1) >> 1;
+  if (binPlaces && node.features) {
+    const places = binPlaces.subarray(feature * BINS);
+    const low = places[lowestValueBin(leftBins)];
+    const drawn = low + (node.features[feature] / 256) * (places[highestBin(rightBins)] - low);
+    for (cutAfter = lastLeft; cutAfter + 1 < firstRight && places[cutAfter + 1] <= drawn; )
+      cutAfter++;
+  }
+  return table.features[feature].edges[cutAfter - 1];
 }
 
 function categorySet(bins: FeatureBins, goesLeft: (bin: number) => boolean): Uint32Array {
@@ -50,17 +62,7 @@ function categorySet(bins: FeatureBins, goesLeft: (bin: number) => boolean): Uin
 export function assembleTree(root: GrowingNode, task: TrainingTask, outputs: NodeOutputs): Tree {
   const nodes = keptNodes(root);
   const size = nodes.length;
-  const tree = {
-    feature: new Int32Array(size).fill(LEAF),
-    left: new Int32Array(size),
-    threshold: new Float64Array(size),
-    missingLeft: new Uint8Array(size),
-    setStart: new Int32Array(size).fill(NO_SET),
-    value: new Float64Array(size * task.leafWidth),
-    count: new Float64Array(size),
-    weight: new Float64Array(size),
-    gain: new Float64Array(size),
-  };
+  const tree = allocateTree(size, task.leafWidth);
   const sets: number[] = [];
   // Backwards, so that children are weighed before their parent.
   for (let index = size - 1, left = size - 2; index >= 0; index--) {
@@ -80,7 +82,7 @@ export function assembleTree(root: GrowingNode, task: TrainingTask, outputs: Nod
     if (bins.categorical) {
       tree.setStart[index] = sets.length;
       sets.push(...categorySet(bins, goesLeft));
-    } else tree.threshold[index] = threshold(split, bins);
+    } else tree.threshold[index] = threshold(node, split, task);
     tree.feature[index] = split.feature;
     tree.missingLeft[index] = Number(goesLeft(MISSING_BIN));
     tree.gain[index] = outputs.gain(node);

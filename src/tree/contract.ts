@@ -28,6 +28,13 @@ export interface TrainingTask {
   readonly rules: SplitRules;
   /** With `leafWidth` and the objective, bounds how many histograms are worth keeping. */
   readonly maxLeaves: number;
+  /**
+   * [features, 256] each bin's place among its feature's values, ascending. If given, a feature
+   * offers one random cut: after the last occupied bin, short of the highest, that is at most
+   * `SearchNode.features[f]` / 256 of the way from the lowest to the highest. A category's place
+   * is its rank in the order.
+   */
+  readonly binPlaces?: Float32Array;
 }
 
 export function treesPerRound({ objective, leafWidth }: TrainingTask): number {
@@ -46,7 +53,7 @@ export interface Node {
 export interface SearchNode extends Node {
   /** Where its histogram goes, below `Trainer.slots`. */
   readonly slot: number;
-  /** [features] 1 for each feature that may split it; undefined allows all. */
+  /** [features] above 0 for each feature that may split it; undefined allows all. */
   readonly features?: Uint8Array;
 }
 
@@ -63,13 +70,13 @@ export interface Partition {
  * The histogram of `built` comes from its rows. The slot of its sibling `derived` holds their
  * parent's histogram, so that the sibling's can come by subtraction.
  */
-export interface Build {
-  readonly built: SearchNode;
-  readonly derived?: SearchNode;
+export interface Build<N extends SearchNode = SearchNode> {
+  readonly built: N;
+  readonly derived?: N;
 }
 
-export function searchNodes(builds: readonly Build[]): SearchNode[] {
-  const nodes: SearchNode[] = [];
+export function searchNodes<N extends SearchNode>(builds: readonly Build<N>[]): N[] {
+  const nodes: N[] = [];
   for (const { built, derived } of builds) {
     nodes.push(built);
     if (derived) nodes.push(derived);
@@ -108,6 +115,26 @@ export interface LeafUpdate {
   readonly values: readonly number[];
 }
 
+/** A row's error is the largest |score − target| among its columns. */
+export interface Errors {
+  readonly largest: number;
+  /** Weighted, and summed in floating point, so that rows of tiny weight still count. */
+  readonly mean: number;
+}
+
+/** e to this power is still a normal float32, so that reweighting drops no row out of the bag. */
+export const LOWEST_LOG_WEIGHT = -80;
+
+/** AdaBoost's per-row work. */
+export interface Reweigher {
+  measure(): Promise<Errors>;
+  /**
+   * Multiplies each weight by e^(rate · its measured error), scales the largest to 1, and zeroes
+   * the scores. Weights are kept as logarithms, so that one that has underflowed can recover.
+   */
+  reweigh(rate: number): Promise<void>;
+}
+
 export interface Trainer {
   /** How many histograms it can hold; at least 2. */
   readonly slots: number;
@@ -121,5 +148,9 @@ export interface Trainer {
   weigh(nodes: readonly Node[]): Promise<number[]>;
   /** `leaves` lists every unpartitioned node of the round. */
   addToScores(leaves: readonly LeafUpdate[]): Promise<void>;
+  /** Replaces the weights of a task that has them, from the next round on. */
+  setWeights(weights: Float32Array): Promise<void>;
+  /** For a task that has weights, all above 0. Call once, before the first round. */
+  createReweigher(): Reweigher;
   dispose(): void;
 }

@@ -5,6 +5,7 @@ import {
   type Partition,
   type Split,
   type Sums,
+  searchNodes,
   type Trainer,
   type TrainingTask,
   treesPerRound,
@@ -15,10 +16,12 @@ import { HistogramPool } from './histogram-pool.js';
 
 export interface GrowthPolicy {
   readonly maxDepth: number;
-  /** Whether a split with this gain is worth making in this tree. */
-  accepts(gain: number, tree: number): boolean;
+  /** Whether the node's best split, whose gain it holds, is worth making. */
+  accepts(node: GrowingNode): boolean;
   /** The features that may split a node, as in `SearchNode.features`. */
-  features?(tree: number, path: number): Uint8Array;
+  features?(node: GrowingNode): Uint8Array;
+  /** Those to try once more if none of them can. */
+  moreFeatures?(node: GrowingNode): Uint8Array | undefined;
 }
 
 interface GrowingTree {
@@ -56,12 +59,12 @@ class Grower {
   async grow(signal?: AbortSignal): Promise<GrowingNode[]> {
     const unknown: Sums = { count: this.task.table.rows, hessian: 0, gradients: [] };
     const roots = Array.from({ length: treesPerRound(this.task) }, (_, tree) =>
-      this.createNode(tree, 0, 1, unknown),
+      this.createNode(tree, 1, unknown),
     );
     for (const span of spans(roots.length, this.trainer.slots)) {
       const nodes = roots.slice(...span);
       const builds = nodes.map((node) => ({ built: this.prepare(node, this.pool.acquire()) }));
-      this.record(nodes, await this.trainer.step([], builds));
+      await this.search([], builds);
     }
     const trees = roots.map((root): GrowingTree => {
       const frontier = new Frontier();
@@ -108,12 +111,11 @@ class Grower {
     // Taken first, so that making room for one expansion cannot evict the parent of another.
     const parentSlots = batch.map(({ node }) => pool.take(node));
     const partitions: Partition[] = [];
-    const builds: Build[] = [];
-    const searched: GrowingNode[] = [];
+    const builds: Build<GrowingNode>[] = [];
     for (const [index, { node: parent, split, last }] of batch.entries()) {
-      const { tree, depth, path } = parent;
-      const left = this.createNode(tree, depth + 1, childPath(path, 0), split.left);
-      const right = this.createNode(tree, depth + 1, childPath(path, 1), split.right);
+      const { tree, path } = parent;
+      const left = this.createNode(tree, childPath(path, 0), split.left, parent);
+      const right = this.createNode(tree, childPath(path, 1), split.right, parent);
       parent.children = [left, right];
       partitions.push({ parent, left, right, feature: split.feature, leftBins: split.leftBins });
 
@@ -126,37 +128,64 @@ class Grower {
       const built = this.prepare(small, pool.acquire());
       if (slot !== NO_SLOT) builds.push({ built, derived: this.prepare(large, slot) });
       else builds.push({ built }, { built: this.prepare(large, pool.acquire()) });
-      searched.push(small, large);
     }
-    this.record(searched, await this.trainer.step(partitions, builds));
+    await this.search(partitions, builds);
   }
 
   private canSplit({ depth, count }: GrowingNode): boolean {
     return depth < this.policy.maxDepth && count >= 2 * this.task.rules.minSamplesLeaf;
   }
 
-  private createNode(tree: number, depth: number, path: number, sums: Sums): GrowingNode {
+  private createNode(tree: number, path: number, sums: Sums, parent?: GrowingNode): GrowingNode {
     const id = this.nextId++;
-    return { id, tree, depth, path, count: sums.count, sums, slot: NO_SLOT, gain: 0, kept: false };
+    const depth = parent ? parent.depth + 1 : 0;
+    return {
+      id,
+      tree,
+      depth,
+      path,
+      parent,
+      count: sums.count,
+      sums,
+      slot: NO_SLOT,
+      gain: 0,
+      kept: false,
+    };
   }
 
   private prepare(node: GrowingNode, slot: number): GrowingNode {
     node.slot = slot;
-    node.features = this.policy.features?.(node.tree, node.path);
+    node.features = this.policy.features?.(node);
     return node;
   }
 
-  private record(nodes: readonly GrowingNode[], splits: readonly Split[]): void {
-    nodes.forEach((node, index) => {
+  private async search(
+    partitions: readonly Partition[],
+    builds: readonly Build<GrowingNode>[],
+    isRetry = false,
+  ): Promise<void> {
+    const splits = await this.trainer.step(partitions, builds);
+    const retries: Build<GrowingNode>[] = [];
+    for (const [index, node] of searchNodes(builds).entries()) {
       const split = splits[index];
-      if (node.depth === 0) node.sums = addSums(split.left, split.right);
-      if (split.feature >= 0) {
-        node.gain = splitGain(split, this.task.rules.l2);
-        if (this.policy.accepts(node.gain, node.tree)) node.split = split;
-      }
-      if (node.split) this.pool.park(node);
-      else this.pool.release(this.pool.take(node));
-    });
+      if (!node.parent) node.sums = addSums(split.left, split.right);
+      const more =
+        split.feature < 0 && !isRetry && this.canSplit(node) && this.policy.moreFeatures?.(node);
+      if (more) {
+        node.features = more;
+        retries.push({ built: node });
+      } else this.record(node, split);
+    }
+    if (retries.length > 0) await this.search([], retries, true);
+  }
+
+  private record(node: GrowingNode, split: Split): void {
+    if (split.feature >= 0) {
+      node.gain = splitGain(split, this.task.rules.l2);
+      if (this.policy.accepts(node)) node.split = split;
+    }
+    if (node.split) this.pool.park(node);
+    else this.pool.release(this.pool.take(node));
   }
 }
 

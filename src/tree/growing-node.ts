@@ -6,6 +6,7 @@ export const NO_SLOT = -1;
 export interface GrowingNode extends SearchNode {
   /** A hash of the turns from the root, for draws that must not depend on the order of growth. */
   readonly path: number;
+  readonly parent?: GrowingNode;
   sums: Sums;
   slot: number;
   features?: Uint8Array;

@@ -28,6 +28,21 @@ export interface Tree {
   readonly gain: Float64Array;
 }
 
+/** `size` leaves, to be filled in. */
+export function allocateTree(size: number, leafWidth: number): Omit<Tree, 'sets'> {
+  return {
+    feature: new Int32Array(size).fill(LEAF),
+    left: new Int32Array(size),
+    threshold: new Float64Array(size),
+    missingLeft: new Uint8Array(size),
+    setStart: new Int32Array(size).fill(NO_SET),
+    value: new Float64Array(size * leafWidth),
+    count: new Float64Array(size),
+    weight: new Float64Array(size),
+    gain: new Float64Array(size),
+  };
+}
+
 export function setWords(bits: number): number {
   return 1 + Math.ceil(bits / 32);
 }
@@ -56,6 +71,15 @@ export interface Forest {
   readonly leafWidth: number;
   /** [features] how many categories each has; 0 for numbers. Any other code is missing. */
   readonly categoryCounts: readonly number[];
+  /** If given, the trees' outputs are averaged, not added. */
+  readonly votes?: Votes;
+}
+
+export interface Votes {
+  /** Whether each voter gives all of its weight to its likeliest class. */
+  readonly hard: boolean;
+  /** [voters] */
+  readonly weights: readonly number[];
 }
 
 /** The leaf reached by the coded row that starts at `x[offset]`. Every kernel agrees with this. */

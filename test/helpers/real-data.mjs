@@ -33,3 +33,14 @@ export function lightGbmLoss({ metrics }) {
   const { logloss, rmse } = metrics.lightgbm_squared ?? metrics.lightgbm;
   return logloss ?? rmse;
 }
+
+/** Accuracy or RMSE. */
+export function sklearnMetric({ metrics, classify }, family) {
+  const names = {
+    RandomForest: 'random_forest',
+    ExtraTrees: 'extra_trees',
+    AdaBoost: classify ? 'adaboost' : 'adaboost_depth3',
+  };
+  const { accuracy, rmse } = metrics[`sklearn_${names[family]}`];
+  return accuracy ?? rmse;
+}

@@ -7,6 +7,9 @@ export const simdEngine: Engine = {
   name: 'simd',
   createTrainer: async (task, threads) =>
     (await import('./trainer.js')).createTrainer(task, threads),
+  async *growForest(task, threads) {
+    yield* (await import('./forest.js')).growForest(task, threads);
+  },
   traverse,
   traverseTensor(forest, x, request) {
     const { data, shape } = traverseSync(forest, downloadMatrixSync(x), request);

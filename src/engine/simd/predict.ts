@@ -3,9 +3,10 @@ import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
 import { findLeaf } from '../../tree/tree.js';
 import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
-import { packForest } from '../packed-forest.js';
+import { type PackedForest, packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 import { LAYOUTS } from './generated.js';
+import type { Heap } from './heap.js';
 import { Team } from './team.js';
 
 /** Rows pass through WebAssembly memory in pieces of about this many input and output cells. */
@@ -14,16 +15,15 @@ const CELLS_PER_PIECE = 2 ** 20;
 const BYTES_PER_TASK = 2 ** 14;
 
 /** [nodes] of 16 bytes: f64 threshold, u32 test, u32 left. */
-function interleaveNodes(resident: ResidentForest): Float64Array {
-  const { threshold, test, left } = resident.onHost(packForest);
-  const nodes = new Float64Array(2 * test.length);
-  const words = new Int32Array(nodes.buffer);
-  for (let node = 0; node < test.length; node++) {
-    nodes[2 * node] = threshold[node];
-    words[4 * node + 2] = test[node];
-    words[4 * node + 3] = left[node];
+function uploadNodes(heap: Heap, { threshold, test, left }: PackedForest): number {
+  const address = heap.allocate(16 * test.length);
+  const { f64, u32 } = heap;
+  for (let node = 0, word = address / 4; node < test.length; node++, word += 4) {
+    f64[word >>> 1] = threshold[node];
+    u32[word + 2] = test[node];
+    u32[word + 3] = left[node];
   }
-  return nodes;
+  return address;
 }
 
 /** For so few rows, copying the forest into WebAssembly memory costs more than it saves. */
@@ -31,8 +31,9 @@ function isTiny({ forest: { trees } }: ResidentForest, x: Matrix): boolean {
   return x.shape[0] <= 8 + (trees[0]?.feature.length ?? 0) / 64;
 }
 
-function walk({ forest }: ResidentForest, x: Matrix, request: Traversal, out: Matrix): void {
-  const { trees, groups, leafWidth, categoryCounts } = forest;
+function walk(resident: ResidentForest, x: Matrix, request: Traversal, out: Matrix): void {
+  const { trees, groups, leafWidth, categoryCounts } = resident.forest;
+  const { roots, values } = resident.onHost(packForest);
   const [rows, width] = out.shape;
   const { data } = out;
   for (let row = 0; row < rows; row++) {
@@ -42,7 +43,7 @@ function walk({ forest }: ResidentForest, x: Matrix, request: Traversal, out: Ma
       else {
         const first = row * width + (index % groups) * leafWidth;
         for (let k = 0; k < leafWidth; k++)
-          data[first + k] += trees[index].value[leaf * leafWidth + k];
+          data[first + k] += values[(roots[index] + leaf) * leafWidth + k];
       }
     }
   }
@@ -66,7 +67,7 @@ function* jobs(
     isFloat64: Number(data.BYTES_PER_ELEMENT === 8),
     features,
     roots: heap.upload(roots),
-    nodes: heap.upload(resident.onHost(interleaveNodes)),
+    nodes: uploadNodes(heap, resident.onHost(packForest)),
     sets: heap.upload(sets),
     values: heap.upload(values),
     trees: request.trees,

@@ -5,6 +5,7 @@ import {
   type LeafUpdate,
   type Node,
   type Partition,
+  type Reweigher,
   type SearchNode,
   type Split,
   type Sums,
@@ -14,8 +15,14 @@ import {
 } from '../../tree/contract.js';
 import { type KernelName, LAYOUTS } from './generated.js';
 import type { Heap, Layout } from './heap.js';
+import { createReweigher } from './reweigher.js';
 import { Team } from './team.js';
-import { loadTraining, ROWS_PER_TASK, type TrainingMemory } from './training-memory.js';
+import {
+  loadTraining,
+  ROWS_PER_TASK,
+  type TrainingMemory,
+  transposeBins,
+} from './training-memory.js';
 
 /** The histogram kernel's limits. */
 const MAX_HISTOGRAM_ROWS = 65_535;
@@ -60,21 +67,21 @@ class SimdTrainer implements Trainer {
   private readonly task: TrainingTask;
   private readonly memory: TrainingMemory;
   /** Everything above this address lasts for one call. */
-  private readonly temporaries: number;
+  private temporaries: number;
   /** By node id. */
   private ranges: Range[] = [];
 
-  constructor(team: Team, task: TrainingTask) {
+  constructor(team: Team, task: TrainingTask, memory: TrainingMemory) {
     this.team = team;
     this.heap = team.heap;
     this.task = task;
-    this.memory = loadTraining(team, task);
+    this.memory = memory;
     this.temporaries = team.heap.top;
     this.slots = this.memory.slots;
     this.threads = team.threads;
   }
 
-  runOnAllRows(kernel: KernelName): Promise<void> {
+  private runOnAllRows(kernel: KernelName): Promise<void> {
     const { address, pitch, rowsPerTask } = this.memory;
     return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
   }
@@ -135,6 +142,16 @@ class SimdTrainer implements Trainer {
       }
     }
     await this.runTasks('addToScores', LAYOUTS.LeafTask, tasks);
+  }
+
+  async setWeights(weights: Float32Array): Promise<void> {
+    this.heap.write(this.memory.weights, weights);
+  }
+
+  createReweigher(): Reweigher {
+    const reweigher = createReweigher(this.team, this.memory);
+    this.temporaries = this.heap.top;
+    return reweigher;
   }
 
   dispose(): void {
@@ -275,9 +292,9 @@ class SimdTrainer implements Trainer {
 export async function createTrainer(task: TrainingTask, threads: number): Promise<Trainer> {
   const team = Team.lease(threads);
   try {
-    const trainer = new SimdTrainer(team, task);
-    await trainer.runOnAllRows('transposeBins');
-    return trainer;
+    const memory = loadTraining(team, task);
+    await transposeBins(team, memory);
+    return new SimdTrainer(team, task, memory);
   } catch (error) {
     team.release();
     throw error;

@@ -1,5 +1,5 @@
 import { clamp, roundUp, sum } from '../../core/math.js';
-import { binCount } from '../../data/bins.js';
+import { type BinnedTable, binCount } from '../../data/bins.js';
 import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
 import type { Team } from './team.js';
@@ -11,6 +11,7 @@ const SCRATCH_BYTES = 160 * 1024;
 /** Rows in a task of the kernels that visit every row once. */
 export const ROWS_PER_TASK = 16_384;
 
+type FeatureInfo = Record<keyof typeof LAYOUTS.FeatureInfo.fields, number>;
 type Fields = Record<keyof typeof LAYOUTS.Training.fields, number>;
 
 /** The fields of the kernels' `Training`, and where it and the histograms are. */
@@ -19,6 +20,29 @@ export interface TrainingMemory extends Readonly<Fields> {
   readonly histograms: number;
   readonly slots: number;
   readonly slotBytes: number;
+}
+
+/** The kernels' `FeatureInfo` records, and the cells that they add up to. */
+export function describeFeatures({ features }: BinnedTable): {
+  featureInfo: FeatureInfo[];
+  cells: number;
+} {
+  let cells = 0;
+  const featureInfo = features.map((feature) => {
+    const firstCell = cells;
+    cells += binCount(feature);
+    return { firstCell, binCount: binCount(feature), categorical: Number(feature.categorical) };
+  });
+  return { featureInfo, cells };
+}
+
+/** Fills `binsByFeature` from `bins`. */
+export function transposeBins(
+  team: Team,
+  layout: Omit<Record<keyof typeof LAYOUTS.TransposeJob.fields, number>, 'rowsPerTask'>,
+): Promise<void> {
+  const job = team.heap.records(LAYOUTS.TransposeJob, [{ ...layout, rowsPerTask: ROWS_PER_TASK }]);
+  return team.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
 }
 
 /** Lays a fit out in the team's memory, or throws with the size that it needs. */
@@ -30,12 +54,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
   const targetColumns = objective.targets.length / rows;
   const trees = treesPerRound(task);
 
-  let cells = 0;
-  const featureInfo = table.features.map((feature) => {
-    const firstCell = cells;
-    cells += binCount(feature);
-    return { firstCell, binCount: binCount(feature), categorical: Number(feature.categorical) };
-  });
+  const { featureInfo, cells } = describeFeatures(table);
   const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
   const useful = trees * Math.min(task.maxLeaves, rows);
   const slots = clamp(Math.floor(HISTOGRAM_BUDGET / slotBytes), 2, Math.max(useful, 2));
@@ -70,6 +89,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     cells,
     scratchBytes,
     features: table.features.length,
+    binPlaces: task.binPlaces ? heap.upload(task.binPlaces) : 0,
     featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
     rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
   };

@@ -1,9 +1,9 @@
 // Split search over a block of features, for many nodes at once. Histograms are
 // [channels, nodes, features, bins], where the channels are each gradient, the hessian and the count.
 import * as tf from '@tensorflow/tfjs-core';
-import { MISSING_BIN } from '../../data/bins.js';
+import { BINS, MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
-import type { SearchNode, Split, SplitRules, Sums } from '../../tree/contract.js';
+import type { SearchNode, Split, SplitRules, Sums, TrainingTask } from '../../tree/contract.js';
 import type { FeatureBlock } from './cells.js';
 import { firstMax, ints, multiples, runningSums, shift, take } from './ops.js';
 
@@ -59,8 +59,44 @@ function scoreCuts(leftSums: tf.Tensor, rightSums: tf.Tensor, rules: SplitRules)
   return tf.where(allowed, score, tf.fill(score.shape, NOT_ALLOWED));
 }
 
+/** [nodes, features, bins] the one occupied bin that each feature's random draw cuts after. */
+function drawnCuts(
+  occupied: tf.Tensor,
+  block: FeatureBlock,
+  nodes: readonly SearchNode[],
+  binPlaces: Float32Array,
+): tf.Tensor {
+  const { features, bins } = block;
+  const index = tf.range(0, bins);
+  const ones = tf.cast(occupied, 'float32');
+  // Occupied categories come first, so that their index is their rank.
+  const places = block.categorical
+    ? index
+    : tf.tensor2d(
+        features.map((feature) =>
+          Array.from(binPlaces.subarray(feature * BINS, feature * BINS + bins)),
+        ),
+      );
+  const low = tf.min(tf.add(places, tf.mul(tf.sub(1, ones), LAST)), -1, true);
+  const high = tf.max(tf.mul(places, ones), -1, true);
+  const draws = tf.tensor3d(
+    nodes.map((node) => features.map((feature) => [(node.features?.[feature] ?? 0) / 256])),
+  );
+  const isBelow = tf.lessEqual(places, tf.add(low, tf.mul(draws, tf.sub(high, low))));
+  const last = tf.max(tf.mul(index, ones), -1, true);
+  const first = tf.min(tf.add(index, tf.mul(tf.sub(1, ones), bins)), -1, true);
+  const eligible = tf.cast(tf.logicalAnd(isBelow, tf.less(index, last)), 'float32');
+  const cut = tf.maximum(tf.max(tf.mul(tf.mul(index, ones), eligible), -1, true), first);
+  return tf.equal(index, cut);
+}
+
 /** [nodes, features, candidates]: each cut and then, for numbers, each cut with missing on the left. */
-function scoreCandidates(ordered: tf.Tensor, block: FeatureBlock, rules: SplitRules): tf.Tensor {
+function scoreCandidates(
+  ordered: tf.Tensor,
+  block: FeatureBlock,
+  nodes: readonly SearchNode[],
+  { rules, binPlaces }: TrainingTask,
+): tf.Tensor {
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
   const left = runningSums(values, 1);
@@ -74,9 +110,10 @@ function scoreCandidates(ordered: tf.Tensor, block: FeatureBlock, rules: SplitRu
       ]
     : [scoreCuts(left, right, rules)];
   const occupied = tf.greater(channelsOf(values).count, 0);
+  const offered = binPlaces ? drawnCuts(occupied, block, nodes, binPlaces) : occupied;
   const none = tf.fill(occupied.shape, NOT_ALLOWED);
   return tf.concat(
-    scores.map((score) => tf.where(occupied, score, none)),
+    scores.map((score) => tf.where(offered, score, none)),
     2,
   );
 }
@@ -89,17 +126,17 @@ export function searchBlock(
   flat: tf.Tensor,
   block: FeatureBlock,
   nodes: readonly SearchNode[],
-  rules: SplitRules,
+  task: TrainingTask,
 ): tf.Tensor {
   const { bins, features } = block;
   const cells = tf.slice(flat, [0, 0, block.firstCell], [-1, -1, features.length * bins]);
   const histograms = tf.reshape(cells, [-1, nodes.length, features.length, bins]);
   const order = block.categorical
-    ? orderCategories(histograms, rules.categorySmoothing)
+    ? orderCategories(histograms, task.rules.categorySmoothing)
     : tf.tile(multiples(1, [1, 1, bins]), [nodes.length, features.length, 1]);
   const ordered = block.categorical ? reorder(histograms, order) : histograms;
 
-  const perFeature = firstMax(scoreCandidates(ordered, block, rules));
+  const perFeature = firstMax(scoreCandidates(ordered, block, nodes, task));
   const allowed = nodes.map((node) => features.map((feature) => node.features?.[feature] !== 0));
   const none = tf.fill(perFeature.value.shape, NOT_ALLOWED);
   const best = firstMax(tf.where(tf.tensor2d(allowed), perFeature.value, none));

@@ -8,15 +8,17 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { sliceColumns } from '../columns.js';
+import type { WeightedRows } from '../reweigher.js';
 import type { CellLayout } from './cells.js';
 import { ints, multiples, take } from './ops.js';
 
 const STAYS = -1;
 
 /** The per-row state of a run of rows, and each step of training on it. */
-export class Shard {
+export class Shard implements WeightedRows {
   private readonly task: TrainingTask;
   private readonly layout: CellLayout;
+  private readonly start: number;
   private readonly rows: number;
   private readonly state: {
     /** [rows, features] each value's histogram cell. */
@@ -46,6 +48,7 @@ export class Shard {
     }
     this.task = task;
     this.layout = layout;
+    this.start = start;
     this.rows = rows;
     this.state = tf.tidy(() => ({
       cells: tf.tensor(cells, [rows, features], 'int32'),
@@ -145,6 +148,25 @@ export class Shard {
     });
   }
 
+  /** `weights` is for all shards. */
+  setWeights(weights: Float32Array): void {
+    this.update(() => ({
+      weights: tf.tensor1d(weights.slice(this.start, this.start + this.rows)),
+    }));
+  }
+
+  view(): Record<'scores' | 'targets' | 'weights', tf.Tensor> {
+    const { scores, targets, weights } = this.state;
+    return { scores, targets, weights: tf.reshape(weights, [1, -1]) };
+  }
+
+  restart(weights: tf.Tensor): void {
+    this.update(() => ({
+      weights: tf.reshape(weights, [-1]),
+      scores: tf.zerosLike(this.state.scores),
+    }));
+  }
+
   dispose(): void {
     tf.dispose(this.state);
   }
@@ -153,7 +175,7 @@ export class Shard {
     const changed = tf.tidy(compute);
     for (const name of Object.keys(changed) as (keyof Shard['state'])[]) {
       this.state[name].dispose();
-      this.state[name] = changed[name];
+      this.state[name] = tf.keep(changed[name]);
     }
   }
 }

@@ -7,6 +7,7 @@ import {
   type LeafUpdate,
   type Node,
   type Partition,
+  type Reweigher,
   type SearchNode,
   type Split,
   searchNodes,
@@ -15,6 +16,7 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { pinBackend } from '../backend.js';
+import { TensorReweigher } from '../reweigher.js';
 import { type CellLayout, layOutCells } from './cells.js';
 import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
 import { readSplit, searchBlock } from './search.js';
@@ -33,6 +35,7 @@ export class TensorTrainer implements Trainer {
   private readonly shards: Shard[] = [];
   private readonly checkBackend = pinBackend();
   private nodeCount = 0;
+  private reweigher?: TensorReweigher;
 
   constructor(task: TrainingTask, elementsPerOp = ELEMENTS_PER_OP) {
     const { table, objective } = task;
@@ -71,7 +74,7 @@ export class TensorTrainer implements Trainer {
 
     const nodes = searchNodes(builds);
     const byTree = new Map<number, SearchNode[]>();
-    for (const node of nodes) byTree.set(node.tree, [...(byTree.get(node.tree) ?? []), node]);
+    for (const node of nodes) if (!byTree.get(node.tree)?.push(node)) byTree.set(node.tree, [node]);
     const groups = [...byTree.values()];
     const histograms = await this.sumShards((shard) =>
       tf.concat(
@@ -96,7 +99,17 @@ export class TensorTrainer implements Trainer {
     await this.eachShard((shard) => shard.addToScores(table));
   }
 
+  setWeights(weights: Float32Array): Promise<void> {
+    return this.eachShard((shard) => shard.setWeights(weights));
+  }
+
+  createReweigher(): Reweigher {
+    this.reweigher = new TensorReweigher(this.shards);
+    return this.reweigher;
+  }
+
   dispose(): void {
+    this.reweigher?.dispose();
     for (const shard of this.shards) shard.dispose();
   }
 
@@ -131,8 +144,7 @@ export class TensorTrainer implements Trainer {
     const { blocks } = this.layout;
     const tensors = [histograms];
     try {
-      const search = () =>
-        blocks.map((block) => searchBlock(histograms, block, nodes, this.task.rules));
+      const search = () => blocks.map((block) => searchBlock(histograms, block, nodes, this.task));
       tensors.push(...tf.tidy(search));
       const results = await Promise.all(tensors.slice(1).map((each) => each.data<'float32'>()));
       return new Map(

@@ -75,7 +75,7 @@ export class Buffers {
     for (const buffer of this.owned) this.destroy(buffer);
   }
 
-  private write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
+  write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
     this.gpu.device.queue.writeBuffer(target, 0, buffer, byteOffset, byteLength);
   }
 }

@@ -6,6 +6,7 @@ import {
   type LeafUpdate,
   type Node,
   type Partition,
+  type Reweigher,
   type Split,
   searchNodes,
   type Trainer,
@@ -13,6 +14,7 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { pinBackend } from '../backend.js';
+import { TensorReweigher, type WeightedRows } from '../reweigher.js';
 import { Buffers } from './buffers.js';
 import { type Binding, Gpu, type Shader } from './gpu.js';
 import {
@@ -53,11 +55,13 @@ class WebGpuTrainer implements Trainer {
   private readonly histograms: GPUBuffer;
   private readonly maxima: GPUBuffer;
   private readonly categorical: GPUBuffer;
+  private readonly binPlaces: GPUBuffer;
   private readonly featuresPerGroup: number;
   private readonly histogramShader: Shader;
   private readonly checkBackend = pinBackend();
   /** Checks on work that nothing has waited for yet. The next readback collects them. */
   private unchecked: Promise<unknown>[] = [];
+  private reweigher?: TensorReweigher;
 
   constructor(gpu: Gpu, buffers: Buffers, task: TrainingTask, shardBytes: number) {
     const { rows, features } = task.table;
@@ -77,6 +81,7 @@ class WebGpuTrainer implements Trainer {
       'categorical',
       Uint32Array.from(features, (each) => Number(each.categorical)),
     );
+    this.binPlaces = buffers.upload('binPlaces', task.binPlaces ?? Float32Array.of(0));
     const shardCount = Math.ceil(rows / Math.floor(shardBytes / bytesPerRow(task)));
     this.shards = spans(rows, Math.ceil(rows / shardCount)).map((span) =>
       loadShard(buffers, task, ...span),
@@ -157,7 +162,39 @@ class WebGpuTrainer implements Trainer {
     }
   }
 
+  async setWeights(weights: Float32Array): Promise<void> {
+    let start = 0;
+    for (const shard of this.shards) {
+      this.buffers.write(shard.weights, weights.subarray(start, start + shard.rows));
+      start += shard.rows;
+    }
+  }
+
+  createReweigher(): Reweigher {
+    const { gpu } = this;
+    const shards = this.shards.map(
+      ({ rows, scores, targets, weights }): WeightedRows => ({
+        view: () => ({
+          scores: viewAsTensor(scores, rows),
+          targets: viewAsTensor(targets, rows),
+          weights: viewAsTensor(weights, rows),
+        }),
+        restart: (next) =>
+          this.send((encoder) => {
+            encoder.copyBufferToBuffer(gpu.bufferOf(next), 0, weights, 0, weights.size);
+            encoder.clearBuffer(scores);
+            gpu.flushTensors();
+          }),
+      }),
+    );
+    this.reweigher = new TensorReweigher(shards);
+    // tfjs must not still hold commands that read these buffers when they are destroyed.
+    gpu.flushTensors();
+    return this.reweigher;
+  }
+
   dispose(): void {
+    this.reweigher?.dispose();
     this.buffers.dispose();
   }
 
@@ -256,7 +293,7 @@ class WebGpuTrainer implements Trainer {
     gpu.dispatch(
       encoder,
       searchSplits,
-      [...common, maxima, this.categorical, allowed, candidates],
+      [...common, maxima, this.categorical, allowed, candidates, this.binPlaces],
       features,
       count,
     );

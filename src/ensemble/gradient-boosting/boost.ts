@@ -1,11 +1,12 @@
 import { EnsembleError } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
+import type { BinnedTable } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
 import { typicalWeight } from '../../data/weights.js';
 import { countCategories } from '../../format/forest.js';
 import type { Objective } from '../../loss/loss.js';
 import { assembleTree, weighLeaves } from '../../tree/assemble.js';
-import type { SplitRules } from '../../tree/contract.js';
+import type { SplitRules, TrainingTask } from '../../tree/contract.js';
 import { type GrowthPolicy, growTrees } from '../../tree/grower.js';
 import { type GrowingNode, leafParts } from '../../tree/growing-node.js';
 import type { Forest, Tree } from '../../tree/tree.js';
@@ -26,7 +27,7 @@ function splitRules(
 ): SplitRules {
   return {
     l2,
-    minSamplesLeaf: minSamplesLeaf ?? clamp(Math.floor(data.x.shape[0] / 20), 1, 20),
+    minSamplesLeaf: minSamplesLeaf ?? clamp(Math.floor(data.rows / 20), 1, 20),
     minHessian: loss.minHessian * typicalWeight(data.weights),
     categorySmoothing: CATEGORY_SMOOTHING,
   };
@@ -44,7 +45,7 @@ export function boost(
   const rules = splitRules(options, data, objective);
   const policy: GrowthPolicy = {
     maxDepth,
-    accepts: (gain, tree) => gain > minGain / scales[tree] / scales[tree],
+    accepts: ({ gain, tree }) => gain > minGain / scales[tree] / scales[tree],
   };
 
   // F ← F + ν · −G/(H+λ)
@@ -58,8 +59,16 @@ export function boost(
     );
   };
 
-  const settings = { objective, weights: data.weights, leafWidth: 1, rules, maxLeaves };
-  return session.withTrainer(data, settings, async (trainer, task) => {
+  const describe = (table: BinnedTable): TrainingTask => ({
+    table,
+    objective,
+    weights: data.weights,
+    leafWidth: 1,
+    rules,
+    maxLeaves,
+  });
+  const size = { columns: scales.length, leaves: Math.min(maxLeaves, 2 ** maxDepth) };
+  return session.withTrainer(data, size, describe, async (trainer, task) => {
     const trees: Tree[] = [];
     for (let round = 1; round <= nEstimators; round++) {
       const roots = await growTrees(trainer, task, policy, session.signal);

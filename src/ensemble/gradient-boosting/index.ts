@@ -1,10 +1,10 @@
 import { oneOf } from '../../core/options.js';
 import type { ClassTarget, NumericTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
-import { logLossObjective } from '../../loss/log-loss.js';
+import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { squaredErrorObjective } from '../../loss/squared-error.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm } from '../base.js';
+import type { Algorithm } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
@@ -27,8 +27,8 @@ const classification: Algorithm<ClassifierOptions, ClassTarget> = {
   async train(data, options, session) {
     const objective = logLossObjective(data.target, data.weights);
     const forest = await boost(data, objective, options, session);
-    const link = data.target.classes.length === 2 ? 'logistic' : 'softmax';
-    return new AdditivePredictor({ forest, baseline: objective.baseline, link });
+    const link = logLossLink(data.target);
+    return { predictor: new AdditivePredictor({ forest, baseline: objective.baseline, link }) };
   },
   read: AdditivePredictor.read,
 };
@@ -40,7 +40,9 @@ const regression: Algorithm<RegressorOptions, NumericTarget> = {
   async train(data, options, session) {
     const objective = squaredErrorObjective(data.target.columns, data.weights);
     const forest = await boost(data, objective, options, session);
-    return new AdditivePredictor({ forest, baseline: objective.baseline, link: 'identity' });
+    return {
+      predictor: new AdditivePredictor({ forest, baseline: objective.baseline, link: 'identity' }),
+    };
   },
   read: AdditivePredictor.read,
 };

@@ -7,6 +7,8 @@ export { binaryLogLoss, quantize, softmaxLogLoss, squaredError } from './gradien
 export { buildHistogram } from './histogram';
 export { addToScores, weigh } from './leaves';
 export { partition } from './partition';
+export { measureErrors, raiseLogWeights, restartWeights } from './reweigh';
 export { describeSplit, searchSplits } from './search';
 export { transposeBins } from './transpose';
 export { traverse } from './traverse';
+export { growTree } from './whole-tree';

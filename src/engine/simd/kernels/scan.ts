@@ -1,6 +1,7 @@
 // Finds one feature's best split in a histogram, in the fixed-point units of its tree.
 // With a = H_L+λ and b = H_R+λ, a split's score is Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b). Within a node that
 // rises with the gain, and unlike G²/H it does not lose its digits when the mean is far from 0.
+import { drawnPosition } from './random-cut';
 import { Cell, element, FeatureInfo, Training } from './training';
 
 /** A node's totals and rules. In scratch, it is followed by the arrays that it points at. */
@@ -105,10 +106,11 @@ export function orderBins(scan: Scan, info: FeatureInfo): u32 {
   return length;
 }
 
-/** Any feature and leaf width. */
+/** Any feature and leaf width. Tries the cuts after positions `first` to `length` − 1. */
 function scanInOrder(
   scan: Scan,
   info: FeatureInfo,
+  first: u32,
   length: u32,
   missingLeft: bool,
   best: Candidate,
@@ -136,7 +138,13 @@ function scanInOrder(
       squares += difference * difference;
     }
     const score = squares / (a * b);
-    if (count < scan.minCount || hessian < scan.minHessian || score <= best.score) continue;
+    if (
+      position < first ||
+      count < scan.minCount ||
+      hessian < scan.minHessian ||
+      score <= best.score
+    )
+      continue;
     best.score = score;
     best.bin = bin;
     best.missingLeft = u32(missingLeft);
@@ -182,12 +190,23 @@ function scanNumbers(scan: Scan, info: FeatureInfo, missingLeft: bool, best: Can
   }
 }
 
-export function scanFeature(scan: Scan, info: FeatureInfo, best: Candidate): void {
+/** If `places` is not 0, tries only the cut of `draw`. */
+export function scanFeature(
+  scan: Scan,
+  info: FeatureInfo,
+  places: usize,
+  draw: u32,
+  best: Candidate,
+): void {
   const tryMissingLeft = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
-  if (info.categorical || scan.leafWidth > 1) {
-    const length = orderBins(scan, info);
-    scanInOrder(scan, info, length, false, best);
-    if (tryMissingLeft) scanInOrder(scan, info, length, true, best);
+  if (info.categorical || scan.leafWidth > 1 || places) {
+    let length = orderBins(scan, info);
+    const first = places
+      ? drawnPosition(scan.order, length, info.categorical ? 0 : places, draw)
+      : 0;
+    if (places) length = min(length, first + 1);
+    scanInOrder(scan, info, first, length, false, best);
+    if (tryMissingLeft) scanInOrder(scan, info, first, length, true, best);
   } else {
     scanNumbers(scan, info, false, best);
     if (tryMissingLeft) scanNumbers(scan, info, true, best);

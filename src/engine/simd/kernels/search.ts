@@ -64,7 +64,9 @@ export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
     if (node.sibling && feature > first) subtract(training, node, info);
     const best = element<Candidate>(job.candidates, index * training.features + feature);
     best.score = -1;
-    if (!node.allowed || load<u8>(node.allowed + feature)) scanFeature(scan, info, best);
+    const draw = node.allowed ? <u32>load<u8>(node.allowed + feature) : 1;
+    const places = training.binPlaces ? training.binPlaces + (feature << 10) : 0;
+    if (draw) scanFeature(scan, info, places, draw, best);
   }
 }
 

@@ -15,6 +15,8 @@ export class Training {
   binsByFeature: usize;
   /** FeatureInfo [features] */
   featureInfo: usize;
+  /** f32 [features, 256] for random cuts, or 0. */
+  binPlaces: usize;
   /** f32 [columns or 1, pitch] */
   targets: usize;
   /** f32 [pitch]; 0 in the padding. */

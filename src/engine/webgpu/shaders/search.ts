@@ -99,6 +99,9 @@ export const searchSplits: Shader = {
 // [nodes, features]
 @group(0) @binding(6) var<storage, read_write> candidates: array<Candidate>;
 
+// [features, 256] for random cuts, or a single unused value
+@group(0) @binding(7) var<storage> binPlaces: array<f32>;
+
 var<workgroup> keys: array<f32, 256>;
 var<workgroup> sorted: array<u32, 256>;
 var<workgroup> sides: array<atomic<u32>, 16>;
@@ -127,17 +130,44 @@ fn sortCategories(slot: u32, feature: u32, units: vec2f, lane: u32) -> u32 {
   workgroupBarrier();
   return sorted[lane];
 }
+
+// The lowest occupied position (inverted, to use atomicMax), the highest, and the cut.
+var<workgroup> marks: array<atomic<u32>, 3>;
+
+fn placeOf(feature: u32, position: u32) -> f32 {
+  return select(f32(position), binPlaces[feature * 256u + position], categorical[feature] == 0u);
+}
+
+// The one position that a random draw cuts after.
+fn drawnCut(feature: u32, draw: u32, occupied: bool, lane: u32) -> u32 {
+  if (occupied) {
+    atomicMax(&marks[0], 255u - lane);
+    atomicMax(&marks[1], lane);
+  }
+  workgroupBarrier();
+  let first = 255u - atomicLoad(&marks[0]);
+  let last = atomicLoad(&marks[1]);
+  let low = placeOf(feature, first);
+  let drawn = low + f32(draw) / 256.0 * (placeOf(feature, last) - low);
+  if (occupied && lane < last && placeOf(feature, lane) <= drawn) {
+    atomicMax(&marks[2], lane);
+  }
+  workgroupBarrier();
+  return max(atomicLoad(&marks[2]), first);
+}
 ${MAIN} {
   let feature = group.x;
   let node = nodes[group.y];
   let out = group.y * fit.features + feature;
+  var draw = 1u;
   if (node.allowed != NONE) {
-    if (extractBits(allowed[node.allowed + feature / 4u], feature % 4u * 8u, 8u) == 0u) {
-      if (lane == 0u) {
-        candidates[out].score = 0u;
-      }
-      return;
+    draw = extractBits(allowed[node.allowed + feature / 4u], feature % 4u * 8u, 8u);
+  }
+  if (draw == 0u) {
+    if (lane == 0u) {
+      candidates[out].score = 0u;
     }
+    return;
   }
   let largest = maxima[node.tree];
   let units = vec2f(1.0 / fixedPointScale(largest.x), 1.0 / fixedPointScale(largest.y));
@@ -175,6 +205,10 @@ ${MAIN} {
         scores[side] += weights.x * weights.y * (means.x - means.y) * (means.x - means.y);
       }
     }
+  }
+
+  if (arrayLength(&binPlaces) > 1u) {
+    isAllowed &= vec2(lane == drawnCut(feature, draw, occupied && !isMissing, lane));
   }
 
   let ranks = select(vec2u(), bitcast<vec2u>(scores) + 1u, isAllowed);

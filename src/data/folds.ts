@@ -1,0 +1,166 @@
+import { EnsembleError, show } from '../core/errors.js';
+import { indices } from '../core/math.js';
+import {
+  checkOptions,
+  either,
+  flag,
+  integer,
+  isRecord,
+  perRow,
+  type Rules,
+  rule,
+  seedRule,
+} from '../core/options.js';
+import { type Random, randomStream, sampleWithoutReplacement } from '../core/random.js';
+import { isList } from './matrix.js';
+import { openValuesSync, readLabel } from './targets.js';
+import type { Label, Target } from './types.js';
+
+/** Row numbers. */
+export interface Fold {
+  readonly train: ArrayLike<number>;
+  readonly test: ArrayLike<number>;
+}
+
+export interface KFoldOptions {
+  /** Default 5. */
+  readonly nSplits?: number;
+  /** Default true, since files are so often sorted. */
+  readonly shuffle?: boolean;
+  /** A label per row; each fold gets the same share of each. */
+  readonly stratify?: Target<Label>;
+  /** An id per row; rows that share one stay in one fold. */
+  readonly group?: Target<Label>;
+  readonly seed?: number;
+}
+
+export interface TimeSeriesSplitOptions {
+  /** Default 5. */
+  readonly nSplits?: number;
+  /** Rows left out between each training part and its test part. Default 0. */
+  readonly gap?: number;
+}
+
+const K_FOLD_RULES: Rules<KFoldOptions> = {
+  nSplits: integer(2),
+  shuffle: flag,
+  stratify: perRow,
+  group: perRow,
+  seed: seedRule,
+};
+const TIME_SERIES_RULES: Rules<TimeSeriesSplitOptions> = { nSplits: integer(1), gap: integer(0) };
+
+export const CV_RULE = either(
+  integer(2),
+  rule(
+    'an array of { train, test } row numbers',
+    (value) =>
+      Array.isArray(value) &&
+      value.length > 0 &&
+      value.every((fold) => isRecord(fold) && isList(fold.train) && isList(fold.test)),
+  ),
+);
+
+function checkEnough(count: number, what: string, needed: number): void {
+  if (Number.isInteger(count) && count >= needed) return;
+  throw new EnsembleError(
+    'INVALID_DATA',
+    `These folds need at least ${needed} ${what}; received ${show(count)}.`,
+  );
+}
+
+export function rowOrder(rows: number, random?: Random): Int32Array {
+  return random ? sampleWithoutReplacement(rows, rows, random) : indices(rows);
+}
+
+/** The rows of each distinct value, in the given order. */
+export function groupRows(order: Int32Array, given: unknown, name: string): number[][] {
+  const values = openValuesSync(given, name, order.length);
+  const groups = new Map<Label, number[]>();
+  for (const row of order) {
+    const key = readLabel(values, row);
+    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
+  }
+  return [...groups.values()];
+}
+
+/** Each row is in the test part of exactly one fold. */
+export function kFold(
+  nRows: number,
+  options: KFoldOptions = {},
+): { train: Int32Array; test: Int32Array }[] {
+  const {
+    nSplits = 5,
+    shuffle = true,
+    stratify,
+    group,
+    seed = 0,
+  } = checkOptions('kFold', K_FOLD_RULES, options);
+  if (stratify && group)
+    throw new EnsembleError('INVALID_OPTION', 'kFold takes stratify or group, not both.');
+  checkEnough(nRows, 'rows', nSplits);
+  const order = rowOrder(nRows, shuffle ? randomStream(seed, 'folds') : undefined);
+  const foldOf = new Int32Array(nRows);
+  if (group) {
+    const groups = groupRows(order, group, 'group');
+    checkEnough(groups.length, 'groups', nSplits);
+    const sizes = new Array<number>(nSplits).fill(0);
+    // The largest group goes to the emptiest fold.
+    for (const rows of groups.sort((a, b) => b.length - a.length)) {
+      const fold = sizes.indexOf(Math.min(...sizes));
+      sizes[fold] += rows.length;
+      for (const row of rows) foldOf[row] = fold;
+    }
+  } else if (stratify) {
+    for (const [turn, row] of groupRows(order, stratify, 'stratify').flat().entries())
+      foldOf[row] = turn % nSplits;
+  } else
+    for (const [turn, row] of order.entries()) foldOf[row] = Math.floor((turn * nSplits) / nRows);
+
+  const rows = indices(nRows);
+  return Array.from({ length: nSplits }, (_, fold) => ({
+    train: rows.filter((row) => foldOf[row] !== fold),
+    test: rows.filter((row) => foldOf[row] === fold),
+  }));
+}
+
+/** Each fold trains on all the rows before its test part. */
+export function timeSeriesSplit(
+  nRows: number,
+  options: TimeSeriesSplitOptions = {},
+): { train: Int32Array; test: Int32Array }[] {
+  const { nSplits = 5, gap = 0 } = checkOptions('timeSeriesSplit', TIME_SERIES_RULES, options);
+  checkEnough(nRows, 'rows', nSplits + 1);
+  const size = Math.floor(nRows / (nSplits + 1));
+  const firstTest = nRows - nSplits * size;
+  checkEnough(firstTest, 'rows before the first test part', gap + 1);
+  const rows = indices(nRows);
+  return Array.from({ length: nSplits }, (_, fold) => {
+    const start = firstTest + fold * size;
+    return { train: rows.slice(0, start - gap), test: rows.slice(start, start + size) };
+  });
+}
+
+/** Checks a caller's folds, of which none may test a row that it trains on. */
+export function checkFolds(
+  folds: readonly Fold[],
+  rows: number,
+): { train: Int32Array; test: Int32Array }[] {
+  return folds.map((fold, index) => {
+    const refuse = (fault: string): never => {
+      throw new EnsembleError('INVALID_OPTION', `Fold ${index} of option cv ${fault}.`);
+    };
+    const [train, test] = [fold.train, fold.test].map((part) => {
+      if (part.length === 0) refuse('has an empty part');
+      return Int32Array.from(part, (row) =>
+        Number.isInteger(row) && row >= 0 && row < rows
+          ? row
+          : refuse(`names row ${show(row)}, but x has ${rows} rows`),
+      );
+    });
+    const trained = new Uint8Array(rows);
+    for (const row of train) trained[row] = 1;
+    for (const row of test) if (trained[row]) refuse(`has row ${row} in both its parts`);
+    return { train, test };
+  });
+}

@@ -1,0 +1,69 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { largest, sum } from '../core/math.js';
+import { type Errors, LOWEST_LOG_WEIGHT, type Reweigher } from '../tree/contract.js';
+import { pinBackend } from './backend.js';
+
+/** A run of an engine's rows, as tensors. Its methods are called inside `tf.tidy`. */
+export interface WeightedRows {
+  /** [columns, rows], and [1, rows] for the weights. */
+  view(): Record<'scores' | 'targets' | 'weights', tf.Tensor>;
+  /** Copies the weights, and zeroes the scores. */
+  restart(weights: tf.Tensor): void;
+}
+
+const maximum = (tensors: tf.Tensor[]): tf.Tensor => tensors.reduce((a, b) => tf.maximum(a, b));
+
+/** AdaBoost's per-row work in stock ops. A round reads back three numbers per shard. */
+export class TensorReweigher implements Reweigher {
+  private readonly shards: readonly WeightedRows[];
+  private readonly checkBackend = pinBackend();
+  /** [shards][1, rows] */
+  private logWeights: tf.Tensor[];
+  private errors: tf.Tensor[] = [];
+
+  constructor(shards: readonly WeightedRows[]) {
+    this.shards = shards;
+    this.logWeights = tf.tidy(() => shards.map((shard) => tf.log(shard.view().weights)));
+  }
+
+  async measure(): Promise<Errors> {
+    this.checkBackend();
+    tf.dispose(this.errors);
+    const { errors, sums } = tf.tidy(() => {
+      const views = this.shards.map((shard) => shard.view());
+      const errors = views.map(({ scores, targets }) =>
+        maximum(tf.split(tf.abs(tf.sub(scores, targets)), scores.shape[0])),
+      );
+      const sums = views.flatMap(({ weights }, shard) => [
+        tf.max(errors[shard]),
+        tf.sum(tf.mul(weights, errors[shard])),
+        tf.sum(weights),
+      ]);
+      return { errors, sums: tf.stack(sums) };
+    });
+    this.errors = errors;
+    const values = await sums.data().finally(() => sums.dispose());
+    const ofShards = (offset: number): number[] =>
+      this.shards.map((_, shard) => values[3 * shard + offset]);
+    return { largest: largest(ofShards(0)), mean: sum(ofShards(1)) / sum(ofShards(2)) };
+  }
+
+  async reweigh(rate: number): Promise<void> {
+    this.checkBackend();
+    const before = this.logWeights;
+    this.logWeights = tf.tidy(() => {
+      const raised = before.map((logs, shard) => tf.add(logs, tf.mul(this.errors[shard], rate)));
+      const top = maximum(raised.map((logs) => tf.max(logs)));
+      return raised.map((logs, shard) => {
+        const scaled = tf.sub(logs, top);
+        this.shards[shard].restart(tf.exp(tf.maximum(scaled, LOWEST_LOG_WEIGHT)));
+        return scaled;
+      });
+    });
+    tf.dispose(before);
+  }
+
+  dispose(): void {
+    tf.dispose([this.logWeights, this.errors]);
+  }
+}

@@ -1,0 +1,39 @@
+import { largest, sum } from '../../core/math.js';
+import type { Reweigher } from '../../tree/contract.js';
+import { type KernelName, LAYOUTS } from './generated.js';
+import type { Team } from './team.js';
+import type { TrainingMemory } from './training-memory.js';
+
+/** Allocates memory that must last as long as the fit. */
+export function createReweigher(
+  team: Team,
+  { address, pitch, rowsPerTask, weights }: TrainingMemory,
+): Reweigher {
+  const { heap } = team;
+  const tasks = Math.ceil(pitch / rowsPerTask);
+  const job = {
+    training: address,
+    errors: heap.allocate(4 * pitch),
+    logWeights: heap.upload(heap.f32.slice(weights / 4, weights / 4 + pitch).map(Math.log)),
+    totals: heap.allocate(tasks * LAYOUTS.TaskTotals.size),
+  };
+  const run = (kernel: KernelName, amount = 0): Promise<void> =>
+    team.run(kernel, heap.records(LAYOUTS.ReweighJob, [{ ...job, amount }]), tasks);
+  const ofTasks = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
+    Array.from({ length: tasks }, (_, task) =>
+      heap.field(LAYOUTS.TaskTotals, job.totals, task, name),
+    );
+  return {
+    async measure() {
+      await run('measureErrors');
+      return {
+        largest: largest(ofTasks('largest')),
+        mean: sum(ofTasks('weightedError')) / sum(ofTasks('weight')),
+      };
+    },
+    async reweigh(rate) {
+      await run('raiseLogWeights', rate);
+      await run('restartWeights', largest(ofTasks('largest')));
+    },
+  };
+}

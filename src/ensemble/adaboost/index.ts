@@ -1,0 +1,174 @@
+import { EnsembleError } from '../../core/errors.js';
+import { integer, positive, type WithDefaults } from '../../core/options.js';
+import type { Dataset } from '../../data/dataset.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import type { Label } from '../../data/types.js';
+import { readRecord } from '../../format/values.js';
+import { plainTask } from '../../tree/plain-learner.js';
+import { AdditivePredictor } from '../additive-predictor.js';
+import type { Algorithm, Trained } from '../algorithm.js';
+import { Classifier } from '../classifier.js';
+import { type Estimator, estimatorRule } from '../estimator.js';
+import { Committee } from '../members/committee.js';
+import {
+  CLASSIFIER_RULES,
+  type ClassifierOptions,
+  COMMON_DEFAULTS,
+  COMMON_RULES,
+  type CommonOptions,
+} from '../options.js';
+import { Regressor } from '../regressor.js';
+import type { FitSession } from '../session.js';
+import {
+  DecisionTreeClassifier,
+  DecisionTreeRegressor,
+  fittedMembers,
+  plainTreeOptions,
+} from '../trees/decision-tree.js';
+import { recipeOf } from '../trees/options.js';
+import { memberLearner, treeLearner } from './learners.js';
+import { MedianPredictor } from './median-predictor.js';
+import { adaBoost } from './rounds.js';
+
+export interface AdaBoostOptions extends CommonOptions {
+  /** It must take `sampleWeight`. Default: a stump to classify, and a tree of depth 3 to regress. */
+  readonly estimator?: Estimator;
+  /** Rounds, unless a learner is perfect or no better than chance first. Default 50. */
+  readonly nEstimators?: number;
+  /** Multiplies each α. Default 1. */
+  readonly learningRate?: number;
+}
+
+export interface AdaBoostClassifierOptions extends AdaBoostOptions, ClassifierOptions {}
+
+const DEFAULTS = { ...COMMON_DEFAULTS, nEstimators: 50, learningRate: 1 };
+const RULES = { ...COMMON_RULES, nEstimators: integer(1), learningRate: positive };
+
+type Resolved<Options extends AdaBoostOptions> = WithDefaults<
+  Options,
+  keyof typeof DEFAULTS | 'estimator'
+>;
+
+async function train(
+  data: Dataset<AnyTarget>,
+  options: Resolved<AdaBoostOptions>,
+  session: FitSession,
+): Promise<Trained> {
+  const { target, encoder } = data;
+  const width = targetWidth(target);
+  const hard = isClassTarget(target);
+  if (!hard && width > 1)
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `AdaBoostRegressor predicts one output, but y has ${width} columns.`,
+    );
+  const settings = { ...options, classes: hard ? width : undefined };
+
+  const tree = plainTreeOptions(options.estimator);
+  if (!tree) {
+    const { learned, ...summary } = await adaBoost(
+      memberLearner(options.estimator, data, options.seed, session),
+      settings,
+      session,
+    );
+    return {
+      summary,
+      predictor: new Committee(
+        learned,
+        width,
+        { hard, weights: summary.estimatorWeights },
+        hard ? 'mean' : 'median',
+      ),
+    };
+  }
+  const recipe = recipeOf(tree, encoder.features.length);
+  const { learned, ...summary } = await session.forMember(tree).withTrainer(
+    data,
+    { columns: 1, leaves: Math.min(recipe.maxLeaves, 2 ** recipe.maxDepth) },
+    (table) => plainTask(table, target, recipe, data.weights),
+    (trainer, task) =>
+      adaBoost(
+        treeLearner(trainer, task, data, recipe, options.seed, session.signal),
+        settings,
+        session,
+      ),
+  );
+  const weights = summary.estimatorWeights;
+  return {
+    summary,
+    predictor: hard
+      ? AdditivePredictor.voting(learned, { hard, weights }, encoder.features)
+      : new MedianPredictor(learned, weights, encoder.features),
+  };
+}
+
+const members = ({ estimator }: Resolved<AdaBoostOptions>): Estimator[] => [estimator];
+
+function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTarget> {
+  return {
+    name: 'AdaBoostClassifier',
+    rules: { ...RULES, ...CLASSIFIER_RULES, estimator: estimatorRule('classification') },
+    defaults: { ...DEFAULTS, estimator: new DecisionTreeClassifier({ maxDepth: 1 }) },
+    members,
+    train,
+    read: (json, context) =>
+      (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
+  };
+}
+
+function regression(): Algorithm<Resolved<AdaBoostOptions>, AnyTarget> {
+  return {
+    name: 'AdaBoostRegressor',
+    rules: { ...RULES, estimator: estimatorRule('regression') },
+    defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor({ maxDepth: 3 }) },
+    members,
+    train,
+    read: (json, context) =>
+      (readRecord(json, 'model').members ? Committee : MedianPredictor).read(json, context),
+  };
+}
+
+/** AdaBoost by reweighting. `predictProba` is each class's share of the α-weighted vote. */
+export class AdaBoostClassifier<L extends Label = Label> extends Classifier<
+  L,
+  Resolved<AdaBoostClassifierOptions>
+> {
+  constructor(options: AdaBoostClassifierOptions = {}) {
+    super(classification(), options);
+  }
+
+  get estimators(): Estimator[] {
+    return fittedMembers(this.fitted, this.options.estimator);
+  }
+
+  /** Each round's α. */
+  get estimatorWeights(): number[] {
+    return [...(this.fitted.summary?.estimatorWeights ?? [])];
+  }
+
+  /** Each round's weighted error ε. */
+  get estimatorErrors(): number[] {
+    return [...(this.fitted.summary?.estimatorErrors ?? [])];
+  }
+}
+
+/** AdaBoost.R2 with the linear loss, by reweighting. It predicts its members' weighted median. */
+export class AdaBoostRegressor extends Regressor<number, Resolved<AdaBoostOptions>> {
+  constructor(options: AdaBoostOptions = {}) {
+    super(regression(), options);
+  }
+
+  get estimators(): Estimator[] {
+    return fittedMembers(this.fitted, this.options.estimator);
+  }
+
+  /** Each round's learningRate · ln((1 − ε)/ε). */
+  get estimatorWeights(): number[] {
+    return [...(this.fitted.summary?.estimatorWeights ?? [])];
+  }
+
+  /** Each round's weighted mean of |error| over the largest. */
+  get estimatorErrors(): number[] {
+    return [...(this.fitted.summary?.estimatorErrors ?? [])];
+  }
+}

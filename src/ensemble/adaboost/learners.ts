@@ -1,0 +1,94 @@
+import { argMax, indices, largest, sum } from '../../core/math.js';
+import { drawSeed, randomStream } from '../../core/random.js';
+import type { Dataset } from '../../data/dataset.js';
+import { copyWeights } from '../../data/subset.js';
+import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import { LOWEST_LOG_WEIGHT, type Trainer, type TrainingTask } from '../../tree/contract.js';
+import { type GrowingNode, leafParts } from '../../tree/growing-node.js';
+import { growPlainTree, meanTarget } from '../../tree/plain-learner.js';
+import type { TreeRecipe } from '../../tree/plain-tree.js';
+import type { Tree } from '../../tree/tree.js';
+import type { Estimator } from '../estimator.js';
+import { Member, valuesDuringFit } from '../members/member.js';
+import type { FitSession } from '../session.js';
+import type { WeakLearner } from './rounds.js';
+
+const seedOf = (seed: number, round: number): number =>
+  drawSeed(randomStream(seed, `member ${round - 1}`));
+
+/** Trees, with the weights and errors kept in the engine. */
+export function treeLearner(
+  trainer: Trainer,
+  task: TrainingTask,
+  { target, rows }: Dataset<AnyTarget>,
+  recipe: TreeRecipe,
+  seed: number,
+  signal?: AbortSignal,
+): WeakLearner<Tree> {
+  const reweigher = trainer.createReweigher();
+  const features = [...indices(task.table.features.length)];
+  const outputOf = (leaf: GrowingNode): number[] => {
+    const means = meanTarget(leaf);
+    const likeliest = argMax(means, 0, means.length);
+    return isClassTarget(target) ? means.map((_, k) => Number(k === likeliest)) : means;
+  };
+  return {
+    async fit(round) {
+      const { root, tree } = await growPlainTree(
+        trainer,
+        task,
+        { target, recipe, signal },
+        { seed: seedOf(seed, round), features },
+        rows,
+      );
+      await trainer.addToScores(
+        leafParts(root).map(({ part, leaf }) => ({ node: part, values: outputOf(leaf) })),
+      );
+      return tree;
+    },
+    async measure() {
+      const errors = await reweigher.measure();
+      // A leaf's mean is rounded, so a tree that is exact still errs by a step of float32.
+      return errors.largest < 1e-6 ? { largest: 0, mean: 0 } : errors;
+    },
+    reweigh: (rate) => reweigher.reweigh(rate),
+  };
+}
+
+/** Any estimator that takes `sampleWeight`, with the weights kept on the host. */
+export function memberLearner(
+  template: Estimator,
+  data: Dataset<AnyTarget>,
+  seed: number,
+  session: FitSession,
+): WeakLearner<Member> {
+  const { target } = data;
+  let weights = copyWeights(data);
+  let logWeights = weights.map(Math.log);
+  let errors = new Float64Array(data.rows);
+  return {
+    async fit(round) {
+      const member = await Member.fit(template, 'estimator', data, session, {
+        weights,
+        seed: seedOf(seed, round),
+      });
+      const { data: values, shape } = await valuesDuringFit(member, data.x, session);
+      errors = errors.map((_, row) =>
+        isClassTarget(target)
+          ? Number(argMax(values, row * shape[1], shape[1]) !== target.labels[row])
+          : Math.abs(values[row] - target.columns[0][row]),
+      );
+      return member;
+    },
+    measure: async () => ({
+      largest: largest(errors),
+      mean: sum(errors.map((error, row) => error * weights[row])) / sum(weights),
+    }),
+    async reweigh(rate) {
+      const raised = logWeights.map((log, row) => log + rate * errors[row]);
+      const top = largest(raised);
+      logWeights = raised.map((log) => log - top);
+      weights = logWeights.map((log) => Math.exp(Math.max(log, LOWEST_LOG_WEIGHT)));
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { Rules } from '../core/options.js';
+import type { Dataset } from '../data/dataset.js';
+import type { Encoder } from '../data/encoder.js';
+import type { Feature, Matrix } from '../data/types.js';
+import type { Outputs, Summary } from '../format/model.js';
+import type { Estimator } from './estimator.js';
+import type { Predictor } from './predictor.js';
+import type { FitSession, TrainingInfo } from './session.js';
+
+export interface Trained {
+  readonly predictor: Predictor;
+  readonly summary?: Summary;
+  /** [input rows, outputs]. As large as the data, so it is not saved. */
+  readonly outOfBag?: Matrix;
+}
+
+export interface Fitted extends Trained {
+  readonly encoder: Encoder;
+  readonly outputs: Outputs;
+  readonly info?: TrainingInfo;
+}
+
+export interface ReadContext {
+  readonly features: readonly Feature[];
+  readonly outputs: Outputs;
+  /** Reads a member's own saved model. */
+  load(json: unknown): Estimator;
+}
+
+/** What sets one estimator apart from the others. */
+export interface Algorithm<Options, Target> {
+  /** The class's name, which minifiers would change. */
+  readonly name: string;
+  readonly rules: Rules<Options>;
+  readonly defaults: Partial<Options>;
+  /** Throws if options that are each valid do not go together. */
+  check?(options: Options): void;
+  /** The estimators that it fits on the same features. */
+  members?(options: Options): readonly Estimator[];
+  train(data: Dataset<Target>, options: Options, session: FitSession): Promise<Trained>;
+  read(json: unknown, context: ReadContext): Predictor;
+}

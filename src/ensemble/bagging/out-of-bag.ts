@@ -1,0 +1,78 @@
+import { argMax, indices } from '../../core/math.js';
+import type { Dataset } from '../../data/dataset.js';
+import { inputRow } from '../../data/rows.js';
+import { subsetMatrix, subsetTarget, targetMatrix } from '../../data/subset.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import type { Matrix } from '../../data/types.js';
+import { r2 } from '../../metrics/regression.js';
+import type { Trained } from '../algorithm.js';
+import { addVote } from '../members/combine.js';
+import { valuesDuringFit } from '../members/member.js';
+import type { Predictor } from '../predictor.js';
+import type { FitSession } from '../session.js';
+
+/** Each row's vote among the members that did not train on it. */
+export class OutOfBag {
+  private readonly data: Dataset<AnyTarget>;
+  private readonly hard: boolean;
+  private readonly tally: Matrix;
+  private readonly voters: Int32Array;
+
+  constructor(data: Dataset<AnyTarget>, hard: boolean) {
+    const width = targetWidth(data.target);
+    this.data = data;
+    this.hard = hard;
+    this.tally = { data: new Float64Array(data.rows * width), shape: [data.rows, width] };
+    this.voters = new Int32Array(data.rows);
+  }
+
+  async add(
+    member: Pick<Predictor, 'predict' | 'dispose'>,
+    counts: ArrayLike<number> | undefined,
+    session: FitSession,
+  ): Promise<void> {
+    const rows = indices(this.data.rows).filter((row) => counts?.[row] === 0);
+    if (rows.length === 0) return;
+    const values = await valuesDuringFit(member, subsetMatrix(this.data.x, { rows }), session);
+    for (const [position, row] of rows.entries()) {
+      addVote(this.tally, row, values, position, 1, this.hard);
+      this.voters[row]++;
+    }
+  }
+
+  /** A row that was never out of the bag is NaN in the predictions, and left out of the score. */
+  finish(): Pick<Trained, 'summary' | 'outOfBag'> {
+    const { data, voters } = this;
+    const width = this.tally.shape[1];
+    const means = {
+      ...this.tally,
+      data: this.tally.data.map((total, i) => total / voters[Math.floor(i / width)]),
+    };
+    const byInputRow = new Float64Array(data.inputRows * width).fill(NaN);
+    for (let row = 0; row < data.rows; row++) {
+      byInputRow.set(
+        means.data.subarray(row * width, (row + 1) * width),
+        inputRow(data.kept, row) * width,
+      );
+    }
+    const rows = indices(data.rows).filter((row) => voters[row] > 0);
+    return {
+      outOfBag: { data: byInputRow, shape: [data.inputRows, width] },
+      summary: {
+        oobScore:
+          rows.length > 0
+            ? score(subsetTarget(data.target, rows), subsetMatrix(means, { rows }))
+            : NaN,
+      },
+    };
+  }
+}
+
+function score(target: AnyTarget, values: Matrix): number {
+  if (!isClassTarget(target)) return r2(targetMatrix(target), values);
+  const [rows, width] = values.shape;
+  return (
+    target.labels.filter((label, row) => label === argMax(values.data, row * width, width)).length /
+    rows
+  );
+}

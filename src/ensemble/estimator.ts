@@ -1,0 +1,55 @@
+import type { Tensor, Tensor2D } from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../core/errors.js';
+import { isRecord, type Rule, rule } from '../core/options.js';
+import type { EncodeOptions } from '../data/encoder.js';
+import type { Label, Matrix, Target, Task } from '../data/types.js';
+
+/**
+ * What an ensemble needs of a member. An estimator of your own gets `x` as a `Matrix` in which every
+ * category is its index, and `y` as an array of labels, of numbers, or of rows of numbers.
+ */
+export interface Estimator {
+  readonly task?: Task;
+  /** The labels of its columns of probabilities. If absent, those of its `y`, ascending. */
+  readonly classes?: readonly Label[];
+  /** An unfitted copy. The given estimator is never fitted itself. */
+  clone(): Estimator;
+  fit(
+    x: Matrix,
+    y: Target<Label | bigint>,
+    options: { sampleWeight?: ArrayLike<number>; signal?: AbortSignal },
+  ): unknown;
+  /** A column per class or output. */
+  predictMatrix(x: Matrix, options?: EncodeOptions): Promise<Matrix> | Matrix;
+  predictTensor?(x: Tensor): Tensor2D;
+  predictSync?(x: Matrix): ArrayLike<Label | number[]>;
+  predictProbaSync?(x: Matrix): number[][];
+  toJSON?(): unknown;
+  dispose?(): void;
+}
+
+export function isEstimator(value: unknown): value is Estimator {
+  return (
+    isRecord(value) &&
+    ['clone', 'fit', 'predictMatrix'].every((name) => typeof value[name] === 'function')
+  );
+}
+
+export function estimatorRule(task: Task): Rule {
+  return rule(
+    `a ${task} estimator, with clone, fit and predictMatrix`,
+    (value) => isEstimator(value) && (value.task ?? task) === task,
+  );
+}
+
+export function estimatorsRule(task: Task): Rule {
+  const { accepts } = estimatorRule(task);
+  return rule(
+    `an array of one or more ${task} estimators, each with clone, fit and predictMatrix`,
+    (value) => Array.isArray(value) && value.length > 0 && value.every(accepts),
+  );
+}
+
+export function checkHasEstimators(estimators?: readonly Estimator[]): void {
+  if (!estimators) throw new EnsembleError('INVALID_OPTION', 'Option estimators is required.');
+}

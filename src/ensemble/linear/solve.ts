@@ -1,0 +1,118 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { spans } from '../../core/math.js';
+import { checkpoint } from '../../core/pause.js';
+import type { Dataset } from '../../data/dataset.js';
+import { pinBackend } from '../../engine/backend.js';
+import { sliceColumns } from '../../engine/columns.js';
+import type { Objective } from '../../loss/loss.js';
+import { type Design, designRows, inputCount } from './design.js';
+import { minimize } from './lbfgs.js';
+
+/** Float32 sums stay accurate over this many rows; the pieces are added in float64. */
+const ROWS_PER_PIECE = 4096;
+/** Keeps the preconditioner invertible when inputs are collinear, as one-hot ones are. */
+const JITTER = 1e-5;
+/** Of the loss per row: for the squared error, whose targets are within ±1, and for the log loss. */
+const TOLERANCE = { quadratic: 1e-14, other: 1e-7 };
+
+/** Returns a function that solves `matrix` · v = b for each run of `size` values, by Cholesky. */
+function factor(matrix: Float64Array, size: number): (vector: Float64Array) => Float64Array {
+  const lower = matrix.slice();
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j++) {
+      let value = lower[i * size + j];
+      for (let k = 0; k < j; k++) value -= lower[i * size + k] * lower[j * size + k];
+      lower[i * size + j] =
+        i === j
+          ? Math.sqrt(Math.max(value, JITTER * matrix[i * size + i]))
+          : value / lower[j * size + j];
+    }
+  }
+  return (vector) => {
+    const result = vector.slice();
+    for (const span of spans(result.length, size)) {
+      const v = result.subarray(...span);
+      for (let i = 0; i < size; i++) {
+        for (let k = 0; k < i; k++) v[i] -= lower[i * size + k] * v[k];
+        v[i] /= lower[i * size + i];
+      }
+      for (let i = size - 1; i >= 0; i--) {
+        v[i] /= lower[i * size + i];
+        for (let k = 0; k < i; k++) v[k] -= lower[i * size + k] * v[i];
+      }
+    }
+    return result;
+  };
+}
+
+/** [columns, inputs + 1] coefficients, the intercept last, that minimise Σ w·loss + ½·l2·‖β‖². */
+export async function solve(
+  data: Dataset<unknown>,
+  design: Design,
+  objective: Objective,
+  l2: number,
+  signal?: AbortSignal,
+): Promise<Float64Array> {
+  const { loss, initialScores } = objective;
+  const size = inputCount(design) + 1;
+  const checkBackend = pinBackend();
+  const pieces: Record<'x' | 'y' | 'weights', tf.Tensor2D>[] = [];
+  const sumPieces = async (
+    length: number,
+    term: (piece: (typeof pieces)[number]) => tf.Tensor,
+  ): Promise<Float64Array> => {
+    const total = new Float64Array(length);
+    for (const piece of pieces) {
+      await checkpoint(signal);
+      checkBackend();
+      const result = tf.tidy(() => term(piece));
+      const values = await result.data().finally(() => result.dispose());
+      for (let i = 0; i < length; i++) total[i] += values[i];
+    }
+    return total;
+  };
+
+  try {
+    for (const [start, end] of spans(data.rows, ROWS_PER_PIECE)) {
+      const rows = end - start;
+      const targets = sliceColumns(objective.targets, data.rows, start, end);
+      pieces.push({
+        x: designRows(design, data.x, start, end),
+        y: tf.tensor2d(targets, [targets.length / rows, rows]),
+        weights: tf.tensor2d(data.weights?.slice(start, end) ?? new Float32Array(rows).fill(1), [
+          1,
+          rows,
+        ]),
+      });
+    }
+    // XᵀWX is the squared error's hessian, and has the shape of the log loss's.
+    const curvature = loss.unitHessian ? 1 : 0.1;
+    const gram = await sumPieces(size * size, ({ x, weights }) =>
+      tf.matMul(tf.mul(tf.transpose(x), weights), x),
+    );
+    const hessian = gram.map(
+      (value, i) => curvature * value + (i % (size + 1) === 0 ? l2 + JITTER * data.rows : 0),
+    );
+
+    const start = new Float64Array(initialScores.length * size);
+    for (const [column, score] of initialScores.entries()) start[(column + 1) * size - 1] = score;
+    return await minimize(start, {
+      precondition: factor(hessian, size),
+      tolerance: data.rows * (loss.unitHessian ? TOLERANCE.quadratic : TOLERANCE.other),
+      async gradient(point) {
+        const total = await sumPieces(point.length, ({ x, y, weights }) => {
+          const raw = tf.matMul(
+            tf.tensor2d(new Float32Array(point), [initialScores.length, size]),
+            x,
+            false,
+            true,
+          );
+          return tf.matMul(tf.mul(loss.derivatives(y, raw).gradient, weights), x);
+        });
+        return total.map((value, i) => (i % size === size - 1 ? value : value + l2 * point[i]));
+      },
+    });
+  } finally {
+    tf.dispose(pieces);
+  }
+}

@@ -1,0 +1,118 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { joinColumns } from '../../data/subset.js';
+import type { Matrix } from '../../data/types.js';
+import { readVotes, writeVotes } from '../../format/forest.js';
+import { invalidModel, type Json, readArray, readChoice, readRecord } from '../../format/values.js';
+import type { Votes } from '../../tree/tree.js';
+import type { ReadContext } from '../algorithm.js';
+import type { Estimator } from '../estimator.js';
+import {
+  type Prediction,
+  type Predictor,
+  type Request,
+  refuseLeaves,
+  roundsFor,
+} from '../predictor.js';
+import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './combine.js';
+import { Member } from './member.js';
+
+type Rule = 'mean' | 'median';
+
+export function readMembers(json: unknown, context: ReadContext): Member[] {
+  const members = readArray(json, 'model.members');
+  if (members.length === 0) throw invalidModel('model.members', 'an array of at least 1', json);
+  return Array.from(members, (member, index) => Member.read(member, `members[${index}]`, context));
+}
+
+/** One member at a time, since each may use every thread. */
+export async function predictEach(
+  members: readonly Member[],
+  x: Matrix,
+  request: Request,
+): Promise<Prediction[]> {
+  const parts: Prediction[] = [];
+  for (const member of members) parts.push(await member.predict(x, request));
+  return parts;
+}
+
+/** Predicts the weighted vote, mean or median of any estimators. */
+export class Committee implements Predictor {
+  readonly trees = [];
+  readonly estimators: readonly Estimator[];
+  readonly width: number;
+  private readonly members: readonly Member[];
+  private readonly votes: Votes;
+  private readonly rule: Rule;
+
+  static read(json: unknown, context: ReadContext): Committee {
+    const saved = readRecord(json, 'model');
+    const members = readMembers(saved.members, context);
+    const { width } = context.outputs;
+    const rule = readChoice<Rule>(
+      saved.rule,
+      'model.rule',
+      width === 1 ? ['mean', 'median'] : ['mean'],
+    );
+    return new Committee(
+      members,
+      width,
+      readVotes(saved.votes, 'model.votes', members.length),
+      rule,
+    );
+  }
+
+  constructor(members: readonly Member[], width: number, votes: Votes, rule: Rule = 'mean') {
+    this.members = members;
+    this.estimators = members.map(({ estimator }) => estimator);
+    this.width = width;
+    this.votes = votes;
+    this.rule = rule;
+  }
+
+  async predict(x: Matrix, request: Request): Promise<Prediction> {
+    const parts = await predictEach(this.voters(request), x, request);
+    return { ...parts[0], ...this.combine(parts) };
+  }
+
+  predictSync(x: Matrix, request: Request): Matrix {
+    return this.combine(this.voters(request).map((member) => member.predictSync(x, request)));
+  }
+
+  predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
+    const voters = this.voters(request);
+    if (x.shape[0] === 0) return tf.zeros([0, this.width]);
+    const parts = voters.map((member) => tf.tidy(() => member.predictTensor(x, request)));
+    const votes = this.firstVotes(parts.length);
+    return this.rule === 'mean'
+      ? voteTensor(parts, votes)
+      : weightedMedianTensor(tf.concat(parts, 1), votes.weights);
+  }
+
+  toJSON(): Json {
+    return {
+      rule: this.rule,
+      votes: writeVotes(this.votes),
+      members: this.members.map((member) => member.toJSON()),
+    };
+  }
+
+  dispose(): void {
+    for (const member of this.members) member.dispose();
+  }
+
+  private voters(request: Request): readonly Member[] {
+    refuseLeaves(request);
+    return this.members.slice(0, roundsFor(request, this.members.length));
+  }
+
+  private firstVotes(count: number): Votes {
+    return { ...this.votes, weights: this.votes.weights.slice(0, count) };
+  }
+
+  private combine(parts: readonly Matrix[]): Matrix {
+    const votes = this.firstVotes(parts.length);
+    return this.rule === 'mean'
+      ? vote(parts, votes)
+      : weightedMedian(joinColumns(parts), votes.weights);
+  }
+}

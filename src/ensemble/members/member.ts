@@ -1,0 +1,153 @@
+import * as tf from '@tensorflow/tfjs-core';
+import type { Dataset } from '../../data/dataset.js';
+import { inputRow } from '../../data/rows.js';
+import { copyWeights, subsetDataset, subsetMatrix } from '../../data/subset.js';
+import type { AnyTarget } from '../../data/targets.js';
+import type { Matrix } from '../../data/types.js';
+import {
+  invalidModel,
+  type Json,
+  readChoice,
+  readNumbers,
+  readRecord,
+} from '../../format/values.js';
+import type { ReadContext } from '../algorithm.js';
+import { internals, isOurs, outputsOf } from '../base.js';
+import type { Estimator } from '../estimator.js';
+import type { Prediction, Predictor, Request } from '../predictor.js';
+import type { FitSession } from '../session.js';
+import { ExternalPredictor, fitExternal } from './external.js';
+
+/** How a member's training data differs from the ensemble's. */
+export interface Variation {
+  /** [rows] how many times each row is in its sample. */
+  readonly counts?: ArrayLike<number>;
+  /** [rows] in place of the ensemble's. */
+  readonly weights?: Float64Array;
+  readonly columns?: readonly number[];
+  readonly seed?: number;
+}
+
+/** A fitted estimator inside an ensemble. It takes the ensemble's coded rows, and gives its values. */
+export class Member {
+  readonly estimator: Estimator;
+  private readonly predictor: Predictor;
+  private readonly columns?: readonly number[];
+
+  /** Fits a clone of `template`. `name` is where it stands among the options, for messages. */
+  static async fit(
+    template: Estimator,
+    name: string,
+    data: Dataset<AnyTarget>,
+    session: FitSession,
+    variation: Variation = {},
+  ): Promise<Member> {
+    const { counts, columns, seed } = variation;
+    const base = variation.weights ?? (counts && copyWeights(data));
+    if (isOurs(template)) {
+      const estimator = template.clone(seed === undefined ? {} : { seed });
+      const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
+      await estimator[internals].trainWithin(subsetDataset(data, weights, columns), session);
+      return new Member(estimator, estimator[internals].fitted().predictor, columns);
+    }
+    const estimator = template.clone();
+    const own = subsetDataset(
+      data,
+      counts ? base?.map((weight, row) => (counts[row] > 0 ? weight : 0)) : base,
+      columns,
+    );
+    const ownCounts =
+      counts &&
+      Array.from({ length: own.rows }, (_, position) => counts[inputRow(own.kept, position)]);
+    const seen = await fitExternal(estimator, own, ownCounts, session.signal);
+    return new Member(
+      estimator,
+      new ExternalPredictor(estimator, name, outputsOf(data.target), seen),
+      columns,
+    );
+  }
+
+  static read(json: unknown, name: string, { features, outputs, load }: ReadContext): Member {
+    const path = `model.${name}`;
+    const saved = readRecord(json, path);
+    const isFeature = (column: number): boolean => features[column] !== undefined;
+    const columns =
+      saved.columns === undefined
+        ? undefined
+        : readNumbers(saved.columns, `${path}.columns`, undefined, 'a feature', isFeature);
+    const estimator = load(saved.model);
+    const fitted = isOurs(estimator) ? estimator[internals].fitted() : undefined;
+    if (fitted?.encoder.features.length !== (columns ?? features).length) {
+      throw invalidModel(path, `a model of ${(columns ?? features).length} features`, saved.model);
+    }
+    const isExternal = readChoice(saved.external ?? false, `${path}.external`, [false, true]);
+    const predictor = isExternal
+      ? new ExternalPredictor(estimator, name, outputs)
+      : fitted.predictor;
+    if (predictor.width !== outputs.width)
+      throw invalidModel(path, `a model of ${outputs.width} outputs`, saved.model);
+    return new Member(estimator, predictor, columns);
+  }
+
+  private constructor(estimator: Estimator, predictor: Predictor, columns?: readonly number[]) {
+    this.estimator = estimator;
+    this.predictor = predictor;
+    this.columns = columns;
+  }
+
+  predict(x: Matrix, request: Request): Promise<Prediction> {
+    return this.predictor.predict(
+      subsetMatrix(x, { columns: this.columns }),
+      this.forward(request),
+    );
+  }
+
+  predictSync(x: Matrix, request: Request): Matrix {
+    return this.predictor.predictSync(
+      subsetMatrix(x, { columns: this.columns }),
+      this.forward(request),
+    );
+  }
+
+  predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
+    const own = this.columns ? tf.gather(x, Int32Array.from(this.columns), 1) : x;
+    return this.predictor.predictTensor(own, this.forward(request));
+  }
+
+  toJSON(): Json {
+    const { estimator, predictor, columns } = this;
+    const isExternal = predictor instanceof ExternalPredictor;
+    return {
+      ...(columns && { columns: [...columns] }),
+      ...(isExternal && { external: true }),
+      model: isOurs(estimator) ? estimator.toJSON() : predictor.toJSON(),
+    };
+  }
+
+  dispose(): void {
+    this.predictor.dispose();
+  }
+
+  private forward({ engine, preferred, threads, signal }: Request): Request {
+    const own = isOurs(this.estimator) ? this.estimator.options : undefined;
+    return {
+      engine,
+      signal,
+      threads: own?.threads ?? threads,
+      preferred: own && own.engine !== 'auto' ? own.engine : preferred,
+    };
+  }
+}
+
+/** A member's values on training rows. What that cached on a device is freed, in case the fit fails. */
+export async function valuesDuringFit(
+  member: Pick<Predictor, 'predict' | 'dispose'>,
+  x: Matrix,
+  { options, signal }: FitSession,
+): Promise<Matrix> {
+  try {
+    return await member.predict(x, { preferred: options.engine, threads: options.threads, signal });
+  } finally {
+    if (!(member instanceof Member) || isOurs(member.estimator)) member.dispose();
+  }
+}

@@ -1,0 +1,116 @@
+import { indices } from '../../core/math.js';
+import type { WithDefaults } from '../../core/options.js';
+import { drawSeed, randomStream } from '../../core/random.js';
+import type { Dataset } from '../../data/dataset.js';
+import type { AnyTarget, ClassTarget, NumericTarget } from '../../data/targets.js';
+import type { Label } from '../../data/types.js';
+import type { Tree } from '../../tree/tree.js';
+import { AdditivePredictor } from '../additive-predictor.js';
+import type { Algorithm, Fitted, Trained } from '../algorithm.js';
+import { type AnyEstimator, internals } from '../base.js';
+import { Classifier } from '../classifier.js';
+import type { Estimator } from '../estimator.js';
+import { CLASSIFIER_RULES } from '../options.js';
+import { type RegressionValue, Regressor } from '../regressor.js';
+import type { FitSession } from '../session.js';
+import {
+  type DecisionTreeClassifierOptions,
+  type DecisionTreeOptions,
+  recipeOf,
+  TREE_DEFAULTS,
+  TREE_RULES,
+} from './options.js';
+
+type Resolved<Options extends DecisionTreeOptions> = WithDefaults<
+  Options,
+  keyof typeof TREE_DEFAULTS
+>;
+
+const ALONE = { hard: false, weights: [1] };
+
+async function train(
+  data: Dataset<AnyTarget>,
+  options: Resolved<DecisionTreeOptions>,
+  session: FitSession,
+): Promise<Trained> {
+  const { features } = data.encoder;
+  const draw = {
+    seed: drawSeed(randomStream(options.seed, 'tree')),
+    weights: data.weights,
+    features: [...indices(features.length)],
+  };
+  const trees: Tree[] = [];
+  for await (const tree of session.growForest(data, {
+    recipe: recipeOf(options, features.length),
+    trees: 1,
+    draw: () => draw,
+  })) {
+    trees.push(tree);
+  }
+  await session.report(1, 1);
+  return { predictor: AdditivePredictor.voting(trees, ALONE, features) };
+}
+
+const shared = { defaults: TREE_DEFAULTS, train, read: AdditivePredictor.read };
+
+const classification: Algorithm<Resolved<DecisionTreeClassifierOptions>, ClassTarget> = {
+  ...shared,
+  name: 'DecisionTreeClassifier',
+  rules: { ...TREE_RULES, ...CLASSIFIER_RULES },
+};
+
+const regression: Algorithm<Resolved<DecisionTreeOptions>, NumericTarget> = {
+  ...shared,
+  name: 'DecisionTreeRegressor',
+  rules: TREE_RULES,
+};
+
+/** One tree, split by weighted Gini impurity. A leaf predicts its classes' shares. */
+export class DecisionTreeClassifier<L extends Label = Label> extends Classifier<
+  L,
+  Resolved<DecisionTreeClassifierOptions>
+> {
+  constructor(options: DecisionTreeClassifierOptions = {}) {
+    super(classification, options);
+  }
+}
+
+/** One tree, split by variance. A leaf predicts its mean. */
+export class DecisionTreeRegressor<Y extends RegressionValue = number> extends Regressor<
+  Y,
+  Resolved<DecisionTreeOptions>
+> {
+  constructor(options: DecisionTreeOptions = {}) {
+    super(regression, options);
+  }
+}
+
+/**
+ * The options of a member that is a decision tree and nothing more. An ensemble grows such members
+ * together in one engine, and keeps them as one forest.
+ */
+export function plainTreeOptions(estimator: Estimator): Resolved<DecisionTreeOptions> | undefined {
+  const isTree =
+    estimator.constructor === DecisionTreeClassifier ||
+    estimator.constructor === DecisionTreeRegressor;
+  if (!isTree) return undefined;
+  const { options } = estimator as DecisionTreeClassifier;
+  return options.classWeight ? undefined : options;
+}
+
+/** An ensemble's fitted members. If it keeps them as a forest, each tree is put in a clone of `template`. */
+export function fittedMembers(
+  { predictor, encoder, outputs }: Fitted,
+  template: Estimator,
+): Estimator[] {
+  if (predictor.estimators) return [...predictor.estimators];
+  return predictor.trees.map((tree) => {
+    const member = template.clone() as AnyEstimator;
+    member[internals].adopt({
+      encoder,
+      outputs,
+      predictor: AdditivePredictor.voting([tree], ALONE, encoder.features),
+    });
+    return member;
+  });
+}

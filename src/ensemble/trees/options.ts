@@ -1,0 +1,99 @@
+import { EnsembleError } from '../../core/errors.js';
+import { clamp } from '../../core/math.js';
+import {
+  either,
+  integer,
+  isFiniteNumber,
+  isRecord,
+  oneOf,
+  type Rules,
+  rule,
+} from '../../core/options.js';
+import type { TreeRecipe } from '../../tree/plain-tree.js';
+import {
+  type ClassifierOptions,
+  COMMON_DEFAULTS,
+  COMMON_RULES,
+  type CommonOptions,
+} from '../options.js';
+
+/** A fraction in (0, 1], or a number of items. */
+export type Amount = number | { readonly count: number };
+export type FeatureAmount = Amount | 'sqrt' | 'log2' | 'all';
+
+export const COUNT = rule(
+  '{ count }',
+  (value) => isRecord(value) && Object.keys(value).length === 1 && integer(1).accepts(value.count),
+);
+export const AMOUNT = either(
+  rule('a fraction in (0, 1]', (value) => isFiniteNumber(value) && value > 0 && value <= 1),
+  COUNT,
+);
+export const FEATURE_AMOUNT = either(AMOUNT, oneOf('sqrt', 'log2', 'all'));
+
+/** How many of `total` an option asks for; at least 1. A count may exceed `total` only with `repeats`. */
+export function countOf(
+  name: string,
+  amount: FeatureAmount,
+  total: number,
+  repeats = false,
+): number {
+  if (typeof amount === 'object') {
+    if (repeats || amount.count <= total) return amount.count;
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option ${name} asks for ${amount.count}, but there are only ${total}.`,
+    );
+  }
+  const named = { sqrt: Math.sqrt(total), log2: Math.log2(total), all: total };
+  // The nudge keeps 0.29 · 100 from rounding down to 28.
+  return clamp(
+    Math.floor((typeof amount === 'number' ? amount * total : named[amount]) + 1e-9),
+    1,
+    total,
+  );
+}
+
+export interface DecisionTreeOptions extends CommonOptions {
+  /** Splits from the root to a leaf. Default: no limit. */
+  readonly maxDepth?: number;
+  /** Default: no limit. */
+  readonly maxLeaves?: number;
+  /** Default 1. */
+  readonly minSamplesLeaf?: number;
+  /** Features drawn at each split. Default `'all'`, but `'sqrt'` in a forest classifier. */
+  readonly maxFeatures?: FeatureAmount;
+}
+
+export interface DecisionTreeClassifierOptions extends DecisionTreeOptions, ClassifierOptions {}
+
+export const TREE_DEFAULTS = { ...COMMON_DEFAULTS, minSamplesLeaf: 1, maxFeatures: 'all' } as const;
+
+export const TREE_RULES: Rules<DecisionTreeOptions> = {
+  ...COMMON_RULES,
+  maxDepth: either(integer(1), oneOf(Infinity)),
+  maxLeaves: either(integer(2), oneOf(Infinity)),
+  minSamplesLeaf: integer(1),
+  maxFeatures: FEATURE_AMOUNT,
+};
+
+/** `features` is how many each tree may use. */
+export function recipeOf(
+  options: DecisionTreeOptions,
+  features: number,
+  randomCuts = false,
+): TreeRecipe {
+  const {
+    maxDepth = Infinity,
+    maxLeaves = Infinity,
+    minSamplesLeaf = 1,
+    maxFeatures = 'all',
+  } = options;
+  return {
+    maxDepth,
+    maxLeaves,
+    minSamplesLeaf,
+    featuresPerSplit: countOf('maxFeatures', maxFeatures, features),
+    randomCuts,
+  };
+}

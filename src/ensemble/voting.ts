@@ -1,0 +1,100 @@
+import { EnsembleError } from '../core/errors.js';
+import { sum } from '../core/math.js';
+import { nonNegative, positive, rule, type WithDefaults } from '../core/options.js';
+import { type AnyTarget, targetWidth } from '../data/targets.js';
+import type { Label } from '../data/types.js';
+import type { Algorithm } from './algorithm.js';
+import { VOTE_RULES, type VoteOptions } from './bagging/options.js';
+import { Classifier } from './classifier.js';
+import { checkHasEstimators, type Estimator, estimatorsRule } from './estimator.js';
+import { Committee } from './members/committee.js';
+import { Member } from './members/member.js';
+import { COMMON_DEFAULTS, COMMON_RULES, type CommonOptions } from './options.js';
+import { type RegressionValue, Regressor } from './regressor.js';
+
+export interface VotingOptions extends CommonOptions {
+  readonly estimators: readonly Estimator[];
+  /** One per estimator. Default: equal. */
+  readonly weights?: readonly number[];
+}
+
+export interface VotingClassifierOptions extends VotingOptions, VoteOptions {}
+
+type RegressorOptions = WithDefaults<VotingOptions, keyof typeof COMMON_DEFAULTS>;
+type ClassifierOptions = WithDefaults<
+  VotingClassifierOptions,
+  keyof typeof COMMON_DEFAULTS | 'voting'
+>;
+
+const RULES = {
+  ...COMMON_RULES,
+  weights: rule(
+    'an array of numbers of at least 0, not all 0',
+    (value) =>
+      Array.isArray(value) && value.every(nonNegative.accepts) && positive.accepts(sum(value)),
+  ),
+};
+
+const shared: Omit<
+  Algorithm<RegressorOptions & VoteOptions, AnyTarget>,
+  'name' | 'rules' | 'defaults'
+> = {
+  check({ estimators, weights }) {
+    checkHasEstimators(estimators);
+    if (!weights || weights.length === estimators.length) return;
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option weights must have one for each of ${estimators.length} estimators; received ${weights.length}.`,
+    );
+  },
+  members: ({ estimators }) => estimators,
+  async train(data, { estimators, weights = estimators.map(() => 1), voting }, session) {
+    const members: Member[] = [];
+    for (const [index, template] of estimators.entries()) {
+      members.push(await Member.fit(template, `estimators[${index}]`, data, session));
+      await session.report(index + 1, estimators.length);
+    }
+    return {
+      predictor: new Committee(members, targetWidth(data.target), {
+        hard: voting === 'hard',
+        weights,
+      }),
+    };
+  },
+  read: Committee.read,
+};
+
+/** The weighted vote of several classifiers. */
+export class VotingClassifier<L extends Label = Label> extends Classifier<L, ClassifierOptions> {
+  constructor(options: VotingClassifierOptions) {
+    const rules = { ...RULES, ...VOTE_RULES, estimators: estimatorsRule('classification') };
+    super(
+      {
+        ...shared,
+        name: 'VotingClassifier',
+        rules,
+        defaults: { ...COMMON_DEFAULTS, voting: 'hard' },
+      },
+      options,
+    );
+  }
+
+  get estimators(): Estimator[] {
+    return [...(this.fitted.predictor.estimators ?? [])];
+  }
+}
+
+/** The weighted mean of several regressors. */
+export class VotingRegressor<Y extends RegressionValue = number> extends Regressor<
+  Y,
+  RegressorOptions
+> {
+  constructor(options: VotingOptions) {
+    const rules = { ...RULES, estimators: estimatorsRule('regression') };
+    super({ ...shared, name: 'VotingRegressor', rules, defaults: COMMON_DEFAULTS }, options);
+  }
+
+  get estimators(): Estimator[] {
+    return [...(this.fitted.predictor.estimators ?? [])];
+  }
+}

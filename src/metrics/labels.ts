@@ -1,0 +1,110 @@
+// Metrics of predicted labels.
+import { EnsembleError, show } from '../core/errors.js';
+import { sum } from '../core/math.js';
+import { checkOptions, oneOf, type Rules, rule } from '../core/options.js';
+import { MAX_CLASSES } from '../data/targets.js';
+import type { Label, Target } from '../data/types.js';
+import {
+  CLASS_METRIC_RULES,
+  type ClassMetricOptions,
+  classIndices,
+  distinctLabels,
+  labelsOf,
+  METRIC_RULES,
+  type MetricOptions,
+  openPair,
+  weightedMean,
+} from './inputs.js';
+
+export interface F1Options extends ClassMetricOptions {
+  /** Default: `'binary'` for up to two classes, or else `'macro'`. */
+  readonly average?: 'binary' | 'macro' | 'micro' | 'weighted';
+  /** The class that `'binary'` scores. Default: the last. */
+  readonly positive?: Label;
+}
+
+const F1_RULES: Rules<F1Options> = {
+  ...CLASS_METRIC_RULES,
+  average: oneOf('binary', 'macro', 'micro', 'weighted'),
+  positive: rule('a label', (value) => typeof value !== 'object'),
+};
+
+function readLabels(
+  yTrue: unknown,
+  yPred: unknown,
+  options: MetricOptions,
+): { truth: Label[]; predicted: Label[]; weights: Float64Array } {
+  const pair = openPair(yTrue, yPred, options);
+  const [truth, predicted] = [pair.truth, pair.predicted].map(labelsOf);
+  const types = new Set(truth.map((label) => typeof label));
+  if (predicted.some((label) => types.has(typeof label)))
+    return { truth, predicted, weights: pair.weights };
+  throw new EnsembleError(
+    'INVALID_DATA',
+    `True labels such as ${show(truth[0])} and predicted ones such as ${show(predicted[0])} differ in type.`,
+  );
+}
+
+export function accuracy(
+  yTrue: Target<Label>,
+  yPred: Target<Label>,
+  options: MetricOptions = {},
+): number {
+  const { truth, predicted, weights } = readLabels(
+    yTrue,
+    yPred,
+    checkOptions('accuracy', METRIC_RULES, options),
+  );
+  return weightedMean(weights, (row) => Number(truth[row] === predicted[row]));
+}
+
+function tabulate(
+  yTrue: unknown,
+  yPred: unknown,
+  options: ClassMetricOptions,
+): { classes: readonly Label[]; counts: number[][] } {
+  const { truth, predicted, weights } = readLabels(yTrue, yPred, options);
+  const classes = options.classes ?? distinctLabels(truth.concat(predicted));
+  if (classes.length > MAX_CLASSES)
+    throw new EnsembleError(
+      'LIMIT_EXCEEDED',
+      `There are ${classes.length} distinct labels, but the limit is ${MAX_CLASSES}.`,
+    );
+  const [rows, columns] = [truth, predicted].map((labels) => classIndices(labels, classes));
+  const counts = classes.map(() => classes.map(() => 0));
+  for (const [row, weight] of weights.entries()) counts[rows[row]][columns[row]] += weight;
+  return { classes, counts };
+}
+
+/** A row for each true class, and a column for each predicted one. */
+export function confusionMatrix(
+  yTrue: Target<Label>,
+  yPred: Target<Label>,
+  options: ClassMetricOptions = {},
+): number[][] {
+  return tabulate(yTrue, yPred, checkOptions('confusionMatrix', CLASS_METRIC_RULES, options))
+    .counts;
+}
+
+/** 2·TP / (2·TP + FP + FN), or 0 for a class that neither occurs nor is predicted. */
+export function f1(yTrue: Target<Label>, yPred: Target<Label>, options: F1Options = {}): number {
+  const { classes, counts } = tabulate(yTrue, yPred, checkOptions('f1', F1_RULES, options));
+  const support = counts.map(sum);
+  const scores = counts.map(
+    (row, k) => (2 * row[k]) / (support[k] + sum(counts.map((other) => other[k]))) || 0,
+  );
+  const { average = classes.length <= 2 || options.positive !== undefined ? 'binary' : 'macro' } =
+    options;
+  if (average === 'macro') return sum(scores) / scores.length;
+  if (average === 'micro') return sum(counts.map((row, k) => row[k])) / sum(support);
+  if (average === 'weighted')
+    return sum(scores.map((score, k) => score * support[k])) / sum(support);
+  // Alone, 0 and false are still the negative class.
+  const last = classes.length === 1 && !classes[0] ? true : classes[classes.length - 1];
+  const index = classes.indexOf(options.positive ?? last);
+  if (index >= 0 || classes.length === 1) return scores[index] ?? 0;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    `Option positive names ${show(options.positive)}, which is not a class.`,
+  );
+}

@@ -1,0 +1,102 @@
+// Metrics of predicted scores: a column per class or, for two classes, only the second's.
+import { EnsembleError } from '../core/errors.js';
+import { indices, sum } from '../core/math.js';
+import { checkOptions } from '../core/options.js';
+import type { Label, Target } from '../data/types.js';
+import {
+  CLASS_METRIC_RULES,
+  type ClassMetricOptions,
+  openPair,
+  scoresByClass,
+  weightedMean,
+} from './inputs.js';
+
+const MIN_PROBABILITY = 1e-15;
+
+/** The mean of −ln p(true class). */
+export function logLoss(
+  yTrue: Target<Label>,
+  yPred: Target<number>,
+  options: ClassMetricOptions = {},
+): number {
+  const pair = openPair(yTrue, yPred, checkOptions('logLoss', CLASS_METRIC_RULES, options));
+  const { labels, columns } = scoresByClass(pair, options.classes);
+  return weightedMean(pair.weights, (row) => {
+    const p = columns[labels[row]][row];
+    if (p >= 0 && p <= 1 + 1e-6) return -Math.log(Math.max(p, MIN_PROBABILITY));
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `Row ${row} of yPred must hold probabilities, but gives its class ${p}.`,
+    );
+  });
+}
+
+/** The positive and negative weight at or above each distinct score, from the highest down. */
+type Curve = [positive: number, negative: number][];
+
+function curveOf(
+  scores: Float64Array,
+  isPositive: (row: number) => boolean,
+  weights: Float64Array,
+): Curve {
+  const order = indices(scores.length).sort((a, b) => scores[b] - scores[a]);
+  const curve: Curve = [[0, 0]];
+  const totals = [0, 0];
+  for (const [position, row] of order.entries()) {
+    totals[isPositive(row) ? 0 : 1] += weights[row];
+    if (scores[order[position + 1]] !== scores[row]) curve.push([totals[0], totals[1]]);
+  }
+  return curve;
+}
+
+/** An area under the second class's curve or, for more classes, its mean over each that occurs. */
+function meanArea(
+  name: string,
+  yTrue: unknown,
+  yPred: unknown,
+  options: ClassMetricOptions,
+  strip: (from: Curve[number], to: Curve[number], all: Curve[number]) => number,
+): number {
+  const pair = openPair(yTrue, yPred, checkOptions(name, CLASS_METRIC_RULES, options));
+  const { labels, columns } = scoresByClass(pair, options.classes);
+  const areas = columns.flatMap((scores, k) => {
+    if (columns.length === 2 && k === 0) return [];
+    const curve = curveOf(scores, (row) => labels[row] === k, pair.weights);
+    const all = curve[curve.length - 1];
+    return all.includes(0)
+      ? []
+      : sum(curve.slice(1).map((point, index) => strip(curve[index], point, all)));
+  });
+  if (areas.length > 0) return sum(areas) / areas.length;
+  throw new EnsembleError('INVALID_DATA', `${name} needs rows of at least two classes.`);
+}
+
+/** The chance that a positive row outscores a negative one, where a tie counts half. */
+export function rocAuc(
+  yTrue: Target<Label>,
+  yPred: Target<number>,
+  options: ClassMetricOptions = {},
+): number {
+  return meanArea(
+    'rocAuc',
+    yTrue,
+    yPred,
+    options,
+    (from, to, all) => (((from[0] + to[0]) / 2 / all[0]) * (to[1] - from[1])) / all[1],
+  );
+}
+
+/** Σ (the rise in recall) · precision, over the thresholds. */
+export function averagePrecision(
+  yTrue: Target<Label>,
+  yPred: Target<number>,
+  options: ClassMetricOptions = {},
+): number {
+  return meanArea(
+    'averagePrecision',
+    yTrue,
+    yPred,
+    options,
+    (from, to, all) => (((to[0] - from[0]) / all[0]) * to[0]) / (to[0] + to[1]) || 0,
+  );
+}

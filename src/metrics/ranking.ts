@@ -1,0 +1,49 @@
+import { EnsembleError } from '../core/errors.js';
+import { indices, sum } from '../core/math.js';
+import { checkOptions, integer, perRow, type Rules } from '../core/options.js';
+import { groupRows } from '../data/folds.js';
+import type { Label, Target } from '../data/types.js';
+import { columnsOf, openPair } from './inputs.js';
+
+export interface NdcgOptions {
+  /** A query id per row. Default: all rows are one query. */
+  readonly group?: Target<Label>;
+  /** Counts only the first k results. Default: all. */
+  readonly k?: number;
+}
+
+const RULES: Rules<NdcgOptions> = { group: perRow, k: integer(1) };
+
+/** The mean over queries, with gain 2^y − 1 and ties in row order. One with no relevant row scores 1. */
+export function ndcg(
+  yTrue: Target<number>,
+  yPred: Target<number>,
+  options: NdcgOptions = {},
+): number {
+  const { group, k = Infinity } = checkOptions('ndcg', RULES, options);
+  const pair = openPair(yTrue, yPred, {});
+  const [[relevance], [scores]] = [pair.truth, pair.predicted].map((values) => {
+    if ((values.width ?? 1) === 1) return columnsOf(values);
+    throw new EnsembleError('INVALID_DATA', `${values.name} must hold one number per row.`);
+  });
+  const negative = relevance.findIndex((value) => value < 0);
+  if (negative >= 0)
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `Row ${negative} of yTrue must not be negative; received ${relevance[negative]}.`,
+    );
+
+  const all = indices(scores.length);
+  const values = (group ? groupRows(all, group, 'group') : [[...all]]).map((rows) => {
+    const gainInOrderOf = (key: Float64Array): number =>
+      sum(
+        [...rows]
+          .sort((a, b) => key[b] - key[a])
+          .slice(0, k)
+          .map((row, rank) => (2 ** relevance[row] - 1) / Math.log2(rank + 2)),
+      );
+    const ideal = gainInOrderOf(relevance);
+    return ideal > 0 ? gainInOrderOf(scores) / ideal : 1;
+  });
+  return sum(values) / values.length;
+}

@@ -1,0 +1,62 @@
+// Each is the mean over the outputs of its value for one.
+import { EnsembleError } from '../core/errors.js';
+import { largest, sum } from '../core/math.js';
+import { checkOptions } from '../core/options.js';
+import type { Target } from '../data/types.js';
+import { columnsOf, METRIC_RULES, type MetricOptions, openPair, weightedMean } from './inputs.js';
+
+type Numbers = Target<number | bigint>;
+
+function meanOverOutputs(
+  name: string,
+  yTrue: unknown,
+  yPred: unknown,
+  options: MetricOptions,
+  measure: (errors: Float64Array, weights: Float64Array, truth: Float64Array) => number,
+): number {
+  const pair = openPair(yTrue, yPred, checkOptions(name, METRIC_RULES, options));
+  const [truth, predicted] = [pair.truth, pair.predicted].map(columnsOf);
+  if (truth.length !== predicted.length) {
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `yTrue has ${truth.length} columns, but yPred has ${predicted.length}.`,
+    );
+  }
+  const values = truth.map((column, k) =>
+    measure(
+      column.map((value, row) => value - predicted[k][row]),
+      pair.weights,
+      column,
+    ),
+  );
+  return sum(values) / values.length;
+}
+
+/** Scaled first, since squares of huge or tiny values would leave float64's range. */
+function rootMeanSquare(values: Float64Array, weights: Float64Array): number {
+  const unit = largest(values.map(Math.abs)) || 1;
+  return unit * Math.sqrt(weightedMean(weights, (row) => (values[row] / unit) ** 2));
+}
+
+export function rmse(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
+  return meanOverOutputs('rmse', yTrue, yPred, options, rootMeanSquare);
+}
+
+export function mae(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
+  return meanOverOutputs('mae', yTrue, yPred, options, (errors, weights) =>
+    weightedMean(weights, (row) => Math.abs(errors[row])),
+  );
+}
+
+/** 1 − Σ(y − ŷ)² / Σ(y − ȳ)². A constant y scores 1 if it is matched, or else 0. */
+export function r2(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
+  return meanOverOutputs('r2', yTrue, yPred, options, (errors, weights, truth) => {
+    const offset = weightedMean(weights, (row) => truth[row] - truth[0]);
+    const spread = rootMeanSquare(
+      truth.map((value) => value - truth[0] - offset),
+      weights,
+    );
+    const error = rootMeanSquare(errors, weights);
+    return spread > 0 ? 1 - (error / spread) ** 2 : Number(error === 0);
+  });
+}

@@ -1,0 +1,27 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { isRecord } from '../core/options.js';
+import { checkNotDisposed, isList, isMatrix, isTensor } from '../data/matrix.js';
+import { openSource } from '../data/source.js';
+import { subsetMatrix } from '../data/subset.js';
+
+export function countRows(x: unknown): number {
+  if (!isTensor(x)) return openSource(x).rows;
+  checkNotDisposed(x, 'x');
+  return x.shape[0];
+}
+
+/** Some rows of any form of x or y, in that same form. A tensor gives a new tensor. */
+export function takeRows<Data>(data: Data, rows: Int32Array): Data {
+  if (isTensor(data)) return tf.tidy(() => tf.gather(data, rows));
+  if (isMatrix(data, 'x')) return subsetMatrix(data, { rows }) as Data;
+  if (isList(data)) {
+    const cells = Array.from(rows, (row) => data[row]);
+    return ArrayBuffer.isView(data)
+      ? Reflect.construct(data.constructor, [cells])
+      : (cells as Data);
+  }
+  const columns = isRecord(data) && isRecord(data.columns) ? Object.entries(data.columns) : [];
+  return {
+    columns: Object.fromEntries(columns.map(([name, cells]) => [name, takeRows(cells, rows)])),
+  } as Data;
+}

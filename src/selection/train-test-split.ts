@@ -1,0 +1,84 @@
+import { EnsembleError } from '../core/errors.js';
+import {
+  checkOptions,
+  either,
+  flag,
+  isFiniteNumber,
+  perRow,
+  type Rules,
+  rule,
+  seedRule,
+} from '../core/options.js';
+import { randomStream } from '../core/random.js';
+import { groupRows, rowOrder } from '../data/folds.js';
+import { isTensor } from '../data/matrix.js';
+import { openValuesSync } from '../data/targets.js';
+import type { Input, Label, Target } from '../data/types.js';
+import { type Amount, COUNT } from '../ensemble/trees/options.js';
+import { countRows, takeRows } from './take-rows.js';
+
+export interface TrainTestSplitOptions {
+  /** A fraction below 1, rounded up, or `{ count }`. Default 0.25. */
+  readonly testSize?: Amount;
+  /** Default true. If false, the last rows are the test part. */
+  readonly shuffle?: boolean;
+  /** A label per row, or true for those of y; both parts get the same share of each. */
+  readonly stratify?: boolean | Target<Label>;
+  readonly seed?: number;
+}
+
+const RULES: Rules<TrainTestSplitOptions> = {
+  testSize: either(
+    rule('a fraction in (0, 1)', (value) => isFiniteNumber(value) && value > 0 && value < 1),
+    COUNT,
+  ),
+  shuffle: flag,
+  stratify: either(flag, perRow),
+  seed: seedRule,
+};
+
+/** Each part has the form that it was given in, and keeps the order of its rows. */
+export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>>(
+  x: X,
+  y: Y,
+  options: TrainTestSplitOptions = {},
+): { xTrain: X; xTest: X; yTrain: Y; yTest: Y } {
+  const {
+    testSize = 0.25,
+    shuffle = true,
+    stratify,
+    seed = 0,
+  } = checkOptions('trainTestSplit', RULES, options);
+  const rows = countRows(x);
+  // A tensor's length is known without reading it back.
+  openValuesSync(isTensor(y) ? { length: y.shape[0] } : y, 'y', rows);
+  const testRows =
+    typeof testSize === 'number' ? Math.ceil(testSize * rows - 1e-9) : testSize.count;
+  if (testRows < 1 || testRows >= rows) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option testSize asks for ${testRows} of ${rows} rows, which leaves a part empty.`,
+    );
+  }
+
+  const order = rowOrder(rows, shuffle ? randomStream(seed, 'split') : undefined);
+  const groups = stratify
+    ? groupRows(order, stratify === true ? y : stratify, 'stratify')
+    : [order];
+  const isTest = new Uint8Array(rows);
+  // Rounding the running total gives each group its share to within a row, and the exact sum.
+  let [seen, taken] = [0, 0];
+  for (const group of groups) {
+    seen += group.length;
+    const count = Math.round((seen * testRows) / rows) - taken;
+    for (const row of group.slice(group.length - count)) isTest[row] = 1;
+    taken += count;
+  }
+  const [train, test] = [0, 1].map((side) => rowOrder(rows).filter((row) => isTest[row] === side));
+  return {
+    xTrain: takeRows(x, train),
+    xTest: takeRows(x, test),
+    yTrain: takeRows(y, train),
+    yTest: takeRows(y, test),
+  };
+}
