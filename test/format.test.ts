@@ -1,9 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import {
+  AdaBoostRegressor,
+  BaggingClassifier,
+  DecisionTreeClassifier,
   EnsembleError,
   fromJSON,
   GradientBoostingClassifier,
   GradientBoostingRegressor,
+  LogisticRegression,
+  RandomForestClassifier,
+  StackingClassifier,
 } from '../src/index.js';
 import { mixedData, randomOf, range } from './helpers/data.js';
 import { chainModel } from './helpers/models.js';
@@ -100,7 +106,30 @@ describe('a damaged model', () => {
     expect(() => fromJSON(text, { task: 'regression' })).toThrow(/Expected a regression model/);
   });
 
-  test('in any one place either is refused or predicts', () => {
+  const tree = new DecisionTreeClassifier({ maxDepth: 2 });
+  test.each([
+    ['a booster', () => models.multiclass],
+    [
+      'a forest',
+      () => new RandomForestClassifier({ nEstimators: 2, maxDepth: 2, oob: true }).fit(x, three),
+    ],
+    ['a median', () => new AdaBoostRegressor({ nEstimators: 2 }).fit(x, amount)],
+    [
+      'a stack',
+      () => {
+        const bagged = new BaggingClassifier({
+          estimator: new LogisticRegression(),
+          nEstimators: 2,
+          maxFeaturesPerEstimator: 0.5,
+        });
+        return new StackingClassifier({ estimators: [tree, bagged], cv: 2, passthrough: true }).fit(
+          x,
+          binary,
+        );
+      },
+    ],
+  ])('in any one place of %s either is refused or predicts', async (_name, learn) => {
+    const text = JSON.stringify(await learn());
     const { below, uniform } = randomOf(0);
     const replacements = [null, -1, 0, 1, 2.5, 3, 1e9, 'text', [], {}, true];
     let refused = 0;
@@ -108,7 +137,7 @@ describe('a damaged model', () => {
       const json = JSON.parse(text);
       for (let parent = json; ; ) {
         const keys = Object.keys(parent);
-        const key = parent === json && uniform() < 0.6 ? 'model' : keys[below(keys.length)];
+        const key = 'model' in parent && uniform() < 0.6 ? 'model' : keys[below(keys.length)];
         const child = parent[key];
         if (typeof child !== 'object' || uniform() < 0.1) {
           parent[key] = replacements[below(replacements.length)];
@@ -117,9 +146,9 @@ describe('a damaged model', () => {
         parent = child;
       }
       try {
-        expect(fromJSON(json).predictProbaSync(x.slice(0, 20)).flat().every(Number.isFinite)).toBe(
-          true,
-        );
+        expect(
+          (await fromJSON(json).predictMatrix(x.slice(0, 20))).data.every(Number.isFinite),
+        ).toBe(true);
       } catch (error) {
         if (!(error instanceof EnsembleError)) throw error;
         refused++;

@@ -1,6 +1,6 @@
 // The built package, used from outside as a program would use it.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -44,6 +44,13 @@ test('the flights example beats its baseline', () => {
   expect(model).toBeLessThan(0.97 * baseline);
 });
 
+test.each(
+  readdirSync('examples').filter((name) => name.endsWith('.mjs') && name !== 'flights.mjs'),
+)('the example %s ends on a good held-out score', (name) => {
+  const [, score] = run(root, 'node', join('examples', name)).match(/: (\d\.\d{3})\n$/);
+  expect(Number(score)).toBeGreaterThan(0.7);
+});
+
 test.skipIf(await whyUnavailable('webgpu'))(
   'a process that trained on webgpu exits by itself',
   () => {
@@ -53,6 +60,27 @@ test.skipIf(await whyUnavailable('webgpu'))(
 
 const TYPED = `
   import { fromJSON, GradientBoostingClassifier, GradientBoostingRegressor } from 'tfjs-ensemble';
+  import { BaggingRegressor, crossValidate, type Estimator, logLoss, type Matrix } from 'tfjs-ensemble';
+  import { RandomForestClassifier, randomSearch, StackingClassifier, trainTestSplit } from 'tfjs-ensemble';
+  class Zero implements Estimator {
+    clone() { return new Zero(); }
+    async fit(x: Matrix, y: number[]) {}
+    predictMatrix({ shape: [rows] }: Matrix): Matrix { return { data: new Float64Array(rows), shape: [rows, 1] }; }
+  }
+  export async function ensembles(rows: Row[], labels: string[]) {
+    const { xTrain, yTrain, xTest, yTest } = trainTestSplit(rows, labels);
+    const forest = new RandomForestClassifier<string>({ oob: true });
+    const stack = await new StackingClassifier<string>({ estimators: [forest, new GradientBoostingClassifier()] }).fit(xTrain, yTrain);
+    const search = await randomSearch(forest, { maxDepth: [3, 5], maxFeatures: { min: 0.1, max: 1 } }, rows, labels, { metric: 'logLoss' });
+    const loaded = fromJSON(stack.toJSON());
+    return [
+      logLoss(yTest, await stack.predictProba(xTest)).toFixed(),
+      search.bestEstimator.oobScore?.toFixed(),
+      search.bestOptions.maxDepth?.toFixed(),
+      loaded instanceof StackingClassifier && loaded.finalEstimator,
+      (await crossValidate(new BaggingRegressor({ estimator: new Zero() }), rows, [1])).mean.toFixed(),
+    ];
+  }
   import { useBackend } from 'tfjs-ensemble/node';
   interface Row { age: number; job: string | null }
   export async function main(rows: Row[], labels: ('yes' | 'no')[], pairs: number[][]) {

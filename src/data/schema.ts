@@ -75,7 +75,7 @@ export async function inferFeatures(
   options: SchemaOptions,
   signal?: AbortSignal,
 ): Promise<Feature[]> {
-  const names = source.names();
+  const names = source.names(rows);
   if (names.length === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
   if (names.length > MAX_FEATURES) {
     throw new EnsembleError(

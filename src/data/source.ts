@@ -1,6 +1,7 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import { isFloat32, isList, isMatrix } from './matrix.js';
+import { inputRow, type RowSelection } from './rows.js';
 import type { Matrix } from './types.js';
 
 export interface SourceColumn {
@@ -16,8 +17,8 @@ export interface Source {
   readonly matrix?: Matrix;
   /** Columns of unnamed input, by position. */
   readonly positional?: readonly SourceColumn[];
-  /** Names of named input, in order of first appearance. */
-  names(): string[];
+  /** The columns that these rows have, in order of first appearance. */
+  names(rows: RowSelection): string[];
   /** A column of named input, or undefined if no row has it. */
   column(name: string): SourceColumn | undefined;
 }
@@ -70,9 +71,11 @@ function fromRecords(rows: readonly unknown[]): Source {
   const records = rows as readonly Record<string, unknown>[];
   return {
     rows: records.length,
-    names() {
+    names(selected) {
       const names = new Set<string>();
-      for (const record of records) for (const name of Object.keys(record)) names.add(name);
+      for (let position = 0; position < selected.count; position++) {
+        for (const name of Object.keys(records[inputRow(selected, position)])) names.add(name);
+      }
       return [...names];
     },
     column(name) {

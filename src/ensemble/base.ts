@@ -80,6 +80,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options> = {}) {
     this.algorithm = algorithm;
+    // Left out of logs and of deep comparisons.
+    Object.defineProperty(this, 'algorithm', { enumerable: false });
     const given = checkOptions<Partial<Options>>(
       algorithm.name,
       algorithm.rules as Rules<Partial<Options>>,

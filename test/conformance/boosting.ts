@@ -7,9 +7,8 @@ import {
   GradientBoostingRegressor,
 } from '../../src/index.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
-import { lossOf, mixedData, randomOf, range, total } from '../helpers/data.js';
+import { column, lossOf, mixedData, randomOf, range, total } from '../helpers/data.js';
 
-const column = (values) => values.map((value) => [value]);
 const reload = (model) => fromJSON(JSON.stringify(model));
 const structure = (model) =>
   range(model.nTrees).map((index) =>

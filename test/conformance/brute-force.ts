@@ -39,14 +39,24 @@ export function occupiedBins(task, rows, terms, feature) {
 
 const prefixes = (bins) => bins.map((_, index) => bins.slice(0, index + 1));
 
-function candidates(task, rows, terms, feature) {
+/** Of `cuts`, which end at each of these places, the one that a random draw picks. */
+function drawnCut(cuts, places, draw) {
+  const drawn = places[0] + (draw / 256) * (places.at(-1) - places[0]);
+  const index = places.slice(0, -1).findLastIndex((place) => place <= drawn);
+  return cuts.slice(Math.max(index, 0), Math.max(index, 0) + 1);
+}
+
+function candidates(task, rows, terms, feature, draw) {
   const bins = occupiedBins(task, rows, terms, feature);
   if (!task.table.features[feature].categorical) {
-    const cuts = prefixes(bins.filter((bin) => bin !== 0));
+    const all = prefixes(bins.filter((bin) => bin !== 0));
+    const places = all.map((cut) => task.binPlaces?.[256 * feature + cut.at(-1)]);
+    const cuts = task.binPlaces ? drawnCut(all, places, draw) : all;
     return bins[0] === 0 ? [...cuts, ...cuts.map((cut) => [0, ...cut])] : cuts;
   }
   const { l2, minSamplesLeaf, minHessian, categorySmoothing } = task.rules;
   if (
+    !task.binPlaces &&
     task.leafWidth === 1 &&
     l2 + minHessian + categorySmoothing === 0 &&
     minSamplesLeaf === 1 &&
@@ -71,14 +81,15 @@ function candidates(task, rows, terms, feature) {
       ];
     }),
   );
-  return prefixes(bins.sort((a, b) => keys.get(a) - keys.get(b)));
+  const cuts = prefixes(bins.sort((a, b) => keys.get(a) - keys.get(b)));
+  return task.binPlaces ? drawnCut(cuts, range(cuts.length), draw) : cuts;
 }
 
 export function bestSplit(task, rows, terms, allowed) {
   let best = { gain: -Infinity };
   for (const feature of range(task.table.features.length)) {
     if (allowed && !allowed[feature]) continue;
-    for (const bins of candidates(task, rows, terms, feature)) {
+    for (const bins of candidates(task, rows, terms, feature, allowed?.[feature])) {
       const gain = gainOf(task, rows, terms, feature, new Set(bins));
       if (gain > best.gain) best = { gain, feature, leftBins: new Set(bins) };
     }

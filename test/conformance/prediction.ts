@@ -4,22 +4,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../../src/index.js';
 import { assertAllClose } from '../helpers/assert.js';
 import { mixedData, randomOf, range, total } from '../helpers/data.js';
-import { chainModel } from '../helpers/models.js';
-
-function walk(nodes, features, record) {
-  let index = 0;
-  while (nodes[index].left !== undefined) {
-    const node = nodes[index];
-    const { name, categories } = features[node.feature];
-    const value = record[name];
-    const isKnown = categories
-      ? categories.includes(value)
-      : value !== null && !Number.isNaN(value);
-    const byValue = categories ? node.categories.includes(value) : value <= node.threshold;
-    index = (isKnown ? byValue : node.missing === 'left') ? node.left : node.right;
-  }
-  return index;
-}
+import { chainModel, walk } from '../helpers/models.js';
 
 function leavesOf(model, records) {
   const trees = range(model.nTrees).map((index) => model.tree(index));

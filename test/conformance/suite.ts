@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '../../src/node/index.js';
+import { adaBoostCases } from './adaboost.js';
 import { boostingCases } from './boosting.js';
+import { forestCases } from './forests.js';
 import { predictionCases } from './prediction.js';
 import { trainerCases } from './trainer.js';
 import { webgpuCases } from './webgpu.js';
@@ -19,6 +21,8 @@ export function conformanceCases(engine) {
     ...trainerCases(engine),
     ...predictionCases(engine),
     ...boostingCases(engine),
+    ...forestCases(engine),
+    ...adaBoostCases(engine),
     ...(engine === 'webgpu' && webgpuCases),
   };
   return Object.entries(cases).map(([name, run]) => [

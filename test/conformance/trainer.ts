@@ -96,7 +96,7 @@ async function checkRounds(engine, task, { rounds = 2, divided, features, overri
       };
       roots = await growTrees(watched, task, {
         maxDepth: Infinity,
-        accepts: (gain) => gain > 0,
+        accepts: ({ gain }) => gain > 0,
         features,
       });
 
@@ -182,13 +182,80 @@ export function trainerCases(engine) {
 
     'finds the best splits among the features drawn for each node': () =>
       checkRounds(engine, randomTask({ maxLeaves: 12 }), {
-        features(tree, path) {
+        features({ tree, path }) {
           const { uniform } = randomOf(`${tree}/${path}`);
           return Uint8Array.from(MIXED, (_, feature) =>
             Number(feature === path % 2 || uniform() < 0.3),
           );
         },
       }),
+
+    async 'finds the best of the cuts drawn for each node'() {
+      // Uneven places with few bits, so that every engine's arithmetic on them is exact.
+      const binPlaces = Float32Array.from(
+        range(256 * MIXED.length),
+        (_, i) => (i % 256) ** 2 / 2 ** 16,
+      );
+      const features = ({ path }) => {
+        const { below } = randomOf(path);
+        return Uint8Array.from(MIXED, (_, feature) => (feature === path % 5 ? 0 : 1 + below(255)));
+      };
+      for (const width of [1, 2]) {
+        const task = randomTask({
+          maxLeaves: 12,
+          columns: width,
+          leafWidth: width,
+          weighted: true,
+        });
+        await checkRounds(engine, { ...task, binPlaces }, { features });
+      }
+    },
+
+    async 'takes new weights, and reweighs rows by their errors, across threads and shards'() {
+      const task = randomTask({
+        rows: 9001,
+        features: [number(2)],
+        columns: 2,
+        leafWidth: 2,
+        weighted: true,
+      });
+      task.objective.initialScores.fill(0);
+      const trainer = await openTrainer(engine, task, true);
+      try {
+        let weights = range(9001).map((row) => 1 + (row % 3));
+        await trainer.setWeights(Float32Array.from(weights));
+        const reweigher = trainer.createReweigher();
+        for (const [values, rate] of [
+          [[1, -1], 0.5],
+          [[0, 2], 0.25],
+          [[3, 0], 0],
+        ]) {
+          const [root] = await growTrees(trainer, task, { maxDepth: 1, accepts: () => false });
+          assertClose(root.sums.hessian / total(weights), 1, 1e-4, 'total weight');
+          await trainer.addToScores([{ node: root, values }]);
+          const errors = range(9001).map((row) =>
+            Math.max(
+              ...values.map((value, k) => Math.abs(value - task.objective.targets[k * 9001 + row])),
+            ),
+          );
+          const { largest, mean } = await reweigher.measure();
+          assertAllClose(
+            [largest, mean],
+            [
+              Math.max(...errors),
+              total(errors.map((error, row) => error * weights[row])) / total(weights),
+            ],
+            1e-3,
+          );
+          await reweigher.reweigh(rate);
+          const raised = weights.map((weight, row) => weight * Math.exp(rate * errors[row]));
+          const top = Math.max(...raised);
+          weights = raised.map((weight) => weight / top);
+        }
+      } finally {
+        trainer.dispose();
+      }
+    },
 
     'sums exactly across threads, shards and carries': () => {
       // Few bins and many rows: each cell's low word overflows many times, in both directions.

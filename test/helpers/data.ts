@@ -57,3 +57,5 @@ export function lossOf(model, x, y) {
       .map((p, row) => -Math.log(Math.max(p[classes.indexOf(y[row])], 1e-15))),
   );
 }
+
+export const column = (values) => values.map((value) => [value]);

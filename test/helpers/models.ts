@@ -27,3 +27,19 @@ export function chainModel(depth) {
     model: { link: 'identity', baseline: [0], groups: 1, leafWidth: 1, trees: [tree] },
   });
 }
+
+export function goesLeft(node, features, record) {
+  const { name, categories } = features[node.feature];
+  const value = record[name];
+  const isKnown = categories ? categories.includes(value) : value !== null && !Number.isNaN(value);
+  if (!isKnown) return node.missing === 'left';
+  return categories ? node.categories.includes(value) : value <= node.threshold;
+}
+
+/** The index of the leaf that a record reaches among the nodes of `tree(i)`. */
+export function walk(nodes, features, record) {
+  let index = 0;
+  while (nodes[index].left !== undefined)
+    index = nodes[index][goesLeft(nodes[index], features, record) ? 'left' : 'right'];
+  return index;
+}

@@ -1,13 +1,16 @@
 const MEMORY = 12;
 const MAX_STEPS = 300;
+const STEPS_PER_PRECONDITIONER = 6;
 const MAX_TRIALS = 20;
 /** A step is good once the slope along it has flattened to this share. */
-const FLATTENED = 0.5;
+const FLATTENED = 0.8;
+
+/** Multiplies by roughly the inverse hessian. */
+export type Preconditioner = (vector: Float64Array) => Float64Array;
 
 export interface Problem {
   gradient(point: Float64Array): Promise<Float64Array>;
-  /** Multiplies by roughly the inverse hessian. */
-  precondition(vector: Float64Array): Float64Array;
+  preconditioner(point: Float64Array): Promise<Preconditioner>;
   /** Stop when about this little of the objective is left to gain. */
   readonly tolerance: number;
 }
@@ -30,7 +33,7 @@ const plus = (a: Float64Array, factor: number, b: Float64Array): Float64Array =>
 function newtonStep(
   gradient: Float64Array,
   steps: readonly Step[],
-  { precondition }: Problem,
+  precondition: Preconditioner,
 ): Float64Array {
   let vector = gradient;
   const shares: number[] = [];
@@ -56,9 +59,11 @@ function newtonStep(
 export async function minimize(start: Float64Array, problem: Problem): Promise<Float64Array> {
   let point = start;
   let gradient = await problem.gradient(point);
+  let precondition = await problem.preconditioner(point);
   const steps: Step[] = [];
-  for (let step = 0; step < MAX_STEPS; step++) {
-    const direction = newtonStep(gradient, steps, problem);
+  for (let step = 1; step <= MAX_STEPS; step++) {
+    if (step % STEPS_PER_PRECONDITIONER === 0) precondition = await problem.preconditioner(point);
+    const direction = newtonStep(gradient, steps, precondition);
     const slope = dot(gradient, direction);
     if (!(slope > problem.tolerance)) break;
 

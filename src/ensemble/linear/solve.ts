@@ -4,9 +4,9 @@ import { checkpoint } from '../../core/pause.js';
 import type { Dataset } from '../../data/dataset.js';
 import { pinBackend } from '../../engine/backend.js';
 import { sliceColumns } from '../../engine/columns.js';
-import type { Objective } from '../../loss/loss.js';
+import type { Loss, Objective } from '../../loss/loss.js';
 import { type Design, designRows, inputCount } from './design.js';
-import { minimize } from './lbfgs.js';
+import { minimize, type Preconditioner } from './lbfgs.js';
 
 /** Float32 sums stay accurate over this many rows; the pieces are added in float64. */
 const ROWS_PER_PIECE = 4096;
@@ -15,8 +15,11 @@ const JITTER = 1e-5;
 /** Of the loss per row: for the squared error, whose targets are within ±1, and for the log loss. */
 const TOLERANCE = { quadratic: 1e-14, other: 1e-7 };
 
+/** [rows, inputs + 1], [columns or 1, rows] and [1, rows] */
+type Piece = Record<'x' | 'y' | 'weights', tf.Tensor2D>;
+
 /** Returns a function that solves `matrix` · v = b for each run of `size` values, by Cholesky. */
-function factor(matrix: Float64Array, size: number): (vector: Float64Array) => Float64Array {
+function factor(matrix: Float64Array, size: number): Preconditioner {
   const lower = matrix.slice();
   for (let i = 0; i < size; i++) {
     for (let j = 0; j <= i; j++) {
@@ -56,10 +59,10 @@ export async function solve(
   const { loss, initialScores } = objective;
   const size = inputCount(design) + 1;
   const checkBackend = pinBackend();
-  const pieces: Record<'x' | 'y' | 'weights', tf.Tensor2D>[] = [];
+  const pieces: Piece[] = [];
   const sumPieces = async (
     length: number,
-    term: (piece: (typeof pieces)[number]) => tf.Tensor,
+    term: (piece: Piece) => tf.Tensor,
   ): Promise<Float64Array> => {
     const total = new Float64Array(length);
     for (const piece of pieces) {
@@ -85,30 +88,34 @@ export async function solve(
         ]),
       });
     }
-    // XᵀWX is the squared error's hessian, and has the shape of the log loss's.
-    const curvature = loss.unitHessian ? 1 : 0.1;
-    const gram = await sumPieces(size * size, ({ x, weights }) =>
-      tf.matMul(tf.mul(tf.transpose(x), weights), x),
-    );
-    const hessian = gram.map(
-      (value, i) => curvature * value + (i % (size + 1) === 0 ? l2 + JITTER * data.rows : 0),
-    );
-
+    const derivativesAt = (
+      point: Float64Array,
+      { x, y }: Piece,
+    ): ReturnType<Loss['derivatives']> => {
+      const coefficients = tf.tensor2d(new Float32Array(point), [initialScores.length, size]);
+      return loss.derivatives(y, tf.matMul(coefficients, x, false, true));
+    };
     const start = new Float64Array(initialScores.length * size);
     for (const [column, score] of initialScores.entries()) start[(column + 1) * size - 1] = score;
     return await minimize(start, {
-      precondition: factor(hessian, size),
+      // One hessian for all outputs, from the mean of theirs: exact for the squared error.
+      async preconditioner(point) {
+        const gram = await sumPieces(size * size, (piece) => {
+          const curvature = tf.mul(tf.mean(derivativesAt(point, piece).hessian, 0), piece.weights);
+          return tf.matMul(tf.mul(tf.transpose(piece.x), curvature), piece.x);
+        });
+        return factor(
+          gram.map((value, i) =>
+            i % (size + 1) === 0 ? value * (1 + JITTER) + l2 + JITTER : value,
+          ),
+          size,
+        );
+      },
       tolerance: data.rows * (loss.unitHessian ? TOLERANCE.quadratic : TOLERANCE.other),
       async gradient(point) {
-        const total = await sumPieces(point.length, ({ x, y, weights }) => {
-          const raw = tf.matMul(
-            tf.tensor2d(new Float32Array(point), [initialScores.length, size]),
-            x,
-            false,
-            true,
-          );
-          return tf.matMul(tf.mul(loss.derivatives(y, raw).gradient, weights), x);
-        });
+        const total = await sumPieces(point.length, (piece) =>
+          tf.matMul(tf.mul(derivativesAt(point, piece).gradient, piece.weights), piece.x),
+        );
         return total.map((value, i) => (i % size === size - 1 ? value : value + l2 * point[i]));
       },
     });

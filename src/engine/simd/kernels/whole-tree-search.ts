@@ -14,6 +14,8 @@ import {
 
 const WEIGHT_AT: u32 = 8;
 const SUMS_AT: u32 = 16;
+/** Equal splits, as small nodes are full of, must tie though their sums were rounded differently. */
+const CLEARLY_MORE: f64 = 1 + 1e-11;
 
 function fillCells(job: ForestJob, state: TreeState, node: Search, bins: usize): void {
   const cells = state.cells;
@@ -120,7 +122,7 @@ function scanCuts(
       rightSquares += right * right;
     }
     const score = leftSquares / weight + rightSquares / (totalWeight - weight);
-    if (score > best && count >= minCount && position >= first) {
+    if (score > best * CLEARLY_MORE && count >= minCount && position >= first) {
       best = score;
       node.position = position;
       node.leftWeight = weight;

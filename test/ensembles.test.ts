@@ -1,0 +1,452 @@
+import * as tf from '@tensorflow/tfjs';
+import { describe, expect, test, vi } from 'vitest';
+import * as binning from '../src/engine/simd/binning.js';
+import {
+  AdaBoostClassifier,
+  AdaBoostRegressor,
+  BaggingClassifier,
+  BaggingRegressor,
+  DecisionTreeClassifier,
+  DecisionTreeRegressor,
+  ExtraTreesClassifier,
+  fromJSON,
+  GradientBoostingClassifier,
+  kFold,
+  RandomForestClassifier,
+  RandomForestRegressor,
+  Ridge,
+  StackingClassifier,
+  StackingRegressor,
+  timeSeriesSplit,
+  VotingClassifier,
+  VotingRegressor,
+} from '../src/index.js';
+import { assertAllClose } from './helpers/assert.js';
+import {
+  column,
+  lossOf,
+  mean,
+  mixedData,
+  normalData,
+  randomOf,
+  range,
+  total,
+} from './helpers/data.js';
+
+const { x, amount, binary, three } = mixedData(300);
+
+/** An estimator of a user's own. It logs each fit, and predicts `answer(row, whatItWasFittedOn)`. */
+function custom(answer, log = []) {
+  const rowsOf = ({ data, shape }) =>
+    range(shape[0]).map((row) => Array.from(data.subarray(row * shape[1], (row + 1) * shape[1])));
+  return {
+    clone: () => custom(answer, log),
+    async fit(matrix, y, { sampleWeight }) {
+      this.seen = { x: rowsOf(matrix), y, sampleWeight };
+      log.push(this.seen);
+    },
+    async predictMatrix(matrix) {
+      const rows = rowsOf(matrix).map((row) => answer(row, this.seen));
+      return { data: Float64Array.from(rows.flat()), shape: [rows.length, rows[0].length] };
+    },
+  };
+}
+
+describe('bagging and forests', () => {
+  test('a member gets n rows drawn with replacement, and only its own features', async () => {
+    const log = [];
+    const rows = range(200).map((row) => [row, row + 1000]);
+    const options = {
+      estimator: custom((_, { y }) => [mean(y)], log),
+      maxFeaturesPerEstimator: 0.5,
+    };
+    const model = await new BaggingRegressor(options).fit(rows, range(200));
+    expect(log.map(({ y }) => y.length)).toEqual(Array(10).fill(200));
+    expect(mean(log.map(({ y }) => new Set(y).size)) / 200).toBeCloseTo(1 - 1 / Math.E, 1);
+    expect(
+      new Set(
+        log.flatMap((seen) =>
+          seen.x.map((row, index) => `${row.length} ${row[0] - seen.y[index]}`),
+        ),
+      ),
+    ).toEqual(new Set(['1 0', '1 1000']));
+    expect((await model.predict([[0, 0]]))[0]).toBeCloseTo(mean(log.flatMap(({ y }) => y)), 9);
+  });
+
+  test('without the bootstrap, maxSamples rows are drawn once each', async () => {
+    const log = [];
+    await new BaggingRegressor({
+      estimator: custom(() => [0], log),
+      bootstrap: false,
+      maxSamples: { count: 30 },
+    }).fit(column(range(100)), range(100));
+    expect(log.map(({ y }) => [y.length, new Set(y).size])).toEqual(Array(10).fill([30, 30]));
+  });
+
+  test.each(['hard', 'soft'])(
+    '%s voting is that of the members, also for the first few',
+    async (voting) => {
+      const estimator = new DecisionTreeClassifier({ maxDepth: 3 });
+      const model = await new BaggingClassifier({ estimator, voting, nEstimators: 6 }).fit(
+        x,
+        three,
+      );
+      const votes = model.estimators.map((member) =>
+        voting === 'soft'
+          ? member.predictProbaSync(x)
+          : member
+              .predictSync(x)
+              .map((label) => model.classes.map((each) => Number(each === label))),
+      );
+      for (const iterations of [6, 2]) {
+        const expected = x.flatMap((_, row) =>
+          range(3).map((k) => mean(votes.slice(0, iterations).map((own) => own[row][k]))),
+        );
+        assertAllClose(model.predictProbaSync(x, { iterations }).flat(), expected, 1e-12);
+      }
+    },
+  );
+
+  test('out-of-bag predictions use only the members that did not see the row', async () => {
+    // Each full tree remembers its rows' distinct targets exactly, which shows its bag.
+    const rows = column(range(60));
+    const y = range(60).map((row) => Math.sin(row) + row / 10);
+    const model = await new BaggingRegressor({ nEstimators: 4, oob: true }).fit(
+      [[0], ...rows],
+      [0, ...y],
+      { sampleWeight: [0, ...y.map(() => 1)] },
+    );
+    const outputs = model.estimators.map((member) => member.predictSync(rows));
+    const expected = y.map((value, row) =>
+      mean(outputs.map((own) => own[row]).filter((output) => output !== value)),
+    );
+    expect(model.oobPrediction).toEqual([
+      NaN,
+      ...expected.map((value) => (Number.isNaN(value) ? NaN : expect.closeTo(value, 10))),
+    ]);
+    const scored = range(60).filter((row) => !Number.isNaN(expected[row]));
+    expect(scored.length).toBeLessThan(60);
+    const squares = (guess) => total(scored.map((row) => (y[row] - guess(row)) ** 2));
+    expect(model.oobScore).toBeCloseTo(
+      1 - squares((row) => expected[row]) / squares(() => mean(scored.map((row) => y[row]))),
+      10,
+    );
+  });
+
+  test('the out-of-bag score estimates the held-out one, for trees and other members', async () => {
+    const [train, held] = [mixedData(2000, 1), mixedData(2000, 2)];
+    const estimator = new GradientBoostingClassifier({ nEstimators: 10 });
+    for (const model of [
+      new RandomForestClassifier({ nEstimators: 40, oob: true }),
+      new BaggingClassifier({ estimator, oob: true }),
+    ]) {
+      await model.fit(train.x, train.binary);
+      expect(Math.abs(model.oobScore - (await model.score(held.x, held.binary)))).toBeLessThan(
+        0.03,
+      );
+      expect(model.oobPrediction).toHaveLength(2000);
+    }
+    expect(() => new ExtraTreesClassifier({ oob: true })).toThrow(/set bootstrap/);
+  });
+
+  test.each([2, 3, 4])('%i rows do not crash, for 100 seeds', async (rows) => {
+    for (const seed of range(100)) {
+      for (const Model of [RandomForestClassifier, RandomForestRegressor, BaggingClassifier]) {
+        const model = await new Model({ seed, nEstimators: 3, oob: true }).fit(
+          column(range(rows)),
+          range(rows),
+        );
+        expect((await model.predictMatrix([[1]])).data.every(Number.isFinite)).toBe(true);
+      }
+    }
+  });
+
+  test('a forest is the same on 1, 2 and 5 threads', async () => {
+    const data = normalData(20_000, 10);
+    const models = [];
+    for (const threads of [1, 2, 5])
+      models.push(
+        JSON.stringify(
+          (
+            await new RandomForestClassifier({ threads, nEstimators: 24, minSamplesLeaf: 5 }).fit(
+              data.x,
+              data.y,
+            )
+          ).toJSON().model,
+        ),
+      );
+    expect(new Set(models).size).toBe(1);
+  });
+
+  test('a tree 5,000 levels deep is fitted, saved and used', async () => {
+    // Each feature marks one row, so that a split can only peel off that row.
+    const data = new Float32Array(5001 * 5000);
+    for (const row of range(5000)) data[row * 5001] = 1;
+    const matrix = { data, shape: [5001, 5000] };
+    const model = fromJSON(
+      JSON.stringify(
+        await new DecisionTreeRegressor({ maxFeatures: { count: 1 } }).fit(matrix, range(5001)),
+      ),
+    );
+    expect(model.tree(0).filter(({ count }) => count > 1)).toHaveLength(5000);
+    expect(await model.predict(matrix)).toEqual(range(5001));
+  });
+});
+
+describe('AdaBoost', () => {
+  test('is the same for any two labels, and predicts its likeliest class', async () => {
+    const fits = [
+      [-1, 1],
+      [0, 1],
+      ['no', 'yes'],
+      [false, true],
+    ].map((pair) =>
+      new AdaBoostClassifier().fit(
+        x,
+        binary.map((label) => pair[Number(label === 'yes')]),
+      ),
+    );
+    const models = await Promise.all([...fits, new AdaBoostClassifier().fit(x, three)]);
+    for (const model of models.slice(1, 4))
+      expect(model.predictProbaSync(x)).toEqual(models[0].predictProbaSync(x));
+    for (const model of models) {
+      expect(model.predictSync(x)).toEqual(
+        model.predictProbaSync(x).map((p) => model.classes[p.indexOf(Math.max(...p))]),
+      );
+    }
+  });
+
+  test("gives a learner of the user's own the textbook's weights", async () => {
+    const log = [];
+    // Round r is wrong on row r alone.
+    const learner = custom(
+      ([row], seen) => ((row % 2 === 1) !== (row === log.indexOf(seen)) ? [0, 1] : [1, 0]),
+      log,
+    );
+    const model = await new AdaBoostClassifier({ estimator: learner, nEstimators: 3 }).fit(
+      column(range(4)),
+      [0, 1, 0, 1],
+    );
+    assertAllClose(model.estimatorErrors, [1 / 4, 1 / 6, 1 / 10], 1e-12);
+    assertAllClose(
+      model.estimatorWeights,
+      [3, 5, 9].map((odds) => Math.log(odds) / 2),
+      1e-12,
+    );
+    assertAllClose(log[2].sampleWeight, [1.2, 2, 0.4, 0.4], 1e-6);
+    expect(model.trainingInfo.engine).toBe('custom');
+  });
+
+  test('boosts trees the same in the engine and as ordinary members', async () => {
+    // A subclass is not taken for a plain tree.
+    for (const [Boost, Tree, y] of [
+      [AdaBoostClassifier, DecisionTreeClassifier, three],
+      [AdaBoostRegressor, DecisionTreeRegressor, amount],
+    ]) {
+      const [fast, plain] = await Promise.all(
+        [Tree, class extends Tree {}].map((Model) =>
+          new Boost({ nEstimators: 5, maxBins: 255, estimator: new Model({ maxDepth: 1 }) }).fit(
+            x,
+            y,
+          ),
+        ),
+      );
+      expect([fast.nTrees, plain.nTrees]).toEqual([5, 0]);
+      assertAllClose(plain.estimatorWeights, fast.estimatorWeights, 1e-4);
+      assertAllClose((await plain.predictMatrix(x)).data, (await fast.predictMatrix(x)).data, 1e-4);
+    }
+  });
+});
+
+describe('voting', () => {
+  const fixed = (...values) => custom(() => values);
+  const probabilitiesOf = async (options) =>
+    (
+      await (await new VotingClassifier(options).fit([[0], [1]], ['a', 'b'])).predictProba([[0]])
+    )[0];
+
+  test('weighs hard votes, soft votes and values', async () => {
+    const estimators = [fixed(0.6, 0.4), fixed(0.1, 0.9), fixed(0.5, 0.5)];
+    expect(await probabilitiesOf({ estimators, weights: [1, 2, 1] })).toEqual([0.5, 0.5]);
+    assertAllClose(
+      await probabilitiesOf({ estimators, weights: [1, 2, 1], voting: 'soft' }),
+      [0.325, 0.675],
+      1e-12,
+    );
+    const tied = await new VotingClassifier({ estimators: estimators.slice(0, 2) }).fit(
+      [[0], [1]],
+      ['b', 'a'],
+    );
+    expect(await tied.predict([[0]])).toEqual(['a']);
+    const regressor = await new VotingRegressor({
+      estimators: [fixed(1), fixed(5)],
+      weights: [3, 1],
+    }).fit([[0]], [0]);
+    expect(await regressor.predict([[0]])).toEqual([2]);
+  });
+
+  test("its members take the ensemble's input, and their own options count", async () => {
+    const own = [
+      new DecisionTreeClassifier({
+        categoricalFeatures: ['steps'],
+        maxBins: 9,
+        classWeight: 'balanced',
+        maxDepth: 4,
+      }),
+      new RandomForestClassifier({ nEstimators: 3, seed: 5, categoricalFeatures: ['steps'] }),
+    ];
+    const model = await new VotingClassifier({ estimators: own }).fit(x, three);
+    expect(model.estimators[1].predictProbaSync(x)).toEqual(
+      (await own[1].clone().fit(x, three)).predictProbaSync(x),
+    );
+    assertAllClose(model.estimators[0].tree(0)[0].value, [1 / 3, 1 / 3, 1 / 3], 1e-6);
+    expect(model.features[2].type).toBe('category');
+  });
+
+  test('a member that lacks an ability, or misbehaves, is named', async () => {
+    const model = await new VotingRegressor({ estimators: [new Ridge(), fixed(1)] }).fit(
+      [[0], [1]],
+      [0, 1],
+    );
+    expect(() => model.predictSync([[0]])).toThrow(/estimators\[1\].* has no predictSync/);
+    expect(() => tf.tidy(() => model.predictTensor(tf.zeros([1, 1])))).toThrow(
+      /estimators\[1\].* has no predictTensor/,
+    );
+    expect(() => model.toJSON()).toThrow(/estimators\[1\].* has no toJSON/);
+    await expect(probabilitiesOf({ estimators: [fixed(1, 0, 0)] })).rejects.toThrow(
+      /estimators\[0\].* shape \[1, 3\], not \[1, 2\]/,
+    );
+  });
+
+  test("a user's wrapper of one of ours has every ability", async () => {
+    const wrap = (inner) => {
+      const methods = ['fit', 'predictMatrix', 'predictProbaSync', 'predictTensor', 'toJSON'].map(
+        (name) => [name, inner[name].bind(inner)],
+      );
+      return { ...Object.fromEntries(methods), clone: () => wrap(inner.clone()) };
+    };
+    const model = await new VotingClassifier({
+      voting: 'soft',
+      estimators: [wrap(new DecisionTreeClassifier({ maxDepth: 3 }))],
+    }).fit(x, three);
+    const expected = await model.predictProba(x);
+    const { data, shape } = model.encode(x);
+    assertAllClose(
+      tf.tidy(() => model.predictTensor(tf.tensor2d(data, shape)).dataSync()),
+      expected.flat(),
+      1e-6,
+    );
+    const loaded = fromJSON(JSON.stringify(model));
+    expect([model.predictProbaSync(x), loaded.predictProbaSync(x)]).toEqual([expected, expected]);
+    await expect(loaded.fit(x, three)).rejects.toThrow(/code is not saved/);
+  });
+
+  test.each([
+    [undefined, /estimators is required/],
+    [{ estimators: [] }, /one or more classification estimators/],
+    [{ estimators: [new Ridge()] }, /one or more classification estimators/],
+    [{ estimators: [fixed(1)], weights: [1, 2] }, /one for each of 1 estimators; received 2/],
+    [{ estimators: [fixed(1)], weights: [0] }, /not all 0/],
+  ])('bad options %# are refused', (options, message) => {
+    expect(() => new VotingClassifier(options)).toThrow(message);
+  });
+});
+
+describe('stacking', () => {
+  const remembers = (log) =>
+    custom(([row], seen) => [Number(seen.x.some(([other]) => other === row))], log);
+
+  test.each(
+    [4, kFold(40, { nSplits: 3, shuffle: false }), timeSeriesSplit(40, { nSplits: 3 })].map(
+      (cv) => [cv],
+    ),
+  )('the final estimator sees only out-of-fold predictions (%#)', async (cv) => {
+    const [members, finals] = [[], []];
+    const finalEstimator = custom((row) => [row[0]], finals);
+    const model = await new StackingRegressor({
+      estimators: [remembers(members)],
+      finalEstimator,
+      cv,
+      passthrough: true,
+    }).fit(column(range(40)), range(40));
+    const [{ x: inputs, y }] = finals;
+    expect(inputs).toEqual(y.map((row) => [0, row]));
+    expect(new Set(y).size).toBe(cv.length ? total(cv.map(({ test: rows }) => rows.length)) : 40);
+    expect([members.length, members.at(-1).y]).toEqual([(cv.length ?? cv) + 1, range(40)]);
+    expect(await model.predict([[3], [0.5]])).toEqual([1, 0]);
+  });
+
+  test('folds that leak or name no row are refused', async () => {
+    const attempt = (fold) =>
+      new StackingRegressor({ estimators: [new Ridge()], cv: [fold] }).fit(
+        column(range(4)),
+        range(4),
+      );
+    await expect(attempt({ train: [0, 1], test: [1, 2] })).rejects.toThrow(/row 1 in both/);
+    await expect(attempt({ train: [0], test: [4] })).rejects.toThrow(
+      /names row 4, but x has 4 rows/,
+    );
+  });
+
+  test('with shuffled labels it scores at chance, though its members remember every row', async () => {
+    const { below } = randomOf(1);
+    const [train, held] = [mixedData(1500, 1), mixedData(1500, 2)];
+    const [y, yHeld] = [train, held].map((part) => part.x.map(() => below(2)));
+    const estimators = [
+      new RandomForestClassifier({ nEstimators: 30 }),
+      new ExtraTreesClassifier({ nEstimators: 30 }),
+      new GradientBoostingClassifier({ nEstimators: 30 }),
+    ];
+    const model = await new StackingClassifier({ estimators }).fit(train.x, y);
+    expect(await model.estimators[1].score(train.x, y)).toBeGreaterThan(0.98);
+    // A leak would make it trust them, and so be confidently wrong.
+    expect(Math.abs(lossOf(model, held.x, yHeld) - Math.LN2)).toBeLessThan(0.01);
+    expect(Math.abs((await model.score(held.x, yHeld)) - 0.5)).toBeLessThan(0.04);
+  });
+
+  test('columns stay aligned when a fold lacks a class', async () => {
+    const y = ['b', ...range(30).map((row) => (row < 15 ? 'a' : 'c'))];
+    const rows = column([-100, ...range(30).map((row) => (row < 15 ? 0 : 1))]);
+    const theirs = custom(([value], seen) =>
+      [...new Set(seen.y)].sort().map((label) => Number(label === (value === 1 ? 'c' : 'a'))),
+    );
+    const finals = [];
+    const estimators = [
+      new DecisionTreeClassifier(),
+      new GradientBoostingClassifier({ minSamplesLeaf: 1 }),
+      theirs,
+    ];
+    await new StackingClassifier({
+      estimators,
+      finalEstimator: custom(() => [1, 0, 0], finals),
+      cv: 3,
+    }).fit(rows, y);
+    const expected = finals[0].y.map((label) =>
+      range(3).flatMap(() => (label === 'c' ? [0, 0, 1] : [1, 0, 0])),
+    );
+    expect(finals[0].x.map((row) => row.map(Math.round))).toEqual(expected);
+  });
+
+  test('nested ensembles bin once', async () => {
+    const spy = vi.spyOn(binning, 'binDataset');
+    const bagged = new BaggingClassifier({
+      nEstimators: 2,
+      estimator: new GradientBoostingClassifier({ nEstimators: 2 }),
+      maxFeaturesPerEstimator: 0.5,
+    });
+    await new StackingClassifier({
+      cv: 2,
+      estimators: [
+        bagged,
+        new VotingClassifier({
+          estimators: [
+            new AdaBoostClassifier({ nEstimators: 2 }),
+            new ExtraTreesClassifier({ nEstimators: 2 }),
+          ],
+        }),
+      ],
+    }).fit(x, binary);
+    expect(spy).toHaveBeenCalledTimes(1);
+    spy.mockRestore();
+  });
+});
