@@ -262,7 +262,9 @@ describe.each(CASES)('%s %s', (name, kind) => {
     }
   });
 
-  test.runIf(!classifies)('scales and shifts with its target', async () => {
+  if (classifies) return;
+
+  test('scales and shifts with its target', async () => {
     const expected = await values(await fitted, x);
     for (const scale of [1e-8, 1e12]) {
       const model = await create().fit(
@@ -287,9 +289,11 @@ describe.each(CASES)('%s %s', (name, kind) => {
     ).toBeCloseTo(await (await fitted).score(xHeld, yHeld), 1);
   });
 
-  test.runIf(!classifies && !name.startsWith('AdaBoost'))('predicts several outputs', async () => {
+  test('predicts several outputs, or says that it cannot', async () => {
     const pairs = (targets) => targets.map((value) => [value, 5 - 2 * value]);
-    const model = fromJSON(JSON.stringify(await create().fit(x, pairs(y))));
+    const attempt = create().fit(x, pairs(y));
+    if (name.startsWith('AdaBoost')) return expect(attempt).rejects.toThrow(/predicts one output/);
+    const model = fromJSON(JSON.stringify(await attempt));
     expect(await model.score(xHeld, pairs(yHeld))).toBeGreaterThan(0.25);
     expect(model.predictSync(xHeld)[0]).toHaveLength(2);
   });
