@@ -21,11 +21,10 @@ export type {
   ForestClassifierOptions,
   ForestOptions,
 } from './ensemble/bagging/options.js';
+export type { AnyClassifier } from './ensemble/classifier.js';
 export type { Estimator } from './ensemble/estimator.js';
 export {
-  type AnyClassifier,
   type AnyModel,
-  type AnyRegressor,
   fromJSON,
 } from './ensemble/from-json.js';
 export {
@@ -44,6 +43,7 @@ export {
 } from './ensemble/linear/index.js';
 export type { FitOptions, PredictOptions, Progress } from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
+export type { AnyRegressor } from './ensemble/regressor.js';
 export type { TrainingInfo } from './ensemble/session.js';
 export {
   StackingClassifier,

@@ -147,6 +147,9 @@ describe('bagging and forests', () => {
       expect(model.oobPrediction).toHaveLength(2000);
     }
     expect(() => new ExtraTreesClassifier({ oob: true })).toThrow(/set bootstrap/);
+    await expect(
+      new ExtraTreesClassifier({ oob: true, maxSamples: { count: 300 } }).fit(x, binary),
+    ).rejects.toThrow(/set bootstrap/);
   });
 
   test.each([2, 3, 4])('%i rows do not crash, for 100 seeds', async (rows) => {
@@ -318,6 +321,38 @@ describe('voting', () => {
     );
   });
 
+  test("a user's member cannot spoil the others, by NaN or by changing its input", async () => {
+    await expect(probabilitiesOf({ estimators: [fixed(NaN, 1)] })).rejects.toThrow(
+      /predicted NaN for row 0/,
+    );
+    const wiping = {
+      clone: () => wiping,
+      fit: ({ data }) => data.fill(0),
+      predictMatrix: ({ data, shape }) => ({ data: data.fill(0), shape }),
+    };
+    const model = await new VotingRegressor({
+      estimators: [wiping, new DecisionTreeRegressor()],
+    }).fit([[1], [2]], [2, 4]);
+    expect(await model.predict([[1], [2]])).toEqual([1, 2]);
+  });
+
+  test("a subclass's own fit is called", async () => {
+    class Doubling extends DecisionTreeRegressor {
+      fit(rows, y, options) {
+        return super.fit(
+          rows,
+          y.map((value) => 2 * value),
+          options,
+        );
+      }
+    }
+    const model = await new VotingRegressor({ estimators: [new Doubling()] }).fit(
+      [[1], [2]],
+      [2, 4],
+    );
+    expect(model.predictSync([[1], [2]])).toEqual([4, 8]);
+  });
+
   test("a user's wrapper of one of ours has every ability", async () => {
     const wrap = (inner) => {
       const methods = ['fit', 'predictMatrix', 'predictProbaSync', 'predictTensor', 'toJSON'].map(
@@ -344,7 +379,7 @@ describe('voting', () => {
   test.each([
     [undefined, /estimators is required/],
     [{ estimators: [] }, /one or more classification estimators/],
-    [{ estimators: [new Ridge()] }, /one or more classification estimators/],
+    [{ estimators: [fixed(1), new Ridge()] }, /received a regression estimator at index 1/],
     [{ estimators: [fixed(1)], weights: [1, 2] }, /one for each of 1 estimators; received 2/],
     [{ estimators: [fixed(1)], weights: [0] }, /not all 0/],
   ])('bad options %# are refused', (options, message) => {

@@ -38,7 +38,7 @@ test('metrics of labels', () => {
     4 / 5,
   ]);
   expect([f1(truth, guess), f1(truth, guess, { average: 'micro' })]).toEqual([2 / 3, 4 / 6]);
-  expect([f1([0, 0], [0, 0]), f1([1, 1], [1, 1])]).toEqual([0, 1]);
+  expect([f1([0, 0], [0, 0]), f1([-1], [-1]), f1([1, 1], [1, 1])]).toEqual([0, 0, 1]);
 });
 
 test('log loss, in each form of prediction', () => {
@@ -120,7 +120,7 @@ test('metrics of numbers', () => {
   );
   expect(mae(y, predicted, { sampleWeight: [1, 0, 3, 0] })).toBe(2.5);
   expect(rmse([[0, 0]], [[3, 5]])).toBe(4);
-  expect([r2([2, 2], [2, 2]), r2([2, 2], [2, 3])]).toEqual([1, 0]);
+  expect([r2([2, 2], [2, 2]), r2([2, 2], [2, 3]), r2([1], [2])]).toEqual([1, 0, NaN]);
 });
 
 test('NDCG', () => {
@@ -150,6 +150,8 @@ test.each([
   ],
   [() => logLoss([0, 1], [-2, 3]), /must hold probabilities/],
   [() => logLoss(['z'], [0.5], { classes: ['a', 'b'] }), /Row 0 has label "z"/],
+  [() => logLoss([0], [[1, 1]]), /gives its class 1 of 2/],
+  [() => f1(truth, guess, { average: 'binary' }), /needs option positive/],
   [() => rocAuc([1, 1], [0.2, 0.4]), /at least two classes/],
   [() => f1([0, 1], [0, 1], { positive: 'yes' }), /names "yes"/],
 ])('bad input %# is named in an error', (attempt, message) => {

@@ -77,6 +77,8 @@ const TYPED = `
       logLoss(yTest, await stack.predictProba(xTest)).toFixed(),
       search.bestEstimator.oobScore?.toFixed(),
       search.bestOptions.maxDepth?.toFixed(),
+      stack.estimators[0].predictSync(rows)[0].toUpperCase(),
+      await crossValidate(forest, rows, labels, { metric: { score: (y, p) => logLoss(y, p) / y.length, greaterIsBetter: false } }),
       loaded instanceof StackingClassifier && loaded.finalEstimator,
       (await crossValidate(new BaggingRegressor({ estimator: new Zero() }), rows, [1])).mean.toFixed(),
     ];

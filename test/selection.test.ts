@@ -51,6 +51,8 @@ describe('trainTestSplit', () => {
         ),
       ).toHaveLength(2);
     }
+    expect(split({ testSize: 0.9, stratify: range(100).map((row) => row === 0) })).not.toContain(0);
+    expect(() => split({ stratify: true })).toThrow(/100 distinct labels/);
     expect(() => split({ testSize: { count: 100 } })).toThrow(/leaves a part empty/);
     expect(() => trainTestSplit(x, [1])).toThrow(/x has 300 rows, but y has 1/);
   });
@@ -145,6 +147,39 @@ describe('crossValidate', () => {
       for (const score of scores) expect(score).toBeGreaterThan(0.35);
     },
   );
+
+  test('accepts whatever a fit on all rows does', async () => {
+    const rows = x
+      .with(0, { ...x[0], a: 'n/a', rare: 1 })
+      .map((row) => ({ ...row, a: typeof row.a === 'number' ? Math.round(row.a) : row.a }));
+    const model = new DecisionTreeClassifier({
+      categoricalFeatures: ['rare'],
+      classWeight: { 7: 2 },
+    });
+    expect((await crossValidate(model, rows, three.with(0, 7))).mean).toBeGreaterThan(0.5);
+  });
+
+  test("gives a user's own estimator a Matrix", async () => {
+    const scaling = (factor) => ({
+      options: { factor },
+      clone: (overrides) => scaling(overrides?.factor ?? factor),
+      fit({ shape }) {
+        this.shape = shape;
+      },
+      predictMatrix: ({ data, shape }) => ({ data: data.map((value) => factor * value), shape }),
+    });
+    const result = await randomSearch(
+      scaling(0),
+      { factor: [1, 2, 3] },
+      column(range(20)),
+      range(20).map((row) => 2 * row),
+    );
+    expect([result.bestOptions, result.bestScore, result.bestEstimator.shape]).toEqual([
+      { factor: 2 },
+      1,
+      [20, 1],
+    ]);
+  });
 
   test('a metric of the other task is refused', async () => {
     await expect(

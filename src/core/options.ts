@@ -5,6 +5,8 @@ export interface Rule {
   /** Completes the sentence "… must be". */
   readonly expects: string;
   accepts(value: unknown): boolean;
+  /** What is wrong with a value, where just showing it would not tell. */
+  describe?(value: unknown): string;
 }
 
 export type Rules<Options> = { readonly [Name in keyof Options]-?: Rule };
@@ -84,7 +86,7 @@ export function checkOptions<Options extends object>(
     else if (!rules[name].accepts(value)) {
       throw new EnsembleError(
         'INVALID_OPTION',
-        `Option ${name} of ${owner} must be ${rules[name].expects}; received ${show(value)}.`,
+        `Option ${name} of ${owner} must be ${rules[name].expects}; received ${(rules[name].describe ?? show)(value)}.`,
       );
     }
   }

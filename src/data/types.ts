@@ -28,3 +28,7 @@ export interface Feature {
 }
 
 export type Task = 'classification' | 'regression' | 'ranking';
+
+/** Labels, numbers, or rows of numbers, as the library hands them to a user's own code. */
+// biome-ignore lint/suspicious/noExplicitAny: which it is follows from the task, which that code knows.
+export type PlainTarget = any[];

@@ -23,7 +23,7 @@ export interface Engine {
   readonly name: EngineName;
   /** Training code is loaded here, on demand. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
-  /** A faster way than the trainer to grow plain trees that have no limit on their leaves. */
+  /** A faster way than the trainer to grow plain trees that cannot reach their limit on leaves. */
   readonly growForest?: ForestGrower;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
   /** Call inside `tf.tidy`. */

@@ -66,3 +66,6 @@ export abstract class Classifier<
     return readClasses(y, rows);
   }
 }
+
+/** `instanceof` narrows it to one class. */
+export type AnyClassifier<L extends Label = Label> = Classifier<L, SessionOptions>;

@@ -1,8 +1,7 @@
 import type { Tensor, Tensor2D } from '@tensorflow/tfjs-core';
-import { EnsembleError } from '../core/errors.js';
-import { isRecord, type Rule, rule } from '../core/options.js';
-import type { EncodeOptions } from '../data/encoder.js';
-import type { Label, Matrix, Target, Task } from '../data/types.js';
+import { EnsembleError, show } from '../core/errors.js';
+import { isRecord, type Rule } from '../core/options.js';
+import type { Label, Matrix, PlainTarget, Task } from '../data/types.js';
 
 /**
  * What an ensemble needs of a member. An estimator of your own gets `x` as a `Matrix` in which every
@@ -16,11 +15,11 @@ export interface Estimator {
   clone(): Estimator;
   fit(
     x: Matrix,
-    y: Target<Label | bigint>,
+    y: PlainTarget,
     options: { sampleWeight?: ArrayLike<number>; signal?: AbortSignal },
   ): unknown;
   /** A column per class or output. */
-  predictMatrix(x: Matrix, options?: EncodeOptions): Promise<Matrix> | Matrix;
+  predictMatrix(x: Matrix): Promise<Matrix> | Matrix;
   predictTensor?(x: Tensor): Tensor2D;
   predictSync?(x: Matrix): ArrayLike<Label | number[]>;
   predictProbaSync?(x: Matrix): number[][];
@@ -36,18 +35,24 @@ export function isEstimator(value: unknown): value is Estimator {
 }
 
 export function estimatorRule(task: Task): Rule {
-  return rule(
-    `a ${task} estimator, with clone, fit and predictMatrix`,
-    (value) => isEstimator(value) && (value.task ?? task) === task,
-  );
+  return {
+    expects: `a ${task} estimator, with clone, fit and predictMatrix`,
+    accepts: (value) => isEstimator(value) && (value.task ?? task) === task,
+    describe: (value) => (isEstimator(value) ? `a ${value.task} estimator` : show(value)),
+  };
 }
 
 export function estimatorsRule(task: Task): Rule {
-  const { accepts } = estimatorRule(task);
-  return rule(
-    `an array of one or more ${task} estimators, each with clone, fit and predictMatrix`,
-    (value) => Array.isArray(value) && value.length > 0 && value.every(accepts),
-  );
+  const { accepts, describe = show } = estimatorRule(task);
+  const firstFault = (list: unknown[]): number => list.findIndex((item) => !accepts(item));
+  return {
+    expects: `an array of one or more ${task} estimators, each with clone, fit and predictMatrix`,
+    accepts: (value) => Array.isArray(value) && value.length > 0 && firstFault(value) < 0,
+    describe: (value) =>
+      Array.isArray(value) && value.length > 0
+        ? `${describe(value[firstFault(value)])} at index ${firstFault(value)}`
+        : show(value),
+  };
 }
 
 export function checkHasEstimators(estimators?: readonly Estimator[]): void {

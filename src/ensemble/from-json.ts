@@ -12,22 +12,18 @@ import {
   RandomForestRegressor,
 } from './bagging/forests.js';
 import { internals } from './base.js';
-import type { Classifier } from './classifier.js';
+import type { AnyClassifier } from './classifier.js';
 import type { Estimator } from './estimator.js';
 import {
   GradientBoostingClassifier,
   GradientBoostingRegressor,
 } from './gradient-boosting/index.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
-import type { RegressionValue, Regressor } from './regressor.js';
-import type { SessionOptions } from './session.js';
+import type { AnyRegressor, RegressionValue } from './regressor.js';
 import { StackingClassifier, StackingRegressor } from './stacking/index.js';
 import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
 import { VotingClassifier, VotingRegressor } from './voting.js';
 
-/** `instanceof` narrows these to one class. */
-export type AnyClassifier<L extends Label = Label> = Classifier<L, SessionOptions>;
-export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, SessionOptions>;
 export type AnyModel = AnyClassifier | AnyRegressor<RegressionValue>;
 
 const ESTIMATORS = {

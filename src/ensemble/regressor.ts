@@ -60,3 +60,6 @@ export abstract class Regressor<
     return readNumbers(y, rows);
   }
 }
+
+/** `instanceof` narrows it to one class. */
+export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, SessionOptions>;

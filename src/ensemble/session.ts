@@ -106,7 +106,7 @@ export class FitSession {
       Math.min(maxLeaves, 2 ** maxDepth),
     );
     const task = { ...forest, table, target: data.target, signal: this.signal };
-    yield* engine.growForest && maxLeaves === Infinity
+    yield* engine.growForest && maxLeaves >= table.rows
       ? engine.growForest(task, threads)
       : growForestWith((each) => engine.createTrainer(each, threads), task);
   }

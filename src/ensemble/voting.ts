@@ -5,11 +5,13 @@ import { type AnyTarget, targetWidth } from '../data/targets.js';
 import type { Label } from '../data/types.js';
 import type { Algorithm } from './algorithm.js';
 import { VOTE_RULES, type VoteOptions } from './bagging/options.js';
+import type { AnyClassifier } from './classifier.js';
 import { Classifier } from './classifier.js';
 import { checkHasEstimators, type Estimator, estimatorsRule } from './estimator.js';
 import { Committee } from './members/committee.js';
 import { Member } from './members/member.js';
 import { COMMON_DEFAULTS, COMMON_RULES, type CommonOptions } from './options.js';
+import type { AnyRegressor } from './regressor.js';
 import { type RegressionValue, Regressor } from './regressor.js';
 
 export interface VotingOptions extends CommonOptions {
@@ -79,8 +81,8 @@ export class VotingClassifier<L extends Label = Label> extends Classifier<L, Cla
     );
   }
 
-  get estimators(): Estimator[] {
-    return [...(this.fitted.predictor.estimators ?? [])];
+  get estimators(): AnyClassifier<L>[] {
+    return [...(this.fitted.predictor.estimators ?? [])] as AnyClassifier<L>[];
   }
 }
 
@@ -94,7 +96,7 @@ export class VotingRegressor<Y extends RegressionValue = number> extends Regress
     super({ ...shared, name: 'VotingRegressor', rules, defaults: COMMON_DEFAULTS }, options);
   }
 
-  get estimators(): Estimator[] {
-    return [...(this.fitted.predictor.estimators ?? [])];
+  get estimators(): AnyRegressor<Y>[] {
+    return [...(this.fitted.predictor.estimators ?? [])] as AnyRegressor<Y>[];
   }
 }

@@ -99,8 +99,14 @@ export function f1(yTrue: Target<Label>, yPred: Target<Label>, options: F1Option
   if (average === 'micro') return sum(counts.map((row, k) => row[k])) / sum(support);
   if (average === 'weighted')
     return sum(scores.map((score, k) => score * support[k])) / sum(support);
-  // Alone, 0 and false are still the negative class.
-  const last = classes.length === 1 && !classes[0] ? true : classes[classes.length - 1];
+  if (classes.length > 2 && options.positive === undefined) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `With ${classes.length} classes, a binary f1 needs option positive.`,
+    );
+  }
+  // Alone, 0, −1 and false are still the negative class.
+  const last = classes.length === 1 && Number(classes[0]) <= 0 ? true : classes[classes.length - 1];
   const index = classes.indexOf(options.positive ?? last);
   if (index >= 0 || classes.length === 1) return scores[index] ?? 0;
   throw new EnsembleError(

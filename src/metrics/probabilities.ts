@@ -12,6 +12,8 @@ import {
 } from './inputs.js';
 
 const MIN_PROBABILITY = 1e-15;
+/** Allows for probabilities that were rounded to a few digits. */
+const SLACK = 0.02;
 
 /** The mean of −ln p(true class). */
 export function logLoss(
@@ -23,10 +25,12 @@ export function logLoss(
   const { labels, columns } = scoresByClass(pair, options.classes);
   return weightedMean(pair.weights, (row) => {
     const p = columns[labels[row]][row];
-    if (p >= 0 && p <= 1 + 1e-6) return -Math.log(Math.max(p, MIN_PROBABILITY));
+    const total = sum(columns.map((column) => column[row]));
+    if (p >= 0 && p <= 1 + SLACK && Math.abs(total - 1) <= SLACK)
+      return -Math.log(Math.max(p, MIN_PROBABILITY));
     throw new EnsembleError(
       'INVALID_DATA',
-      `Row ${row} of yPred must hold probabilities, but gives its class ${p}.`,
+      `Row ${row} of yPred must hold probabilities, but gives its class ${p} of ${total}.`,
     );
   });
 }

@@ -48,9 +48,10 @@ export function mae(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {})
   );
 }
 
-/** 1 − Σ(y − ŷ)² / Σ(y − ȳ)². A constant y scores 1 if it is matched, or else 0. */
+/** 1 − Σ(y − ŷ)² / Σ(y − ȳ)². A constant y scores 1 if it is matched, or else 0; one row, NaN. */
 export function r2(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
   return meanOverOutputs('r2', yTrue, yPred, options, (errors, weights, truth) => {
+    if (truth.length < 2) return NaN;
     const offset = weightedMean(weights, (row) => truth[row] - truth[0]);
     const spread = rootMeanSquare(
       truth.map((value) => value - truth[0] - offset),

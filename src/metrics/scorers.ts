@@ -1,6 +1,6 @@
 import { argMax } from '../core/math.js';
 import { either, isRecord, oneOf, rule } from '../core/options.js';
-import type { Label, Matrix, Target } from '../data/types.js';
+import type { Label, Matrix, PlainTarget, Target } from '../data/types.js';
 import { accuracy, f1 } from './labels.js';
 import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
 import { ndcg } from './ranking.js';
@@ -9,7 +9,7 @@ import { mae, r2, rmse } from './regression.js';
 /** Scores a model's `'value'` output. */
 export interface Scorer {
   /** A classifier's columns are in the order of `classes`. */
-  score(yTrue: Target<Label>, prediction: Matrix, classes?: readonly Label[]): number;
+  score(yTrue: PlainTarget, prediction: Matrix, classes?: readonly Label[]): number;
   readonly greaterIsBetter: boolean;
 }
 
@@ -28,7 +28,7 @@ const byValues = (
   metric: (yTrue: Target<number>, yPred: Matrix) => number,
   greaterIsBetter: boolean,
 ): Scorer => ({
-  score: (yTrue, prediction) => metric(yTrue as Target<number>, prediction),
+  score: (yTrue, prediction) => metric(yTrue, prediction),
   greaterIsBetter,
 });
 

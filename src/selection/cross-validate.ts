@@ -1,16 +1,27 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { abortSignal, checkOptions, perRow, type Rules, seedRule } from '../core/options.js';
+import { type Dataset, readDataset } from '../data/dataset.js';
 import { CV_RULE, checkFolds, type Fold, kFold } from '../data/folds.js';
 import { downloadMatrix, isTensor } from '../data/matrix.js';
-import { subsetTarget } from '../data/subset.js';
-import { isClassTarget, openValues, readClasses, readNumbers } from '../data/targets.js';
-import type { Input, Label, Matrix, Target } from '../data/types.js';
+import { subsetDataset, subsetMatrix, subsetTarget } from '../data/subset.js';
+import {
+  type AnyTarget,
+  isClassTarget,
+  openValues,
+  readClasses,
+  readNumbers,
+} from '../data/targets.js';
+import type { Input, Label, Target } from '../data/types.js';
 import { readWeights } from '../data/weights.js';
-import { outputsOf } from '../ensemble/base.js';
+import { backendReady } from '../engine/backend.js';
+import { internals, isOurs, outputsOf } from '../ensemble/base.js';
+import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
-import { ExternalPredictor, plainTarget } from '../ensemble/members/external.js';
-import { distinctLabels } from '../metrics/inputs.js';
+import { plainTarget } from '../ensemble/members/external.js';
+import { Member, valuesDuringFit } from '../ensemble/members/member.js';
+import { COMMON_DEFAULTS } from '../ensemble/options.js';
+import { FitSession } from '../ensemble/session.js';
 import {
   CLASSIFIER_SCORERS,
   METRIC_RULE,
@@ -18,7 +29,7 @@ import {
   REGRESSOR_SCORERS,
   type Scorer,
 } from '../metrics/scorers.js';
-import { countRows, takeRows } from './take-rows.js';
+import { countRows } from './take-rows.js';
 
 export interface CrossValidateOptions {
   /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
@@ -56,18 +67,28 @@ function scorerFor(classifies: boolean, metric: Metric = classifies ? 'accuracy'
   );
 }
 
-/** Reads the data and draws the folds once, for any number of estimators of one task. */
-export async function prepareFolds(
+/** The part of a search that is the same for every estimator of one task. */
+export interface Experiment {
+  readonly scorer: Scorer;
+  evaluate(estimator: Estimator): Promise<CrossValidation>;
+  /** A clone, fitted on all rows. */
+  refit(estimator: Estimator): Promise<Estimator>;
+}
+
+export async function prepareExperiment(
   example: Estimator,
   given: Input,
-  y: unknown,
-  { cv = 5, metric, sampleWeight, seed = 0, signal }: CrossValidateOptions,
-): Promise<{ scorer: Scorer; evaluate(estimator: Estimator): Promise<CrossValidation> }> {
-  if (!isEstimator(example))
+  y: Target<Label | bigint>,
+  options: CrossValidateOptions,
+): Promise<Experiment> {
+  const { cv = 5, metric, sampleWeight, seed = 0, signal } = options;
+  if (!isEstimator(example)) {
     throw new EnsembleError(
       'INVALID_OPTION',
       `The estimator must have clone, fit and predictMatrix; received ${show(example)}.`,
     );
+  }
+  await backendReady();
   const x = isTensor(given) ? await downloadMatrix(given) : given;
   const rows = countRows(x);
   const classifies = example.task
@@ -81,44 +102,56 @@ export async function prepareFolds(
   const stratify = isClassTarget(target) ? target.labels : undefined;
   const folds =
     typeof cv === 'number' ? kFold(rows, { nSplits: cv, stratify, seed }) : checkFolds(cv, rows);
-  const outputs = outputsOf(target);
 
-  const scoreFold = async (
-    template: Estimator,
-    { train, test }: Record<keyof Fold, Int32Array>,
-  ): Promise<number> => {
-    const estimator = template.clone();
-    const yTrain = plainTarget(subsetTarget(target, train));
-    try {
-      // Estimators get x in the caller's form, so that each fold finds its own schema and bins.
-      await estimator.fit(takeRows(x, train) as Matrix, yTrain, {
-        sampleWeight: weights && takeRows(weights, train),
-        signal,
-      });
-      const seen = classifies ? distinctLabels(yTrain as Label[]) : undefined;
-      const values = await estimator.predictMatrix(takeRows(x, test) as Matrix, {
-        absentFeatures: 'missing',
-      });
-      const aligned = new ExternalPredictor(estimator, 'estimator', outputs, seen).align(
-        values,
-        test.length,
-      );
-      return scorer.score(plainTarget(subsetTarget(target, test)), aligned, outputs.classes);
-    } finally {
-      estimator.dispose?.();
-    }
-  };
+  // Column types and classes are settled on all rows, as a fit would settle them.
+  const open = async (
+    estimator: Estimator,
+  ): Promise<{ data: Dataset<AnyTarget>; session: FitSession }> => ({
+    data: await readDataset(
+      { x, y, signal },
+      isOurs(estimator) ? estimator[internals].schemaOptions() : COMMON_DEFAULTS,
+      () => target,
+    ),
+    session: new FitSession(isOurs(estimator) ? estimator.options : COMMON_DEFAULTS, { signal }),
+  });
   return {
     scorer,
     async evaluate(estimator) {
+      const { data, session } = await open(estimator);
       const scores: number[] = [];
-      for (const fold of folds) scores.push(await scoreFold(estimator, fold));
+      for (const { train, test } of folds) {
+        const own = new Float64Array(rows);
+        for (const row of train) own[row] += weights?.[row] ?? 1;
+        // With no origin to share, each fold is binned on its own training rows.
+        const member = await Member.fit(
+          estimator,
+          'estimator',
+          { ...subsetDataset(data, own), origin: undefined },
+          session,
+        );
+        const values = await valuesDuringFit(
+          member,
+          subsetMatrix(data.x, { rows: test }),
+          session,
+        ).finally(() => member.dispose());
+        scores.push(
+          scorer.score(plainTarget(subsetTarget(target, test)), values, outputsOf(target).classes),
+        );
+      }
       const mean = sum(scores) / scores.length;
       return {
         scores,
         mean,
         std: Math.sqrt(sum(scores.map((score) => (score - mean) ** 2)) / scores.length),
       };
+    },
+    async refit(estimator) {
+      if (isOurs(estimator)) {
+        const model = estimator.clone() as AnyClassifier;
+        return model.fit(x, y as Target<Label>, { sampleWeight: weights, signal });
+      }
+      const { data, session } = await open(estimator);
+      return (await Member.fit(estimator, 'estimator', data, session, { weights })).estimator;
     },
   };
 }
@@ -130,7 +163,7 @@ export async function crossValidate(
   y: Target<Label | bigint>,
   options: CrossValidateOptions = {},
 ): Promise<CrossValidation> {
-  const { evaluate } = await prepareFolds(
+  const { evaluate } = await prepareExperiment(
     estimator,
     x,
     y,

@@ -1,13 +1,13 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { checkOptions, integer, isFiniteNumber, isRecord } from '../core/options.js';
 import { type Random, randomStream } from '../core/random.js';
-import type { Input, Label, Matrix, Target } from '../data/types.js';
+import type { Input, Label, Target } from '../data/types.js';
 import type { Estimator } from '../ensemble/estimator.js';
 import {
   CROSS_VALIDATE_RULES,
   type CrossValidateOptions,
   type CrossValidation,
-  prepareFolds,
+  prepareExperiment,
 } from './cross-validate.js';
 
 export interface Range {
@@ -104,7 +104,7 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
       'INVALID_OPTION',
       `The search space must be an object; received ${show(space)}.`,
     );
-  const { scorer, evaluate } = await prepareFolds(estimator, x, y, shared);
+  const { scorer, evaluate, refit } = await prepareExperiment(estimator, x, y, shared);
   const settings: Partial<Model['options']>[] = drawSettings(
     space,
     nIter,
@@ -121,12 +121,7 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
     sign * b.mean > sign * a.mean || Number.isNaN(a.mean) ? b : a,
   );
 
-  const bestEstimator = candidates[trials.indexOf(best)];
-  const { sampleWeight, signal } = shared;
-  await bestEstimator.fit(x as Matrix, y, {
-    sampleWeight: sampleWeight as ArrayLike<number>,
-    signal,
-  });
+  const bestEstimator = await refit(candidates[trials.indexOf(best)]);
   return {
     bestOptions: best.options,
     bestScore: best.mean,

@@ -68,11 +68,18 @@ export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>
   const isTest = new Uint8Array(rows);
   // Rounding the running total gives each group its share to within a row, and the exact sum.
   let [seen, taken] = [0, 0];
-  for (const group of groups) {
+  // Every group keeps a row to train on; the larger ones, which come later, make up for that.
+  for (const group of groups.sort((a, b) => a.length - b.length)) {
     seen += group.length;
-    const count = Math.round((seen * testRows) / rows) - taken;
+    const count = Math.min(Math.round((seen * testRows) / rows) - taken, group.length - 1);
     for (const row of group.slice(group.length - count)) isTest[row] = 1;
     taken += count;
+  }
+  if (taken < testRows) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option stratify has ${groups.length} distinct labels, too many for ${rows - testRows} training rows.`,
+    );
   }
   const [train, test] = [0, 1].map((side) => rowOrder(rows).filter((row) => isTest[row] === side));
   return {

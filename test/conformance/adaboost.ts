@@ -150,6 +150,15 @@ export function adaBoostCases(engine) {
       );
     },
 
+    async 'does not take a tree for perfect beside a target a million times the rest'() {
+      const y = range(100).map((row) => (row === 99 ? 1e7 : Math.sin(row / 9)));
+      const model = await new AdaBoostRegressor({ engine, nEstimators: 3 }).fit(
+        column(range(100)),
+        y,
+      );
+      assert.ok(model.estimatorErrors[0] > 0.01 && model.nTrees > 1);
+    },
+
     async 'gives no NaN at a learning rate of 3 for 500 rounds'() {
       const few = x.slice(0, 60);
       for (const [Model, y] of [

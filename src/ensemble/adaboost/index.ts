@@ -7,6 +7,7 @@ import { readRecord } from '../../format/values.js';
 import { plainTask } from '../../tree/plain-learner.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm, Trained } from '../algorithm.js';
+import type { AnyClassifier } from '../classifier.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, estimatorRule } from '../estimator.js';
 import { Committee } from '../members/committee.js';
@@ -17,6 +18,7 @@ import {
   COMMON_RULES,
   type CommonOptions,
 } from '../options.js';
+import type { AnyRegressor } from '../regressor.js';
 import { Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import {
@@ -137,8 +139,8 @@ export class AdaBoostClassifier<L extends Label = Label> extends Classifier<
     super(classification(), options);
   }
 
-  get estimators(): Estimator[] {
-    return fittedMembers(this.fitted, this.options.estimator);
+  get estimators(): AnyClassifier<L>[] {
+    return fittedMembers(this.fitted, this.options.estimator) as AnyClassifier<L>[];
   }
 
   /** Each round's α. */
@@ -158,8 +160,8 @@ export class AdaBoostRegressor extends Regressor<number, Resolved<AdaBoostOption
     super(regression(), options);
   }
 
-  get estimators(): Estimator[] {
-    return fittedMembers(this.fitted, this.options.estimator);
+  get estimators(): AnyRegressor[] {
+    return fittedMembers(this.fitted, this.options.estimator) as AnyRegressor[];
   }
 
   /** Each round's learningRate · ln((1 − ε)/ε). */

@@ -4,9 +4,10 @@ import type { Dataset } from '../../data/dataset.js';
 import { copyWeights } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import { LOWEST_LOG_WEIGHT, type Trainer, type TrainingTask } from '../../tree/contract.js';
-import { type GrowingNode, leafParts } from '../../tree/growing-node.js';
+import { type GrowingNode, keptNodes, leafParts } from '../../tree/growing-node.js';
 import { growPlainTree, meanTarget } from '../../tree/plain-learner.js';
 import type { TreeRecipe } from '../../tree/plain-tree.js';
+import { createPurityTest } from '../../tree/purity.js';
 import type { Tree } from '../../tree/tree.js';
 import type { Estimator } from '../estimator.js';
 import { Member, valuesDuringFit } from '../members/member.js';
@@ -32,6 +33,7 @@ export function treeLearner(
     const likeliest = argMax(means, 0, means.length);
     return isClassTarget(target) ? means.map((_, k) => Number(k === likeliest)) : means;
   };
+  let leaves: GrowingNode[] = [];
   return {
     async fit(round) {
       const { root, tree } = await growPlainTree(
@@ -44,12 +46,14 @@ export function treeLearner(
       await trainer.addToScores(
         leafParts(root).map(({ part, leaf }) => ({ node: part, values: outputOf(leaf) })),
       );
+      leaves = keptNodes(root).filter(({ kept }) => !kept);
       return tree;
     },
     async measure() {
       const errors = await reweigher.measure();
       // A leaf's mean is rounded, so a tree that is exact still errs by a step of float32.
-      return errors.largest < 1e-6 ? { largest: 0, mean: 0 } : errors;
+      const isExact = errors.largest < 1e-6 && leaves.every(createPurityTest(task.table, target));
+      return isExact ? { largest: 0, mean: 0 } : errors;
     },
     reweigh: (rate) => reweigher.reweigh(rate),
   };

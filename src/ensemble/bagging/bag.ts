@@ -12,7 +12,7 @@ import { Committee } from '../members/committee.js';
 import { Member } from '../members/member.js';
 import type { FitSession, SessionOptions } from '../session.js';
 import { countOf, type DecisionTreeOptions, recipeOf } from '../trees/options.js';
-import type { SamplingOptions, VoteOptions } from './options.js';
+import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
 import { OutOfBag } from './out-of-bag.js';
 
 export type BagOptions = SessionOptions &
@@ -46,7 +46,10 @@ function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Ba
     ).sort(),
   ];
   const draws = countOf('maxSamples', maxSamples, data.rows, bootstrap);
-  if (!bootstrap && draws === data.rows) return { seed, features };
+  if (!bootstrap && draws === data.rows) {
+    checkSampling({ ...options, maxSamples: 1 });
+    return { seed, features };
+  }
 
   const counts = new Float32Array(data.rows);
   if (bootstrap)

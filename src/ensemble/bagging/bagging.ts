@@ -4,10 +4,11 @@ import type { Label } from '../../data/types.js';
 import { readRecord } from '../../format/values.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm } from '../algorithm.js';
-import { type Estimator, estimatorRule } from '../estimator.js';
+import type { AnyClassifier } from '../classifier.js';
+import { estimatorRule } from '../estimator.js';
 import { Committee } from '../members/committee.js';
 import { COMMON_DEFAULTS, COMMON_RULES } from '../options.js';
-import type { RegressionValue } from '../regressor.js';
+import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
@@ -67,8 +68,8 @@ export class BaggingClassifier<L extends Label = Label> extends BaggedClassifier
     super(classification(), options);
   }
 
-  get estimators(): Estimator[] {
-    return fittedMembers(this.fitted, this.options.estimator);
+  get estimators(): AnyClassifier<L>[] {
+    return fittedMembers(this.fitted, this.options.estimator) as AnyClassifier<L>[];
   }
 }
 
@@ -81,7 +82,7 @@ export class BaggingRegressor<Y extends RegressionValue = number> extends Bagged
     super(regression(), options);
   }
 
-  get estimators(): Estimator[] {
-    return fittedMembers(this.fitted, this.options.estimator);
+  get estimators(): AnyRegressor<Y>[] {
+    return fittedMembers(this.fitted, this.options.estimator) as AnyRegressor<Y>[];
   }
 }

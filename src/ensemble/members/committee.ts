@@ -1,4 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../../core/errors.js';
+import { sum } from '../../core/math.js';
 import { joinColumns } from '../../data/subset.js';
 import type { Matrix } from '../../data/types.js';
 import { readVotes, writeVotes } from '../../format/forest.js';
@@ -102,7 +104,9 @@ export class Committee implements Predictor {
 
   private voters(request: Request): readonly Member[] {
     refuseLeaves(request);
-    return this.members.slice(0, roundsFor(request, this.members.length));
+    const count = roundsFor(request, this.members.length);
+    if (sum(this.firstVotes(count).weights) > 0) return this.members.slice(0, count);
+    throw new EnsembleError('INVALID_OPTION', `The first ${count} members have no weight.`);
   }
 
   private firstVotes(count: number): Votes {

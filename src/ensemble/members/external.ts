@@ -11,6 +11,9 @@ import type { Json } from '../../format/values.js';
 import type { Estimator } from '../estimator.js';
 import type { Prediction, Predictor } from '../predictor.js';
 
+/** Other members read the same rows, and this one may scale them in place. */
+const copy = ({ data, shape }: Matrix): Matrix => ({ data: data.slice(), shape });
+
 export function plainTarget(target: AnyTarget): Label[] | number[][] {
   if (isClassTarget(target)) return Array.from(target.labels, (label) => target.classes[label]);
   if (!target.multiOutput) return Array.from(target.columns[0]);
@@ -33,8 +36,8 @@ export async function fitExternal(
   const target = subsetTarget(data.target, rows);
   const { weights } = data;
   const sampleWeight = weights && rows ? Float32Array.from(rows, (row) => weights[row]) : weights;
-  await estimator.fit(subsetMatrix(data.x, { rows }), plainTarget(target), {
-    sampleWeight,
+  await estimator.fit(copy(subsetMatrix(data.x, { rows })), plainTarget(target), {
+    sampleWeight: sampleWeight?.slice(),
     signal,
   });
   if (!isClassTarget(target)) return undefined;
@@ -68,7 +71,7 @@ export class ExternalPredictor implements Predictor {
 
   async predict(x: Matrix): Promise<Prediction> {
     return {
-      ...this.align(await this.estimator.predictMatrix(x), x.shape[0]),
+      ...this.align(await this.estimator.predictMatrix(copy(x)), x.shape[0]),
       engine: 'custom',
       backend: activeBackend(),
     };
@@ -76,11 +79,11 @@ export class ExternalPredictor implements Predictor {
 
   predictSync(x: Matrix): Matrix {
     const { estimator, classes } = this;
-    const rows = classes ? estimator.predictProbaSync?.(x) : estimator.predictSync?.(x);
+    const rows = classes ? estimator.predictProbaSync?.(copy(x)) : estimator.predictSync?.(copy(x));
     // A classifier that gives only labels is sure of them.
     const sure = (label: unknown): number[] => classes?.map((each) => Number(each === label)) ?? [];
     const values =
-      rows ?? Array.from(estimator.predictSync?.(x) ?? this.lacks('predictSync'), sure);
+      rows ?? Array.from(estimator.predictSync?.(copy(x)) ?? this.lacks('predictSync'), sure);
     const data = Float64Array.from(
       Array.from<unknown>(values).flatMap((row) => (isList(row) ? Array.from(row) : row)),
       Number,
@@ -111,14 +114,17 @@ export class ExternalPredictor implements Predictor {
     this.estimator.dispose?.();
   }
 
-  align(values: unknown, rows: number): Matrix {
+  private align(values: unknown, rows: number): Matrix {
     if (!isMatrix(values, `The prediction of ${this.name}`))
       throw this.fault(`predicted ${show(values)}, not a Matrix`);
     this.checkShape(values.shape, rows);
     const { places, width } = this;
     const data = new Float64Array(rows * width);
     for (let i = 0; i < values.data.length; i++) {
-      data[Math.floor(i / places.length) * width + places[i % places.length]] = values.data[i];
+      const row = Math.floor(i / places.length);
+      if (!Number.isFinite(values.data[i]))
+        throw this.fault(`predicted ${values.data[i]} for row ${row}`);
+      data[row * width + places[i % places.length]] = values.data[i];
     }
     return { data, shape: [rows, width] };
   }

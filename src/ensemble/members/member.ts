@@ -13,8 +13,10 @@ import {
 } from '../../format/values.js';
 import type { ReadContext } from '../algorithm.js';
 import { internals, isOurs, outputsOf } from '../base.js';
+import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
 import type { Prediction, Predictor, Request } from '../predictor.js';
+import { Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import { ExternalPredictor, fitExternal } from './external.js';
 
@@ -26,6 +28,11 @@ export interface Variation {
   readonly weights?: Float64Array;
   readonly columns?: readonly number[];
   readonly seed?: number;
+}
+
+/** A user's subclass that has a `fit` of its own must be fitted through it. */
+function overridesFit({ fit }: Estimator): boolean {
+  return fit !== Classifier.prototype.fit && fit !== Regressor.prototype.fit;
 }
 
 /** A fitted estimator inside an ensemble. It takes the ensemble's coded rows, and gives its values. */
@@ -44,7 +51,7 @@ export class Member {
   ): Promise<Member> {
     const { counts, columns, seed } = variation;
     const base = variation.weights ?? (counts && copyWeights(data));
-    if (isOurs(template)) {
+    if (isOurs(template) && !overridesFit(template)) {
       const estimator = template.clone(seed === undefined ? {} : { seed });
       const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
       await estimator[internals].trainWithin(subsetDataset(data, weights, columns), session);
@@ -75,6 +82,13 @@ export class Member {
       saved.columns === undefined
         ? undefined
         : readNumbers(saved.columns, `${path}.columns`, undefined, 'a feature', isFeature);
+    if (saved.external && readRecord(saved.model, `${path}.model`).format === undefined) {
+      throw invalidModel(
+        `${path}.model`,
+        "one of this library's models, and not an estimator's own format",
+        saved.model,
+      );
+    }
     const estimator = load(saved.model);
     const fitted = isOurs(estimator) ? estimator[internals].fitted() : undefined;
     if (fitted?.encoder.features.length !== (columns ?? features).length) {

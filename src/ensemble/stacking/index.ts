@@ -9,6 +9,7 @@ import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.j
 import type { Label, Matrix } from '../../data/types.js';
 import { normalizeWeights } from '../../data/weights.js';
 import type { Trained } from '../algorithm.js';
+import type { AnyClassifier } from '../classifier.js';
 import { Classifier } from '../classifier.js';
 import { checkHasEstimators, type Estimator, estimatorRule, estimatorsRule } from '../estimator.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
@@ -20,6 +21,7 @@ import {
   COMMON_RULES,
   type CommonOptions,
 } from '../options.js';
+import type { AnyRegressor } from '../regressor.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import { finalFeatures, finalInput, Stack } from './stack.js';
@@ -156,12 +158,12 @@ export class StackingClassifier<L extends Label = Label> extends Classifier<
   }
 
   /** Refitted on all rows. */
-  get estimators(): Estimator[] {
-    return [...(this.fitted.predictor as Stack).estimators];
+  get estimators(): AnyClassifier<L>[] {
+    return [...(this.fitted.predictor as Stack).estimators] as AnyClassifier<L>[];
   }
 
-  get finalEstimator(): Estimator {
-    return (this.fitted.predictor as Stack).finalEstimator;
+  get finalEstimator(): AnyClassifier<L> {
+    return (this.fitted.predictor as Stack).finalEstimator as AnyClassifier<L>;
   }
 }
 
@@ -180,11 +182,11 @@ export class StackingRegressor<Y extends RegressionValue = number> extends Regre
   }
 
   /** Refitted on all rows. */
-  get estimators(): Estimator[] {
-    return [...(this.fitted.predictor as Stack).estimators];
+  get estimators(): AnyRegressor<Y>[] {
+    return [...(this.fitted.predictor as Stack).estimators] as AnyRegressor<Y>[];
   }
 
-  get finalEstimator(): Estimator {
-    return (this.fitted.predictor as Stack).finalEstimator;
+  get finalEstimator(): AnyRegressor<Y> {
+    return (this.fitted.predictor as Stack).finalEstimator as AnyRegressor<Y>;
   }
 }
