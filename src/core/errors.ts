@@ -47,3 +47,12 @@ export function outOfMemory(what: string, needed: number, limit: number): Ensemb
     `${what} needs ${size(needed)}, but the limit is ${size(limit)}.`,
   );
 }
+
+/** A handler that says which part of a call an error is about. */
+export function rethrowFrom(part: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof EnsembleError
+      ? new EnsembleError(error.code, `In ${part}: ${error.message}`, { cause: error })
+      : error;
+  };
+}

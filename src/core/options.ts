@@ -46,6 +46,13 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export function between(low: number, high: number): Rule {
+  return rule(
+    `a number between ${low} and ${high}`,
+    (value) => isFiniteNumber(value) && value > low && value < high,
+  );
+}
+
 export const positive = rule('a number above 0', (value) => isFiniteNumber(value) && value > 0);
 export const nonNegative = rule(
   'a number of at least 0',

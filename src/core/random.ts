@@ -14,15 +14,18 @@ export function drawSeed(random: Random): number {
   return Math.floor(random() * 2 ** 32);
 }
 
-/** A counter put through a hash: cheap enough to start afresh at every node of a tree. */
+/** 32 random bits for each row. The kernels of `simd` and `webgpu` compute the same. */
+export function hashRow(seed: number, row: number): number {
+  const counter = (seed + Math.imul(row, 0x9e3779b9)) | 0;
+  let bits = Math.imul(counter ^ (counter >>> 16), 0x21f0aaad);
+  bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
+  return (bits ^ (bits >>> 15)) >>> 0;
+}
+
+/** A counter put through that hash: cheap enough to start afresh at every node of a tree. */
 export function hashStream(seed: number): Random {
-  let counter = seed;
-  return () => {
-    counter = (counter + 0x9e3779b9) | 0;
-    let bits = Math.imul(counter ^ (counter >>> 16), 0x21f0aaad);
-    bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
-    return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
-  };
+  let counter = 0;
+  return () => hashRow(seed, ++counter) / 2 ** 32;
 }
 
 /** `count` distinct numbers below `size`, in random order. */

@@ -56,6 +56,7 @@ export async function readDataset<Target>(
   { x, y, sampleWeight, signal }: RawDataset,
   options: SchemaOptions & { readonly classWeight?: ClassWeight },
   readTarget: (y: Values, rows: RowSelection) => Target,
+  known?: Encoder,
 ): Promise<Dataset<Target>> {
   const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
   if (source.rows === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
@@ -73,7 +74,7 @@ export async function readDataset<Target>(
   const rows = weights ? weighted(weights) : { count: source.rows };
 
   const target = readTarget(values, rows);
-  const encoder = new Encoder(await inferFeatures(source, rows, options, signal));
+  const encoder = known ?? new Encoder(await inferFeatures(source, rows, options, signal));
   return {
     encoder,
     rows: rows.count,

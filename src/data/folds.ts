@@ -84,6 +84,26 @@ export function groupRows(order: Int32Array, given: unknown, name: string): numb
   return [...groups.values()];
 }
 
+/** Takes up to `testRows` from the ends of the groups, in proportion to their sizes. */
+export function holdOut(
+  groups: (number[] | Int32Array)[],
+  rows: number,
+  testRows: number,
+): Record<keyof Fold, Int32Array> {
+  const isTest = new Uint8Array(rows);
+  // Rounding the running total gives each group its share to within a row, and the exact sum.
+  let [seen, taken] = [0, 0];
+  // Every group keeps a row to train on; the larger ones, which come later, make up for that.
+  for (const group of groups.sort((a, b) => a.length - b.length)) {
+    seen += group.length;
+    const count = Math.min(Math.round((seen * testRows) / rows) - taken, group.length - 1);
+    for (const row of group.slice(group.length - count)) isTest[row] = 1;
+    taken += count;
+  }
+  const [train, test] = [0, 1].map((side) => indices(rows).filter((row) => isTest[row] === side));
+  return { train, test };
+}
+
 /** Each row is in the test part of exactly one fold. */
 export function kFold(
   nRows: number,

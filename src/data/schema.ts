@@ -14,14 +14,19 @@ export interface SchemaOptions {
   readonly maxBins: number;
 }
 
-function markedColumns(names: string[], marks: readonly (string | number)[]): Set<number> {
+/** The indices of the columns that an option names or numbers. */
+export function findColumns(
+  option: string,
+  names: string[],
+  marks: readonly (string | number)[],
+): Set<number> {
   return new Set(
     marks.map((mark) => {
       const index = typeof mark === 'number' ? mark : names.indexOf(mark);
       if (index >= 0 && index < names.length) return index;
       throw new EnsembleError(
         'INVALID_OPTION',
-        `Option categoricalFeatures names ${show(mark)}, which is none of the ${names.length} ` +
+        `Option ${option} names ${show(mark)}, which is none of the ${names.length} ` +
           'columns of x.',
       );
     }),
@@ -83,7 +88,7 @@ export async function inferFeatures(
       `x has ${names.length} columns, but the limit is ${MAX_FEATURES}.`,
     );
   }
-  const marked = markedColumns(names, options.categoricalFeatures ?? []);
+  const marked = findColumns('categoricalFeatures', names, options.categoricalFeatures ?? []);
   const columns = source.positional ?? names.flatMap((name) => source.column(name) ?? []);
   const features: Feature[] = [];
   for (const [index, name] of names.entries()) {

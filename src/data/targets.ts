@@ -164,3 +164,24 @@ export function isClassTarget(target: AnyTarget): target is ClassTarget {
 export function targetWidth(target: AnyTarget): number {
   return isClassTarget(target) ? target.classes.length : target.columns.length;
 }
+
+/** A target in the terms of an existing model: its classes, or its number of outputs. */
+export function alignTarget<Target extends AnyTarget>(
+  target: Target,
+  rows: RowSelection,
+  model: { readonly classes?: readonly Label[]; readonly width: number },
+): Target {
+  const { classes = [], width } = model;
+  if (!isClassTarget(target)) {
+    if (target.columns.length === width) return target;
+    throw invalid(`y has ${target.columns.length} columns, but the model has ${width}.`);
+  }
+  const places = target.classes.map((label) => classes.indexOf(label));
+  const labels = target.labels.map((label, position) => {
+    if (places[label] >= 0) return places[label];
+    throw invalid(
+      `Row ${inputRow(rows, position)} of y is ${show(target.classes[label])}, which is not one of the model's classes.`,
+    );
+  });
+  return { ...target, classes, labels };
+}

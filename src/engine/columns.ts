@@ -1,4 +1,5 @@
 import { spans } from '../core/math.js';
+import type { TrainingTask } from '../tree/contract.js';
 
 /** Rows [start, end) of a flat [columns, rows] array, as a flat [columns, end − start] one. */
 export function sliceColumns(
@@ -13,4 +14,18 @@ export function sliceColumns(
     slice.set(values.subarray(first + start, first + end), index * (end - start));
   }
   return slice;
+}
+
+/** Flat [columns, end − start]. */
+export function startingScores(
+  { scores, objective, table }: TrainingTask,
+  start: number,
+  end: number,
+): Float32Array {
+  if (scores) return sliceColumns(scores, table.rows, start, end);
+  const rows = end - start;
+  const filled = new Float32Array(objective.initialScores.length * rows);
+  for (const [column, score] of objective.initialScores.entries())
+    filled.fill(score, column * rows, (column + 1) * rows);
+  return filled;
 }

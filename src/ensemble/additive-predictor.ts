@@ -27,7 +27,7 @@ import {
 export class AdditivePredictor implements Predictor {
   readonly width: number;
   readonly trees: readonly Tree[];
-  private readonly model: AdditiveModel;
+  readonly model: AdditiveModel;
   private readonly link: Link;
   private readonly resident: ResidentForest;
 

@@ -20,6 +20,12 @@ export interface Fitted extends Trained {
   readonly info?: TrainingInfo;
 }
 
+/** On the training data's schema and classes. */
+export interface Extras<Target> {
+  readonly validation?: Dataset<Target>;
+  readonly init?: Predictor;
+}
+
 export interface ReadContext {
   readonly features: readonly Feature[];
   readonly outputs: Outputs;
@@ -37,6 +43,13 @@ export interface Algorithm<Options, Target> {
   check?(options: Options): void;
   /** The estimators that it fits on the same features. */
   members?(options: Options): readonly Estimator[];
-  train(data: Dataset<Target>, options: Options, session: FitSession): Promise<Trained>;
+  /** Whether it takes `validation` and `initModel`. */
+  readonly resumable?: boolean;
+  train(
+    data: Dataset<Target>,
+    options: Options,
+    session: FitSession,
+    extras: Extras<Target>,
+  ): Promise<Trained>;
   read(json: unknown, context: ReadContext): Predictor;
 }

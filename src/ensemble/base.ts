@@ -1,21 +1,27 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
 import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
-import { type Dataset, readDataset } from '../data/dataset.js';
+import { type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { openSource } from '../data/source.js';
 import { withClassWeight } from '../data/subset.js';
-import { type AnyTarget, isClassTarget, targetWidth, type Values } from '../data/targets.js';
+import {
+  type AnyTarget,
+  alignTarget,
+  isClassTarget,
+  targetWidth,
+  type Values,
+} from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
 import type { Feature, Input, Matrix, Task } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
 import { type ModelJSON, type Outputs, type SavedModel, writeModel } from '../format/model.js';
 import { invalidModel, SavedEstimator } from '../format/values.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
-import type { Algorithm, Fitted, ReadContext } from './algorithm.js';
+import type { Algorithm, Extras, Fitted, ReadContext, Trained } from './algorithm.js';
 import { type Estimator, isEstimator } from './estimator.js';
 import {
   type ClassifierOptions,
@@ -60,14 +66,29 @@ export function outputsOf(target: AnyTarget): Outputs {
     : { width, multiOutput: target.multiOutput };
 }
 
+function fittedOn(
+  { encoder, target }: Dataset<AnyTarget>,
+  trained: Trained,
+  { info }: FitSession,
+): Fitted {
+  return { ...trained, encoder, outputs: outputsOf(target), info };
+}
+
 function savedOptions(options: object): object {
+  // A user's own metric is code, which cannot be saved.
+  const isData = ([name, value]: [string, unknown]): boolean =>
+    name !== 'metric' || typeof value === 'string';
   const convert = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(convert);
     if (isOurs(value))
       return new SavedEstimator(value[internals].name, savedOptions(value.options));
     return isEstimator(value) ? new SavedEstimator(null, {}) : value;
   };
-  return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, convert(value)]));
+  return Object.fromEntries(
+    Object.entries(options)
+      .filter(isData)
+      .map(([name, value]) => [name, convert(value)]),
+  );
 }
 
 /** Everything that estimators have in common but the type of their target. */
@@ -199,16 +220,30 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   /** A fit that fails leaves the estimator as it was. */
   protected async train(x: Input, y: unknown, given: FitOptions): Promise<this> {
     const options = checkOptions('fit', FIT_RULES, given);
-    const session = new FitSession(this.options, options);
-    options.signal?.throwIfAborted();
+    const { signal, onProgress, validation } = options;
+    const init = this.modelToContinue(options);
+    let data: Dataset<Target>;
+    const session: FitSession = new FitSession(this.options, {
+      signal,
+      onProgress:
+        onProgress &&
+        ((progress, soFar) =>
+          this.standingFor(soFar && fittedOn(data, soFar(), session), () => onProgress(progress))),
+    });
+    signal?.throwIfAborted();
     await backendReady();
-    const schema = { ...this.options, ...this.schemaOptions() };
-    await this.trainOn(
-      await readDataset({ x, y, ...options }, schema, (values, rows) =>
-        this.readTarget(values, rows),
-      ),
-      session,
+    data = await this.read(
+      { x, y, ...options },
+      { ...this.options, ...this.schemaOptions() },
+      init,
     );
+    const like = { encoder: data.encoder, outputs: outputsOf(data.target) };
+    const held =
+      validation &&
+      (await this.read({ ...validation, signal }, this.schemaOptions(), like).catch(
+        rethrowFrom('validation'),
+      ));
+    await this.trainOn(data, session, { validation: held, init: init?.predictor });
     return this;
   }
 
@@ -217,14 +252,57 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     return this.fitted.predictor.predictSync(this.encodeSync(x, request), request);
   }
 
-  private async trainOn(data: Dataset<Target>, session: FitSession): Promise<void> {
-    const trained = await this.algorithm.train(data, this.options, session);
-    this.adopt({
-      ...trained,
-      encoder: data.encoder,
-      outputs: outputsOf(data.target),
-      info: session.info,
-    });
+  private modelToContinue({ validation, initModel }: FitOptions): Fitted | undefined {
+    const { name, resumable } = this.algorithm;
+    if ((validation || initModel) && !resumable) {
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `${name} does not take ${validation ? 'validation' : 'initModel'}; gradient boosting does.`,
+      );
+    }
+    if (!initModel) return undefined;
+    if (isOurs(initModel) && initModel[internals].name === name)
+      return initModel[internals].fitted();
+    throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);
+  }
+
+  /** With `like`, on an existing schema and classes. */
+  private read(
+    raw: RawDataset,
+    options: SchemaOptions,
+    like?: Pick<Fitted, 'encoder' | 'outputs'>,
+  ): Promise<Dataset<Target>> {
+    const readTarget = (values: Values, rows: RowSelection): Target => {
+      const target = this.readTarget(values, rows);
+      return like ? alignTarget(target, rows, like.outputs) : target;
+    };
+    return readDataset(raw, options, readTarget, like?.encoder);
+  }
+
+  private async trainOn(
+    data: Dataset<Target>,
+    session: FitSession,
+    extras: Extras<Target> = {},
+  ): Promise<void> {
+    this.adopt(
+      fittedOn(data, await this.algorithm.train(data, this.options, session, extras), session),
+    );
+  }
+
+  /** Lets a callback use an unfinished model through this estimator. */
+  private async standingFor(
+    unfinished: Fitted | undefined,
+    callback: () => unknown,
+  ): Promise<unknown> {
+    if (!unfinished) return callback();
+    const { state } = this;
+    this.state = unfinished;
+    try {
+      return await callback();
+    } finally {
+      unfinished.predictor.dispose();
+      this.state = state;
+    }
   }
 
   private adopt(fitted: Fitted): void {

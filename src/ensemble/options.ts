@@ -14,9 +14,10 @@ import {
 } from '../core/options.js';
 import { BINS } from '../data/bins.js';
 import type { EncodeOptions } from '../data/encoder.js';
-import type { Target } from '../data/types.js';
+import type { Input, Label, Target } from '../data/types.js';
 import type { ClassWeight } from '../data/weights.js';
 import { ENGINE_CHOICES, type EngineChoice, SYNC_ENGINE_CHOICES } from '../engine/select.js';
+import { type Estimator, isEstimator } from './estimator.js';
 
 export interface CommonOptions {
   /** Default 0. */
@@ -40,6 +41,8 @@ export interface Progress {
   /** Rounds finished, from 1. */
   readonly iteration: number;
   readonly total: number;
+  /** The estimator's `metric` on the validation rows, if there are any. */
+  readonly validation?: number;
   /** Since `fit` was called. */
   readonly seconds: number;
 }
@@ -48,7 +51,15 @@ export interface FitOptions {
   /** Relative: they are scaled to mean 1. Rows of weight 0 are ignored. */
   readonly sampleWeight?: Target<number>;
   readonly signal?: AbortSignal;
-  /** Awaited after each round. */
+  /** Gradient boosting: rows to score after each round. */
+  readonly validation?: {
+    readonly x: Input;
+    readonly y: Target<Label | bigint>;
+    readonly sampleWeight?: Target<number>;
+  };
+  /** Gradient boosting: a fitted model to continue, up to a total of `nEstimators` rounds. */
+  readonly initModel?: Estimator;
+  /** Awaited after each round. Meanwhile a booster is the model so far, and can be saved. */
   readonly onProgress?: (progress: Progress) => unknown;
 }
 
@@ -105,6 +116,15 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
 export const FIT_RULES: Rules<FitOptions> = {
   sampleWeight: perRow,
   signal: abortSignal,
+  validation: rule(
+    '{ x, y, sampleWeight? }',
+    (value) =>
+      isRecord(value) &&
+      'x' in value &&
+      'y' in value &&
+      Object.keys(value).every((key) => ['x', 'y', 'sampleWeight'].includes(key)),
+  ),
+  initModel: rule('a fitted model', isEstimator),
   onProgress: callback,
 };
 

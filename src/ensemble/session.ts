@@ -10,7 +10,8 @@ import type { Trainer, TrainingTask } from '../tree/contract.js';
 import { growForestWith } from '../tree/plain-learner.js';
 import type { ForestTask } from '../tree/plain-tree.js';
 import type { Tree } from '../tree/tree.js';
-import type { COMMON_DEFAULTS, CommonOptions, FitOptions, Progress } from './options.js';
+import type { Trained } from './algorithm.js';
+import type { COMMON_DEFAULTS, CommonOptions, Progress } from './options.js';
 
 /** What really ran. For an ensemble of other estimators, what its first member ran on. */
 export interface TrainingInfo {
@@ -26,6 +27,11 @@ export interface TrainingInfo {
 export type SessionOptions = CommonOptions &
   Required<Pick<CommonOptions, keyof typeof COMMON_DEFAULTS>>;
 
+interface Observers {
+  readonly signal?: AbortSignal;
+  onProgress?(progress: Progress, soFar?: () => Trained): unknown;
+}
+
 /** Trees that may have more leaves than this are mostly nodes of a few rows. */
 const MOST_LEAVES_FOR_A_DEVICE = 1024;
 
@@ -33,7 +39,7 @@ const MOST_LEAVES_FOR_A_DEVICE = 1024;
 export class FitSession {
   readonly signal?: AbortSignal;
   readonly options: SessionOptions;
-  private readonly onProgress: FitOptions['onProgress'];
+  private readonly onProgress: Observers['onProgress'];
   private readonly parent?: FitSession;
   /** By dataset and `maxBins`, shared with the members' sessions. */
   private readonly tables: WeakMap<Dataset<unknown>, Map<number, BinnedTable>>;
@@ -41,7 +47,7 @@ export class FitSession {
   private readonly start = performance.now();
   private ran?: Pick<TrainingInfo, 'engine' | 'threads'>;
 
-  constructor(options: SessionOptions, { signal, onProgress }: FitOptions, parent?: FitSession) {
+  constructor(options: SessionOptions, { signal, onProgress }: Observers, parent?: FitSession) {
     this.options = options;
     this.signal = signal;
     this.onProgress = onProgress;
@@ -111,11 +117,20 @@ export class FitSession {
       : growForestWith((each) => engine.createTrainer(each, threads), task);
   }
 
-  /** Records a finished round. */
-  async report(iteration: number, total: number): Promise<void> {
-    const progress = { iteration, total, seconds: this.seconds };
+  /** Records a finished round. `soFar` gives the model as it stands. */
+  async report(
+    iteration: number,
+    total: number,
+    { validation, soFar }: { validation?: number; soFar?: () => Trained } = {},
+  ): Promise<void> {
+    const progress = {
+      iteration,
+      total,
+      ...(validation !== undefined && { validation }),
+      seconds: this.seconds,
+    };
     this.history.push(progress);
-    await this.onProgress?.(progress);
+    await this.onProgress?.(progress, soFar);
     await checkpoint(this.signal);
   }
 

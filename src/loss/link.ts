@@ -47,5 +47,11 @@ const softmax: Link = {
   applyTensor: (raw) => tf.softmax(raw),
 };
 
-export const LINKS = { identity, logistic, softmax };
+const exponential: Link = {
+  width: (raw) => raw,
+  apply: ({ data, shape }) => ({ data: data.map(Math.exp), shape }),
+  applyTensor: (raw) => tf.exp(raw),
+};
+
+export const LINKS = { identity, exponential, logistic, softmax };
 export type LinkName = keyof typeof LINKS;

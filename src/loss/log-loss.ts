@@ -2,12 +2,8 @@ import * as tf from '@tensorflow/tfjs-core';
 import { sum } from '../core/math.js';
 import type { ClassTarget } from '../data/targets.js';
 import type { LinkName } from './link.js';
-import type { Loss, Objective } from './loss.js';
+import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, type Objective } from './loss.js';
 
-/** Below this, −G/H in a leaf of confidently wrong rows is unbounded. */
-const MIN_LEAF_HESSIAN = 1e-3;
-/** A row with a hessian of 0 would count as out of the bag. */
-const MIN_ROW_HESSIAN = 1e-16;
 /** Keeps the baseline finite for a class that no row has. */
 const MIN_PRIOR = 1e-15;
 

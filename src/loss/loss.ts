@@ -1,8 +1,17 @@
 import type { Tensor } from '@tensorflow/tfjs-core';
 
+/** Below this, −G/H in a leaf of confidently wrong rows is unbounded. */
+export const MIN_LEAF_HESSIAN = 1e-3;
+/** A row with a hessian of 0 would count as out of the bag. */
+export const MIN_ROW_HESSIAN = 1e-16;
+
 /** A loss as engines see it: a tfjs form, and the name of its WebAssembly form. */
 export interface Loss {
-  readonly kernel: 'squaredError' | 'binaryLogLoss' | 'softmaxLogLoss';
+  readonly kernel: 'squaredError' | 'binaryLogLoss' | 'softmaxLogLoss' | 'tweedie';
+  /** Of the Tweedie loss. */
+  readonly power?: number;
+  /** Bounds |G/H| for a loss whose Newton step can overshoot by far. */
+  readonly maxStep?: number;
   /** The least hessian sum that a leaf may have, for rows of weight 1. */
   readonly minHessian: number;
   /** Whether each row's hessian is 1, so that a node's hessian sum is its weight. */

@@ -12,7 +12,7 @@ export const squaredError: Loss = {
   derivatives: (y, raw) => ({ gradient: tf.sub(raw, y), hessian: tf.onesLike(raw) }),
 };
 
-function weightedMean(values: Float64Array, weights?: Float32Array): number {
+export function weightedMean(values: Float64Array, weights?: Float32Array): number {
   // Summing offsets from one of the values makes the mean of a constant exact.
   const [origin] = values;
   let offset = 0;

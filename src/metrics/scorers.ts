@@ -1,6 +1,8 @@
+import { EnsembleError } from '../core/errors.js';
 import { argMax } from '../core/math.js';
 import { either, isRecord, oneOf, rule } from '../core/options.js';
-import type { Label, Matrix, PlainTarget, Target } from '../data/types.js';
+import type { Matrix, PlainTarget } from '../data/types.js';
+import type { ClassMetricOptions } from './inputs.js';
 import { accuracy, f1 } from './labels.js';
 import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
 import { ndcg } from './ranking.js';
@@ -8,8 +10,8 @@ import { mae, r2, rmse } from './regression.js';
 
 /** Scores a model's `'value'` output. */
 export interface Scorer {
-  /** A classifier's columns are in the order of `classes`. */
-  score(yTrue: PlainTarget, prediction: Matrix, classes?: readonly Label[]): number;
+  /** `options` has a classifier's `classes`, in the order of the columns, and any `sampleWeight`. */
+  score(yTrue: PlainTarget, prediction: Matrix, options: ClassMetricOptions): number;
   readonly greaterIsBetter: boolean;
 }
 
@@ -20,39 +22,28 @@ export function likeliestLabels<L>(
   return Array.from({ length: rows }, (_, row) => classes[argMax(data, row * width, width)]);
 }
 
-const byScores = (metric: typeof logLoss, greaterIsBetter: boolean): Scorer => ({
-  score: (yTrue, prediction, classes) => metric(yTrue, prediction, { classes }),
-  greaterIsBetter,
-});
-const byValues = (
-  metric: (yTrue: Target<number>, yPred: Matrix) => number,
-  greaterIsBetter: boolean,
-): Scorer => ({
-  score: (yTrue, prediction) => metric(yTrue, prediction),
-  greaterIsBetter,
-});
-
 export const CLASSIFIER_SCORERS = {
   accuracy: {
-    score: (yTrue, prediction, classes) => accuracy(yTrue, likeliestLabels(prediction, classes)),
+    score: (yTrue, prediction, { classes, sampleWeight }) =>
+      accuracy(yTrue, likeliestLabels(prediction, classes), { sampleWeight }),
     greaterIsBetter: true,
   },
   f1: {
-    score: (yTrue, prediction, classes) =>
-      f1(yTrue, likeliestLabels(prediction, classes), { classes }),
+    score: (yTrue, prediction, options) =>
+      f1(yTrue, likeliestLabels(prediction, options.classes), options),
     greaterIsBetter: true,
   },
-  logLoss: byScores(logLoss, false),
-  rocAuc: byScores(rocAuc, true),
-  averagePrecision: byScores(averagePrecision, true),
+  logLoss: { score: logLoss, greaterIsBetter: false },
+  rocAuc: { score: rocAuc, greaterIsBetter: true },
+  averagePrecision: { score: averagePrecision, greaterIsBetter: true },
 } satisfies Record<string, Scorer>;
 
 export const REGRESSOR_SCORERS = {
-  rmse: byValues(rmse, false),
-  mae: byValues(mae, false),
-  r2: byValues(r2, true),
-  ndcg: byValues(ndcg, true),
-};
+  rmse: { score: rmse, greaterIsBetter: false },
+  mae: { score: mae, greaterIsBetter: false },
+  r2: { score: r2, greaterIsBetter: true },
+  ndcg: { score: (yTrue, prediction) => ndcg(yTrue, prediction), greaterIsBetter: true },
+} satisfies Record<string, Scorer>;
 
 export type Metric = keyof typeof CLASSIFIER_SCORERS | keyof typeof REGRESSOR_SCORERS | Scorer;
 
@@ -66,3 +57,16 @@ export const METRIC_RULE = either(
       typeof value.greaterIsBetter === 'boolean',
   ),
 );
+
+export function scorerFor(
+  classifies: boolean,
+  metric: Metric = classifies ? 'accuracy' : 'r2',
+): Scorer {
+  if (typeof metric !== 'string') return metric;
+  const scorers: Record<string, Scorer> = classifies ? CLASSIFIER_SCORERS : REGRESSOR_SCORERS;
+  if (scorers[metric]) return scorers[metric];
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    `Metric ${metric} does not suit a ${classifies ? 'classifier' : 'regressor'}; use ${Object.keys(scorers).join(' or ')}.`,
+  );
+}

@@ -15,7 +15,7 @@ import {
 import type { Input, Label, Target } from '../data/types.js';
 import { readWeights } from '../data/weights.js';
 import { backendReady } from '../engine/backend.js';
-import { internals, isOurs, outputsOf } from '../ensemble/base.js';
+import { internals, isOurs } from '../ensemble/base.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
 import { plainTarget } from '../ensemble/members/external.js';
@@ -26,8 +26,8 @@ import {
   CLASSIFIER_SCORERS,
   METRIC_RULE,
   type Metric,
-  REGRESSOR_SCORERS,
   type Scorer,
+  scorerFor,
 } from '../metrics/scorers.js';
 import { countRows } from './take-rows.js';
 
@@ -56,16 +56,6 @@ export const CROSS_VALIDATE_RULES: Rules<CrossValidateOptions> = {
   seed: seedRule,
   signal: abortSignal,
 };
-
-function scorerFor(classifies: boolean, metric: Metric = classifies ? 'accuracy' : 'r2'): Scorer {
-  if (typeof metric !== 'string') return metric;
-  const scorers: Record<string, Scorer> = classifies ? CLASSIFIER_SCORERS : REGRESSOR_SCORERS;
-  if (scorers[metric]) return scorers[metric];
-  throw new EnsembleError(
-    'INVALID_OPTION',
-    `Metric ${metric} does not suit a ${classifies ? 'classifier' : 'regressor'}; use ${Object.keys(scorers).join(' or ')}.`,
-  );
-}
 
 /** The part of a search that is the same for every estimator of one task. */
 export interface Experiment {
@@ -135,7 +125,11 @@ export async function prepareExperiment(
           session,
         ).finally(() => member.dispose());
         scores.push(
-          scorer.score(plainTarget(subsetTarget(target, test)), values, outputsOf(target).classes),
+          scorer.score(
+            plainTarget(subsetTarget(target, test)),
+            values,
+            isClassTarget(target) ? { classes: target.classes } : {},
+          ),
         );
       }
       const mean = sum(scores) / scores.length;

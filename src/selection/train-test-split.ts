@@ -1,16 +1,15 @@
 import { EnsembleError } from '../core/errors.js';
 import {
+  between,
   checkOptions,
   either,
   flag,
-  isFiniteNumber,
   perRow,
   type Rules,
-  rule,
   seedRule,
 } from '../core/options.js';
 import { randomStream } from '../core/random.js';
-import { groupRows, rowOrder } from '../data/folds.js';
+import { groupRows, holdOut, rowOrder } from '../data/folds.js';
 import { isTensor } from '../data/matrix.js';
 import { openValuesSync } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
@@ -28,10 +27,7 @@ export interface TrainTestSplitOptions {
 }
 
 const RULES: Rules<TrainTestSplitOptions> = {
-  testSize: either(
-    rule('a fraction in (0, 1)', (value) => isFiniteNumber(value) && value > 0 && value < 1),
-    COUNT,
-  ),
+  testSize: either(between(0, 1), COUNT),
   shuffle: flag,
   stratify: either(flag, perRow),
   seed: seedRule,
@@ -65,23 +61,13 @@ export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>
   const groups = stratify
     ? groupRows(order, stratify === true ? y : stratify, 'stratify')
     : [order];
-  const isTest = new Uint8Array(rows);
-  // Rounding the running total gives each group its share to within a row, and the exact sum.
-  let [seen, taken] = [0, 0];
-  // Every group keeps a row to train on; the larger ones, which come later, make up for that.
-  for (const group of groups.sort((a, b) => a.length - b.length)) {
-    seen += group.length;
-    const count = Math.min(Math.round((seen * testRows) / rows) - taken, group.length - 1);
-    for (const row of group.slice(group.length - count)) isTest[row] = 1;
-    taken += count;
-  }
-  if (taken < testRows) {
+  const { train, test } = holdOut(groups, rows, testRows);
+  if (test.length < testRows) {
     throw new EnsembleError(
       'INVALID_OPTION',
       `Option stratify has ${groups.length} distinct labels, too many for ${rows - testRows} training rows.`,
     );
   }
-  const [train, test] = [0, 1].map((side) => rowOrder(rows).filter((row) => isTest[row] === side));
   return {
     xTrain: takeRows(x, train),
     xTest: takeRows(x, test),

@@ -1,5 +1,5 @@
 import { BINS, binCount, type FeatureBins, MISSING_BIN } from '../data/bins.js';
-import { hasBin, highestBin, lowestValueBin } from './bin-set.js';
+import { addBin, BIN_SET_WORDS, hasBin, highestBin, lowestValueBin } from './bin-set.js';
 import type { Split, Trainer, TrainingTask } from './contract.js';
 import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
 import { allocateTree, setWords, type Tree } from './tree.js';
@@ -26,6 +26,26 @@ export async function weighLeaves(
     totals.set(leaf, (totals.get(leaf) ?? 0) + partWeights[index]);
   }
   return (leaf) => totals.get(leaf) ?? 0;
+}
+
+/**
+ * Gives the empty bins their sides before the leaves are weighed. Under row weights and a loss whose
+ * hessian is not the weight, the side with more hessian counts as the heavier.
+ */
+export function withEveryBin(split: Split, { table, weights }: TrainingTask): Split {
+  const { left, right } = split;
+  const feature = table.features[split.feature];
+  const leftIsHeavier = weights ? left.hessian >= right.hessian : left.count >= right.count;
+  const firstRight = lowestValueBin(split.rightBins);
+  const cutAfter = firstRight === BINS ? BINS : (highestBin(split.leftBins) + firstRight - 1) >> 1;
+  const [leftBins, rightBins] = [0, 1].map(() => new Uint32Array(BIN_SET_WORDS));
+  for (let bin = 0; bin < binCount(feature); bin++) {
+    const byWeight =
+      hasBin(split.leftBins, bin) || (leftIsHeavier && !hasBin(split.rightBins, bin));
+    const isLeft = feature.categorical || bin === MISSING_BIN ? byWeight : bin <= cutAfter;
+    addBin(isLeft ? leftBins : rightBins, bin);
+  }
+  return { ...split, leftBins, rightBins };
 }
 
 /** Of the edges that separate the two sides, the middle one or the one at the node's random draw. */

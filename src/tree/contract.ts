@@ -24,6 +24,8 @@ export interface TrainingTask {
   readonly objective: Objective;
   /** [rows]. A row of weight 0 follows the splits, but is in no sum or count. */
   readonly weights?: Float32Array;
+  /** [columns, rows] in place of the objective's initial scores. */
+  readonly scores?: Float32Array;
   readonly leafWidth: number;
   readonly rules: SplitRules;
   /** With `leafWidth` and the objective, bounds how many histograms are worth keeping. */
@@ -40,6 +42,14 @@ export interface TrainingTask {
 export function treesPerRound({ objective, leafWidth }: TrainingTask): number {
   return objective.initialScores.length / leafWidth;
 }
+
+/** A round's rows: those for which `hashRow(seed, row)` is at most `limit`. The rest weigh 0. */
+export interface RowSample {
+  readonly seed: number;
+  readonly limit: number;
+}
+
+export const ALL_ROWS: RowSample = { seed: 0, limit: 2 ** 32 - 1 };
 
 export interface Node {
   /** Counts up from 0 in each round. The root of tree t is node t. */
@@ -141,7 +151,7 @@ export interface Trainer {
   /** Whether a call costs so much that nodes are worth expanding before their turn. */
   readonly speculative: boolean;
   /** Computes gradients from the scores, and puts every row in each tree's root. */
-  beginRound(): Promise<void>;
+  beginRound(sample: RowSample): Promise<void>;
   /** Partitions, then builds, then returns the best split of each of `searchNodes(builds)`. */
   step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]>;
   /** The sum of the task's weights in each of these unpartitioned nodes. */

@@ -1,8 +1,11 @@
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
+import { withEveryBin } from './assemble.js';
 import {
+  ALL_ROWS,
   type Build,
   type Partition,
+  type RowSample,
   type Split,
   type Sums,
   searchNodes,
@@ -16,6 +19,7 @@ import { HistogramPool } from './histogram-pool.js';
 
 export interface GrowthPolicy {
   readonly maxDepth: number;
+  readonly sample?: RowSample;
   /** Whether the node's best split, whose gain it holds, is worth making. */
   accepts(node: GrowingNode): boolean;
   /** The features that may split a node, as in `SearchNode.features`. */
@@ -182,7 +186,9 @@ class Grower {
   private record(node: GrowingNode, split: Split): void {
     if (split.feature >= 0) {
       node.gain = splitGain(split, this.task.rules.l2);
-      if (this.policy.accepts(node)) node.split = split;
+      // Rows outside a sample must go where the finished tree will send them.
+      if (this.policy.accepts(node))
+        node.split = this.policy.sample ? withEveryBin(split, this.task) : split;
     }
     if (node.split) this.pool.park(node);
     else this.pool.release(this.pool.take(node));
@@ -196,6 +202,6 @@ export async function growTrees(
   policy: GrowthPolicy,
   signal?: AbortSignal,
 ): Promise<GrowingNode[]> {
-  await trainer.beginRound();
+  await trainer.beginRound(policy.sample ?? ALL_ROWS);
   return new Grower(trainer, task, policy).grow(signal);
 }

@@ -234,6 +234,36 @@ export function boostingCases(engine) {
       assert.ok(lossOf(model, x, y) < prior);
     },
 
+    async 'resumes a saved model to the same predictions, with rows and features sampled'() {
+      const { x, amount, three } = mixedData(1200);
+      const [first, all] = engine === 'tensor' ? [2, 5] : [40, 100];
+      const options = {
+        maxLeaves: 5,
+        maxBins: 32,
+        subsample: 0.3,
+        maxFeatures: 0.7,
+        maxFeaturesPerEstimator: 0.8,
+        minSamplesLeaf: 2,
+      };
+      for (const [learn, y] of [
+        [regress, amount],
+        [classify, three],
+      ]) {
+        const initModel = reload(await learn({ ...options, nEstimators: first }, x, y));
+        const resumed = await learn({ ...options, nEstimators: all }, x, y, { initModel });
+        const straight = await learn({ ...options, nEstimators: all }, x, y);
+        assert.deepEqual(
+          resumed.trainingInfo.history.map(({ iteration }) => iteration),
+          range(all - first).map((round) => first + round + 1),
+        );
+        const [actual, expected] = await Promise.all(
+          [resumed, straight].map((model) => model.predictMatrix(x, { engine: 'simd' })),
+        );
+        // On a GPU, stock ops add floats in whatever order they finish.
+        assertAllClose(actual.data, expected.data, engine === 'tensor' ? 1e-5 : 0);
+      }
+    },
+
     async 'fits two models at once, each as if alone'() {
       const [a, b] = [mixedData(1200, 5), mixedData(1500, 6)];
       const jobs = [() => regress(brief, a.x, a.amount), () => classify(brief, b.x, b.three)];

@@ -1,4 +1,5 @@
 // The definition of a best split, in float64 on lists of rows, with no histogram.
+import { tweedieValue } from '../../src/loss/tweedie.js';
 import { range, total } from '../helpers/data.js';
 
 export const binOf = ({ bins, stride }, row, feature) => bins[row * stride + feature];
@@ -117,6 +118,15 @@ export function bestFirstLeafSizes(task, terms) {
 /** Each loss's derivatives for one row, by its formula. */
 const DERIVATIVES = {
   squaredError: (scores, target) => scores.map((score, k) => [score - target(k), 1]),
+  tweedie(scores, target, { power }) {
+    // By finite differences of the loss itself.
+    return scores.map((score, k) => {
+      const [below, at, above] = [-1e-4, 0, 1e-4].map((step) =>
+        tweedieValue(power, target(k), Math.exp(score + step)),
+      );
+      return [(above - below) / 2e-4, (above - 2 * at + below) / 1e-8];
+    });
+  },
   binaryLogLoss([score], target) {
     const p = 1 / (1 + Math.exp(-score));
     return [[p - target(0), p * (1 - p)]];
@@ -132,7 +142,11 @@ const DERIVATIVES = {
 /** [trees][rows] weighted terms at `scores[row][column]`. */
 export function termsAt({ objective, weights, leafWidth }, scores) {
   const byRow = scores.map((own, row) =>
-    DERIVATIVES[objective.loss.kernel](own, (k) => objective.targets[k * scores.length + row]),
+    DERIVATIVES[objective.loss.kernel](
+      own,
+      (k) => objective.targets[k * scores.length + row],
+      objective.loss,
+    ),
   );
   return range(scores[0].length / leafWidth).map((tree) =>
     byRow.map((pairs, row) => {

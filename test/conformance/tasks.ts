@@ -1,9 +1,17 @@
 import { rowStride } from '../../src/data/bins.js';
 import { binaryLogLoss, softmaxLogLoss } from '../../src/loss/log-loss.js';
 import { squaredError } from '../../src/loss/squared-error.js';
+import { tweedie } from '../../src/loss/tweedie.js';
 import { randomOf, range, total } from '../helpers/data.js';
 
-const LOSSES = { squaredError, binaryLogLoss, softmaxLogLoss };
+const LOSSES = {
+  squaredError,
+  binaryLogLoss,
+  softmaxLogLoss,
+  poisson: tweedie(1),
+  tweedie: tweedie(1.3),
+  gamma: tweedie(2),
+};
 
 export const number = (bins, missing = 0) => ({ bins, missing, categorical: false });
 export const category = (bins, missing = 0) => ({ bins, missing, categorical: true });
@@ -43,6 +51,9 @@ export function randomTask({
   const targets = {
     squaredError: () =>
       range(columns).flatMap((k) => signals.map((signal) => signal[k] + (rest.offset ?? 0))),
+    poisson: () => signals.map(([signal]) => Math.floor(Math.exp(signal / 3))),
+    tweedie: () => signals.map(([signal]) => Math.max(signal, 0)),
+    gamma: () => signals.map(([signal]) => Math.exp(signal / 3)),
     binaryLogLoss: () => signals.map(([signal]) => Number(signal > 0)),
     softmaxLogLoss: () => signals.map((signal) => signal.indexOf(Math.max(...signal))),
   }[loss]();

@@ -1,5 +1,6 @@
 // Holds an engine to the contract in src/tree/contract.ts, one returned split at a time.
 import assert from 'node:assert/strict';
+import { hashRow } from '../../src/core/random.js';
 import { createTrainer as simd } from '../../src/engine/simd/trainer.js';
 import { TensorTrainer } from '../../src/engine/tensor/trainer.js';
 import { createTrainer as webgpu } from '../../src/engine/webgpu/trainer.js';
@@ -78,7 +79,7 @@ async function checkRounds(engine, task, { rounds = 2, divided, features, overri
         slots: trainer.slots,
         speculative: trainer.speculative,
         ...overrides,
-        beginRound: () => trainer.beginRound(),
+        beginRound: (drawn) => trainer.beginRound(drawn),
         async step(partitions, builds) {
           for (const { parent, left, right, feature, leftBins } of partitions) {
             const isLeft = (row) => hasBin(leftBins, binOf(task.table, row, feature));
@@ -152,6 +153,9 @@ const TASKS = {
     rules: REGULARISED,
     maxLeaves: 4,
   },
+  'Poisson loss': { loss: 'poisson', maxLeaves: 4, rules: REGULARISED },
+  'Tweedie loss': { loss: 'tweedie', maxLeaves: 4, rules: REGULARISED },
+  'gamma loss': { loss: 'gamma', maxLeaves: 4, rules: REGULARISED },
   'vector leaves': { columns: 3, leafWidth: 3, weighted: true },
   'several trees with vector leaves': { columns: 4, leafWidth: 2, maxLeaves: 4 },
   'a mean 300 deviations from zero': {
@@ -208,6 +212,31 @@ export function trainerCases(engine) {
           weighted: true,
         });
         await checkRounds(engine, { ...task, binPlaces }, { features });
+      }
+    },
+
+    async 'starts from given scores, and sums only the sampled rows, across threads and shards'() {
+      const task = randomTask({ rows: 9001, features: [number(2)], columns: 2 });
+      const scores = Float32Array.from(range(2 * 9001), (i) => i % 7);
+      const trainer = await openTrainer(engine, { ...task, scores }, true);
+      try {
+        const sample = { seed: 0xdeadbeef, limit: 0xb0000000 };
+        const rows = range(9001).filter((row) => hashRow(sample.seed, row) <= sample.limit);
+        assertClose(rows.length / 9001, 11 / 16, 0.02, 'share');
+        for (const { tree, sums } of await growTrees(trainer, task, {
+          maxDepth: 1,
+          accepts: () => false,
+          sample,
+        })) {
+          const expected = total(
+            rows.map(
+              (row) => scores[tree * 9001 + row] - task.objective.targets[tree * 9001 + row],
+            ),
+          );
+          assertAllClose([sums.count, sums.gradients[0]], [rows.length, expected], 0.5);
+        }
+      } finally {
+        trainer.dispose();
       }
     },
 

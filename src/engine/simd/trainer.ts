@@ -6,6 +6,7 @@ import {
   type Node,
   type Partition,
   type Reweigher,
+  type RowSample,
   type SearchNode,
   type Split,
   type Sums,
@@ -86,7 +87,10 @@ class SimdTrainer implements Trainer {
     return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
   }
 
-  async beginRound(): Promise<void> {
+  async beginRound({ seed, limit }: RowSample): Promise<void> {
+    const { fields } = LAYOUTS.Training;
+    this.heap.u32[(this.memory.address + fields.sampleSeed[0]) / 4] = seed;
+    this.heap.u32[(this.memory.address + fields.sampleLimit[0]) / 4] = limit;
     const { rows, pitch, columns, leafWidth, maxima, scales, order } = this.memory;
     const { f32 } = this.heap;
     const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.threads * columns).fill(0);

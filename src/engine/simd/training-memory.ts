@@ -1,6 +1,6 @@
 import { clamp, roundUp, sum } from '../../core/math.js';
 import { type BinnedTable, binCount } from '../../data/bins.js';
-import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { ALL_ROWS, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
 import type { Team } from './team.js';
 
@@ -89,6 +89,9 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     cells,
     scratchBytes,
     features: table.features.length,
+    sampleSeed: ALL_ROWS.seed,
+    sampleLimit: ALL_ROWS.limit,
+    power: objective.loss.power ?? 0,
     binPlaces: task.binPlaces ? heap.upload(task.binPlaces) : 0,
     featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
     rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
@@ -102,8 +105,11 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     const values = objective.targets.subarray(index * rows, (index + 1) * rows);
     column(at.targets, index).fill(0, rows).set(values);
   }
-  for (const [index, score] of objective.initialScores.entries())
-    column(at.scores, index).fill(score);
+  for (const [index, score] of objective.initialScores.entries()) {
+    column(at.scores, index)
+      .fill(score)
+      .set(task.scores?.subarray(index * rows, (index + 1) * rows) ?? []);
+  }
   const weights = column(at.weights, 0).fill(0, rows);
   if (task.weights) weights.set(task.weights);
   else weights.fill(1, 0, rows);

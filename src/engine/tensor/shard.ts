@@ -1,13 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { hashRow } from '../../core/random.js';
 import { BINS } from '../../data/bins.js';
 import { hasBin } from '../../tree/bin-set.js';
 import {
+  ALL_ROWS,
   type Node,
   type Partition,
+  type RowSample,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
-import { sliceColumns } from '../columns.js';
+import { sliceColumns, startingScores } from '../columns.js';
 import type { WeightedRows } from '../reweigher.js';
 import type { CellLayout } from './cells.js';
 import { ints, multiples, take } from './ops.js';
@@ -54,16 +57,23 @@ export class Shard implements WeightedRows {
       cells: tf.tensor(cells, [rows, features], 'int32'),
       targets: tf.reshape(sliceColumns(objective.targets, table.rows, start, end), [-1, rows]),
       weights: weights ? tf.tensor1d(weights.slice(start, end)) : tf.ones([rows]),
-      scores: tf.tile(tf.reshape([...objective.initialScores], [-1, 1]), [1, rows]),
+      scores: tf.reshape(startingScores(task, start, end), [-1, rows]),
       gradients: tf.scalar(0),
       hessians: tf.scalar(0),
       nodes: tf.scalar(0),
     }));
   }
 
-  beginRound(): void {
-    const { targets, scores, weights } = this.state;
+  beginRound({ seed, limit }: RowSample): void {
+    const { targets, scores } = this.state;
     this.update(() => {
+      // Stock ops have no 32-bit arithmetic to hash with.
+      const inSample = (): Float32Array =>
+        new Float32Array(this.rows).map((_, row) =>
+          Number(hashRow(seed, this.start + row) <= limit),
+        );
+      const weights =
+        limit === ALL_ROWS.limit ? this.state.weights : tf.mul(this.state.weights, inSample());
       const { gradient, hessian } = this.task.objective.loss.derivatives(targets, scores);
       return {
         gradients: tf.mul(gradient, weights),

@@ -8,6 +8,7 @@ import {
   type Node,
   type Partition,
   type Reweigher,
+  type RowSample,
   type SearchNode,
   type Split,
   searchNodes,
@@ -61,9 +62,9 @@ export class TensorTrainer implements Trainer {
     }
   }
 
-  async beginRound(): Promise<void> {
+  async beginRound(sample: RowSample): Promise<void> {
     this.nodeCount = treesPerRound(this.task);
-    await this.eachShard((shard) => shard.beginRound());
+    await this.eachShard((shard) => shard.beginRound(sample));
   }
 
   async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {

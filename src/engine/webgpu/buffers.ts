@@ -45,8 +45,8 @@ export class Buffers {
   }
 
   /** Sends a step's instructions. Each label can be sent once per submission. */
-  send(label: string, data: ArrayBufferView): GPUBufferBinding {
-    const binding = this.reuse(label, data.byteLength);
+  send(label: string, data: ArrayBufferView, usage?: number): GPUBufferBinding {
+    const binding = this.reuse(label, data.byteLength, usage);
     this.write(binding.buffer, data);
     return binding;
   }

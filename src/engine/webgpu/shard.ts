@@ -1,10 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
-import { sliceColumns } from '../columns.js';
+import { sliceColumns, startingScores } from '../columns.js';
 import type { Buffers } from './buffers.js';
 
 /** A run of rows whose every buffer fits in one binding. The shaders give the layouts. */
 export interface Shard {
+  readonly start: number;
   readonly rows: number;
   readonly fit: GPUBuffer;
   readonly bins: GPUBuffer;
@@ -38,11 +39,9 @@ export function loadShard(buffers: Buffers, task: TrainingTask, start: number, e
   const { table, objective, weights } = task;
   const rows = end - start;
   const trees = treesPerRound(task);
-  const scores = new Float32Array(objective.initialScores.length * rows);
-  for (const [column, score] of objective.initialScores.entries()) {
-    scores.fill(score, column * rows, (column + 1) * rows);
-  }
+  const scores = startingScores(task, start, end);
   return {
+    start,
     rows,
     fit: buffers.upload('fit', fitUniform(task, rows), GPUBufferUsage.UNIFORM),
     bins: buffers.upload('bins', table.bins.subarray(start * table.stride, end * table.stride)),

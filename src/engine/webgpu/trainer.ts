@@ -7,6 +7,7 @@ import {
   type Node,
   type Partition,
   type Reweigher,
+  type RowSample,
   type Split,
   searchNodes,
   type Trainer,
@@ -91,12 +92,13 @@ class WebGpuTrainer implements Trainer {
     this.histogramShader = buildHistogram(this.featuresPerGroup);
   }
 
-  async beginRound(): Promise<void> {
+  async beginRound({ seed, limit }: RowSample): Promise<void> {
     const { gpu, maxima } = this;
     const { loss, initialScores } = this.task.objective;
     this.checkBackend();
     this.send((encoder) => encoder.clearBuffer(maxima));
-    for (const { rows, fit, targets, scores, weights, pairs, order, ranges } of this.shards) {
+    for (const { start, rows, fit, targets, scores, weights, pairs, order, ranges } of this
+      .shards) {
       const groups = Math.min(
         Math.ceil(rows / LANES),
         Math.ceil(WANTED_GROUPS / initialScores.length),
@@ -110,7 +112,12 @@ class WebGpuTrainer implements Trainer {
           );
           const derivatives = [gpu.bufferOf(gradient), gpu.bufferOf(hessian)];
           gpu.flushTensors();
-          const bindings = [fit, ...derivatives, weights, pairs, maxima, order, ranges];
+          const sample = this.buffers.send(
+            'sample',
+            Uint32Array.of(seed, start, limit, 0),
+            GPUBufferUsage.UNIFORM,
+          );
+          const bindings = [fit, ...derivatives, weights, pairs, maxima, order, ranges, sample];
           gpu.dispatch(encoder, beginRound, bindings, groups, initialScores.length);
         }),
       );
@@ -163,11 +170,8 @@ class WebGpuTrainer implements Trainer {
   }
 
   async setWeights(weights: Float32Array): Promise<void> {
-    let start = 0;
-    for (const shard of this.shards) {
-      this.buffers.write(shard.weights, weights.subarray(start, start + shard.rows));
-      start += shard.rows;
-    }
+    for (const { start, rows, weights: buffer } of this.shards)
+      this.buffers.write(buffer, weights.subarray(start, start + rows));
   }
 
   createReweigher(): Reweigher {

@@ -1,12 +1,12 @@
-import { oneOf } from '../../core/options.js';
-import type { ClassTarget, NumericTarget } from '../../data/targets.js';
+import { between, oneOf } from '../../core/options.js';
+import type { AnyTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
-import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
-import { squaredErrorObjective } from '../../loss/squared-error.js';
+import { scorerFor } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { CLASSIFIER_RULES } from '../options.js';
+import type { Predictor } from '../predictor.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
 import { boost } from './boost.js';
 import {
@@ -20,32 +20,32 @@ import {
 type ClassifierOptions = Resolved<GradientBoostingClassifierOptions>;
 type RegressorOptions = Resolved<GradientBoostingRegressorOptions>;
 
-const classification: Algorithm<ClassifierOptions, ClassTarget> = {
+const shared = { resumable: true, train: boost, read: AdditivePredictor.read };
+
+const classification: Algorithm<ClassifierOptions, AnyTarget> = {
+  ...shared,
   name: 'GradientBoostingClassifier',
   rules: { ...RULES, ...CLASSIFIER_RULES, loss: oneOf('logLoss') },
   defaults: { ...DEFAULTS, loss: 'logLoss', l2: 1 },
-  async train(data, options, session) {
-    const objective = logLossObjective(data.target, data.weights);
-    const forest = await boost(data, objective, options, session);
-    const link = logLossLink(data.target);
-    return { predictor: new AdditivePredictor({ forest, baseline: objective.baseline, link }) };
-  },
-  read: AdditivePredictor.read,
+  check: ({ metric }) => scorerFor(true, metric),
 };
 
-const regression: Algorithm<RegressorOptions, NumericTarget> = {
+const regression: Algorithm<RegressorOptions, AnyTarget> = {
+  ...shared,
   name: 'GradientBoostingRegressor',
-  rules: { ...RULES, loss: oneOf('squaredError') },
-  defaults: { ...DEFAULTS, loss: 'squaredError', l2: 0 },
-  async train(data, options, session) {
-    const objective = squaredErrorObjective(data.target.columns, data.weights);
-    const forest = await boost(data, objective, options, session);
-    return {
-      predictor: new AdditivePredictor({ forest, baseline: objective.baseline, link: 'identity' }),
-    };
+  rules: {
+    ...RULES,
+    loss: oneOf('squaredError', 'poisson', 'gamma', 'tweedie'),
+    tweediePower: between(1, 2),
   },
-  read: AdditivePredictor.read,
+  defaults: { ...DEFAULTS, loss: 'squaredError', l2: 0 },
+  check: ({ metric }) => scorerFor(false, metric),
 };
+
+function roundsIn(predictor: Predictor): number {
+  const { trees, groups } = (predictor as AdditivePredictor).model.forest;
+  return trees.length / groups;
+}
 
 /** Histogram gradient boosting on the log loss. */
 export class GradientBoostingClassifier<L extends Label = Label> extends Classifier<
@@ -55,14 +55,24 @@ export class GradientBoostingClassifier<L extends Label = Label> extends Classif
   constructor(options: GradientBoostingClassifierOptions = {}) {
     super(classification, options);
   }
+
+  /** The number of rounds kept. */
+  get bestIteration(): number {
+    return roundsIn(this.fitted.predictor);
+  }
 }
 
-/** Histogram gradient boosting on the squared error. For a 2-D y, `Y` is `number[]`. */
+/** Histogram gradient boosting of a mean. For a 2-D y, `Y` is `number[]`. */
 export class GradientBoostingRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   RegressorOptions
 > {
   constructor(options: GradientBoostingRegressorOptions = {}) {
     super(regression, options);
+  }
+
+  /** The number of rounds kept. */
+  get bestIteration(): number {
+    return roundsIn(this.fitted.predictor);
   }
 }

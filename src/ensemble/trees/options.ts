@@ -1,14 +1,6 @@
 import { EnsembleError } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
-import {
-  either,
-  integer,
-  isFiniteNumber,
-  isRecord,
-  oneOf,
-  type Rules,
-  rule,
-} from '../../core/options.js';
+import { between, either, integer, isRecord, oneOf, type Rules, rule } from '../../core/options.js';
 import type { TreeRecipe } from '../../tree/plain-tree.js';
 import {
   type ClassifierOptions,
@@ -25,10 +17,8 @@ export const COUNT = rule(
   '{ count }',
   (value) => isRecord(value) && Object.keys(value).length === 1 && integer(1).accepts(value.count),
 );
-export const AMOUNT = either(
-  rule('a fraction in (0, 1]', (value) => isFiniteNumber(value) && value > 0 && value <= 1),
-  COUNT,
-);
+export const FRACTION = either(between(0, 1), oneOf(1));
+export const AMOUNT = either(FRACTION, COUNT);
 export const FEATURE_AMOUNT = either(AMOUNT, oneOf('sqrt', 'log2', 'all'));
 
 /** How many of `total` an option asks for; at least 1. A count may exceed `total` only with `repeats`. */

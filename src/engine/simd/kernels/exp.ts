@@ -1,4 +1,4 @@
-/** eˣ for x ≤ 0 (at least e⁻⁸⁰), as 2ⁿ·eʳ with |r| ≤ ½ ln 2, to float32 precision. */
+/** eˣ for x up to 80 (and at least e⁻⁸⁰), as 2ⁿ·eʳ with |r| ≤ ½ ln 2, to float32 precision. */
 /** @inline */
 export function exp(power: v128): v128 {
   const x = f32x4.pmax(power, f32x4.splat(-80));

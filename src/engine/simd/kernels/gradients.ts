@@ -3,16 +3,27 @@ import { exp } from './exp';
 import { Training } from './training';
 
 const MIN_ROW_HESSIAN: f32 = 1e-16;
+const MAX_LOG_SCORE: f32 = 40;
 
 /** @inline */
 function loadRows(training: Training, buffer: usize, column: u32, row: u32): v128 {
   return v128.load(buffer + ((column * training.pitch + row) << 2));
 }
 
+/** `hashRow` of four rows, against the limit. */
+function inSample(training: Training, row: u32): v128 {
+  const rows = i32x4.add(i32x4.splat(row), i32x4(0, 1, 2, 3));
+  let bits = i32x4.add(i32x4.splat(training.sampleSeed), i32x4.mul(rows, i32x4.splat(0x9e3779b9)));
+  bits = i32x4.mul(v128.xor(bits, i32x4.shr_u(bits, 16)), i32x4.splat(0x21f0aaad));
+  bits = i32x4.mul(v128.xor(bits, i32x4.shr_u(bits, 15)), i32x4.splat(0x735a2d97));
+  return i32x4.le_u(v128.xor(bits, i32x4.shr_u(bits, 15)), i32x4.splat(training.sampleLimit));
+}
+
 /** Weighs and stores four rows' derivatives, and keeps track of the largest. */
 /** @inline */
 function emit(training: Training, thread: u32, column: u32, row: u32, g: v128, h: v128): void {
-  const weight = loadRows(training, training.weights, 0, row);
+  let weight = loadRows(training, training.weights, 0, row);
+  if (training.sampleLimit !== u32.MAX_VALUE) weight = v128.and(weight, inSample(training, row));
   const gradient = f32x4.mul(g, weight);
   const hessian = f32x4.mul(h, weight);
   const low = v128.shuffle<f32>(gradient, hessian, 0, 4, 1, 5);
@@ -39,6 +50,27 @@ export function squaredError(training: Training, task: u32, thread: u32): void {
       const score = loadRows(training, training.scores, column, row);
       const y = loadRows(training, training.targets, column, row);
       emit(training, thread, column, row, f32x4.sub(score, y), f32x4.splat(1));
+    }
+  }
+}
+
+export function tweedie(training: Training, task: u32, thread: u32): void {
+  const low = f32x4.splat(<f32>(1 - training.power));
+  const high = f32x4.splat(<f32>(2 - training.power));
+  const limit = f32x4.splat(MAX_LOG_SCORE);
+  const end = endOf(training, task);
+  for (let column: u32 = 0; column < training.columns; column++) {
+    for (let row = task * training.rowsPerTask; row < end; row += 4) {
+      const raw = loadRows(training, training.scores, column, row);
+      const score = f32x4.pmax(f32x4.pmin(raw, limit), f32x4.neg(limit));
+      const observed = f32x4.mul(
+        loadRows(training, training.targets, column, row),
+        exp(f32x4.mul(low, score)),
+      );
+      const expected = exp(f32x4.mul(high, score));
+      const curvature = f32x4.sub(f32x4.mul(high, expected), f32x4.mul(low, observed));
+      const hessian = f32x4.pmax(curvature, f32x4.splat(MIN_ROW_HESSIAN));
+      emit(training, thread, column, row, f32x4.sub(expected, observed), hessian);
     }
   }
 }

@@ -3,7 +3,7 @@
 // class into a layout that the host writes through, and "@inline" comments into the decorator.
 export { assignBins } from './assign-bins';
 export { findEdges } from './edges';
-export { binaryLogLoss, quantize, softmaxLogLoss, squaredError } from './gradients';
+export { binaryLogLoss, quantize, softmaxLogLoss, squaredError, tweedie } from './gradients';
 export { buildHistogram } from './histogram';
 export { addToScores, weigh } from './leaves';
 export { partition } from './partition';

@@ -37,6 +37,11 @@ export class Training {
   scratch: usize;
   scratchBytes: u32;
   rowsPerTask: u32;
+  /** The present round's RowSample. */
+  sampleSeed: u32;
+  sampleLimit: u32;
+  /** The Tweedie loss's. */
+  power: f64;
   minSamplesLeaf: f64;
   minHessian: f64;
   l2: f64;

@@ -18,6 +18,15 @@ export const beginRound: Shader = {
 @group(0) @binding(6) var<storage, read_write> order: array<u32>;
 // [nodes]
 @group(0) @binding(7) var<storage, read_write> ranges: array<vec2u>;
+// The seed, this shard's first row, and the limit of a RowSample.
+@group(0) @binding(8) var<uniform> drawn: vec4u;
+
+fn isInSample(row: u32) -> bool {
+  let counter = drawn.x + (drawn.y + row) * 0x9e3779b9u;
+  var bits = (counter ^ (counter >> 16u)) * 0x21f0aaadu;
+  bits = (bits ^ (bits >> 15u)) * 0x735a2d97u;
+  return (bits ^ (bits >> 15u)) <= drawn.z;
+}
 
 var<workgroup> groupMaxima: array<atomic<u32>, 2>;
 ${MAIN} {
@@ -27,7 +36,8 @@ ${MAIN} {
   var largest = vec2f();
   for (var row = group.x * 256u + lane; row < fit.rows; row += groups.x * 256u) {
     let at = group.y * fit.rows + row;
-    let pair = vec2f(gradients[at], hessians[at]) * weights[min(row, arrayLength(&weights) - 1u)];
+    let weight = select(0.0, weights[min(row, arrayLength(&weights) - 1u)], isInSample(row));
+    let pair = vec2f(gradients[at], hessians[at]) * weight;
     pairs[at] = pair;
     largest = max(largest, abs(pair));
     if (isFirstColumn) {

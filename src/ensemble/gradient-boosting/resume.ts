@@ -1,0 +1,53 @@
+import { indices, spans } from '../../core/math.js';
+import type { Dataset } from '../../data/dataset.js';
+import { subsetMatrix } from '../../data/subset.js';
+import type { Objective } from '../../loss/loss.js';
+import type { AdditivePredictor } from '../additive-predictor.js';
+import type { FitSession } from '../session.js';
+
+const LEAVES_PER_PIECE = 2 ** 22;
+
+/**
+ * [columns, rows] the scores that training would hold after `init`'s trees. They are added in float32
+ * and in order, as the engines add them, so that resuming on the same data changes nothing.
+ */
+export async function replayScores(
+  init: AdditivePredictor,
+  data: Dataset<unknown>,
+  objective: Objective,
+  { options, signal }: FitSession,
+): Promise<Float32Array> {
+  const { forest, baseline } = init.model;
+  const { trees, groups } = forest;
+  const { initialScores, scales } = objective;
+  const scores = new Float32Array(groups * data.rows);
+  for (const [column, span] of spans(scores.length, data.rows).entries()) {
+    scores.fill(
+      initialScores[column] + (baseline[column] - objective.baseline[column]) / scales[column],
+      ...span,
+    );
+  }
+  const all = indices(data.rows);
+  try {
+    for (const [start, end] of spans(data.rows, Math.ceil(LEAVES_PER_PIECE / trees.length))) {
+      const x = subsetMatrix(data.x, { rows: all.subarray(start, end) });
+      const leaves = await init.predict(x, {
+        output: 'leaf',
+        preferred: 'auto',
+        threads: options.threads,
+        signal,
+      });
+      for (let row = start, at = 0; row < end; row++) {
+        for (let tree = 0; tree < trees.length; tree++) {
+          const column = tree % groups;
+          scores[column * data.rows + row] += Math.fround(
+            trees[tree].value[leaves.data[at++]] / scales[column],
+          );
+        }
+      }
+    }
+  } finally {
+    init.dispose();
+  }
+  return scores;
+}

@@ -1,0 +1,93 @@
+import { EnsembleError } from '../../core/errors.js';
+import { randomStream } from '../../core/random.js';
+import type { Dataset } from '../../data/dataset.js';
+import { groupRows, holdOut, rowOrder } from '../../data/folds.js';
+import { copyWeights, subsetDataset } from '../../data/subset.js';
+import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import type { PlainTarget } from '../../data/types.js';
+import type { AdditiveModel } from '../../format/forest.js';
+import { LINKS } from '../../loss/link.js';
+import type { ClassMetricOptions } from '../../metrics/inputs.js';
+import type { Scorer } from '../../metrics/scorers.js';
+import { AdditivePredictor } from '../additive-predictor.js';
+import { plainTarget } from '../members/external.js';
+import { valuesDuringFit } from '../members/member.js';
+import type { FitSession } from '../session.js';
+
+/** Training and validation parts, with the same share of each class. */
+export function splitOff<Target extends AnyTarget>(
+  data: Dataset<Target>,
+  fraction: number,
+  seed: number,
+): Dataset<Target>[] {
+  const order = rowOrder(data.rows, randomStream(seed, 'validation'));
+  const groups = isClassTarget(data.target) ? groupRows(order, data.target.labels, 'y') : [order];
+  const { train, test } = holdOut(groups, data.rows, Math.ceil(fraction * data.rows));
+  if (test.length === 0)
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `Early stopping cannot hold out any of ${data.rows} rows.`,
+    );
+  return [test, train].map((others) => {
+    const weights = copyWeights(data);
+    for (const row of others) weights[row] = 0;
+    return subsetDataset(data, weights);
+  });
+}
+
+/** Follows a growing model's score on held-out rows. */
+export class Validator {
+  /** The first round with the best score. */
+  bestRound = 0;
+  private best = NaN;
+  private rounds = 0;
+  private raw?: Float64Array;
+  private readonly data: Dataset<AnyTarget>;
+  private readonly scorer: Scorer;
+  private readonly truth: PlainTarget;
+  private readonly options: ClassMetricOptions;
+
+  constructor(data: Dataset<AnyTarget>, scorer: Scorer) {
+    const { target, weights } = data;
+    this.data = data;
+    this.scorer = scorer;
+    this.truth = plainTarget(target);
+    this.options = {
+      ...(isClassTarget(target) && { classes: target.classes }),
+      ...(weights && { sampleWeight: weights }),
+    };
+  }
+
+  /** Takes in the model's next round, and returns the score. */
+  async advance({ forest, baseline, link }: AdditiveModel, session: FitSession): Promise<number> {
+    const trees = forest.trees.slice(this.rounds * forest.groups, ++this.rounds * forest.groups);
+    const round = new AdditivePredictor({
+      forest: { ...forest, trees },
+      baseline: baseline.map(() => 0),
+      link: 'identity',
+    });
+    const { data: steps, shape } = await valuesDuringFit(round, this.data.x, session);
+    this.raw ??= new Float64Array(steps.length).map((_, i) => baseline[i % baseline.length]);
+    for (let i = 0; i < steps.length; i++) this.raw[i] += steps[i];
+
+    const score = this.scorer.score(
+      this.truth,
+      LINKS[link].apply({ data: this.raw.slice(), shape }),
+      this.options,
+    );
+    if (typeof score !== 'number' || Number.isNaN(score)) {
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `Option metric gave ${score} on the validation rows.`,
+      );
+    }
+    if (
+      this.rounds === 1 ||
+      (this.scorer.greaterIsBetter ? score > this.best : score < this.best)
+    ) {
+      this.best = score;
+      this.bestRound = this.rounds;
+    }
+    return score;
+  }
+}
