@@ -1,4 +1,6 @@
 // The conformance suite without a test runner, for the archive that pack.mjs builds.
+// The archive has only tfjs-core, whose Node build leaves out the gradients that a custom loss needs.
+import '../node_modules/@tensorflow/tfjs-core/dist/register_all_gradients.js';
 import { activate, conformanceCases } from '../test/conformance/suite.js';
 
 const engines = process.argv.length > 2 ? process.argv.slice(2) : ['webgpu', 'tensor', 'simd'];

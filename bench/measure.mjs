@@ -1,8 +1,14 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import {
   GradientBoostingClassifier,
   GradientBoostingRegressor,
   RandomForestClassifier,
 } from 'tfjs-ensemble';
+
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+/** With the peers installed. */
+export const PYTHON = join(process.env.PEERS ?? here('../.tools/peers'), 'bin/python');
 
 export function createModel({ classes, trees, leaves }, options) {
   // Soft votes, as in scikit-learn, so that the losses compare.

@@ -3,13 +3,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { median, printTable } from './measure.mjs';
+import { here, median, PYTHON, printTable } from './measure.mjs';
 import { isWritten, WORKLOADS } from './workloads.mjs';
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -26,9 +23,8 @@ for (const name of names) {
   if (!WORKLOADS[name]) throw new Error(`The workloads are ${Object.keys(WORKLOADS).join(', ')}.`);
 }
 
-const python = join(process.env.PEERS ?? here('../.tools/peers'), 'bin/python');
 const script = here('../../shared/peers/speed.py');
-const hasPeers = !flags['no-peers'] && existsSync(python) && existsSync(script);
+const hasPeers = !flags['no-peers'] && existsSync(PYTHON) && existsSync(script);
 const folder = hasPeers ? here('../.tools/workloads') : undefined;
 if (!hasPeers)
   console.log('No peers (see docs/performance.md): timing this library alone, on generated data.');
@@ -48,7 +44,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 print('{"peakKiB": %d}' % resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)`;
 
 function measure(name) {
-  if (folder && !isWritten(folder, name)) run(python, script, 'write', folder, name);
+  if (folder && !isWritten(folder, name)) run(PYTHON, script, 'write', folder, name);
   const options = { engine: flags.engine, threads: flags.threads && Number(flags.threads) };
   const job = JSON.stringify({ name, folder, backend: flags.backend, options });
   const results = [];
@@ -57,7 +53,7 @@ function measure(name) {
     if (!hasPeers) continue;
     for (const peer of WORKLOADS[name].leaves ? ['lightgbm', 'xgboost'] : ['sklearn']) {
       results.push(
-        Object.assign(...run(python, '-c', WITH_PEAK, script, 'time', folder, name, peer)),
+        Object.assign(...run(PYTHON, '-c', WITH_PEAK, script, 'time', folder, name, peer)),
       );
     }
   }

@@ -29,10 +29,12 @@ export {
 } from './ensemble/from-json.js';
 export {
   GradientBoostingClassifier,
+  GradientBoostingRanker,
   GradientBoostingRegressor,
 } from './ensemble/gradient-boosting/index.js';
 export type {
   GradientBoostingClassifierOptions,
+  GradientBoostingOptions,
   GradientBoostingRegressorOptions,
 } from './ensemble/gradient-boosting/options.js';
 export {
@@ -43,6 +45,7 @@ export {
 } from './ensemble/linear/index.js';
 export type { FitOptions, PredictOptions, Progress } from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
+export type { AnyRanker } from './ensemble/ranker.js';
 export type { AnyRegressor } from './ensemble/regressor.js';
 export type { TrainingInfo } from './ensemble/session.js';
 export {
@@ -63,6 +66,7 @@ export {
   VotingRegressor,
 } from './ensemble/voting.js';
 export type { ModelJSON } from './format/model.js';
+export type { CustomLoss } from './loss/custom.js';
 export { accuracy, confusionMatrix, f1 } from './metrics/labels.js';
 export { averagePrecision, logLoss, rocAuc } from './metrics/probabilities.js';
 export { ndcg } from './metrics/ranking.js';

@@ -5,12 +5,14 @@ import {
   ExtraTreesClassifier,
   ExtraTreesRegressor,
   GradientBoostingClassifier,
+  GradientBoostingRanker,
   GradientBoostingRegressor,
   RandomForestClassifier,
   RandomForestRegressor,
 } from '../src/index.js';
 import { lossOf, mean } from './helpers/data.js';
 import {
+  findRealSet,
   hasRealData,
   lightGbmLoss,
   listRealSets,
@@ -59,3 +61,21 @@ test.skipIf(!hasRealData).each(['credit', 'letter', 'soybean', 'bike'])(
     }
   },
 );
+
+test.skipIf(!hasRealData)('the ranker reaches an NDCG@10 of 0.765', async () => {
+  const { train, test: held } = loadRealSet(findRealSet('rank'));
+  const model = await new GradientBoostingRanker().fit(train.x, train.y, { group: train.group });
+  expect(await model.score(held.x, held.y, { group: held.group })).toBeGreaterThanOrEqual(0.765);
+});
+
+test.skipIf(!hasRealData)('a 10% to 90% interval covers about 80% of held-out rows', async () => {
+  const { train, test: held } = loadRealSet(findRealSet('california'));
+  const model = await new GradientBoostingRegressor({ loss: 'quantile', quantile: [0.1, 0.9] }).fit(
+    train.x,
+    train.y,
+  );
+  const covered = model
+    .predictSync(held.x)
+    .map(([low, high], row) => Number(low <= held.y[row] && held.y[row] <= high));
+  expect(Math.abs(mean(covered) - 0.8)).toBeLessThanOrEqual(0.05);
+});

@@ -21,6 +21,8 @@ describe('options', () => {
       learningRate: 0.1,
       maxLeaves: 31,
       minGain: 0,
+      l1: 0,
+      step: 'newton',
     };
     expect(new GradientBoostingClassifier({ maxLeaves: undefined }).options).toEqual({
       ...shared,
@@ -89,7 +91,12 @@ describe('a fitted model', async () => {
 
   test('reports each round, and what ran', () => {
     expect(seen).toEqual(
-      range(6).map((round) => ({ iteration: round + 1, total: 6, seconds: expect.any(Number) })),
+      range(6).map((round) => ({
+        iteration: round + 1,
+        total: 6,
+        train: expect.any(Number),
+        seconds: expect.any(Number),
+      })),
     );
     expect(model.trainingInfo).toEqual({
       engine: 'simd',

@@ -81,7 +81,10 @@ const [x, xHeld] = [data.x, held.x].map(rounded);
 const values = async (model, rows = xHeld) => Array.from((await model.predictMatrix(rows)).data);
 
 test('the suite covers every exported estimator', () => {
-  const estimators = Object.values(exported).filter((each) => each.prototype?.fit);
+  // The ranker needs groups, so it has its own tests, in losses.test.ts.
+  const estimators = Object.values(exported).filter(
+    (each) => each.prototype?.fit && each !== exported.GradientBoostingRanker,
+  );
   expect(new Set(CASES.map((pair) => classOf(...pair)))).toEqual(new Set(estimators));
 });
 

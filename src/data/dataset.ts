@@ -4,7 +4,7 @@ import { downloadMatrix, isTensor } from './matrix.js';
 import { filterRows, inputRow, type RowSelection } from './rows.js';
 import { inferFeatures, type SchemaOptions } from './schema.js';
 import { openSource } from './source.js';
-import { type ClassTarget, openValues, readClasses, type Values } from './targets.js';
+import { type ClassTarget, openValues, readClasses, readQueries, type Values } from './targets.js';
 import type { Matrix } from './types.js';
 import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
 
@@ -34,6 +34,7 @@ export interface RawDataset {
   readonly x: unknown;
   readonly y: unknown;
   readonly sampleWeight?: unknown;
+  readonly group?: unknown;
   readonly signal?: AbortSignal;
 }
 
@@ -53,7 +54,7 @@ function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight
 }
 
 export async function readDataset<Target>(
-  { x, y, sampleWeight, signal }: RawDataset,
+  { x, y, sampleWeight, group, signal }: RawDataset,
   options: SchemaOptions & { readonly classWeight?: ClassWeight },
   readTarget: (y: Values, rows: RowSelection) => Target,
   known?: Encoder,
@@ -73,7 +74,11 @@ export async function readDataset<Target>(
   // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
   const rows = weights ? weighted(weights) : { count: source.rows };
 
-  const target = readTarget(values, rows);
+  const queries =
+    group === undefined
+      ? undefined
+      : readQueries(await openValues(group, 'group', source.rows), rows);
+  const target = { ...readTarget(values, rows), ...(queries && { queries }) };
   const encoder = known ?? new Encoder(await inferFeatures(source, rows, options, signal));
   return {
     encoder,

@@ -49,8 +49,10 @@ export function subsetTable(table: BinnedTable, subset: Subset): BinnedTable {
 export function subsetTarget<Target extends AnyTarget>(target: Target, rows?: Int32Array): Target {
   if (!rows) return target;
   if (isClassTarget(target)) return { ...target, labels: rows.map((row) => target.labels[row]) };
+  const { queries } = target;
   return {
     ...target,
+    queries: queries && rows.map((row) => queries[row]),
     columns: target.columns.map((values) => Float64Array.from(rows, (row) => values[row])),
   };
 }

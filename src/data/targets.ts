@@ -3,7 +3,7 @@ import { EnsembleError, show } from '../core/errors.js';
 import { compareLabels, toScalar } from './cells.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
 import { inputRow, type RowSelection } from './rows.js';
-import type { Label } from './types.js';
+import type { Label, Task } from './types.js';
 
 export const MAX_CLASSES = 4096;
 /** Half-star ratings are classes; more fractional labels than this are a regression target. */
@@ -29,6 +29,8 @@ export interface NumericTarget {
   readonly columns: readonly Float64Array[];
   /** Whether y was 2-D, so that predictions are too. */
   readonly multiOutput: boolean;
+  /** [rows] for ranking: equal within a query. */
+  readonly queries?: Int32Array;
 }
 
 function invalid(message: string): EnsembleError {
@@ -154,6 +156,15 @@ export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
   return { columns, multiOutput: y.width !== undefined };
 }
 
+/** Numbers the distinct ids. */
+export function readQueries(group: Values, rows: RowSelection): Int32Array {
+  const known = new Map<Label, number>();
+  return new Int32Array(rows.count).map((_, position) => {
+    const id = readLabel(group, inputRow(rows, position));
+    return known.get(id) ?? known.set(id, known.size).size - 1;
+  });
+}
+
 export type AnyTarget = ClassTarget | NumericTarget;
 
 export function isClassTarget(target: AnyTarget): target is ClassTarget {
@@ -184,4 +195,8 @@ export function alignTarget<Target extends AnyTarget>(
     );
   });
   return { ...target, classes, labels };
+}
+
+export function taskOf(target: AnyTarget): Task {
+  return isClassTarget(target) ? 'classification' : target.queries ? 'ranking' : 'regression';
 }

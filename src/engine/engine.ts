@@ -21,6 +21,8 @@ export interface HostTraversal extends Traversal {
 /** All per-row and per-bin work. Prediction input is coded. */
 export interface Engine {
   readonly name: EngineName;
+  /** Whether it trains on a loss's tfjs form, and so needs no kernel for it. */
+  readonly runsTensorLosses: boolean;
   /** Training code is loaded here, on demand. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
   /** A faster way than the trainer to grow plain trees that cannot reach their limit on leaves. */

@@ -2,43 +2,38 @@ import * as tf from '@tensorflow/tfjs-core';
 import { largest, sum } from '../core/math.js';
 import { type Errors, LOWEST_LOG_WEIGHT, type Reweigher } from '../tree/contract.js';
 import { pinBackend } from './backend.js';
-
-/** A run of an engine's rows, as tensors. Its methods are called inside `tf.tidy`. */
-export interface WeightedRows {
-  /** [columns, rows], and [1, rows] for the weights. */
-  view(): Record<'scores' | 'targets' | 'weights', tf.Tensor>;
-  /** Copies the weights, and zeroes the scores. */
-  restart(weights: tf.Tensor): void;
-}
+import type { RowTensors } from './row-tensors.js';
 
 const maximum = (tensors: tf.Tensor[]): tf.Tensor => tensors.reduce((a, b) => tf.maximum(a, b));
 
 /** AdaBoost's per-row work in stock ops. A round reads back three numbers per shard. */
 export class TensorReweigher implements Reweigher {
-  private readonly shards: readonly WeightedRows[];
+  private readonly shards: readonly RowTensors[];
   private readonly checkBackend = pinBackend();
   /** [shards][1, rows] */
   private logWeights: tf.Tensor[];
   private errors: tf.Tensor[] = [];
 
-  constructor(shards: readonly WeightedRows[]) {
+  constructor(shards: readonly RowTensors[]) {
     this.shards = shards;
-    this.logWeights = tf.tidy(() => shards.map((shard) => tf.log(shard.view().weights)));
+    this.logWeights = tf.tidy(() => shards.map((shard) => tf.log(shard.view('weights'))));
   }
 
   async measure(): Promise<Errors> {
     this.checkBackend();
     tf.dispose(this.errors);
     const { errors, sums } = tf.tidy(() => {
-      const views = this.shards.map((shard) => shard.view());
-      const errors = views.map(({ scores, targets }) =>
-        maximum(tf.split(tf.abs(tf.sub(scores, targets)), scores.shape[0])),
-      );
-      const sums = views.flatMap(({ weights }, shard) => [
-        tf.max(errors[shard]),
-        tf.sum(tf.mul(weights, errors[shard])),
-        tf.sum(weights),
-      ]);
+      const errors = this.shards.map((shard) => {
+        const distances = tf.abs(tf.sub(shard.view('scores'), shard.view('targets')));
+        return maximum(tf.split(distances, distances.shape[0]));
+      });
+      const sums = this.shards
+        .map((shard) => shard.view('weights'))
+        .flatMap((weights, shard) => [
+          tf.max(errors[shard]),
+          tf.sum(tf.mul(weights, errors[shard])),
+          tf.sum(weights),
+        ]);
       return { errors, sums: tf.stack(sums) };
     });
     this.errors = errors;

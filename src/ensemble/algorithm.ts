@@ -23,7 +23,7 @@ export interface Fitted extends Trained {
 /** On the training data's schema and classes. */
 export interface Extras<Target> {
   readonly validation?: Dataset<Target>;
-  readonly init?: Predictor;
+  readonly init?: Trained;
 }
 
 export interface ReadContext {

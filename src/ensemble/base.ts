@@ -66,6 +66,16 @@ export function outputsOf(target: AnyTarget): Outputs {
     : { width, multiOutput: target.multiOutput };
 }
 
+export function checkGroup(task: Task, group: unknown): void {
+  if ((task === 'ranking') === (group !== undefined)) return;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    task === 'ranking'
+      ? 'A ranker needs option group: a query id for each row.'
+      : 'Only a ranker takes option group.',
+  );
+}
+
 function fittedOn(
   { encoder, target }: Dataset<AnyTarget>,
   trained: Trained,
@@ -75,9 +85,14 @@ function fittedOn(
 }
 
 function savedOptions(options: object): object {
-  // A user's own metric is code, which cannot be saved.
-  const isData = ([name, value]: [string, unknown]): boolean =>
-    name !== 'metric' || typeof value === 'string';
+  // A user's own metric or loss is code, which cannot be saved.
+  const isCode = (name: string): boolean =>
+    ['object', 'function'].includes(typeof Reflect.get(options, name));
+  const data = {
+    ...options,
+    ...(isCode('metric') && { metric: undefined }),
+    ...(isCode('loss') && { loss: 'custom' }),
+  };
   const convert = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(convert);
     if (isOurs(value))
@@ -85,8 +100,8 @@ function savedOptions(options: object): object {
     return isEstimator(value) ? new SavedEstimator(null, {}) : value;
   };
   return Object.fromEntries(
-    Object.entries(options)
-      .filter(isData)
+    Object.entries(data)
+      .filter(([, value]) => value !== undefined)
       .map(([name, value]) => [name, convert(value)]),
   );
 }
@@ -243,7 +258,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
       (await this.read({ ...validation, signal }, this.schemaOptions(), like).catch(
         rethrowFrom('validation'),
       ));
-    await this.trainOn(data, session, { validation: held, init: init?.predictor });
+    await this.trainOn(data, session, { validation: held, init });
     return this;
   }
 
@@ -267,11 +282,12 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   }
 
   /** With `like`, on an existing schema and classes. */
-  private read(
+  private async read(
     raw: RawDataset,
     options: SchemaOptions,
     like?: Pick<Fitted, 'encoder' | 'outputs'>,
   ): Promise<Dataset<Target>> {
+    checkGroup(this.task, raw.group);
     const readTarget = (values: Values, rows: RowSelection): Target => {
       const target = this.readTarget(values, rows);
       return like ? alignTarget(target, rows, like.outputs) : target;

@@ -16,15 +16,17 @@ import type { AnyClassifier } from './classifier.js';
 import type { Estimator } from './estimator.js';
 import {
   GradientBoostingClassifier,
+  GradientBoostingRanker,
   GradientBoostingRegressor,
 } from './gradient-boosting/index.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
+import type { AnyRanker } from './ranker.js';
 import type { AnyRegressor, RegressionValue } from './regressor.js';
 import { StackingClassifier, StackingRegressor } from './stacking/index.js';
 import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
 import { VotingClassifier, VotingRegressor } from './voting.js';
 
-export type AnyModel = AnyClassifier | AnyRegressor<RegressionValue>;
+export type AnyModel = AnyClassifier | AnyRegressor<RegressionValue> | AnyRanker;
 
 const ESTIMATORS = {
   AdaBoostClassifier,
@@ -36,6 +38,7 @@ const ESTIMATORS = {
   ExtraTreesClassifier,
   ExtraTreesRegressor,
   GradientBoostingClassifier,
+  GradientBoostingRanker,
   GradientBoostingRegressor,
   LogisticRegression,
   RandomForestClassifier,
@@ -96,6 +99,7 @@ export function fromJSON<Y extends RegressionValue = number>(
   json: unknown,
   options: { task: 'regression' },
 ): AnyRegressor<Y>;
+export function fromJSON(json: unknown, options: { task: 'ranking' }): AnyRanker;
 export function fromJSON(json: unknown, options?: { task?: AnyModel['task'] }): AnyModel;
 export function fromJSON(json: unknown, options: { task?: AnyModel['task'] } = {}): AnyModel {
   const { task } = checkOptions('fromJSON', RULES, options);

@@ -41,6 +41,8 @@ export interface Progress {
   /** Rounds finished, from 1. */
   readonly iteration: number;
   readonly total: number;
+  /** Gradient boosting: the loss on the training rows, as the default `metric` would give it. */
+  readonly train?: number;
   /** The estimator's `metric` on the validation rows, if there are any. */
   readonly validation?: number;
   /** Since `fit` was called. */
@@ -50,12 +52,15 @@ export interface Progress {
 export interface FitOptions {
   /** Relative: they are scaled to mean 1. Rows of weight 0 are ignored. */
   readonly sampleWeight?: Target<number>;
+  /** Ranking: each row's query id. A query's rows need not be adjacent. */
+  readonly group?: Target<Label | bigint>;
   readonly signal?: AbortSignal;
   /** Gradient boosting: rows to score after each round. */
   readonly validation?: {
     readonly x: Input;
     readonly y: Target<Label | bigint>;
     readonly sampleWeight?: Target<number>;
+    readonly group?: Target<Label | bigint>;
   };
   /** Gradient boosting: a fitted model to continue, up to a total of `nEstimators` rounds. */
   readonly initModel?: Estimator;
@@ -115,14 +120,15 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
 
 export const FIT_RULES: Rules<FitOptions> = {
   sampleWeight: perRow,
+  group: perRow,
   signal: abortSignal,
   validation: rule(
-    '{ x, y, sampleWeight? }',
+    '{ x, y, sampleWeight?, group? }',
     (value) =>
       isRecord(value) &&
       'x' in value &&
       'y' in value &&
-      Object.keys(value).every((key) => ['x', 'y', 'sampleWeight'].includes(key)),
+      Object.keys(value).every((key) => ['x', 'y', 'sampleWeight', 'group'].includes(key)),
   ),
   initModel: rule('a fitted model', isEstimator),
   onProgress: callback,

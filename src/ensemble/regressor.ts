@@ -51,7 +51,7 @@ export abstract class Regressor<
     const predicted = await this.predictMatrix(x, checkOptions('score', PREDICT_RULES, options));
     const [rows] = predicted.shape;
     return r2(
-      targetMatrix(readNumbers(await openValues(y, 'y', rows), { count: rows })),
+      targetMatrix(this.readTarget(await openValues(y, 'y', rows), { count: rows })),
       predicted,
     );
   }

@@ -88,11 +88,11 @@ export class FitSession {
   async withTrainer<Result>(
     data: Dataset<unknown>,
     scale: { readonly columns: number; readonly leaves: number },
-    describe: (table: BinnedTable) => TrainingTask,
+    describe: (table: BinnedTable, engine: Engine) => TrainingTask,
     use: (trainer: Trainer, task: TrainingTask) => Promise<Result>,
   ): Promise<Result> {
     const { table, engine, threads } = await this.prepare(data, scale.columns, scale.leaves);
-    const task = describe(table);
+    const task = describe(table, engine);
     const trainer = await engine.createTrainer(task, threads);
     try {
       return await use(trainer, task);
@@ -121,11 +121,16 @@ export class FitSession {
   async report(
     iteration: number,
     total: number,
-    { validation, soFar }: { validation?: number; soFar?: () => Trained } = {},
+    {
+      train,
+      validation,
+      soFar,
+    }: Pick<Progress, 'train' | 'validation'> & { soFar?: () => Trained } = {},
   ): Promise<void> {
     const progress = {
       iteration,
       total,
+      ...(train !== undefined && { train }),
       ...(validation !== undefined && { validation }),
       seconds: this.seconds,
     };

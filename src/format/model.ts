@@ -37,6 +37,7 @@ export interface Summary {
   readonly oobScore?: number;
   readonly estimatorWeights?: readonly number[];
   readonly estimatorErrors?: readonly number[];
+  readonly stepSizes?: readonly number[];
 }
 
 export interface SavedModel<Body> {
@@ -116,8 +117,11 @@ function readOutputs(json: unknown): Outputs {
 }
 
 function readSummary(json: unknown = {}): Summary {
-  const { oobScore, estimatorWeights, estimatorErrors } = readRecord(json, 'summary');
+  const { oobScore, estimatorWeights, estimatorErrors, stepSizes } = readRecord(json, 'summary');
   return {
+    ...(stepSizes !== undefined && {
+      stepSizes: readNumbers(stepSizes, 'summary.stepSizes', undefined),
+    }),
     ...(oobScore !== undefined && {
       oobScore: readNumbers([oobScore], 'summary.oobScore', 1, 'a number', () => true)[0],
     }),

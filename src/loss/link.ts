@@ -53,5 +53,27 @@ const exponential: Link = {
   applyTensor: (raw) => tf.exp(raw),
 };
 
-export const LINKS = { identity, exponential, logistic, softmax };
+/** Sorting a row of quantiles keeps them from crossing, and never raises their total loss. */
+const sorted: Link = {
+  width: (raw) => raw,
+  apply(raw) {
+    const { data, shape } = raw;
+    for (let start = 0; start < data.length; start += shape[1])
+      data.subarray(start, start + shape[1]).sort();
+    return raw;
+  },
+  applyTensor(raw) {
+    // An odd-even network of comparisons, since sorting ops read back from some GPUs.
+    const columns = tf.split<tf.Tensor2D>(raw, raw.shape[1], 1);
+    for (let pass = 0; pass < columns.length; pass++) {
+      for (let i = pass % 2; i + 1 < columns.length; i += 2) {
+        const [a, b] = [columns[i], columns[i + 1]];
+        columns.splice(i, 2, tf.minimum(a, b), tf.maximum(a, b));
+      }
+    }
+    return tf.concat(columns, 1);
+  },
+};
+
+export const LINKS = { identity, exponential, logistic, softmax, sorted };
 export type LinkName = keyof typeof LINKS;

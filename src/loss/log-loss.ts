@@ -20,7 +20,26 @@ export const binaryLogLoss: Loss = {
     const hessian = tf.mul(wrong, tf.sigmoid(tf.neg(margin)));
     return { gradient: tf.mul(sign, wrong), hessian: tf.maximum(hessian, MIN_ROW_HESSIAN) };
   },
+  values(y, raw) {
+    const margin = tf.mul(tf.sub(1, tf.mul(y, 2)), raw);
+    return tf.add(tf.relu(margin), tf.log1p(tf.exp(tf.neg(tf.abs(margin)))));
+  },
 };
+
+/** [classes, rows] */
+export function oneHot(y: tf.Tensor, classes: number): tf.Tensor {
+  return tf.cast(tf.equal(tf.reshape(tf.range(0, classes), [-1, 1]), y), 'float32');
+}
+
+/** Each row's largest score is taken off, so that no exponential overflows. */
+function softmaxTerms(raw: tf.Tensor): Record<'shifted' | 'exp' | 'total', tf.Tensor> {
+  // Reducing an axis would cost a GPU a workgroup for each row.
+  const fold = (values: tf.Tensor, join: typeof tf.add): tf.Tensor =>
+    tf.split(values, values.shape[0]).reduce((a, b) => join(a, b));
+  const shifted = tf.sub(raw, fold(raw, tf.maximum));
+  const exp = tf.exp(shifted);
+  return { shifted, exp, total: fold(exp, tf.add) };
+}
 
 /** −ln softmax(raw)[y], with the diagonal of its hessian */
 export const softmaxLogLoss: Loss = {
@@ -28,13 +47,16 @@ export const softmaxLogLoss: Loss = {
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
   derivatives(y, raw) {
-    const exp = tf.exp(tf.sub(raw, tf.max(raw, 0, true)));
-    const p = tf.div(exp, tf.sum(exp, 0, true));
-    const classes = tf.reshape(tf.range(0, raw.shape[0]), [-1, 1]);
+    const { exp, total } = softmaxTerms(raw);
+    const p = tf.div(exp, total);
     return {
-      gradient: tf.sub(p, tf.cast(tf.equal(classes, y), 'float32')),
+      gradient: tf.sub(p, oneHot(y, raw.shape[0])),
       hessian: tf.maximum(tf.mul(p, tf.sub(1, p)), MIN_ROW_HESSIAN),
     };
+  },
+  values(y, raw) {
+    const { shifted, total } = softmaxTerms(raw);
+    return tf.mul(oneHot(y, raw.shape[0]), tf.sub(tf.log(total), shifted));
   },
 };
 

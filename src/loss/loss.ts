@@ -1,15 +1,22 @@
-import type { Tensor } from '@tensorflow/tfjs-core';
+import { onesLike, type Tensor } from '@tensorflow/tfjs-core';
 
 /** Below this, −G/H in a leaf of confidently wrong rows is unbounded. */
 export const MIN_LEAF_HESSIAN = 1e-3;
 /** A row with a hessian of 0 would count as out of the bag. */
 export const MIN_ROW_HESSIAN = 1e-16;
 
-/** A loss as engines see it: a tfjs form, and the name of its WebAssembly form. */
+/** A loss as engines see it: a tfjs form, and the name of its WebAssembly form if it has one. */
 export interface Loss {
-  readonly kernel: 'squaredError' | 'binaryLogLoss' | 'softmaxLogLoss' | 'tweedie';
-  /** Of the Tweedie loss. */
-  readonly power?: number;
+  readonly kernel?:
+    | 'squaredError'
+    | 'binaryLogLoss'
+    | 'softmaxLogLoss'
+    | 'tweedie'
+    | 'pinball'
+    | 'huber'
+    | 'given';
+  /** The one or two numbers that the kernel needs for a column. */
+  parameters?(column: number): readonly number[];
   /** Bounds |G/H| for a loss whose Newton step can overshoot by far. */
   readonly maxStep?: number;
   /** The least hessian sum that a leaf may have, for rows of weight 1. */
@@ -21,6 +28,8 @@ export interface Loss {
    * [columns, rows]. `y` is [columns, rows] too, or [1, rows] of class indices.
    */
   derivatives(y: Tensor, raw: Tensor): { gradient: Tensor; hessian: Tensor };
+  /** [columns, rows] terms that add up to each row's loss, or differ from it by a constant. */
+  values(y: Tensor, raw: Tensor): Tensor;
 }
 
 /** A target made ready for float32 training. A column's score times its `scale` is a raw output. */
@@ -34,4 +43,35 @@ export interface Objective {
   readonly baseline: readonly number[];
   /** [columns] */
   readonly scales: readonly number[];
+  /** [columns] what a gradient of 1 is in the user's units. Default 1. */
+  readonly gradientUnits?: readonly number[];
+}
+
+/** The same loss, whose trees fit its negative gradient by least squares. */
+export function withUnitHessian(loss: Loss): Loss {
+  return {
+    ...loss,
+    maxStep: undefined,
+    minHessian: 0,
+    unitHessian: true,
+    derivatives: (y, raw) => ({
+      gradient: loss.derivatives(y, raw).gradient,
+      hessian: onesLike(raw),
+    }),
+  };
+}
+
+/** Flat [columns, rows], in float32 only after the centre and scale are taken out. */
+export function scaledTargets(
+  columns: readonly Float64Array[],
+  centres: readonly number[],
+  scales: readonly number[],
+): Float32Array {
+  const rows = columns[0].length;
+  const targets = new Float32Array(columns.length * rows);
+  for (const [column, values] of columns.entries()) {
+    for (let row = 0; row < rows; row++)
+      targets[column * rows + row] = (values[row] - centres[column]) / scales[column];
+  }
+  return targets;
 }

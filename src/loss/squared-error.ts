@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import type { ClassTarget } from '../data/targets.js';
-import type { Loss, Objective } from './loss.js';
+import { type Loss, type Objective, scaledTargets } from './loss.js';
 
 /** ½ (raw − y)² */
 export const squaredError: Loss = {
@@ -10,6 +10,7 @@ export const squaredError: Loss = {
   minHessian: 0,
   unitHessian: true,
   derivatives: (y, raw) => ({ gradient: tf.sub(raw, y), hessian: tf.onesLike(raw) }),
+  values: (y, raw) => tf.mul(tf.squaredDifference(raw, y), 0.5),
 };
 
 export function weightedMean(values: Float64Array, weights?: Float32Array): number {
@@ -43,16 +44,18 @@ export function squaredErrorObjective(
   weights?: Float32Array,
   scaling: 'own' | 'shared' = 'own',
 ): Objective {
-  const rows = columns[0].length;
   const baseline = columns.map((values) => weightedMean(values, weights));
   const spreads = columns.map((values, column) => spreadAround(values, baseline[column]));
   const scales = spreads.map((own) => (scaling === 'shared' ? largest(spreads) : own) || 1);
-  const targets = new Float32Array(columns.length * rows);
-  for (const [column, values] of columns.entries()) {
-    for (let row = 0; row < rows; row++)
-      targets[column * rows + row] = (values[row] - baseline[column]) / scales[column];
-  }
-  return { loss: squaredError, targets, initialScores: columns.map(() => 0), baseline, scales };
+  const targets = scaledTargets(columns, baseline, scales);
+  return {
+    loss: squaredError,
+    targets,
+    initialScores: columns.map(() => 0),
+    baseline,
+    scales,
+    gradientUnits: scales,
+  };
 }
 
 /** A column for each class, which is 1 in that class's rows. */

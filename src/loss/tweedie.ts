@@ -3,7 +3,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { inputRow, type RowSelection } from '../data/rows.js';
-import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, type Objective } from './loss.js';
+import {
+  type Loss,
+  MIN_LEAF_HESSIAN,
+  MIN_ROW_HESSIAN,
+  type Objective,
+  scaledTargets,
+} from './loss.js';
 import { weightedMean } from './squared-error.js';
 
 /** Scores are clipped to this, so that their exponentials stay inside float32. */
@@ -19,21 +25,37 @@ export function tweedieValue(power: number, y: number, mean: number): number {
 }
 
 export function tweedie(power: number): Loss {
+  const terms = (
+    y: tf.Tensor,
+    raw: tf.Tensor,
+  ): Record<'score' | 'observed' | 'expected', tf.Tensor> => {
+    const score = tf.clipByValue(raw, -MAX_LOG_SCORE, MAX_LOG_SCORE);
+    return {
+      score,
+      observed: tf.mul(y, tf.exp(tf.mul(score, 1 - power))),
+      expected: tf.exp(tf.mul(score, 2 - power)),
+    };
+  };
   return {
     kernel: 'tweedie',
-    power,
+    parameters: () => [power],
     maxStep: MAX_STEP,
     minHessian: MIN_LEAF_HESSIAN,
     unitHessian: false,
     derivatives(y, raw) {
-      const score = tf.clipByValue(raw, -MAX_LOG_SCORE, MAX_LOG_SCORE);
-      const observed = tf.mul(y, tf.exp(tf.mul(score, 1 - power)));
-      const expected = tf.exp(tf.mul(score, 2 - power));
+      const { observed, expected } = terms(y, raw);
       const curvature = tf.sub(tf.mul(expected, 2 - power), tf.mul(observed, 1 - power));
       return {
         gradient: tf.sub(expected, observed),
         hessian: tf.maximum(curvature, MIN_ROW_HESSIAN),
       };
+    },
+    values(y, raw) {
+      const { score, observed, expected } = terms(y, raw);
+      return tf.sub(
+        power === 2 ? score : tf.div(expected, 2 - power),
+        power === 1 ? tf.mul(y, score) : tf.div(observed, 1 - power),
+      );
     },
   };
 }
@@ -62,16 +84,11 @@ export function tweedieObjective(
   const means = columns.map((values) => weightedMean(values, weights));
   if (means.includes(0))
     throw new EnsembleError('INVALID_DATA', 'For this loss, y must not be 0 in every row.');
-  const targets = new Float32Array(columns.length * columns[0].length);
-  for (const [column, values] of columns.entries())
-    targets.set(
-      values.map((value) => value / means[column]),
-      column * values.length,
-    );
+  const zeros = means.map(() => 0);
   return {
     loss: tweedie(power),
-    targets,
-    initialScores: means.map(() => 0),
+    targets: scaledTargets(columns, zeros, means),
+    initialScores: zeros,
     baseline: means.map(Math.log),
     scales: means.map(() => 1),
   };

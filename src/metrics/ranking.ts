@@ -12,6 +12,9 @@ export interface NdcgOptions {
   readonly k?: number;
 }
 
+/** The k of the NDCG that rankers report. */
+export const RANKING_DEPTH = 10;
+
 const RULES: Rules<NdcgOptions> = { group: perRow, k: integer(1) };
 
 /** The mean over queries, with gain 2^y − 1 and ties in row order. One with no relevant row scores 1. */

@@ -61,3 +61,18 @@ export function r2(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}):
     return spread > 0 ? 1 - (error / spread) ** 2 : Number(error === 0);
   });
 }
+
+/** The mean of any loss of one value and its prediction. */
+export function meanOfTerms(
+  yTrue: Numbers,
+  yPred: Numbers,
+  options: MetricOptions,
+  term: (y: number, predicted: number, column: number) => number,
+): number {
+  const { truth, predicted, weights } = openPair(yTrue, yPred, options);
+  const predictions = columnsOf(predicted);
+  const values = columnsOf(truth).map((y, k) =>
+    weightedMean(weights, (row) => term(y[row], predictions[k][row], k)),
+  );
+  return sum(values) / values.length;
+}

@@ -1,17 +1,22 @@
 import { EnsembleError } from '../core/errors.js';
 import { argMax } from '../core/math.js';
 import { either, isRecord, oneOf, rule } from '../core/options.js';
-import type { Matrix, PlainTarget } from '../data/types.js';
+import { type AnyTarget, isClassTarget } from '../data/targets.js';
+import type { Matrix, PlainTarget, Task } from '../data/types.js';
 import type { ClassMetricOptions } from './inputs.js';
 import { accuracy, f1 } from './labels.js';
 import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
-import { ndcg } from './ranking.js';
+import { ndcg, RANKING_DEPTH } from './ranking.js';
 import { mae, r2, rmse } from './regression.js';
+
+/** A classifier's `classes` in the order of the columns, a ranker's `group`, and any `sampleWeight`. */
+export interface ScorerOptions extends ClassMetricOptions {
+  readonly group?: ArrayLike<number>;
+}
 
 /** Scores a model's `'value'` output. */
 export interface Scorer {
-  /** `options` has a classifier's `classes`, in the order of the columns, and any `sampleWeight`. */
-  score(yTrue: PlainTarget, prediction: Matrix, options: ClassMetricOptions): number;
+  score(yTrue: PlainTarget, prediction: Matrix, options: ScorerOptions): number;
   readonly greaterIsBetter: boolean;
 }
 
@@ -38,11 +43,21 @@ export const CLASSIFIER_SCORERS = {
   averagePrecision: { score: averagePrecision, greaterIsBetter: true },
 } satisfies Record<string, Scorer>;
 
+const ESTIMATOR_OF = {
+  classification: 'classifier',
+  regression: 'regressor',
+  ranking: 'ranker',
+};
+
 export const REGRESSOR_SCORERS = {
   rmse: { score: rmse, greaterIsBetter: false },
   mae: { score: mae, greaterIsBetter: false },
   r2: { score: r2, greaterIsBetter: true },
-  ndcg: { score: (yTrue, prediction) => ndcg(yTrue, prediction), greaterIsBetter: true },
+  ndcg: {
+    score: (yTrue, prediction, { group }) =>
+      ndcg(yTrue, prediction, group && { group, k: RANKING_DEPTH }),
+    greaterIsBetter: true,
+  },
 } satisfies Record<string, Scorer>;
 
 export type Metric = keyof typeof CLASSIFIER_SCORERS | keyof typeof REGRESSOR_SCORERS | Scorer;
@@ -58,15 +73,28 @@ export const METRIC_RULE = either(
   ),
 );
 
-export function scorerFor(
-  classifies: boolean,
-  metric: Metric = classifies ? 'accuracy' : 'r2',
-): Scorer {
+const DEFAULT_METRICS = { classification: 'accuracy', regression: 'r2', ranking: 'ndcg' } as const;
+
+export function scorerFor(task: Task, metric: Metric = DEFAULT_METRICS[task]): Scorer {
   if (typeof metric !== 'string') return metric;
-  const scorers: Record<string, Scorer> = classifies ? CLASSIFIER_SCORERS : REGRESSOR_SCORERS;
+  const scorers: Record<string, Scorer> = {
+    classification: CLASSIFIER_SCORERS,
+    regression: REGRESSOR_SCORERS,
+    ranking: { ndcg: REGRESSOR_SCORERS.ndcg },
+  }[task];
   if (scorers[metric]) return scorers[metric];
   throw new EnsembleError(
     'INVALID_OPTION',
-    `Metric ${metric} does not suit a ${classifies ? 'classifier' : 'regressor'}; use ${Object.keys(scorers).join(' or ')}.`,
+    `Metric ${metric} does not suit a ${ESTIMATOR_OF[task]}; use ${Object.keys(scorers).join(' or ')}.`,
   );
+}
+
+/** What a scorer needs to know of a target besides its values. */
+export function scorerOptions(target: AnyTarget, weights?: Float32Array): ScorerOptions {
+  return {
+    ...(isClassTarget(target)
+      ? { classes: target.classes }
+      : target.queries && { group: target.queries }),
+    ...(weights && { sampleWeight: weights }),
+  };
 }

@@ -11,11 +11,12 @@ import {
   openValues,
   readClasses,
   readNumbers,
+  readQueries,
 } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
 import { readWeights } from '../data/weights.js';
 import { backendReady } from '../engine/backend.js';
-import { internals, isOurs } from '../ensemble/base.js';
+import { checkGroup, internals, isOurs } from '../ensemble/base.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
 import { plainTarget } from '../ensemble/members/external.js';
@@ -28,13 +29,16 @@ import {
   type Metric,
   type Scorer,
   scorerFor,
+  scorerOptions,
 } from '../metrics/scorers.js';
 import { countRows } from './take-rows.js';
 
 export interface CrossValidateOptions {
   /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
   readonly cv?: number | readonly Fold[];
-  /** Default `'accuracy'` or `'r2'`. */
+  /** For a ranker, each row's query id. Folds keep a query's rows together. */
+  readonly group?: Target<Label | bigint>;
+  /** Default `'accuracy'`, `'r2'` or `'ndcg'`. */
   readonly metric?: Metric;
   /** For the fits; scores are not weighted. */
   readonly sampleWeight?: Target<number>;
@@ -53,6 +57,7 @@ export const CROSS_VALIDATE_RULES: Rules<CrossValidateOptions> = {
   cv: CV_RULE,
   metric: METRIC_RULE,
   sampleWeight: perRow,
+  group: perRow,
   seed: seedRule,
   signal: abortSignal,
 };
@@ -71,7 +76,7 @@ export async function prepareExperiment(
   y: Target<Label | bigint>,
   options: CrossValidateOptions,
 ): Promise<Experiment> {
-  const { cv = 5, metric, sampleWeight, seed = 0, signal } = options;
+  const { cv = 5, metric, sampleWeight, group, seed = 0, signal } = options;
   if (!isEstimator(example)) {
     throw new EnsembleError(
       'INVALID_OPTION',
@@ -81,17 +86,23 @@ export async function prepareExperiment(
   await backendReady();
   const x = isTensor(given) ? await downloadMatrix(given) : given;
   const rows = countRows(x);
-  const classifies = example.task
-    ? example.task === 'classification'
-    : typeof metric === 'string' && metric in CLASSIFIER_SCORERS;
-  const scorer = scorerFor(classifies, metric);
-  const target = (classifies ? readClasses : readNumbers)(await openValues(y, 'y', rows), {
-    count: rows,
-  });
+  const task =
+    example.task ??
+    (typeof metric === 'string' && metric in CLASSIFIER_SCORERS ? 'classification' : 'regression');
+  const scorer = scorerFor(task, metric);
+  checkGroup(task, group);
+  const all = { count: rows };
+  const queries = group && readQueries(await openValues(group, 'group', rows), all);
+  const target = {
+    ...(task === 'classification' ? readClasses : readNumbers)(await openValues(y, 'y', rows), all),
+    queries,
+  };
   const weights = sampleWeight && readWeights(await openValues(sampleWeight, 'sampleWeight', rows));
   const stratify = isClassTarget(target) ? target.labels : undefined;
   const folds =
-    typeof cv === 'number' ? kFold(rows, { nSplits: cv, stratify, seed }) : checkFolds(cv, rows);
+    typeof cv === 'number'
+      ? kFold(rows, { nSplits: cv, stratify, group: queries, seed })
+      : checkFolds(cv, rows);
 
   // Column types and classes are settled on all rows, as a fit would settle them.
   const open = async (
@@ -124,13 +135,8 @@ export async function prepareExperiment(
           subsetMatrix(data.x, { rows: test }),
           session,
         ).finally(() => member.dispose());
-        scores.push(
-          scorer.score(
-            plainTarget(subsetTarget(target, test)),
-            values,
-            isClassTarget(target) ? { classes: target.classes } : {},
-          ),
-        );
+        const held = subsetTarget(target, test);
+        scores.push(scorer.score(plainTarget(held), values, scorerOptions(held)));
       }
       const mean = sum(scores) / scores.length;
       return {
@@ -142,7 +148,7 @@ export async function prepareExperiment(
     async refit(estimator) {
       if (isOurs(estimator)) {
         const model = estimator.clone() as AnyClassifier;
-        return model.fit(x, y as Target<Label>, { sampleWeight: weights, signal });
+        return model.fit(x, y as Target<Label>, { sampleWeight: weights, group, signal });
       }
       const { data, session } = await open(estimator);
       return (await Member.fit(estimator, 'estimator', data, session, { weights })).estimator;

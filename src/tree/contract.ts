@@ -9,6 +9,8 @@ import type { BinSet } from './bin-set.js';
 export interface SplitRules {
   /** λ in a leaf's value −G/(H+λ). */
   readonly l2: number;
+  /** α, by which |G| shrinks towards 0 first. Only for a `leafWidth` of 1. */
+  readonly l1?: number;
   readonly minSamplesLeaf: number;
   readonly minHessian: number;
   /** s in the order of categories, which is by (G − H·Ḡ)/(H+s), with Ḡ the node's G/H. */
@@ -37,7 +39,18 @@ export interface TrainingTask {
    * is its rank in the order.
    */
   readonly binPlaces?: Float32Array;
+  /** [features] 1 where the right child's value must be at least the left's, and −1 for at most. */
+  readonly monotone?: Int8Array;
 }
+
+/** Whether a side's value may differ from −G/(H+λ), so that splits are scored by the longer formula. */
+export function isConstrained({ rules, monotone }: TrainingTask): boolean {
+  return Boolean(rules.l1 || monotone);
+}
+
+export type Bounds = readonly [low: number, high: number];
+/** Finite, so that shaders can hold it. */
+export const UNBOUNDED: Bounds = [-1e30, 1e30];
 
 export function treesPerRound({ objective, leafWidth }: TrainingTask): number {
   return objective.initialScores.length / leafWidth;
@@ -65,6 +78,8 @@ export interface SearchNode extends Node {
   readonly slot: number;
   /** [features] above 0 for each feature that may split it; undefined allows all. */
   readonly features?: Uint8Array;
+  /** On its own value and its children's. */
+  readonly bounds: Bounds;
 }
 
 /** Sends the parent's rows whose bin of `feature` is in `leftBins` left, and the others right. */
@@ -108,6 +123,10 @@ export interface Sums {
  * left. A category feature's are the prefixes of its occupied bins, the missing one among them, in
  * the order of `SplitRules.categorySmoothing`, taken on the column with the node's largest |G|.
  * Ties go to the lowest feature, then to the first candidate.
+ *
+ * If the task `isConstrained`, each side takes the value w within the node's bounds that minimises
+ * 2Gw + 2α|w| + (H+λ)w², and the lowest sum wins. `monotone` rules out values in the wrong order,
+ * except where only missing values go right.
  */
 export interface Split {
   /** −1 if no split is allowed. Then `left` sums the whole node. */
@@ -123,6 +142,23 @@ export interface LeafUpdate {
   readonly node: Node;
   /** [leafWidth] */
   readonly values: readonly number[];
+}
+
+export interface LossTotals {
+  /** [columns] weighted sums of `Loss.values`. */
+  readonly totals: readonly number[];
+  /** The derivative of their sum by the step size. */
+  readonly slope: number;
+}
+
+export const GRID_POINTS = 256;
+export const GRID_MIDDLE = 127;
+
+/** Point j is at centre + (j − `GRID_MIDDLE`) · spacing. */
+export interface ResidualGrid {
+  readonly node: Node;
+  readonly centre: number;
+  readonly spacing: number;
 }
 
 /** A row's error is the largest |score − target| among its columns. */
@@ -158,6 +194,19 @@ export interface Trainer {
   weigh(nodes: readonly Node[]): Promise<number[]>;
   /** `leaves` lists every unpartitioned node of the round. */
   addToScores(leaves: readonly LeafUpdate[]): Promise<void>;
+  /**
+   * [grids][GRID_POINTS] Shares each row's hessian, in any unit, between the two points around its
+   * target less its score, by nearness. Those beyond the grid go to its end. Only before `aim`.
+   */
+  tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]>;
+  /** Keeps what `addToScores` would add as the direction of a line search, until the next round. */
+  aim(leaves: readonly LeafUpdate[]): Promise<void>;
+  /** Over all rows, at the scores or, given a size, that far from them along the direction. */
+  measureLoss(stepSize?: number): Promise<LossTotals>;
+  /** Flat [columns, rows], for a loss that runs on the host. */
+  read(what: 'scores' | 'direction'): Promise<Float32Array>;
+  /** Replaces the objective's, from the next round on. */
+  setTargets(targets: Float32Array): Promise<void>;
   /** Replaces the weights of a task that has them, from the next round on. */
   setWeights(weights: Float32Array): Promise<void>;
   /** For a task that has weights, all above 0. Call once, before the first round. */

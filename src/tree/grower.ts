@@ -1,9 +1,12 @@
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { withEveryBin } from './assemble.js';
+import { childBounds, constrainedGain } from './constraints.js';
 import {
   ALL_ROWS,
+  type Bounds,
   type Build,
+  isConstrained,
   type Partition,
   type RowSample,
   type Split,
@@ -12,6 +15,7 @@ import {
   type Trainer,
   type TrainingTask,
   treesPerRound,
+  UNBOUNDED,
 } from './contract.js';
 import { Frontier } from './frontier.js';
 import { addSums, type GrowingNode, NO_SLOT, splitGain } from './growing-node.js';
@@ -63,7 +67,7 @@ class Grower {
   async grow(signal?: AbortSignal): Promise<GrowingNode[]> {
     const unknown: Sums = { count: this.task.table.rows, hessian: 0, gradients: [] };
     const roots = Array.from({ length: treesPerRound(this.task) }, (_, tree) =>
-      this.createNode(tree, 1, unknown),
+      this.createNode(tree, 1, unknown, UNBOUNDED),
     );
     for (const span of spans(roots.length, this.trainer.slots)) {
       const nodes = roots.slice(...span);
@@ -118,8 +122,9 @@ class Grower {
     const builds: Build<GrowingNode>[] = [];
     for (const [index, { node: parent, split, last }] of batch.entries()) {
       const { tree, path } = parent;
-      const left = this.createNode(tree, childPath(path, 0), split.left, parent);
-      const right = this.createNode(tree, childPath(path, 1), split.right, parent);
+      const bounds = childBounds(split, parent.bounds, this.task);
+      const left = this.createNode(tree, childPath(path, 0), split.left, bounds[0], parent);
+      const right = this.createNode(tree, childPath(path, 1), split.right, bounds[1], parent);
       parent.children = [left, right];
       partitions.push({ parent, left, right, feature: split.feature, leftBins: split.leftBins });
 
@@ -140,7 +145,13 @@ class Grower {
     return depth < this.policy.maxDepth && count >= 2 * this.task.rules.minSamplesLeaf;
   }
 
-  private createNode(tree: number, path: number, sums: Sums, parent?: GrowingNode): GrowingNode {
+  private createNode(
+    tree: number,
+    path: number,
+    sums: Sums,
+    bounds: Bounds,
+    parent?: GrowingNode,
+  ): GrowingNode {
     const id = this.nextId++;
     const depth = parent ? parent.depth + 1 : 0;
     return {
@@ -151,6 +162,7 @@ class Grower {
       parent,
       count: sums.count,
       sums,
+      bounds,
       slot: NO_SLOT,
       gain: 0,
       kept: false,
@@ -185,7 +197,10 @@ class Grower {
 
   private record(node: GrowingNode, split: Split): void {
     if (split.feature >= 0) {
-      node.gain = splitGain(split, this.task.rules.l2);
+      const { rules } = this.task;
+      node.gain = isConstrained(this.task)
+        ? constrainedGain(split, rules, node.bounds)
+        : splitGain(split, rules.l2);
       // Rows outside a sample must go where the finished tree will send them.
       if (this.policy.accepts(node))
         node.split = this.policy.sample ? withEveryBin(split, this.task) : split;

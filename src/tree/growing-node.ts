@@ -28,7 +28,7 @@ export function addSums(a: Sums, b: Sums): Sums {
 }
 
 /** Below this share of a node's own G²/H, a gain is rounding error. */
-const NOISE = 1e-12;
+export const NOISE = 1e-12;
 
 /** Σₖ G_L²/(H_L+λ) + G_R²/(H_R+λ) − G²/(H+λ), arranged so that nothing large cancels. */
 export function splitGain({ left, right }: Split, l2: number): number {

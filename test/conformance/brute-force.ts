@@ -17,8 +17,8 @@ export function sumsOf(rows, terms) {
 }
 
 /** The gain of sending `leftBins` left, or −Infinity if the rules forbid it. */
-export function gainOf(task, rows, terms, feature, leftBins) {
-  const { l2, minSamplesLeaf, minHessian } = task.rules;
+export function gainOf(task, rows, terms, feature, leftBins, [low, high] = [-Infinity, Infinity]) {
+  const { l1 = 0, l2, minSamplesLeaf, minHessian } = task.rules;
   const sides = [true, false].map((isLeft) =>
     sumsOf(
       rows.filter((row) => leftBins.has(binOf(task.table, row, feature)) === isLeft),
@@ -27,6 +27,21 @@ export function gainOf(task, rows, terms, feature, leftBins) {
   );
   if (sides.some(({ count, hessian }) => count < minSamplesLeaf || hessian < minHessian))
     return -Infinity;
+  if (l1 || task.monotone) {
+    const best = ({ gradients: [g], hessian }) => {
+      const w = Math.min(
+        Math.max((-Math.sign(g) * Math.max(Math.abs(g) - l1, 0)) / (hessian + l2), low),
+        high,
+      );
+      return { w, cost: 2 * g * w + 2 * l1 * Math.abs(w) + (hessian + l2) * w * w };
+    };
+    const [left, right] = sides.map(best);
+    const ordersValues = occupiedBins(task, rows, terms, feature).some(
+      (bin) => bin > 0 && !leftBins.has(bin),
+    );
+    if (ordersValues && (task.monotone?.[feature] ?? 0) * (right.w - left.w) < 0) return -Infinity;
+    return best(sumsOf(rows, terms)).cost - left.cost - right.cost;
+  }
   const quality = ({ gradients, hessian }) => total(gradients.map((g) => (g * g) / (hessian + l2)));
   return quality(sides[0]) + quality(sides[1]) - quality(sumsOf(rows, terms));
 }
@@ -86,12 +101,12 @@ function candidates(task, rows, terms, feature, draw) {
   return task.binPlaces ? drawnCut(cuts, range(cuts.length), draw) : cuts;
 }
 
-export function bestSplit(task, rows, terms, allowed) {
+export function bestSplit(task, rows, terms, allowed, bounds) {
   let best = { gain: -Infinity };
   for (const feature of range(task.table.features.length)) {
     if (allowed && !allowed[feature]) continue;
     for (const bins of candidates(task, rows, terms, feature, allowed?.[feature])) {
-      const gain = gainOf(task, rows, terms, feature, new Set(bins));
+      const gain = gainOf(task, rows, terms, feature, new Set(bins), bounds);
       if (gain > best.gain) best = { gain, feature, leftBins: new Set(bins) };
     }
   }
@@ -118,7 +133,8 @@ export function bestFirstLeafSizes(task, terms) {
 /** Each loss's derivatives for one row, by its formula. */
 const DERIVATIVES = {
   squaredError: (scores, target) => scores.map((score, k) => [score - target(k), 1]),
-  tweedie(scores, target, { power }) {
+  tweedie(scores, target, { parameters }) {
+    const [power] = parameters();
     // By finite differences of the loss itself.
     return scores.map((score, k) => {
       const [below, at, above] = [-1e-4, 0, 1e-4].map((step) =>

@@ -1,10 +1,12 @@
 // The conformance suite is plain functions, so that it runs under vitest and in the GPU archive.
+
 import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '../../src/node/index.js';
 import { adaBoostCases } from './adaboost.js';
 import { boostingCases } from './boosting.js';
 import { forestCases } from './forests.js';
+import { lossCases } from './losses.js';
 import { predictionCases } from './prediction.js';
 import { trainerCases } from './trainer.js';
 import { webgpuCases } from './webgpu.js';
@@ -21,6 +23,7 @@ export function conformanceCases(engine) {
     ...trainerCases(engine),
     ...predictionCases(engine),
     ...boostingCases(engine),
+    ...lossCases(engine),
     ...forestCases(engine),
     ...adaBoostCases(engine),
     ...(engine === 'webgpu' && webgpuCases),

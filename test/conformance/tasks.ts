@@ -76,6 +76,7 @@ export function randomTask({
       ? Float32Array.from(range(rows), () => (uniform() < 0.2 ? 0 : 2.5 * uniform()))
       : undefined,
     leafWidth: rest.leafWidth ?? 1,
+    monotone: rest.monotone,
     maxLeaves: rest.maxLeaves ?? 7,
     rules: { l2: 0, minSamplesLeaf: 1, minHessian: 0, categorySmoothing: 0, ...rest.rules },
   };

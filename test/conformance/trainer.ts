@@ -31,7 +31,7 @@ function openTrainer(engine, task, divided) {
 const listBins = (set) => range(256).filter((bin) => hasBin(set, bin));
 
 function checkSplit(task, rows, terms, node, split, tolerance) {
-  const best = bestSplit(task, rows, terms, node.features);
+  const best = bestSplit(task, rows, terms, node.features, node.bounds);
   const checkSums = (actual, own) => {
     const expected = sumsOf(own, terms);
     const size = total(own.map((row) => Math.max(...terms[row].gradients.map(Math.abs))));
@@ -61,7 +61,7 @@ function checkSplit(task, rows, terms, node, split, tolerance) {
     split.right,
     rows.filter((row) => !isLeft(row)),
   );
-  const gain = gainOf(task, rows, terms, split.feature, new Set(left));
+  const gain = gainOf(task, rows, terms, split.feature, new Set(left), node.bounds);
   assertClose(gain, best.gain, 100 * tolerance * Math.abs(best.gain) + 1e-5, 'gain');
 }
 
@@ -156,6 +156,12 @@ const TASKS = {
   'Poisson loss': { loss: 'poisson', maxLeaves: 4, rules: REGULARISED },
   'Tweedie loss': { loss: 'tweedie', maxLeaves: 4, rules: REGULARISED },
   'gamma loss': { loss: 'gamma', maxLeaves: 4, rules: REGULARISED },
+  'an L1 penalty': { weighted: true, rules: { ...REGULARISED, l1: 30 } },
+  'monotone constraints': {
+    maxLeaves: 12,
+    monotone: Int8Array.of(1, 0, -1, -1, 0, 1),
+    rules: { ...REGULARISED, l1: 2 },
+  },
   'vector leaves': { columns: 3, leafWidth: 3, weighted: true },
   'several trees with vector leaves': { columns: 4, leafWidth: 2, maxLeaves: 4 },
   'a mean 300 deviations from zero': {

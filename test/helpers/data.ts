@@ -59,3 +59,13 @@ export function lossOf(model, x, y) {
 }
 
 export const column = (values) => values.map((value) => [value]);
+
+/** Queries of 20 scattered rows, with relevance from 0 to 3. */
+export function rankingData(rows, seed = 0) {
+  const { x, amount } = mixedData(rows, seed);
+  return {
+    x,
+    y: amount.map((value) => Math.max(0, Math.min(3, Math.round(value + 0.5)))),
+    group: range(rows).map((row) => `q${row % (rows / 20)}`),
+  };
+}

@@ -8,22 +8,28 @@ const read = (name) => readFileSync(new URL(name, folder));
 
 export const hasRealData = existsSync(new URL('reference.json', folder));
 
-/** The sets that are not for ranking, each with the peers' results in `metrics`. */
-export function listRealSets() {
+function allSets() {
   const { datasets } = JSON.parse(read('reference.json'));
-  return Object.entries(datasets)
-    .map(([name, set]) => ({ ...set, name, classify: set.classes !== undefined }))
-    .filter(({ task }) => task !== 'ranking');
+  return Object.entries(datasets).map(([name, set]) => ({
+    ...set,
+    name,
+    classify: set.classes !== undefined,
+  }));
 }
 
-export function loadRealSet({ file }) {
+/** The sets that are not for ranking, each with the peers' results in `metrics`. */
+export const listRealSets = () => allSets().filter(({ task }) => task !== 'ranking');
+export const findRealSet = (wanted) => allSets().find(({ name }) => name === wanted);
+
+export function loadRealSet({ file, task }) {
   const text = gunzipSync(read(file)).toString();
   const { data } = Papa.parse(text, { header: true, dynamicTyping: true, skipEmptyLines: true });
   const part = (name) => {
     const rows = data.filter((row) => row.split === name);
     return {
-      x: rows.map(({ target, split, ...features }) => features),
+      x: rows.map(({ target, split, query, ...features }) => features),
       y: rows.map((row) => row.target),
+      ...(task === 'ranking' && { group: rows.map((row) => row.query) }),
     };
   };
   return { train: part('train'), test: part('test') };

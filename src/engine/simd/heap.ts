@@ -105,6 +105,19 @@ export class Heap {
     return type === 'f64' ? this.f64[at / 8] : this.u32[at / 4];
   }
 
+  /** Changes some fields of the struct at `address`. */
+  update<Field extends string>(
+    { fields }: Layout<Field>,
+    address: number,
+    changes: Partial<Record<NoInfer<Field>, number>>,
+  ): void {
+    for (const [name, value] of Object.entries(changes) as [Field, number][]) {
+      const [offset, type] = fields[name];
+      if (type === 'f64') this.f64[(address + offset) / 8] = value;
+      else this.u32[(address + offset) / 4] = value;
+    }
+  }
+
   private refresh(): void {
     const { buffer } = this.memory;
     this.u8 = new Uint8Array(buffer);

@@ -5,6 +5,7 @@ import { traverse, traverseSync } from './predict.js';
 
 export const simdEngine: Engine = {
   name: 'simd',
+  runsTensorLosses: false,
   createTrainer: async (task, threads) =>
     (await import('./trainer.js')).createTrainer(task, threads),
   async *growForest(task, threads) {

@@ -1,10 +1,15 @@
+import { EnsembleError } from '../../core/errors.js';
 import { clamp, roundUp, spans, sum } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import {
   type Build,
+  GRID_MIDDLE,
+  GRID_POINTS,
   type LeafUpdate,
+  type LossTotals,
   type Node,
   type Partition,
+  type ResidualGrid,
   type Reweigher,
   type RowSample,
   type SearchNode,
@@ -19,10 +24,12 @@ import type { Heap, Layout } from './heap.js';
 import { createReweigher } from './reweigher.js';
 import { Team } from './team.js';
 import {
+  columnOf,
   loadTraining,
   ROWS_PER_TASK,
   type TrainingMemory,
   transposeBins,
+  writeColumns,
 } from './training-memory.js';
 
 /** The histogram kernel's limits. */
@@ -82,19 +89,28 @@ class SimdTrainer implements Trainer {
     this.threads = team.threads;
   }
 
+  private get lossKernel(): KernelName {
+    const { kernel } = this.task.objective.loss;
+    if (kernel) return kernel;
+    throw new EnsembleError('ENGINE_UNAVAILABLE', 'This loss has no WebAssembly form.');
+  }
+
   private runOnAllRows(kernel: KernelName): Promise<void> {
     const { address, pitch, rowsPerTask } = this.memory;
     return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
   }
 
   async beginRound({ seed, limit }: RowSample): Promise<void> {
-    const { fields } = LAYOUTS.Training;
-    this.heap.u32[(this.memory.address + fields.sampleSeed[0]) / 4] = seed;
-    this.heap.u32[(this.memory.address + fields.sampleLimit[0]) / 4] = limit;
+    this.heap.update(LAYOUTS.Training, this.memory.address, {
+      sampleSeed: seed,
+      sampleLimit: limit,
+      totals: 0,
+      stepSize: 0,
+    });
     const { rows, pitch, columns, leafWidth, maxima, scales, order } = this.memory;
     const { f32 } = this.heap;
     const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.threads * columns).fill(0);
-    await this.runOnAllRows(this.task.objective.loss.kernel);
+    await this.runOnAllRows(this.lossKernel);
 
     // [trees, 2]
     const largest = new Float64Array(2 * treesPerRound(this.task));
@@ -127,7 +143,7 @@ class SimdTrainer implements Trainer {
   async weigh(nodes: readonly Node[]): Promise<number[]> {
     this.heap.top = this.temporaries;
     const byNode = nodes.map(({ id }) => pieces(this.ranges[id], ROWS_PER_TASK));
-    const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, column: 0, value: 0 }));
+    const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, target: 0, value: 0 }));
     const address = await this.runTasks('weigh', LAYOUTS.LeafTask, tasks);
     let next = 0;
     return byNode.map((own) =>
@@ -135,17 +151,71 @@ class SimdTrainer implements Trainer {
     );
   }
 
-  async addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
-    this.heap.top = this.temporaries;
-    const tasks = [];
-    for (const { node, values } of leaves) {
-      for (const { begin, end } of pieces(this.ranges[node.id], ROWS_PER_TASK)) {
-        for (let k = 0; k < values.length; k++) {
-          tasks.push({ begin, end, column: node.tree * values.length + k, value: values[k] });
-        }
-      }
+  addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
+    return this.addToRows(this.memory.scores, leaves);
+  }
+
+  /** The round's pairs are no longer needed, so the direction takes their place. */
+  aim(leaves: readonly LeafUpdate[]): Promise<void> {
+    const { pairs, columns, pitch } = this.memory;
+    this.heap.u8.fill(0, pairs, pairs + 4 * columns * pitch);
+    return this.addToRows(pairs, leaves);
+  }
+
+  async measureLoss(stepSize?: number): Promise<LossTotals> {
+    const { heap } = this;
+    const { address, columns, pitch, rowsPerTask } = this.memory;
+    heap.top = this.temporaries;
+    const length = 4 * columns * Math.ceil(pitch / rowsPerTask);
+    const at = heap.allocateZeros(8 * length);
+    heap.update(LAYOUTS.Training, address, { totals: at, stepSize: stepSize ?? 0 });
+    await this.runOnAllRows(this.lossKernel);
+    const totals = new Array<number>(columns).fill(0);
+    let slope = 0;
+    for (let i = 0; i < length; i++) {
+      if (i % 4 < 2) totals[(i >> 2) % columns] += heap.f64[at / 8 + i];
+      else if (stepSize !== undefined) slope += heap.f64[at / 8 + i];
     }
-    await this.runTasks('addToScores', LAYOUTS.LeafTask, tasks);
+    return { totals, slope };
+  }
+
+  async tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
+    const { heap } = this;
+    heap.top = this.temporaries;
+    const byGrid = grids.map(({ node, centre, spacing }) =>
+      pieces(this.ranges[node.id], ROWS_PER_TASK).map((range) => ({
+        ...range,
+        column: node.tree,
+        masses: heap.allocateZeros(8 * (GRID_POINTS + 1)),
+        origin: centre - GRID_MIDDLE * spacing,
+        spacing,
+      })),
+    );
+    await this.runTasks('tallyResiduals', LAYOUTS.GridTask, byGrid.flat());
+    return byGrid.map((tasks) => {
+      const total = new Float64Array(GRID_POINTS);
+      for (const { masses } of tasks) {
+        for (let point = 0; point < GRID_POINTS; point++)
+          total[point] += heap.f64[masses / 8 + point];
+      }
+      return total;
+    });
+  }
+
+  async read(what: 'scores' | 'direction'): Promise<Float32Array> {
+    const { heap, memory } = this;
+    const { rows, columns, scores, pairs } = memory;
+    const values = new Float32Array(columns * rows);
+    for (let index = 0; index < columns; index++)
+      values.set(
+        columnOf(heap, memory, what === 'scores' ? scores : pairs, index).subarray(0, rows),
+        index * rows,
+      );
+    return values;
+  }
+
+  async setTargets(targets: Float32Array): Promise<void> {
+    writeColumns(this.heap, this.memory, this.memory.targets, targets);
   }
 
   async setWeights(weights: Float32Array): Promise<void> {
@@ -160,6 +230,20 @@ class SimdTrainer implements Trainer {
 
   dispose(): void {
     this.team.release();
+  }
+
+  private async addToRows(buffer: number, leaves: readonly LeafUpdate[]): Promise<void> {
+    this.heap.top = this.temporaries;
+    const tasks = [];
+    for (const { node, values } of leaves) {
+      for (const { begin, end } of pieces(this.ranges[node.id], ROWS_PER_TASK)) {
+        for (let k = 0; k < values.length; k++) {
+          const target = buffer + 4 * (node.tree * values.length + k) * this.memory.pitch;
+          tasks.push({ begin, end, target, value: values[k] });
+        }
+      }
+    }
+    await this.runTasks('addToRows', LAYOUTS.LeafTask, tasks);
   }
 
   private async runTasks<Field extends string>(
@@ -240,12 +324,16 @@ class SimdTrainer implements Trainer {
 
   private async search(builds: readonly Build[]): Promise<Split[]> {
     const { heap } = this;
-    const { address, features, leafWidth } = this.memory;
+    const { address, features, leafWidth, scales } = this.memory;
+    const unitOf = (tree: number): number =>
+      heap.f32[scales / 4 + 2 * tree] / heap.f32[scales / 4 + 2 * tree + 1];
     const record = (node: SearchNode, sibling: number) => ({
       tree: node.tree,
       histogram: this.histogramOf(node),
       sibling,
       allowed: node.features ? heap.upload(node.features) : 0,
+      low: node.bounds[0] * unitOf(node.tree),
+      high: node.bounds[1] * unitOf(node.tree),
       feature: 0,
       sides: heap.allocate(8 * BIN_SET_WORDS),
       sums: heap.allocate(2 * leafWidth * LAYOUTS.Cell.size),

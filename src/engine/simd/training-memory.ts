@@ -1,7 +1,8 @@
-import { clamp, roundUp, sum } from '../../core/math.js';
+import { clamp, roundUp, spans, sum } from '../../core/math.js';
 import { type BinnedTable, binCount } from '../../data/bins.js';
-import { ALL_ROWS, type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
+import type { Heap } from './heap.js';
 import type { Team } from './team.js';
 
 /** Beyond this, histograms are rebuilt rather than kept. */
@@ -78,6 +79,9 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     at[name] = heap.allocate(sizes[name]);
   }
 
+  const parameters = new Float32Array(2 * columns);
+  for (let column = 0; column < columns; column++)
+    parameters.set(objective.loss.parameters?.(column) ?? [], 2 * column);
   const fields = {
     ...at,
     ...rules,
@@ -91,27 +95,50 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     features: table.features.length,
     sampleSeed: ALL_ROWS.seed,
     sampleLimit: ALL_ROWS.limit,
-    power: objective.loss.power ?? 0,
+    parameters: heap.upload(parameters),
+    unitHessian: Number(objective.loss.unitHessian),
+    totals: 0,
+    stepSize: 0,
+    l1: rules.l1 ?? 0,
+    monotone: isConstrained(task)
+      ? heap.upload(task.monotone ?? new Int8Array(table.features.length))
+      : 0,
     binPlaces: task.binPlaces ? heap.upload(task.binPlaces) : 0,
     featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
     rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
   };
   const address = heap.records(LAYOUTS.Training, [fields]);
 
-  const column = (buffer: number, index: number): Float32Array =>
-    heap.f32.subarray(buffer / 4 + index * pitch, buffer / 4 + (index + 1) * pitch);
+  const memory = { ...fields, address, slots, slotBytes };
   heap.write(at.bins, table.bins);
-  for (let index = 0; index < targetColumns; index++) {
-    const values = objective.targets.subarray(index * rows, (index + 1) * rows);
-    column(at.targets, index).fill(0, rows).set(values);
-  }
-  for (const [index, score] of objective.initialScores.entries()) {
-    column(at.scores, index)
-      .fill(score)
-      .set(task.scores?.subarray(index * rows, (index + 1) * rows) ?? []);
-  }
-  const weights = column(at.weights, 0).fill(0, rows);
-  if (task.weights) weights.set(task.weights);
-  else weights.fill(1, 0, rows);
-  return { ...fields, address, slots, slotBytes };
+  writeColumns(heap, memory, at.targets, objective.targets);
+  for (const [index, score] of objective.initialScores.entries())
+    columnOf(heap, memory, at.scores, index).fill(score);
+  if (task.scores) writeColumns(heap, memory, at.scores, task.scores);
+  if (task.weights) writeColumns(heap, memory, at.weights, task.weights);
+  else columnOf(heap, memory, at.weights, 0).fill(1).fill(0, rows);
+  return memory;
+}
+
+/** A view of one column of an f32 [columns, pitch] buffer. */
+export function columnOf(
+  heap: Heap,
+  { pitch }: TrainingMemory,
+  buffer: number,
+  index: number,
+): Float32Array {
+  return heap.f32.subarray(buffer / 4 + index * pitch, buffer / 4 + (index + 1) * pitch);
+}
+
+/** From flat [columns, rows], with zeros in the padding. */
+export function writeColumns(
+  heap: Heap,
+  memory: TrainingMemory,
+  buffer: number,
+  values: Float32Array,
+): void {
+  for (const [index, span] of spans(values.length, memory.rows).entries())
+    columnOf(heap, memory, buffer, index)
+      .fill(0, memory.rows)
+      .set(values.subarray(...span));
 }

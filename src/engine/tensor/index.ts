@@ -4,6 +4,7 @@ import { traverse } from './traverse.js';
 
 export const tensorEngine: Engine = {
   name: 'tensor',
+  runsTensorLosses: true,
   createTrainer: async (task) => new (await import('./trainer.js')).TensorTrainer(task),
   ...predictWith({ exactOnFloat32: false, run: traverse }),
 };

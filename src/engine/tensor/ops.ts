@@ -55,3 +55,8 @@ export function runningSums(values: tf.Tensor, direction: 1 | -1): tf.Tensor {
     return sums;
   });
 }
+
+/** [size] the sum of the `values` that have each id. Ids from `size` on are dropped. */
+export function sumById(ids: tf.Tensor, values: tf.Tensor, size: number): tf.Tensor {
+  return tf.bincount(tf.reshape<tf.Rank.R1>(ids, [-1]), tf.reshape<tf.Rank.R1>(values, [-1]), size);
+}

@@ -3,7 +3,14 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { BINS, MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
-import type { SearchNode, Split, SplitRules, Sums, TrainingTask } from '../../tree/contract.js';
+import {
+  isConstrained,
+  type SearchNode,
+  type Split,
+  type SplitRules,
+  type Sums,
+  type TrainingTask,
+} from '../../tree/contract.js';
 import type { FeatureBlock } from './cells.js';
 import { firstMax, ints, multiples, runningSums, shift, take } from './ops.js';
 
@@ -40,18 +47,60 @@ function reorder(histograms: tf.Tensor, order: tf.Tensor): tf.Tensor {
   return take(tf.reshape(histograms, [-1]), tf.add(starts, order));
 }
 
-/** [nodes, features, bins] the score of cutting after each bin, which rises with the gain. */
-function scoreCuts(leftSums: tf.Tensor, rightSums: tf.Tensor, rules: SplitRules): tf.Tensor {
-  const left = channelsOf(leftSums);
-  const right = channelsOf(rightSums);
-  const a = tf.add(left.hessian, rules.l2);
-  const b = tf.add(right.hessian, rules.l2);
-  // a·b·Σₖ(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
+type Channels = ReturnType<typeof channelsOf>;
+
+/** a·b·Σₖ(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0. */
+function plainScores(left: Channels, right: Channels, { l2 }: SplitRules): tf.Tensor {
+  const a = tf.add(left.hessian, l2);
+  const b = tf.add(right.hessian, l2);
   const difference = tf.sub(tf.div(left.gradients, a), tf.div(right.gradients, b));
-  const score = tf.mul(
+  return tf.mul(
     tf.mul(a, b),
     tf.unstack(tf.square(difference)).reduce((x, y) => tf.add(x, y)),
   );
+}
+
+/** How much lower 2Gw + 2α|w| + (H+λ)w² is with each side at its own w than at the node's. */
+function constrainedScores(
+  left: Channels,
+  right: Channels,
+  { l1 = 0, l2 }: SplitRules,
+  nodes: readonly SearchNode[],
+  directions: tf.Tensor,
+): tf.Tensor {
+  const [low, high] = [0, 1].map((end) => tf.tensor3d(nodes.map(({ bounds }) => [[bounds[end]]])));
+  const valueFor = (gradient: tf.Tensor, hessian: tf.Tensor): tf.Tensor => {
+    const shrunk = tf.sub(tf.minimum(tf.maximum(gradient, -l1), l1), gradient);
+    return tf.minimum(tf.maximum(tf.div(shrunk, tf.add(hessian, l2)), low), high);
+  };
+  const whole = valueFor(
+    tf.squeeze(tf.add(left.gradients, right.gradients), [0]),
+    tf.add(left.hessian, right.hessian),
+  );
+  const [a, b] = [left, right].map(({ gradients, hessian }) => {
+    const gradient = tf.squeeze(gradients, [0]);
+    const own = valueFor(gradient, hessian);
+    const slope = tf.add(tf.mul(gradient, 2), tf.mul(tf.add(hessian, l2), tf.add(whole, own)));
+    const penalty = tf.mul(tf.sub(tf.abs(whole), tf.abs(own)), 2 * l1);
+    return { own, fall: tf.add(tf.mul(tf.sub(whole, own), slope), penalty) };
+  });
+  const isInOrder = tf.greaterEqual(tf.mul(tf.sub(b.own, a.own), directions), 0);
+  return tf.where(isInOrder, tf.relu(tf.add(a.fall, b.fall)), tf.fill(whole.shape, NOT_ALLOWED));
+}
+
+/** [nodes, features, bins] the score of cutting after each bin, which rises with the gain. */
+function scoreCuts(
+  leftSums: tf.Tensor,
+  rightSums: tf.Tensor,
+  rules: SplitRules,
+  nodes: readonly SearchNode[],
+  directions?: tf.Tensor,
+): tf.Tensor {
+  const left = channelsOf(leftSums);
+  const right = channelsOf(rightSums);
+  const score = directions
+    ? constrainedScores(left, right, rules, nodes, directions)
+    : plainScores(left, right, rules);
   const allowed = tf.logicalAnd(
     tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
     tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
@@ -95,20 +144,29 @@ function scoreCandidates(
   ordered: tf.Tensor,
   block: FeatureBlock,
   nodes: readonly SearchNode[],
-  { rules, binPlaces }: TrainingTask,
+  task: TrainingTask,
 ): tf.Tensor {
+  const { rules, binPlaces, monotone } = task;
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
   const left = runningSums(values, 1);
   // Not the total less the left, which would lose a small side beside an outlier.
   const right = shift(runningSums(values, -1), -1);
   const missing = tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
-  const scores = placeMissing
+  // A cut that leaves only missing values on the right orders no two numbers.
+  const directions = isConstrained(task)
+    ? tf.mul(
+        tf.sign(channelsOf(right).count),
+        block.features.map((feature) => [monotone?.[feature] ?? 0]),
+      )
+    : undefined;
+  const sides = placeMissing
     ? [
-        scoreCuts(left, tf.add(right, missing), rules),
-        scoreCuts(tf.add(left, missing), right, rules),
+        [left, tf.add(right, missing)],
+        [tf.add(left, missing), right],
       ]
-    : [scoreCuts(left, right, rules)];
+    : [[left, right]];
+  const scores = sides.map(([a, b]) => scoreCuts(a, b, rules, nodes, directions));
   const occupied = tf.greater(channelsOf(values).count, 0);
   const offered = binPlaces ? drawnCuts(occupied, block, nodes, binPlaces) : occupied;
   const none = tf.fill(occupied.shape, NOT_ALLOWED);

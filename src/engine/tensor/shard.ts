@@ -4,21 +4,24 @@ import { BINS } from '../../data/bins.js';
 import { hasBin } from '../../tree/bin-set.js';
 import {
   ALL_ROWS,
+  GRID_MIDDLE,
+  GRID_POINTS,
   type Node,
   type Partition,
+  type ResidualGrid,
   type RowSample,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
 import { sliceColumns, startingScores } from '../columns.js';
-import type { WeightedRows } from '../reweigher.js';
+import type { RowTensors } from '../row-tensors.js';
 import type { CellLayout } from './cells.js';
-import { ints, multiples, take } from './ops.js';
+import { ints, multiples, sumById, take } from './ops.js';
 
 const STAYS = -1;
 
 /** The per-row state of a run of rows, and each step of training on it. */
-export class Shard implements WeightedRows {
+export class Shard implements RowTensors {
   private readonly task: TrainingTask;
   private readonly layout: CellLayout;
   private readonly start: number;
@@ -31,6 +34,7 @@ export class Shard implements WeightedRows {
     weights: tf.Tensor;
     /** [columns, rows] */
     scores: tf.Tensor;
+    direction: tf.Tensor;
     /** [columns, rows] weighted. */
     gradients: tf.Tensor;
     hessians: tf.Tensor;
@@ -58,6 +62,7 @@ export class Shard implements WeightedRows {
       targets: tf.reshape(sliceColumns(objective.targets, table.rows, start, end), [-1, rows]),
       weights: weights ? tf.tensor1d(weights.slice(start, end)) : tf.ones([rows]),
       scores: tf.reshape(startingScores(task, start, end), [-1, rows]),
+      direction: tf.scalar(0),
       gradients: tf.scalar(0),
       hessians: tf.scalar(0),
       nodes: tf.scalar(0),
@@ -107,7 +112,7 @@ export class Shard implements WeightedRows {
 
   /**
    * [leafWidth + 2, wanted, cells]: gradients, hessian and count for nodes of one tree. Rows of
-   * other nodes are sent past the last cell, where `bincount` drops them.
+   * other nodes are sent past the last cell, and dropped.
    */
   histograms(wanted: readonly Node[], nodeCount: number): tf.Tensor {
     const { cells, nodes, gradients, hessians } = this.state;
@@ -119,10 +124,7 @@ export class Shard implements WeightedRows {
     return tf.tidy(() => {
       const column = (of: tf.Tensor, index: number): tf.Tensor =>
         tf.reshape(tf.slice(of, index, 1), [-1, 1]);
-      const ids = tf.reshape<tf.Rank.R1>(
-        tf.add(cells, take(ints(offsetOf), column(nodes, tree))),
-        [-1],
-      );
+      const ids = tf.add(cells, take(ints(offsetOf), column(nodes, tree)));
       const hessian = column(hessians, tree * leafWidth);
       const channels = [
         ...Array.from({ length: leafWidth }, (_, k) => column(gradients, tree * leafWidth + k)),
@@ -131,9 +133,7 @@ export class Shard implements WeightedRows {
       ];
       const features = this.layout.firstCells.length;
       const sums = channels.map((values) =>
-        tf.tidy(() =>
-          tf.bincount(ids, tf.reshape(tf.tile(values, [1, features]), [-1]) as tf.Tensor1D, size),
-        ),
+        tf.tidy(() => sumById(ids, tf.tile(values, [1, features]), size)),
       );
       return tf.reshape(tf.concat(sums), [channels.length, wanted.length, -1]);
     });
@@ -142,20 +142,49 @@ export class Shard implements WeightedRows {
   /** [nodeCount] */
   weigh(nodeCount: number): tf.Tensor {
     const { nodes, weights } = this.state;
+    return tf.tidy(() => sumById(nodes, tf.tile(weights, [nodes.shape[0]]), nodeCount));
+  }
+
+  /** [grids · GRID_POINTS] */
+  tallyResiduals(grids: readonly ResidualGrid[], nodeCount: number): tf.Tensor {
+    const { nodes, targets, scores, hessians } = this.state;
+    const size = grids.length * GRID_POINTS;
+    const firstOf = new Float32Array(nodeCount).fill(size);
+    const [centreOf, densityOf] = [0, 0].map(() => new Float32Array(nodeCount));
+    for (const [index, { node, centre, spacing }] of grids.entries()) {
+      firstOf[node.id] = index * GRID_POINTS;
+      centreOf[node.id] = centre;
+      densityOf[node.id] = 1 / spacing;
+    }
     return tf.tidy(() => {
-      const ids = tf.reshape<tf.Rank.R1>(nodes, [-1]);
-      return tf.bincount(ids, tf.tile(weights as tf.Tensor1D, [nodes.shape[0]]), nodeCount);
+      const [first, centre, density] = [firstOf, centreOf, densityOf].map((table) =>
+        take(tf.tensor1d(table), nodes),
+      );
+      const offset = tf.mul(tf.sub(tf.sub(targets, scores), centre), density);
+      const place = tf.clipByValue(tf.add(offset, GRID_MIDDLE), 0, GRID_POINTS - 1);
+      const point = tf.minimum(tf.floor(place), GRID_POINTS - 2);
+      const upper = tf.mul(hessians, tf.sub(place, point));
+      const lowerIds = tf.add(first, point);
+      const ids = tf.cast(tf.concat([lowerIds, tf.add(lowerIds, 1)]), 'int32');
+      return sumById(ids, tf.concat([tf.sub(hessians, upper), upper]), size);
     });
   }
 
   /** `values` is [nodes, leafWidth]. */
   addToScores(values: Float32Array): void {
-    const { scores, nodes } = this.state;
-    this.update(() => {
-      const table = tf.reshape(values, [-1, this.task.leafWidth]);
-      const steps = tf.transpose(take(table, nodes), [0, 2, 1]);
-      return { scores: tf.add(scores, tf.reshape(steps, scores.shape)) };
-    });
+    this.update(() => ({ scores: tf.add(this.state.scores, this.spread(values)) }));
+  }
+
+  aim(values: Float32Array): void {
+    this.update(() => ({ direction: this.spread(values) }));
+  }
+
+  /** `targets` is for all shards. */
+  setTargets(targets: Float32Array): void {
+    const { start, rows, task } = this;
+    this.update(() => ({
+      targets: tf.reshape(sliceColumns(targets, task.table.rows, start, start + rows), [-1, rows]),
+    }));
   }
 
   /** `weights` is for all shards. */
@@ -165,9 +194,8 @@ export class Shard implements WeightedRows {
     }));
   }
 
-  view(): Record<'scores' | 'targets' | 'weights', tf.Tensor> {
-    const { scores, targets, weights } = this.state;
-    return { scores, targets, weights: tf.reshape(weights, [1, -1]) };
+  view(name: Parameters<RowTensors['view']>[0]): tf.Tensor {
+    return tf.reshape(this.state[name], [-1, this.rows]);
   }
 
   restart(weights: tf.Tensor): void {
@@ -179,6 +207,12 @@ export class Shard implements WeightedRows {
 
   dispose(): void {
     tf.dispose(this.state);
+  }
+
+  /** [columns, rows] each row's node's values. */
+  private spread(values: Float32Array): tf.Tensor {
+    const table = tf.reshape(values, [-1, this.task.leafWidth]);
+    return tf.reshape(tf.transpose(take(table, this.state.nodes), [0, 2, 1]), [-1, this.rows]);
   }
 
   private update(compute: () => Record<string, tf.Tensor>): void {

@@ -4,9 +4,12 @@ import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import {
   type Build,
+  GRID_POINTS,
   type LeafUpdate,
+  type LossTotals,
   type Node,
   type Partition,
+  type ResidualGrid,
   type Reweigher,
   type RowSample,
   type SearchNode,
@@ -18,6 +21,7 @@ import {
 } from '../../tree/contract.js';
 import { pinBackend } from '../backend.js';
 import { TensorReweigher } from '../reweigher.js';
+import { measureLoss, readRows } from '../row-tensors.js';
 import { type CellLayout, layOutCells } from './cells.js';
 import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
 import { readSplit, searchBlock } from './search.js';
@@ -93,11 +97,34 @@ export class TensorTrainer implements Trainer {
     return nodes.map(({ id }) => weights[id]);
   }
 
-  async addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
-    const { leafWidth } = this.task;
-    const table = new Float32Array(this.nodeCount * leafWidth);
-    for (const { node, values } of leaves) table.set(values, node.id * leafWidth);
-    await this.eachShard((shard) => shard.addToScores(table));
+  async tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
+    const total = await this.sumShards((shard) => shard.tallyResiduals(grids, this.nodeCount));
+    const masses = Float64Array.from(await total.data().finally(() => total.dispose()));
+    return spans(masses.length, GRID_POINTS).map((span) => masses.subarray(...span));
+  }
+
+  addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
+    const table = this.valuesByNode(leaves);
+    return this.eachShard((shard) => shard.addToScores(table));
+  }
+
+  aim(leaves: readonly LeafUpdate[]): Promise<void> {
+    const table = this.valuesByNode(leaves);
+    return this.eachShard((shard) => shard.aim(table));
+  }
+
+  async measureLoss(stepSize?: number): Promise<LossTotals> {
+    this.checkBackend();
+    return measureLoss(this.task.objective.loss, this.shards, stepSize);
+  }
+
+  async read(what: 'scores' | 'direction'): Promise<Float32Array> {
+    this.checkBackend();
+    return readRows(this.shards, what);
+  }
+
+  setTargets(targets: Float32Array): Promise<void> {
+    return this.eachShard((shard) => shard.setTargets(targets));
   }
 
   setWeights(weights: Float32Array): Promise<void> {
@@ -112,6 +139,13 @@ export class TensorTrainer implements Trainer {
   dispose(): void {
     this.reweigher?.dispose();
     for (const shard of this.shards) shard.dispose();
+  }
+
+  private valuesByNode(leaves: readonly LeafUpdate[]): Float32Array {
+    const { leafWidth } = this.task;
+    const table = new Float32Array(this.nodeCount * leafWidth);
+    for (const { node, values } of leaves) table.set(values, node.id * leafWidth);
+    return table;
   }
 
   private async eachShard(work: (shard: Shard) => void): Promise<void> {

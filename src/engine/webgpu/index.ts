@@ -5,6 +5,7 @@ import { traverse } from './predict.js';
 
 export const webgpuEngine: Engine = {
   name: 'webgpu',
+  runsTensorLosses: true,
   createTrainer: async (task) => (await import('./trainer.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: true,

@@ -13,6 +13,10 @@ import { CELL_WORDS, JOB_HEADER_WORDS, NONE } from './shaders/common.js';
 import { TILE_ROWS } from './shaders/histogram.js';
 import { RESULT_HEADER_WORDS, resultWords } from './shaders/search.js';
 
+export function floatBits(...values: number[]): Uint32Array {
+  return new Uint32Array(Float32Array.from(values).buffer);
+}
+
 export interface RowJob {
   readonly node: Node;
   /** The shader's own fields; as many in each job. */
@@ -50,8 +54,8 @@ export function encodeSearchNodes(
   const allowed = new Uint8Array(Math.max(restricted * stride, 4));
   const words: number[] = [];
   let used = 0;
-  const add = ({ slot, tree, features: own }: SearchNode, sibling: number): void => {
-    words.push(slot, tree, sibling, own ? used / 4 : NONE);
+  const add = ({ slot, tree, features: own, bounds }: SearchNode, sibling: number): void => {
+    words.push(slot, tree, sibling, own ? used / 4 : NONE, ...floatBits(...bounds));
     if (!own) return;
     allowed.set(own, used);
     used += stride;

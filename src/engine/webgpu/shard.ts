@@ -1,7 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { sliceColumns, startingScores } from '../columns.js';
+import type { RowTensors } from '../row-tensors.js';
 import type { Buffers } from './buffers.js';
+import { floatBits } from './messages.js';
 
 /** A run of rows whose every buffer fits in one binding. The shaders give the layouts. */
 export interface Shard {
@@ -22,17 +24,17 @@ export function bytesPerRow({ table, objective }: TrainingTask): number {
   return Math.max(table.stride, 8 * objective.initialScores.length);
 }
 
-function fitUniform({ table, leafWidth, rules }: TrainingTask, rows: number): Uint32Array {
-  const words = new Uint32Array(8);
-  words.set([
+function fitUniform(task: TrainingTask, rows: number): Uint32Array {
+  const { table, leafWidth, rules } = task;
+  const sizes = [
     rows,
     table.features.length,
     table.stride / 4,
     leafWidth,
     Math.min(rules.minSamplesLeaf, table.rows),
-  ]);
-  new Float32Array(words.buffer).set([rules.minHessian, rules.l2, rules.categorySmoothing], 5);
-  return words;
+  ];
+  const floats = floatBits(rules.minHessian, rules.l2, rules.categorySmoothing, rules.l1 ?? 0);
+  return Uint32Array.of(...sizes, ...floats, Number(isConstrained(task)), 0, 0);
 }
 
 export function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: number): Shard {
@@ -55,6 +57,15 @@ export function loadShard(buffers: Buffers, task: TrainingTask, start: number, e
 }
 
 /** A [columns, rows] tensor that reads a buffer in place. Disposing it leaves the buffer alone. */
-export function viewAsTensor(buffer: GPUBuffer, rows: number): tf.Tensor {
-  return tf.tensor({ buffer, zeroCopy: true }, [buffer.size / (4 * rows), rows], 'float32');
+export function viewAsTensor(shard: Shard, name: Parameters<RowTensors['view']>[0]): tf.Tensor {
+  const { rows, scores, pairs } = shard;
+  // The round's pairs are no longer needed once it has a direction, which takes their place.
+  const buffer = name === 'direction' ? pairs : shard[name];
+  const length = (name === 'direction' ? scores : buffer).size / 4;
+  const view = tf.tensor(
+    { buffer, zeroCopy: true },
+    length < rows ? [1, 1] : [buffer.size / 4 / rows, rows],
+    'float32',
+  );
+  return name === 'direction' ? tf.slice(view, 0, length / rows) : view;
 }

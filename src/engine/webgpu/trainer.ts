@@ -3,9 +3,12 @@ import { clamp, spans } from '../../core/math.js';
 import { BINS } from '../../data/bins.js';
 import {
   type Build,
+  GRID_POINTS,
   type LeafUpdate,
+  type LossTotals,
   type Node,
   type Partition,
+  type ResidualGrid,
   type Reweigher,
   type RowSample,
   type Split,
@@ -15,7 +18,9 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { pinBackend } from '../backend.js';
-import { TensorReweigher, type WeightedRows } from '../reweigher.js';
+import { sliceColumns } from '../columns.js';
+import { TensorReweigher } from '../reweigher.js';
+import { measureLoss, type RowTensors, readRows } from '../row-tensors.js';
 import { Buffers } from './buffers.js';
 import { type Binding, Gpu, type Shader } from './gpu.js';
 import {
@@ -23,6 +28,7 @@ import {
   decodeWide,
   encodeRowJobs,
   encodeSearchNodes,
+  floatBits,
   type RowJob,
 } from './messages.js';
 import { beginRound } from './shaders/begin-round.js';
@@ -33,7 +39,7 @@ import {
   FEATURE_BYTES,
   subtractSiblings,
 } from './shaders/histogram.js';
-import { addToScores, weigh } from './shaders/leaves.js';
+import { addToScores, tallyResiduals, weigh } from './shaders/leaves.js';
 import { openChildren, partition } from './shaders/partition.js';
 import { CANDIDATE_WORDS, describeSplits, resultWords, searchSplits } from './shaders/search.js';
 import { bytesPerRow, loadShard, type Shard, viewAsTensor } from './shard.js';
@@ -55,7 +61,7 @@ class WebGpuTrainer implements Trainer {
   private readonly shards: Shard[];
   private readonly histograms: GPUBuffer;
   private readonly maxima: GPUBuffer;
-  private readonly categorical: GPUBuffer;
+  private readonly kinds: GPUBuffer;
   private readonly binPlaces: GPUBuffer;
   private readonly featuresPerGroup: number;
   private readonly histogramShader: Shader;
@@ -78,9 +84,11 @@ class WebGpuTrainer implements Trainer {
     this.slots = clamp(Math.min(affordable, useful), 2, MAX_SLOTS);
     this.histograms = buffers.create('the histograms of two nodes', this.slots * slotBytes);
     this.maxima = buffers.create('maxima', 8 * trees);
-    this.categorical = buffers.upload(
-      'categorical',
-      Uint32Array.from(features, (each) => Number(each.categorical)),
+    this.kinds = buffers.upload(
+      'kinds',
+      Int32Array.from(
+        features.flatMap((each, index) => [Number(each.categorical), task.monotone?.[index] ?? 0]),
+      ),
     );
     this.binPlaces = buffers.upload('binPlaces', task.binPlaces ?? Float32Array.of(0));
     const shardCount = Math.ceil(rows / Math.floor(shardBytes / bytesPerRow(task)));
@@ -97,8 +105,8 @@ class WebGpuTrainer implements Trainer {
     const { loss, initialScores } = this.task.objective;
     this.checkBackend();
     this.send((encoder) => encoder.clearBuffer(maxima));
-    for (const { start, rows, fit, targets, scores, weights, pairs, order, ranges } of this
-      .shards) {
+    for (const shard of this.shards) {
+      const { start, rows, fit, weights, pairs, order, ranges } = shard;
       const groups = Math.min(
         Math.ceil(rows / LANES),
         Math.ceil(WANTED_GROUPS / initialScores.length),
@@ -107,10 +115,12 @@ class WebGpuTrainer implements Trainer {
       this.send((encoder) =>
         tf.tidy(() => {
           const { gradient, hessian } = loss.derivatives(
-            viewAsTensor(targets, rows),
-            viewAsTensor(scores, rows),
+            viewAsTensor(shard, 'targets'),
+            viewAsTensor(shard, 'scores'),
           );
-          const derivatives = [gpu.bufferOf(gradient), gpu.bufferOf(hessian)];
+          const derivatives = [gradient, hessian].map((each) =>
+            gpu.bufferOf(gpu.withFloatBuffer(each as tf.Tensor2D)),
+          );
           gpu.flushTensors();
           const sample = this.buffers.send(
             'sample',
@@ -138,35 +148,44 @@ class WebGpuTrainer implements Trainer {
   }
 
   async weigh(nodes: readonly Node[]): Promise<number[]> {
-    const weights: number[] = [];
-    for (const span of spans(nodes.length, MAX_LEAF_JOBS)) {
-      const words = await this.receive((encoder) => {
-        const totals = this.buffers.reuse('totals', 8 * (span[1] - span[0]));
-        encoder.clearBuffer(totals.buffer);
-        this.visitLeaves(encoder, weigh, nodes.slice(...span), (shard) => [shard.weights, totals]);
-        return totals;
-      });
-      for (let at = 0; at < words.length; at += 2) weights.push(decodeWide(words, at) / 2 ** 32);
-    }
-    return weights;
+    const jobs = nodes.map((node) => ({ node, fields: [] }));
+    const totals = await this.sumLeaves(weigh, jobs, 1, (shard) => [shard.weights]);
+    return totals.map(([total]) => total / 2 ** 32);
+  }
+
+  tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
+    const jobs = grids.map(({ node, centre, spacing }) => ({
+      node,
+      fields: [...floatBits(centre, 1 / spacing)],
+    }));
+    return this.sumLeaves(tallyResiduals, jobs, GRID_POINTS, ({ targets, scores, pairs }) => [
+      targets,
+      scores,
+      pairs,
+      this.maxima,
+    ]);
   }
 
   async addToScores(leaves: readonly LeafUpdate[]): Promise<void> {
-    for (const span of spans(leaves.length, MAX_LEAF_JOBS)) {
-      const batch = leaves.slice(...span);
-      this.send((encoder) => {
-        const values = this.buffers.send(
-          'values',
-          Float32Array.from(batch.flatMap((leaf) => leaf.values)),
-        );
-        this.visitLeaves(
-          encoder,
-          addToScores,
-          batch.map(({ node }) => node),
-          (shard) => [values, shard.scores],
-        );
-      });
-    }
+    this.addToRows('scores', leaves);
+  }
+
+  async aim(leaves: readonly LeafUpdate[]): Promise<void> {
+    for (const { pairs } of this.shards) this.send((encoder) => encoder.clearBuffer(pairs));
+    this.addToRows('pairs', leaves);
+  }
+
+  measureLoss(stepSize?: number): Promise<LossTotals> {
+    return this.collect(() => measureLoss(this.task.objective.loss, this.rowTensors(), stepSize));
+  }
+
+  read(what: 'scores' | 'direction'): Promise<Float32Array> {
+    return this.collect(() => readRows(this.rowTensors(), what));
+  }
+
+  async setTargets(targets: Float32Array): Promise<void> {
+    for (const { start, rows, targets: buffer } of this.shards)
+      this.buffers.write(buffer, sliceColumns(targets, this.task.table.rows, start, start + rows));
   }
 
   async setWeights(weights: Float32Array): Promise<void> {
@@ -175,25 +194,9 @@ class WebGpuTrainer implements Trainer {
   }
 
   createReweigher(): Reweigher {
-    const { gpu } = this;
-    const shards = this.shards.map(
-      ({ rows, scores, targets, weights }): WeightedRows => ({
-        view: () => ({
-          scores: viewAsTensor(scores, rows),
-          targets: viewAsTensor(targets, rows),
-          weights: viewAsTensor(weights, rows),
-        }),
-        restart: (next) =>
-          this.send((encoder) => {
-            encoder.copyBufferToBuffer(gpu.bufferOf(next), 0, weights, 0, weights.size);
-            encoder.clearBuffer(scores);
-            gpu.flushTensors();
-          }),
-      }),
-    );
-    this.reweigher = new TensorReweigher(shards);
+    this.reweigher = new TensorReweigher(this.rowTensors());
     // tfjs must not still hold commands that read these buffers when they are destroyed.
-    gpu.flushTensors();
+    this.gpu.flushTensors();
     return this.reweigher;
   }
 
@@ -209,10 +212,68 @@ class WebGpuTrainer implements Trainer {
     this.unchecked.push(check);
   }
 
-  private async receive(record: Parameters<Buffers['read']>[0]): Promise<Uint32Array> {
-    const words = this.gpu.watch(() => this.buffers.read(record));
-    await Promise.all([...this.unchecked.splice(0), words]);
-    return words;
+  private receive(record: Parameters<Buffers['read']>[0]): Promise<Uint32Array> {
+    return this.collect(() => this.buffers.read(record));
+  }
+
+  /** Waits for a readback, and for the checks on all that was sent before it. */
+  private async collect<Result>(read: () => Promise<Result>): Promise<Result> {
+    this.checkBackend();
+    const result = this.gpu.watch(read);
+    await Promise.allSettled([result]);
+    await Promise.all(this.unchecked.splice(0));
+    return result;
+  }
+
+  private rowTensors(): RowTensors[] {
+    const { gpu } = this;
+    return this.shards.map((shard) => ({
+      view: (name) => viewAsTensor(shard, name),
+      restart: (next) =>
+        this.send((encoder) => {
+          encoder.copyBufferToBuffer(gpu.bufferOf(next), 0, shard.weights, 0, shard.weights.size);
+          encoder.clearBuffer(shard.scores);
+          gpu.flushTensors();
+        }),
+    }));
+  }
+
+  private addToRows(target: 'scores' | 'pairs', leaves: readonly LeafUpdate[]): void {
+    for (const span of spans(leaves.length, MAX_LEAF_JOBS)) {
+      const batch = leaves.slice(...span);
+      this.send((encoder) => {
+        const values = this.buffers.send(
+          'values',
+          Float32Array.from(batch.flatMap((leaf) => leaf.values)),
+        );
+        const jobs = batch.map(({ node }) => ({ node, fields: [] }));
+        this.visitLeaves(encoder, addToScores, jobs, (shard) => [values, shard[target]]);
+      });
+    }
+  }
+
+  /** [jobs][width] the 64-bit sums that a shader leaves in its last binding. */
+  private async sumLeaves(
+    shader: Shader,
+    jobs: readonly RowJob[],
+    width: number,
+    own: (shard: Shard) => Binding[],
+  ): Promise<Float64Array[]> {
+    const sums: Float64Array[] = [];
+    for (const [start, end] of spans(jobs.length, MAX_LEAF_JOBS)) {
+      const words = await this.receive((encoder) => {
+        const totals = this.buffers.reuse('totals', 8 * width * (end - start));
+        encoder.clearBuffer(totals.buffer);
+        this.visitLeaves(encoder, shader, jobs.slice(start, end), (shard) => [
+          ...own(shard),
+          totals,
+        ]);
+        return totals;
+      });
+      for (let at = 0; at < words.length; at += 2 * width)
+        sums.push(new Float64Array(width).map((_, index) => decodeWide(words, at + 2 * index)));
+    }
+    return sums;
   }
 
   private makeRoomFor({ id }: Node): void {
@@ -239,14 +300,10 @@ class WebGpuTrainer implements Trainer {
   private visitLeaves(
     encoder: GPUCommandEncoder,
     shader: Shader,
-    nodes: readonly Node[],
+    list: readonly RowJob[],
     own: (shard: Shard) => Binding[],
   ): void {
-    const { jobs, groups } = this.sendJobs(
-      'leaves',
-      nodes.map((node) => ({ node, fields: [] })),
-      WANTED_GROUPS,
-    );
+    const { jobs, groups } = this.sendJobs('leaves', list, WANTED_GROUPS);
     for (const shard of this.shards) {
       this.gpu.dispatch(
         encoder,
@@ -297,7 +354,7 @@ class WebGpuTrainer implements Trainer {
     gpu.dispatch(
       encoder,
       searchSplits,
-      [...common, maxima, this.categorical, allowed, candidates, this.binPlaces],
+      [...common, maxima, this.kinds, allowed, candidates, this.binPlaces],
       features,
       count,
     );

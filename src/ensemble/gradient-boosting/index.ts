@@ -1,53 +1,85 @@
-import { between, oneOf } from '../../core/options.js';
-import type { AnyTarget } from '../../data/targets.js';
+import { EnsembleError } from '../../core/errors.js';
+import { between, positive } from '../../core/options.js';
+import type { RowSelection } from '../../data/rows.js';
+import type { AnyTarget, NumericTarget, Values } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { scorerFor } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm } from '../algorithm.js';
+import type { Algorithm, Fitted } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { CLASSIFIER_RULES } from '../options.js';
-import type { Predictor } from '../predictor.js';
+import { Ranker } from '../ranker.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
 import { boost } from './boost.js';
 import {
   DEFAULTS,
   type GradientBoostingClassifierOptions,
+  type GradientBoostingOptions,
   type GradientBoostingRegressorOptions,
+  lossRule,
+  QUANTILE_RULE,
+  REGRESSION_LOSSES,
   type Resolved,
   RULES,
+  STEP_RULE,
 } from './options.js';
 
 type ClassifierOptions = Resolved<GradientBoostingClassifierOptions>;
 type RegressorOptions = Resolved<GradientBoostingRegressorOptions>;
+type RankerOptions = Resolved<GradientBoostingOptions>;
 
 const shared = { resumable: true, train: boost, read: AdditivePredictor.read };
 
 const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   ...shared,
   name: 'GradientBoostingClassifier',
-  rules: { ...RULES, ...CLASSIFIER_RULES, loss: oneOf('logLoss') },
-  defaults: { ...DEFAULTS, loss: 'logLoss', l2: 1 },
-  check: ({ metric }) => scorerFor(true, metric),
+  rules: { ...RULES, ...CLASSIFIER_RULES, step: STEP_RULE, loss: lossRule('logLoss') },
+  defaults: { ...DEFAULTS, step: 'newton', loss: 'logLoss', l2: 1 },
+  check: ({ metric }) => scorerFor('classification', metric),
 };
+
+/** Options that only one loss reads. Ignoring one would train a model that was not asked for. */
+const LOSS_OF_OPTION = { quantile: 'quantile', huberDelta: 'huber', tweediePower: 'tweedie' };
 
 const regression: Algorithm<RegressorOptions, AnyTarget> = {
   ...shared,
   name: 'GradientBoostingRegressor',
   rules: {
     ...RULES,
-    loss: oneOf('squaredError', 'poisson', 'gamma', 'tweedie'),
+    step: STEP_RULE,
+    loss: lossRule(...REGRESSION_LOSSES),
+    quantile: QUANTILE_RULE,
+    huberDelta: positive,
     tweediePower: between(1, 2),
   },
-  defaults: { ...DEFAULTS, loss: 'squaredError', l2: 0 },
-  check: ({ metric }) => scorerFor(false, metric),
+  defaults: { ...DEFAULTS, step: 'newton', loss: 'squaredError', l2: 0 },
+  check(options) {
+    scorerFor('regression', options.metric);
+    for (const [name, loss] of Object.entries(LOSS_OF_OPTION)) {
+      if (name in options && options.loss !== loss)
+        throw new EnsembleError('INVALID_OPTION', `Option ${name} needs loss: '${loss}'.`);
+    }
+  },
 };
 
-function roundsIn(predictor: Predictor): number {
+const ranking: Algorithm<RankerOptions, AnyTarget> = {
+  ...shared,
+  name: 'GradientBoostingRanker',
+  rules: RULES,
+  defaults: { ...DEFAULTS, l2: 0 },
+  check: ({ metric }) => scorerFor('ranking', metric),
+};
+
+function roundsIn({ predictor }: Fitted): number {
   const { trees, groups } = (predictor as AdditivePredictor).model.forest;
   return trees.length / groups;
 }
 
-/** Histogram gradient boosting on the log loss. */
+function stepSizesOf(fitted: Fitted): number[] {
+  return [...(fitted.summary?.stepSizes ?? new Array<number>(roundsIn(fitted)).fill(1))];
+}
+
+/** Histogram gradient boosting on the log loss, or one of your own. */
 export class GradientBoostingClassifier<L extends Label = Label> extends Classifier<
   L,
   ClassifierOptions
@@ -58,11 +90,16 @@ export class GradientBoostingClassifier<L extends Label = Label> extends Classif
 
   /** The number of rounds kept. */
   get bestIteration(): number {
-    return roundsIn(this.fitted.predictor);
+    return roundsIn(this.fitted);
+  }
+
+  /** Each round's γ; 1 for a Newton step. */
+  get stepSizes(): number[] {
+    return stepSizesOf(this.fitted);
   }
 }
 
-/** Histogram gradient boosting of a mean. For a 2-D y, `Y` is `number[]`. */
+/** Histogram gradient boosting of a quantity. For a 2-D y or a list of quantiles, `Y` is `number[]`. */
 export class GradientBoostingRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   RegressorOptions
@@ -73,6 +110,36 @@ export class GradientBoostingRegressor<Y extends RegressionValue = number> exten
 
   /** The number of rounds kept. */
   get bestIteration(): number {
-    return roundsIn(this.fitted.predictor);
+    return roundsIn(this.fitted);
+  }
+
+  /** Each round's γ; 1 for a Newton step. */
+  get stepSizes(): number[] {
+    return stepSizesOf(this.fitted);
+  }
+
+  /** Each of a list of quantiles is an output with the same target. */
+  protected override readTarget(y: Values, rows: RowSelection): NumericTarget {
+    const target = super.readTarget(y, rows);
+    const { quantile } = this.options;
+    if (typeof quantile !== 'object') return target;
+    if (target.columns.length === 1)
+      return { columns: quantile.map(() => target.columns[0]), multiOutput: true };
+    throw new EnsembleError(
+      'INVALID_DATA',
+      `A list of quantiles needs one column of y; received ${target.columns.length}.`,
+    );
+  }
+}
+
+/** LambdaMART: boosts scores that order each query's rows for a high NDCG. */
+export class GradientBoostingRanker extends Ranker<RankerOptions> {
+  constructor(options: GradientBoostingOptions = {}) {
+    super(ranking, options);
+  }
+
+  /** The number of rounds kept. */
+  get bestIteration(): number {
+    return roundsIn(this.fitted);
   }
 }

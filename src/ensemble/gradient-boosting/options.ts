@@ -1,14 +1,18 @@
 import {
   between,
+  callback,
   either,
   integer,
+  isRecord,
   nonNegative,
   oneOf,
   positive,
+  type Rule,
   type Rules,
   rule,
   type WithDefaults,
 } from '../../core/options.js';
+import type { CustomLoss } from '../../loss/custom.js';
 import { METRIC_RULE, type Metric } from '../../metrics/scorers.js';
 import {
   type ClassifierOptions,
@@ -31,6 +35,10 @@ export interface GradientBoostingOptions extends CommonOptions {
   readonly minSamplesLeaf?: number;
   /** λ in a leaf's value −G/(H+λ). Default 1 to classify and 0 to regress. */
   readonly l2?: number;
+  /** α, by which |G| shrinks towards 0 first. Default 0. */
+  readonly l1?: number;
+  /** 1 where the output may only rise with a feature, −1 where it may only fall; by position or name. */
+  readonly monotoneConstraints?: readonly number[] | Readonly<Record<string, number>>;
   /** A split must gain more than this in Σ G²/(H+λ). Default 0. */
   readonly minGain?: number;
   /** The chance that a row takes part in a round. Default 1. */
@@ -48,17 +56,68 @@ export interface GradientBoostingOptions extends CommonOptions {
   readonly validationFraction?: number;
 }
 
-export interface GradientBoostingClassifierOptions
-  extends GradientBoostingOptions,
-    ClassifierOptions {
-  readonly loss?: 'logLoss';
+interface StepOption {
+  /** `'newton'` (the default), or `'lineSearch'`, which a loss given as a function always uses. */
+  readonly step?: 'newton' | 'lineSearch';
 }
 
-export interface GradientBoostingRegressorOptions extends GradientBoostingOptions {
-  readonly loss?: 'squaredError' | 'poisson' | 'gamma' | 'tweedie';
+export interface GradientBoostingClassifierOptions
+  extends GradientBoostingOptions,
+    StepOption,
+    ClassifierOptions {
+  readonly loss?: 'logLoss' | CustomLoss;
+}
+
+export const REGRESSION_LOSSES = [
+  'squaredError',
+  'absoluteError',
+  'huber',
+  'quantile',
+  'poisson',
+  'gamma',
+  'tweedie',
+] as const;
+
+export interface GradientBoostingRegressorOptions extends GradientBoostingOptions, StepOption {
+  readonly loss?: (typeof REGRESSION_LOSSES)[number] | CustomLoss;
+  /** Default 0.5. An ascending list gives a column each, and they never cross. */
+  readonly quantile?: number | readonly number[];
+  /** The error at which Huber's loss turns linear. Default: 1.345 robust deviations of y. */
+  readonly huberDelta?: number;
   /** Between 1 (Poisson) and 2 (gamma). Default 1.5. */
   readonly tweediePower?: number;
 }
+
+/** Any booster's. A loaded model whose loss was a user's own has `'custom'`. */
+export type BoostOptions = Resolved<Omit<GradientBoostingRegressorOptions, 'loss'>> & {
+  readonly loss?: GradientBoostingRegressorOptions['loss'] | 'logLoss' | 'custom';
+};
+
+export function searchesLine({ step, loss }: BoostOptions): boolean {
+  return step === 'lineSearch' || typeof loss === 'function';
+}
+
+export const STEP_RULE = oneOf('newton', 'lineSearch');
+
+export function lossRule(...names: string[]): Rule {
+  const custom = (value: unknown): boolean =>
+    isRecord(value)
+      ? ['loss', 'gradient', 'hessian'].every((name) => callback.accepts(value[name]))
+      : callback.accepts(value) || value === 'custom';
+  return either(oneOf(...names), rule('a function, or { loss, gradient, hessian }', custom));
+}
+
+const LEVEL = between(0, 1);
+export const QUANTILE_RULE = either(
+  LEVEL,
+  rule(
+    'an ascending array of them',
+    (value) =>
+      Array.isArray(value) &&
+      value.length > 0 &&
+      value.every((level, index) => LEVEL.accepts(level) && !(level <= value[index - 1])),
+  ),
+);
 
 export const DEFAULTS = {
   ...COMMON_DEFAULTS,
@@ -66,6 +125,7 @@ export const DEFAULTS = {
   learningRate: 0.1,
   maxLeaves: 31,
   minGain: 0,
+  l1: 0,
 };
 
 export type Resolved<Options extends GradientBoostingOptions> = WithDefaults<
@@ -80,7 +140,14 @@ export const RULES: Rules<GradientBoostingOptions> = {
   maxLeaves: either(integer(2), oneOf(Infinity)),
   maxDepth: either(integer(1), oneOf(Infinity)),
   minSamplesLeaf: integer(1),
+  l1: nonNegative,
   l2: nonNegative,
+  monotoneConstraints: rule(
+    'an array or a record of -1, 0 or 1',
+    (value) =>
+      (Array.isArray(value) || (isRecord(value) && !(value instanceof Map))) &&
+      Object.values(value).every(oneOf(-1, 0, 1).accepts),
+  ),
   minGain: nonNegative,
   subsample: FRACTION,
   maxFeatures: FEATURE_AMOUNT,

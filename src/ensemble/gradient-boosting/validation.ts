@@ -7,22 +7,36 @@ import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { PlainTarget } from '../../data/types.js';
 import type { AdditiveModel } from '../../format/forest.js';
 import { LINKS } from '../../loss/link.js';
-import type { ClassMetricOptions } from '../../metrics/inputs.js';
-import type { Scorer } from '../../metrics/scorers.js';
+import { type ScorerOptions, scorerOptions } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import { plainTarget } from '../members/external.js';
 import { valuesDuringFit } from '../members/member.js';
 import type { FitSession } from '../session.js';
+import type { LossSetup } from './losses.js';
 
-/** Training and validation parts, with the same share of each class. */
+/** The same share of each class, or whole queries. */
+function holdOutRows(
+  target: AnyTarget,
+  order: Int32Array,
+  fraction: number,
+): Record<'train' | 'test', ArrayLike<number> & Iterable<number>> {
+  if (isClassTarget(target) || !target.queries) {
+    const groups = isClassTarget(target) ? groupRows(order, target.labels, 'y') : [order];
+    return holdOut(groups, order.length, Math.ceil(fraction * order.length));
+  }
+  const queries = groupRows(order, target.queries, 'group');
+  const kept = Math.max(queries.length - Math.ceil(fraction * queries.length), 1);
+  return { train: queries.slice(0, kept).flat(), test: queries.slice(kept).flat() };
+}
+
+/** Training and validation parts. */
 export function splitOff<Target extends AnyTarget>(
   data: Dataset<Target>,
   fraction: number,
   seed: number,
 ): Dataset<Target>[] {
   const order = rowOrder(data.rows, randomStream(seed, 'validation'));
-  const groups = isClassTarget(data.target) ? groupRows(order, data.target.labels, 'y') : [order];
-  const { train, test } = holdOut(groups, data.rows, Math.ceil(fraction * data.rows));
+  const { train, test } = holdOutRows(data.target, order, fraction);
   if (test.length === 0)
     throw new EnsembleError(
       'INVALID_DATA',
@@ -43,19 +57,16 @@ export class Validator {
   private rounds = 0;
   private raw?: Float64Array;
   private readonly data: Dataset<AnyTarget>;
-  private readonly scorer: Scorer;
+  private readonly scorer: LossSetup['scorer'];
   private readonly truth: PlainTarget;
-  private readonly options: ClassMetricOptions;
+  private readonly options: ScorerOptions;
 
-  constructor(data: Dataset<AnyTarget>, scorer: Scorer) {
+  constructor(data: Dataset<AnyTarget>, scorer: LossSetup['scorer']) {
     const { target, weights } = data;
     this.data = data;
     this.scorer = scorer;
     this.truth = plainTarget(target);
-    this.options = {
-      ...(isClassTarget(target) && { classes: target.classes }),
-      ...(weights && { sampleWeight: weights }),
-    };
+    this.options = scorerOptions(target, weights);
   }
 
   /** Takes in the model's next round, and returns the score. */
@@ -70,11 +81,15 @@ export class Validator {
     this.raw ??= new Float64Array(steps.length).map((_, i) => baseline[i % baseline.length]);
     for (let i = 0; i < steps.length; i++) this.raw[i] += steps[i];
 
-    const score = this.scorer.score(
-      this.truth,
-      LINKS[link].apply({ data: this.raw.slice(), shape }),
-      this.options,
-    );
+    const { scorer } = this;
+    const score =
+      typeof scorer === 'function'
+        ? await scorer(this.data, this.raw)
+        : scorer.score(
+            this.truth,
+            LINKS[link].apply({ data: this.raw.slice(), shape }),
+            this.options,
+          );
     if (typeof score !== 'number' || Number.isNaN(score)) {
       throw new EnsembleError(
         'INVALID_OPTION',
@@ -83,7 +98,9 @@ export class Validator {
     }
     if (
       this.rounds === 1 ||
-      (this.scorer.greaterIsBetter ? score > this.best : score < this.best)
+      ('greaterIsBetter' in scorer && scorer.greaterIsBetter
+        ? score > this.best
+        : score < this.best)
     ) {
       this.best = score;
       this.bestRound = this.rounds;

@@ -16,6 +16,7 @@ import { internals, isOurs, outputsOf } from '../base.js';
 import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
 import type { Prediction, Predictor, Request } from '../predictor.js';
+import { Ranker } from '../ranker.js';
 import { Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import { ExternalPredictor, fitExternal } from './external.js';
@@ -32,7 +33,7 @@ export interface Variation {
 
 /** A user's subclass that has a `fit` of its own must be fitted through it. */
 function overridesFit({ fit }: Estimator): boolean {
-  return fit !== Classifier.prototype.fit && fit !== Regressor.prototype.fit;
+  return [Classifier, Regressor, Ranker].every(({ prototype }) => fit !== prototype.fit);
 }
 
 /** A fitted estimator inside an ensemble. It takes the ensemble's coded rows, and gives its values. */

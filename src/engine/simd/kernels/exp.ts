@@ -17,3 +17,20 @@ export function exp(power: v128): v128 {
   series = f32x4.add(f32x4.mul(series, r), f32x4.splat(1));
   return i32x4.add(series, i32x4.shl(shifted, 23));
 }
+
+/** ln x for normal x above 0, as n·ln 2 + ln m with √½ ≤ m < √2, to float32 precision. */
+/** @inline */
+export function log(x: v128): v128 {
+  const n = i32x4.shr_s(i32x4.sub(x, f32x4.splat(Mathf.SQRT1_2)), 23);
+  const m = i32x4.sub(x, i32x4.shl(n, 23));
+  // ln m = 2 artanh s
+  const s = f32x4.div(f32x4.sub(m, f32x4.splat(1)), f32x4.add(m, f32x4.splat(1)));
+  const square = f32x4.mul(s, s);
+  let series = f32x4.add(f32x4.mul(square, f32x4.splat(2.0 / 7)), f32x4.splat(2.0 / 5));
+  series = f32x4.add(f32x4.mul(series, square), f32x4.splat(2.0 / 3));
+  series = f32x4.add(f32x4.mul(series, square), f32x4.splat(2));
+  return f32x4.add(
+    f32x4.mul(series, s),
+    f32x4.mul(f32x4.convert_i32x4_s(n), f32x4.splat(Mathf.LN2)),
+  );
+}

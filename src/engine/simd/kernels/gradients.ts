@@ -1,12 +1,8 @@
-// The CPU form of each loss in src/loss, four rows at a time. A task is `rowsPerTask` rows.
-import { exp } from './exp';
+// What the loss kernels read and write, four rows at a time. A task is `rowsPerTask` rows.
 import { Training } from './training';
 
-const MIN_ROW_HESSIAN: f32 = 1e-16;
-const MAX_LOG_SCORE: f32 = 40;
-
 /** @inline */
-function loadRows(training: Training, buffer: usize, column: u32, row: u32): v128 {
+export function loadRows(training: Training, buffer: usize, column: u32, row: u32): v128 {
   return v128.load(buffer + ((column * training.pitch + row) << 2));
 }
 
@@ -21,11 +17,18 @@ function inSample(training: Training, row: u32): v128 {
 
 /** Weighs and stores four rows' derivatives, and keeps track of the largest. */
 /** @inline */
-function emit(training: Training, thread: u32, column: u32, row: u32, g: v128, h: v128): void {
+export function emit(
+  training: Training,
+  thread: u32,
+  column: u32,
+  row: u32,
+  g: v128,
+  h: v128,
+): void {
   let weight = loadRows(training, training.weights, 0, row);
   if (training.sampleLimit !== u32.MAX_VALUE) weight = v128.and(weight, inSample(training, row));
   const gradient = f32x4.mul(g, weight);
-  const hessian = f32x4.mul(h, weight);
+  const hessian = training.unitHessian ? weight : f32x4.mul(h, weight);
   const low = v128.shuffle<f32>(gradient, hessian, 0, 4, 1, 5);
   const high = v128.shuffle<f32>(gradient, hessian, 2, 6, 3, 7);
   const pairs = training.pairs + ((column * training.pitch + row) << 3);
@@ -39,83 +42,42 @@ function emit(training: Training, thread: u32, column: u32, row: u32, g: v128, h
 }
 
 /** @inline */
-function endOf(training: Training, task: u32): u32 {
+export function endOf(training: Training, task: u32): u32 {
   return min((task + 1) * training.rowsPerTask, training.pitch);
 }
 
-export function squaredError(training: Training, task: u32, thread: u32): void {
-  const end = endOf(training, task);
-  for (let column: u32 = 0; column < training.columns; column++) {
-    for (let row = task * training.rowsPerTask; row < end; row += 4) {
-      const score = loadRows(training, training.scores, column, row);
-      const y = loadRows(training, training.targets, column, row);
-      emit(training, thread, column, row, f32x4.sub(score, y), f32x4.splat(1));
-    }
-  }
+/** @inline */
+export function loadScores(training: Training, column: u32, row: u32): v128 {
+  const scores = loadRows(training, training.scores, column, row);
+  if (training.stepSize === 0) return scores;
+  const direction = loadRows(training, training.pairs, column, row);
+  return f32x4.add(scores, f32x4.mul(direction, f32x4.splat(<f32>training.stepSize)));
 }
 
-export function tweedie(training: Training, task: u32, thread: u32): void {
-  const low = f32x4.splat(<f32>(1 - training.power));
-  const high = f32x4.splat(<f32>(2 - training.power));
-  const limit = f32x4.splat(MAX_LOG_SCORE);
-  const end = endOf(training, task);
-  for (let column: u32 = 0; column < training.columns; column++) {
-    for (let row = task * training.rowsPerTask; row < end; row += 4) {
-      const raw = loadRows(training, training.scores, column, row);
-      const score = f32x4.pmax(f32x4.pmin(raw, limit), f32x4.neg(limit));
-      const observed = f32x4.mul(
-        loadRows(training, training.targets, column, row),
-        exp(f32x4.mul(low, score)),
-      );
-      const expected = exp(f32x4.mul(high, score));
-      const curvature = f32x4.sub(f32x4.mul(high, expected), f32x4.mul(low, observed));
-      const hessian = f32x4.pmax(curvature, f32x4.splat(MIN_ROW_HESSIAN));
-      emit(training, thread, column, row, f32x4.sub(expected, observed), hessian);
-    }
-  }
+/** @inline */
+function accumulate(at: usize, terms: v128): void {
+  const low = f64x2.promote_low_f32x4(terms);
+  const high = f64x2.promote_low_f32x4(v128.shuffle<f32>(terms, terms, 2, 3, 0, 1));
+  v128.store(at, f64x2.add(v128.load(at), f64x2.add(low, high)));
 }
 
-export function binaryLogLoss(training: Training, task: u32, thread: u32): void {
-  const one = f32x4.splat(1);
-  const end = endOf(training, task);
-  for (let row = task * training.rowsPerTask; row < end; row += 4) {
-    const y = loadRows(training, training.targets, 0, row);
-    const sign = f32x4.sub(one, f32x4.add(y, y));
-    const margin = f32x4.mul(sign, loadRows(training, training.scores, 0, row));
-    const odds = exp(f32x4.neg(f32x4.abs(margin)));
-    const likely = f32x4.div(one, f32x4.add(one, odds));
-    const unlikely = f32x4.mul(odds, likely);
-    const wrong = v128.bitselect(likely, unlikely, f32x4.gt(margin, f32x4.splat(0)));
-    const hessian = f32x4.pmax(f32x4.mul(likely, unlikely), f32x4.splat(MIN_ROW_HESSIAN));
-    emit(training, thread, 0, row, f32x4.mul(sign, wrong), hessian);
-  }
-}
-
-export function softmaxLogLoss(training: Training, task: u32, thread: u32): void {
-  const one = f32x4.splat(1);
-  const classes = training.columns;
-  // f32 [classes, 4]
-  const exps = training.scratch + thread * training.scratchBytes;
-  const end = endOf(training, task);
-  for (let row = task * training.rowsPerTask; row < end; row += 4) {
-    let top = f32x4.splat(-Infinity);
-    for (let k: u32 = 0; k < classes; k++) {
-      top = f32x4.pmax(top, loadRows(training, training.scores, k, row));
-    }
-    let total = f32x4.splat(0);
-    for (let k: u32 = 0; k < classes; k++) {
-      const value = exp(f32x4.sub(loadRows(training, training.scores, k, row), top));
-      v128.store(exps + (k << 4), value);
-      total = f32x4.add(total, value);
-    }
-    const y = loadRows(training, training.targets, 0, row);
-    for (let k: u32 = 0; k < classes; k++) {
-      const p = f32x4.div(v128.load(exps + (k << 4)), total);
-      const gradient = f32x4.sub(p, v128.and(one, f32x4.eq(y, f32x4.splat(<f32>k))));
-      const hessian = f32x4.pmax(f32x4.mul(p, f32x4.sub(one, p)), f32x4.splat(MIN_ROW_HESSIAN));
-      emit(training, thread, k, row, gradient, hessian);
-    }
-  }
+/** Adds four rows' losses to the task's totals and, from their gradients, the slope. */
+/** @inline */
+export function tally(
+  training: Training,
+  task: u32,
+  column: u32,
+  row: u32,
+  value: v128,
+  g: v128,
+): void {
+  const weight = loadRows(training, training.weights, 0, row);
+  const totals = training.totals + ((task * training.columns + column) << 5);
+  accumulate(totals, f32x4.mul(value, weight));
+  accumulate(
+    totals + 16,
+    f32x4.mul(f32x4.mul(g, weight), loadRows(training, training.pairs, column, row)),
+  );
 }
 
 /** Turns the pairs into fixed point in place, and lists every row in each tree's root. */

@@ -3,9 +3,18 @@
 // class into a layout that the host writes through, and "@inline" comments into the decorator.
 export { assignBins } from './assign-bins';
 export { findEdges } from './edges';
-export { binaryLogLoss, quantize, softmaxLogLoss, squaredError, tweedie } from './gradients';
+export { quantize } from './gradients';
 export { buildHistogram } from './histogram';
-export { addToScores, weigh } from './leaves';
+export { addToRows, tallyResiduals, weigh } from './leaves';
+export {
+  binaryLogLoss,
+  given,
+  huber,
+  pinball,
+  softmaxLogLoss,
+  squaredError,
+  tweedie,
+} from './losses';
 export { partition } from './partition';
 export { measureErrors, raiseLogWeights, restartWeights } from './reweigh';
 export { describeSplit, searchSplits } from './search';

@@ -5,14 +5,15 @@ class LeafTask {
   /** Addresses in `order`. */
   begin: usize;
   end: usize;
-  column: u32;
-  /** What `addToScores` adds, or what `weigh` found. */
+  /** f32 [pitch] what `addToRows` adds to. */
+  target: usize;
+  /** What `addToRows` adds, or what `weigh` found. */
   value: f64;
 }
 
-export function addToScores(job: TaskList, index: u32, _thread: u32): void {
+export function addToRows(job: TaskList, index: u32, _thread: u32): void {
   const task = element<LeafTask>(job.tasks, index);
-  const scores = job.training.scores + ((task.column * job.training.pitch) << 2);
+  const scores = task.target;
   const value = <f32>task.value;
   for (let at = task.begin, end = task.end; at < end; at += 4) {
     const score = scores + (load<u32>(at) << 2);
@@ -31,4 +32,43 @@ export function weigh(job: TaskList, index: u32, _thread: u32): void {
     total += nearest(<f64>load<f32>(weights + (load<u32>(at) << 2)) * WEIGHT_STEPS);
   }
   task.value = total / WEIGHT_STEPS;
+}
+
+@unmanaged
+class GridTask {
+  /** Addresses in `order`. */
+  begin: usize;
+  end: usize;
+  column: u32;
+  /** Out: f64 [257], at first 0. They stay whole numbers, so their sums are exact. */
+  masses: usize;
+  /** The grid's first point. */
+  origin: f64;
+  spacing: f64;
+}
+
+export function tallyResiduals(job: TaskList, index: u32, _thread: u32): void {
+  const task = element<GridTask>(job.tasks, index);
+  const column = task.column * job.training.pitch;
+  const targets = job.training.targets + (column << 2);
+  const scores = job.training.scores + (column << 2);
+  const pairs = job.training.pairs + (column << 3);
+  const masses = task.masses;
+  const origin = task.origin;
+  const density = 1 / task.spacing;
+  for (let at = task.begin, end = task.end; at < end; at += 4) {
+    const row = load<u32>(at);
+    const residual = <f64>(load<f32>(targets + (row << 2)) - load<f32>(scores + (row << 2)));
+    const unclipped = f64x2.splat((residual - origin) * density);
+    const place = f64x2.extract_lane(
+      f64x2.pmin(f64x2.pmax(unclipped, f64x2.splat(0)), f64x2.splat(255)),
+      0,
+    );
+    const hessian = <f64>load<i32>(pairs + (row << 3), 4);
+    const point = <i32>place;
+    const upper = nearest(hessian * (place - <f64>point));
+    const cell = masses + (point << 3);
+    store<f64>(cell, load<f64>(cell) + hessian - upper);
+    store<f64>(cell, load<f64>(cell, 8) + upper, 8);
+  }
 }

@@ -6,7 +6,7 @@ import { Cell, element, FeatureInfo, Training } from './training';
 
 /** A node's totals and rules. In scratch, it is followed by the arrays that it points at. */
 @unmanaged
-class Scan {
+export class Scan {
   histogram: usize;
   columnBytes: u32;
   leafWidth: u32;
@@ -16,6 +16,12 @@ class Scan {
   minCount: f64;
   minHessian: f64;
   smoothing: f64;
+  /** For a constrained task: α, the node's bounds, and the present feature's direction. */
+  l1: f64;
+  low: f64;
+  high: f64;
+  direction: i32;
+  constrained: u32;
   /** The column whose gradients order the categories. */
   leadColumn: u32;
   /** f64 [leafWidth] the node's gradients, and those left of a candidate. */
@@ -53,6 +59,8 @@ export function openScan(
   scan.minCount = training.minSamplesLeaf;
   scan.minHessian = training.minHessian * hessianScale;
   scan.smoothing = training.categorySmoothing * hessianScale;
+  scan.l1 = training.l1 * <f64>load<f32>(training.scales + (tree << 3));
+  scan.constrained = u32(training.monotone !== 0);
   scan.order = scratch + 128;
   scan.keys = scan.order + 256;
   scan.totals = scan.keys + 256 * 8;
@@ -106,6 +114,31 @@ export function orderBins(scan: Scan, info: FeatureInfo): u32 {
   return length;
 }
 
+/** The value w within the bounds that minimises 2Gw + 2α|w| + aw². */
+function boundedValue(scan: Scan, gradient: f64, a: f64): f64 {
+  const shrunk = gradient - min(max(gradient, -scan.l1), scan.l1);
+  return min(max(-shrunk / a, scan.low), scan.high);
+}
+
+/** How much lower that sum is at a side's own value than at the node's. */
+function fall(scan: Scan, gradient: f64, a: f64, own: f64, whole: f64): f64 {
+  return (whole - own) * (2 * gradient + a * (whole + own)) + 2 * scan.l1 * (abs(whole) - abs(own));
+}
+
+/** −1 if the two sides' values go against `direction`. */
+function constrainedScore(scan: Scan, a: f64, b: f64, direction: i32): f64 {
+  const total = load<f64>(scan.totals);
+  const gradient = load<f64>(scan.prefixes);
+  const left = boundedValue(scan, gradient, a);
+  const right = boundedValue(scan, total - gradient, b);
+  if ((right - left) * <f64>direction < 0) return -1;
+  const whole = boundedValue(scan, total, scan.hessian + scan.l2);
+  return max(
+    fall(scan, gradient, a, left, whole) + fall(scan, total - gradient, b, right, whole),
+    0,
+  );
+}
+
 /** Any feature and leaf width. Tries the cuts after positions `first` to `length` − 1. */
 function scanInOrder(
   scan: Scan,
@@ -137,7 +170,10 @@ function scanInOrder(
       const difference = left * b - (load<f64>(scan.totals + (column << 3)) - left) * a;
       squares += difference * difference;
     }
-    const score = squares / (a * b);
+    const onlyMissingGoRight = !missingLeft && count + missing.count === scan.count;
+    const score = scan.constrained
+      ? constrainedScore(scan, a, b, onlyMissingGoRight ? 0 : scan.direction)
+      : squares / (a * b);
     if (
       position < first ||
       count < scan.minCount ||
@@ -199,7 +235,7 @@ export function scanFeature(
   best: Candidate,
 ): void {
   const tryMissingLeft = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
-  if (info.categorical || scan.leafWidth > 1 || places) {
+  if (info.categorical || scan.leafWidth > 1 || places || scan.constrained) {
     let length = orderBins(scan, info);
     const first = places
       ? drawnPosition(scan.order, length, info.categorical ? 0 : places, draw)

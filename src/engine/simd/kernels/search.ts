@@ -26,6 +26,9 @@ class SearchedNode {
   sides: usize;
   /** Out: Cell [2, leafWidth] the sums on each side. */
   sums: usize;
+  /** Its bounds, in the units of its fixed-point gradients over hessians. */
+  low: f64;
+  high: f64;
 }
 
 function subtract(training: Training, node: SearchedNode, info: FeatureInfo): void {
@@ -59,7 +62,10 @@ export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
     firstInfo,
     scratchOf(training, thread),
   );
+  scan.low = node.low;
+  scan.high = node.high;
   for (let feature = first; feature < end; feature++) {
+    if (scan.constrained) scan.direction = <i32>load<i8>(training.monotone + feature);
     const info = element<FeatureInfo>(training.featureInfo, feature);
     if (node.sibling && feature > first) subtract(training, node, info);
     const best = element<Candidate>(job.candidates, index * training.features + feature);

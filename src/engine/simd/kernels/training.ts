@@ -40,8 +40,16 @@ export class Training {
   /** The present round's RowSample. */
   sampleSeed: u32;
   sampleLimit: u32;
-  /** The Tweedie loss's. */
-  power: f64;
+  /** f32 [columns, 2] the loss's own. */
+  parameters: usize;
+  unitHessian: u32;
+  /** If not 0, a loss kernel writes no pairs, but f64 [tasks, columns, 2, 2] loss and slope here. */
+  totals: usize;
+  /** It then looks this far along the direction, f32 [columns, pitch], that `pairs` holds. */
+  stepSize: f64;
+  /** i8 [features] directions, for a constrained task; otherwise 0. */
+  monotone: usize;
+  l1: f64;
   minSamplesLeaf: f64;
   minHessian: f64;
   l2: f64;

@@ -15,6 +15,8 @@ struct Fit {
   minHessian: f32,
   l2: f32,
   categorySmoothing: f32,
+  l1: f32,
+  isConstrained: u32,
 }
 @group(0) @binding(0) var<uniform> fit: Fit;
 
@@ -111,6 +113,7 @@ struct SearchNode {
   sibling: u32,
   // Where this node's allowed features start, or NONE to allow all.
   allowed: u32,
+  bounds: vec2f,
 }
 const NONE = 0xffffffffu;
 @group(0) @binding(1) var<storage> nodes: array<SearchNode>;

@@ -92,8 +92,8 @@ fn best(score: u32, index: u32) -> vec2u {
 export const searchSplits: Shader = {
   name: 'searchSplits',
   code: /* wgsl */ `${SUMS}
-// [features] 1 for a category feature
-@group(0) @binding(4) var<storage> categorical: array<u32>;
+// [features] 1 for a category feature, and its monotone direction
+@group(0) @binding(4) var<storage> kinds: array<vec2i>;
 // bytes, [features] for each node that has them
 @group(0) @binding(5) var<storage> allowed: array<u32>;
 // [nodes, features]
@@ -131,11 +131,28 @@ fn sortCategories(slot: u32, feature: u32, units: vec2f, lane: u32) -> u32 {
   return sorted[lane];
 }
 
+// The values w within the bounds that minimise 2Gw + 2α|w| + aw².
+fn boundedValues(gradients: vec2f, weights: vec2f, bounds: vec2f) -> vec2f {
+  let shrunk = gradients - clamp(gradients, vec2(-fit.l1), vec2(fit.l1));
+  return clamp(-shrunk / weights, bounds.xx, bounds.yy);
+}
+
+// How much lower that sum is at the two sides' own values than at the node's; −1 if they are out of order.
+fn constrainedScore(gradients: vec2f, weights: vec2f, bounds: vec2f, direction: i32) -> f32 {
+  let own = boundedValues(gradients, weights, bounds);
+  if ((own.y - own.x) * f32(direction) < 0.0) {
+    return -1.0;
+  }
+  let whole = boundedValues(gradients + gradients.yx, weights + weights.yx - fit.l2, bounds).xx;
+  let falls = (whole - own) * (2.0 * gradients + weights * (whole + own)) + 2.0 * fit.l1 * (abs(whole) - abs(own));
+  return abs(max(falls.x + falls.y, 0.0));
+}
+
 // The lowest occupied position (inverted, to use atomicMax), the highest, and the cut.
 var<workgroup> marks: array<atomic<u32>, 3>;
 
 fn placeOf(feature: u32, position: u32) -> f32 {
-  return select(f32(position), binPlaces[feature * 256u + position], categorical[feature] == 0u);
+  return select(f32(position), binPlaces[feature * 256u + position], kinds[feature].x == 0);
 }
 
 // The one position that a random draw cuts after.
@@ -171,7 +188,7 @@ ${MAIN} {
   }
   let largest = maxima[node.tree];
   let units = vec2f(1.0 / fixedPointScale(largest.x), 1.0 / fixedPointScale(largest.y));
-  let isNumber = categorical[feature] == 0u;
+  let isNumber = kinds[feature].x == 0;
   var bin = lane;
   if (!isNumber) {
     bin = sortCategories(node.slot, feature, units, lane);
@@ -198,9 +215,14 @@ ${MAIN} {
       isAllowed[side] = occupied && !isMissing && (side == 0u || missing.count > 0u)
         && min(left[side].count, right.count) >= fit.minSamplesLeaf
         && min(hessians.x, hessians.y) >= fit.minHessian;
-      if (isAllowed[side]) {
+      let weights = hessians + fit.l2;
+      if (isAllowed[side] && fit.isConstrained == 1u) {
+        let onlyMissingGoRight = side == 0u && right.count == missing.count;
+        let direction = select(kinds[feature].y, 0, onlyMissingGoRight);
+        scores[side] = constrainedScore(gradients, weights, node.bounds, direction);
+        isAllowed[side] = scores[side] >= 0.0;
+      } else if (isAllowed[side]) {
         // a·b·(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
-        let weights = hessians + fit.l2;
         let means = gradients / weights;
         scores[side] += weights.x * weights.y * (means.x - means.y) * (means.x - means.y);
       }
