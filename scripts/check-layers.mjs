@@ -12,7 +12,7 @@ const LAYERS = [
   ['format'],
   ['engine'],
   ['ensemble'],
-  ['selection'],
+  ['selection', 'layers'],
   ['index.ts'],
   ['node'],
 ];
@@ -33,6 +33,7 @@ function faultOf(file, specifier, typeOnly) {
   if (typeOnly || folderOf(file) === 'node') return undefined;
   if (specifier.startsWith('node:')) return 'which a browser lacks';
   if (!specifier.startsWith('@tensorflow/')) return undefined;
+  if (folderOf(file) === 'layers' && specifier === '@tensorflow/tfjs') return undefined;
   if (specifier !== '@tensorflow/tfjs-core') return 'but a page may ship only tfjs-core';
   return /^(tree|engine\/simd)\/(?!index)/.test(file) ? 'but workers may load it' : undefined;
 }

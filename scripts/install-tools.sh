@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Installs what npm cannot into .tools, on Linux x64, from conda-forge. Run it after `npm ci`.
+# Installs what npm cannot into .tools, on Linux x64, mostly from conda-forge. Run it after `npm ci`.
 #   vulkan      a software Vulkan driver, for the webgpu backend on a machine with no GPU
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
+#   chromium    Debian's, for the browser tests
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,13 +20,15 @@ conda_env() {
   [ -d "$prefix/conda-meta" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$@"
 }
 
+debian_package() {
+  local sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq
+  $sudo apt-get install -y -qq --no-install-recommends "$@"
+}
+
 install_vulkan() {
-  if ! /sbin/ldconfig -p | grep libvulkan.so.1 >/dev/null; then
-    local sudo=
-    [ "$(id -u)" = 0 ] || sudo=sudo
-    $sudo apt-get update -qq
-    $sudo apt-get install -y -qq --no-install-recommends libvulkan1
-  fi
+  /sbin/ldconfig -p | grep libvulkan.so.1 >/dev/null || debian_package libvulkan1
   # Dawn rejects the lavapipe of Debian 12.
   conda_env vulkan mesa-lavapipe
 }
@@ -49,12 +52,13 @@ install_tfjs_node() {
   ln -sfn "$scope/tfjs-node" node_modules/@tensorflow/tfjs-node
 }
 
-[ $# -gt 0 ] || set -- vulkan tfjs-node
+[ $# -gt 0 ] || set -- vulkan tfjs-node chromium
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
     tfjs-node) install_tfjs_node ;;
+    chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' pandas ;;
-    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node and peers." >&2 && exit 2 ;;
+    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium and peers." >&2 && exit 2 ;;
   esac
 done
