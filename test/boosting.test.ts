@@ -209,6 +209,20 @@ describe('validation', () => {
 });
 
 describe('checkpoints', () => {
+  test.each(
+    ['squaredError', 'absoluteError', 'huber', 'quantile', 'poisson', 'tweedie', 'gamma'].flatMap(
+      (loss) => ['newton', 'lineSearch'].map((step) => [loss, step]),
+    ),
+  )('40 saved rounds of %s by %s resume to the same 100', async (loss, step) => {
+    const [y, sampleWeight] = [amount.map(Math.exp), amount.map((_, row) => row % 4)];
+    const options = { loss, step, maxLeaves: 4, subsample: 0.7, maxFeatures: 0.5, l1: 0.1, l2: 1 };
+    const fit = (nEstimators, more = {}) =>
+      regress({ ...options, nEstimators }, y, { sampleWeight, ...more });
+    const resumed = await fit(100, { initModel: fromJSON(JSON.stringify(await fit(40))) });
+    expect(resumed.trainingInfo.history).toHaveLength(60);
+    expect(resumed.toJSON()).toEqual((await fit(100)).toJSON());
+  });
+
   test('one saved from onProgress resumes an aborted fit, early stopping included', async () => {
     const model = new GradientBoostingRegressor({
       nEstimators: 200,
