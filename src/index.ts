@@ -43,6 +43,7 @@ export {
   type LogisticRegressionOptions,
   Ridge,
 } from './ensemble/linear/index.js';
+export { loadModel } from './ensemble/load-model.js';
 export type { FitOptions, PredictOptions, Progress } from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
 export type { AnyRanker } from './ensemble/ranker.js';

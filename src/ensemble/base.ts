@@ -18,6 +18,7 @@ import {
 import { codeTensor } from '../data/tensor-codes.js';
 import type { Feature, Input, Matrix, Task } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
+import { type ModelLocation, saveTo } from '../format/io.js';
 import { type ModelJSON, type Outputs, type SavedModel, writeModel } from '../format/model.js';
 import { invalidModel, SavedEstimator } from '../format/values.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
@@ -197,6 +198,11 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
       summary,
       model: predictor.toJSON(),
     });
+  }
+
+  /** Saves through `tf.io`, with arrays as binary. `loadModel` reads it back. */
+  async save(target: ModelLocation): Promise<tf.io.SaveResult> {
+    return saveTo(target, this.toJSON());
   }
 
   /** Frees the model's copies on tfjs backends. It stays usable. */

@@ -50,7 +50,7 @@ const ESTIMATORS = {
   VotingRegressor,
 };
 const NAMES = Object.keys(ESTIMATORS) as (keyof typeof ESTIMATORS)[];
-const RULES = { task: oneOf('classification', 'regression', 'ranking') };
+export const LOAD_RULES = { task: oneOf('classification', 'regression', 'ranking') };
 const MAX_NESTING = 20;
 
 /** Stands in for a user's own estimator among saved options: its code was not saved. */
@@ -102,7 +102,7 @@ export function fromJSON<Y extends RegressionValue = number>(
 export function fromJSON(json: unknown, options: { task: 'ranking' }): AnyRanker;
 export function fromJSON(json: unknown, options?: { task?: AnyModel['task'] }): AnyModel;
 export function fromJSON(json: unknown, options: { task?: AnyModel['task'] } = {}): AnyModel {
-  const { task } = checkOptions('fromJSON', RULES, options);
+  const { task } = checkOptions('fromJSON', LOAD_RULES, options);
   const model = load(json, 0);
   if (!task || task === model.task) return model;
   throw new EnsembleError(

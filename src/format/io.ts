@@ -1,0 +1,41 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError, messageOf, show } from '../core/errors.js';
+import { fromArtifacts, toArtifacts } from './binary.js';
+import type { ModelJSON } from './model.js';
+
+/** A URL such as `indexeddb://name`, or a `tf.io` handler. */
+export type ModelLocation = string | tf.io.IOHandler;
+
+function noHandler(method: string, received: unknown): EnsembleError {
+  return new EnsembleError(
+    'INVALID_OPTION',
+    `Expected a tf.io handler with ${method}, or a URL that has one here; received ${show(received)}. ` +
+      'In Node, file:// needs tfjs-node; saveModelFile and loadModelFile do not.',
+  );
+}
+
+export async function saveTo(target: ModelLocation, json: ModelJSON): Promise<tf.io.SaveResult> {
+  const handler = typeof target === 'string' ? tf.io.getSaveHandlers(target)[0] : target;
+  if (typeof handler?.save !== 'function') throw noHandler('save', target);
+  return handler.save(toArtifacts(json));
+}
+
+function loaderOf(url: string): tf.io.IOHandler | undefined {
+  const isRelative = url !== '' && !url.includes('://') && 'location' in globalThis;
+  return isRelative ? tf.io.http(url) : tf.io.getLoadHandlers(url)[0];
+}
+
+export async function loadFrom(source: ModelLocation): Promise<unknown> {
+  const handler = typeof source === 'string' ? loaderOf(source) : source;
+  if (typeof handler?.load !== 'function') throw noHandler('load', source);
+  let artifacts: tf.io.ModelArtifacts;
+  try {
+    artifacts = await handler.load();
+  } catch (cause) {
+    if (cause instanceof Error && cause.name === 'AbortError') throw cause;
+    throw new EnsembleError('INVALID_MODEL', `No model could be read: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+  return fromArtifacts(artifacts);
+}
