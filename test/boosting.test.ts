@@ -216,11 +216,11 @@ describe('checkpoints', () => {
   )('40 saved rounds of %s by %s resume to the same 100', async (loss, step) => {
     const [y, sampleWeight] = [amount.map(Math.exp), amount.map((_, row) => row % 4)];
     const options = { loss, step, maxLeaves: 4, subsample: 0.7, maxFeatures: 0.5, l1: 0.1, l2: 1 };
-    const fit = (nEstimators, more = {}) =>
+    const train = (nEstimators, more = {}) =>
       regress({ ...options, nEstimators }, y, { sampleWeight, ...more });
-    const resumed = await fit(100, { initModel: fromJSON(JSON.stringify(await fit(40))) });
+    const resumed = await train(100, { initModel: fromJSON(JSON.stringify(await train(40))) });
     expect(resumed.trainingInfo.history).toHaveLength(60);
-    expect(resumed.toJSON()).toEqual((await fit(100)).toJSON());
+    expect(resumed.toJSON()).toEqual((await train(100)).toJSON());
   });
 
   test('one saved from onProgress resumes an aborted fit, early stopping included', async () => {
