@@ -27,6 +27,12 @@ export interface Estimator {
   dispose?(): void;
 }
 
+/** Readers of saved members, by `format`, from entries that the root may not import. */
+export const memberFormats = new Map<
+  unknown,
+  (saved: Record<string, unknown>, nFeatures: number, width: number) => Estimator
+>();
+
 export function isEstimator(value: unknown): value is Estimator {
   return (
     isRecord(value) &&

@@ -13,7 +13,7 @@ import {
   readRecord,
 } from './values.js';
 
-const FORMAT = 'tfjs-ensemble';
+export const FORMAT = 'tfjs-ensemble';
 const VERSION = 1;
 
 export interface ModelJSON {
@@ -79,7 +79,7 @@ export function writeModel({
   };
 }
 
-function readLabels(json: unknown, path: string): Label[] {
+export function readLabels(json: unknown, path: string): Label[] {
   const labels = Array.from(readArray(json, path), (item, index) => {
     const label = decodeValue(item, path);
     if (Number.isNaN(label)) throw invalidModel(`${path}[${index}]`, 'a label', label);

@@ -1,14 +1,15 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../../core/errors.js';
+import { isRecord } from '../../core/options.js';
 import type { Dataset } from '../../data/dataset.js';
 import { isList, isMatrix, toRows } from '../../data/matrix.js';
 import { subsetMatrix, subsetTarget, targetMatrix } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { Label, Matrix } from '../../data/types.js';
 import { activeBackend } from '../../engine/backend.js';
-import type { Outputs } from '../../format/model.js';
+import { FORMAT, type Outputs } from '../../format/model.js';
 import type { Json } from '../../format/values.js';
-import type { Estimator } from '../estimator.js';
+import { type Estimator, memberFormats } from '../estimator.js';
 import type { Prediction, Predictor } from '../predictor.js';
 
 /** Other members read the same rows, and this one may scale them in place. */
@@ -107,7 +108,12 @@ export class ExternalPredictor implements Predictor {
   }
 
   toJSON(): Json {
-    return (this.estimator.toJSON?.() ?? this.lacks('toJSON')) as Json;
+    const json = this.estimator.toJSON?.() ?? this.lacks('toJSON');
+    if (isRecord(json) && (json.format === FORMAT || memberFormats.has(json.format)))
+      return json as Json;
+    throw this.fault(
+      "cannot be saved: its toJSON must return one of this library's models, or nothing could load it",
+    );
   }
 
   dispose(): void {

@@ -1,9 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../../core/errors.js';
+import { isRecord } from '../../core/options.js';
 import type { Dataset } from '../../data/dataset.js';
 import { inputRow } from '../../data/rows.js';
 import { copyWeights, subsetDataset, subsetMatrix } from '../../data/subset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
+import { FORMAT } from '../../format/model.js';
 import {
   invalidModel,
   type Json,
@@ -14,7 +17,7 @@ import {
 import type { ReadContext } from '../algorithm.js';
 import { internals, isOurs, outputsOf } from '../base.js';
 import { Classifier } from '../classifier.js';
-import type { Estimator } from '../estimator.js';
+import { type Estimator, memberFormats } from '../estimator.js';
 import type { Prediction, Predictor, Request } from '../predictor.js';
 import { Ranker } from '../ranker.js';
 import { Regressor } from '../regressor.js';
@@ -41,6 +44,8 @@ export class Member {
   readonly estimator: Estimator;
   private readonly predictor: Predictor;
   private readonly columns?: readonly number[];
+  /** Of a user's own estimator, which may derive other features from those it is given. */
+  private readonly given?: { readonly name: string; readonly nFeatures: number };
 
   /** Fits a clone of `template`. `name` is where it stands among the options, for messages. */
   static async fit(
@@ -67,12 +72,14 @@ export class Member {
     const ownCounts =
       counts &&
       Array.from({ length: own.rows }, (_, position) => counts[inputRow(own.kept, position)]);
-    const seen = await fitExternal(estimator, own, ownCounts, session.signal);
-    return new Member(
-      estimator,
-      new ExternalPredictor(estimator, name, outputsOf(data.target), seen),
-      columns,
-    );
+    try {
+      const seen = await fitExternal(estimator, own, ownCounts, session.signal);
+      const predictor = new ExternalPredictor(estimator, name, outputsOf(data.target), seen);
+      return new Member(estimator, predictor, columns, { name, nFeatures: own.x.shape[1] });
+    } catch (error) {
+      estimator.dispose?.();
+      throw error;
+    }
   }
 
   static read(json: unknown, name: string, { features, outputs, load }: ReadContext): Member {
@@ -83,11 +90,18 @@ export class Member {
       saved.columns === undefined
         ? undefined
         : readNumbers(saved.columns, `${path}.columns`, undefined, 'a feature', isFeature);
-    if (saved.external && readRecord(saved.model, `${path}.model`).format === undefined) {
+    const model = readRecord(saved.model, `${path}.model`);
+    if (saved.external && model.format !== FORMAT) {
+      const own = memberFormats.get(model.format)?.(
+        model,
+        (columns ?? features).length,
+        outputs.width,
+      );
+      if (own) return new Member(own, new ExternalPredictor(own, name, outputs), columns);
       throw invalidModel(
-        `${path}.model`,
-        "one of this library's models, and not an estimator's own format",
-        saved.model,
+        `${path}.model.format`,
+        "one of this library's (for a network, first import 'tfjs-ensemble/layers')",
+        model.format,
       );
     }
     const estimator = load(saved.model);
@@ -104,10 +118,16 @@ export class Member {
     return new Member(estimator, predictor, columns);
   }
 
-  private constructor(estimator: Estimator, predictor: Predictor, columns?: readonly number[]) {
+  private constructor(
+    estimator: Estimator,
+    predictor: Predictor,
+    columns?: readonly number[],
+    given?: Member['given'],
+  ) {
     this.estimator = estimator;
     this.predictor = predictor;
     this.columns = columns;
+    this.given = given;
   }
 
   predict(x: Matrix, request: Request): Promise<Prediction> {
@@ -130,12 +150,20 @@ export class Member {
   }
 
   toJSON(): Json {
-    const { estimator, predictor, columns } = this;
+    const { estimator, predictor, columns, given } = this;
+    const model = isOurs(estimator) ? estimator.toJSON() : predictor.toJSON();
+    const features = isRecord(model) && model.features;
+    if (given && Array.isArray(features) && features.length !== given.nFeatures) {
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `Member ${given.name} cannot be saved: it is given ${given.nFeatures} features, but its toJSON has ${features.length}.`,
+      );
+    }
     const isExternal = predictor instanceof ExternalPredictor;
     return {
       ...(columns && { columns: [...columns] }),
       ...(isExternal && { external: true }),
-      model: isOurs(estimator) ? estimator.toJSON() : predictor.toJSON(),
+      model,
     };
   }
 

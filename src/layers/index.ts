@@ -1,0 +1,13 @@
+import * as tf from '@tensorflow/tfjs';
+import { memberFormats } from '../ensemble/estimator.js';
+import { EnsembleLayer } from './ensemble-layer.js';
+import { FORMAT, readLayersEstimator } from './layers-estimator.js';
+
+// A program that only loads imports this entry for these two lines, so package.json lists it
+// under `sideEffects`.
+tf.serialization.registerClass(EnsembleLayer);
+memberFormats.set(FORMAT, readLayersEstimator);
+
+export { ensembleLayer } from './ensemble-layer.js';
+export { layersEstimator } from './layers-estimator.js';
+export type { LayersEstimatorOptions, NetworkBuilder } from './train.js';
