@@ -1,13 +1,29 @@
 import { defineConfig } from 'tsdown';
 
-export default defineConfig({
-  entry: { index: 'src/index.ts', layers: 'src/layers/index.ts', node: 'src/node/index.ts' },
-  format: ['esm', 'cjs'],
-  platform: 'neutral',
-  target: 'es2022',
-  fixedExtension: true,
-  dts: true,
-  deps: { neverBundle: [/^node:/] },
-  logLevel: 'warn',
-  checks: { pluginTimings: false },
-});
+export default defineConfig([
+  {
+    entry: { index: 'src/index.ts', layers: 'src/layers/index.ts', node: 'src/node/index.ts' },
+    format: ['esm', 'cjs'],
+    platform: 'neutral',
+    target: 'es2022',
+    fixedExtension: true,
+    dts: true,
+    deps: { neverBundle: [/^node:/] },
+    logLevel: 'warn',
+    checks: { pluginTimings: false },
+  },
+  {
+    // For a script tag, after tfjs's own.
+    entry: { 'tfjs-ensemble': 'src/index.ts' },
+    format: 'iife',
+    platform: 'browser',
+    target: 'es2022',
+    globalName: 'tfEnsemble',
+    minify: true,
+    dts: false,
+    deps: { alwaysBundle: [/^seedrandom/], onlyBundle: false },
+    outputOptions: { entryFileNames: '[name].min.js', globals: { '@tensorflow/tfjs-core': 'tf' } },
+    logLevel: 'warn',
+    checks: { pluginTimings: false },
+  },
+]);

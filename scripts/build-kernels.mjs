@@ -1,5 +1,5 @@
-// Compiles the simd engine's AssemblyScript and its worker into one TypeScript module of strings,
-// with the layout of each struct that the kernels declare.
+// Compiles the simd engine's AssemblyScript and its worker into TypeScript modules of strings, with
+// the layout of each struct that the kernels declare.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
@@ -14,10 +14,10 @@ const sources = new Map(
   ]),
 );
 
-async function compile(shared) {
+async function compile(entry, shared) {
   let binary;
   const flags = [
-    ...['index.ts', '--outFile', 'kernels.wasm', '-O3', '--noAssert', '--runtime', 'stub'],
+    ...[entry, '--outFile', 'kernels.wasm', '-O3', '--noAssert', '--runtime', 'stub'],
     ...['--enable', 'simd,threads', '--use', 'abort=', '--importMemory', '--noExportMemory'],
     ...['--initialMemory', '1', '--maximumMemory', '65535'],
     ...(shared ? ['--sharedMemory'] : []),
@@ -53,9 +53,19 @@ function structLayouts() {
   return layouts;
 }
 
-const plain = await compile(false);
-const shared = await compile(true);
-const kernels = WebAssembly.Module.exports(new WebAssembly.Module(plain)).map(({ name }) => name);
+/** One binary serves both kinds of memory, since they differ by one flag. */
+async function program(entry) {
+  const [plain, shared] = [await compile(entry, false), await compile(entry, true)];
+  const differences = [...plain.keys()].filter((at) => plain[at] !== shared[at]);
+  if (differences.length !== 1)
+    throw new Error(`The builds of ${entry} differ in more than a flag.`);
+  return {
+    names: WebAssembly.Module.exports(new WebAssembly.Module(plain)).map(({ name }) => name),
+    text: `{ base64: '${Buffer.from(plain).toString('base64')}', memoryFlagsAt: ${differences[0]} }`,
+  };
+}
+
+const [all, prediction] = [await program('index.ts'), await program('prediction.ts')];
 const [worker] = buildSync({
   entryPoints: [fileURLToPath(new URL('worker.ts', simd))],
   bundle: true,
@@ -63,13 +73,14 @@ const [worker] = buildSync({
   write: false,
 }).outputFiles;
 
-writeFileSync(
-  new URL('generated.ts', simd),
-  `// Written by scripts/build-kernels.mjs.
-export type KernelName = ${kernels.map((name) => `'${name}'`).join(' | ')};
+const write = (name, text) =>
+  writeFileSync(new URL(name, simd), `// Written by scripts/build-kernels.mjs.\n${text}\n`);
+write(
+  'generated.ts',
+  `export type KernelName = ${all.names.map((name) => `'${name}'`).join(' | ')};
 export const LAYOUTS = ${JSON.stringify(structLayouts())} as const;
 export const WORKER_SOURCE: string = ${JSON.stringify(worker.text)};
-export const PLAIN_WASM: string = '${Buffer.from(plain).toString('base64')}';
-export const SHARED_WASM: string = '${Buffer.from(shared).toString('base64')}';
-`,
+export const PREDICTION_KERNELS = ${prediction.text};`,
 );
+// In a module of its own, which a page that only predicts never loads.
+write('generated-training.ts', `export const ALL_KERNELS = ${all.text};`);

@@ -1,6 +1,7 @@
 import type { Rules } from '../core/options.js';
 import type { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
+import type { AnyTarget } from '../data/targets.js';
 import type { Feature, Matrix } from '../data/types.js';
 import type { Outputs, Summary } from '../format/model.js';
 import type { Estimator } from './estimator.js';
@@ -53,3 +54,6 @@ export interface Algorithm<Options, Target> {
   ): Promise<Trained>;
   read(json: unknown, context: ReadContext): Predictor;
 }
+
+/** Families import theirs on first use, so that a page that only predicts never loads it. */
+export type Train<Options> = Algorithm<Options, AnyTarget>['train'];

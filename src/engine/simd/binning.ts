@@ -11,6 +11,7 @@ import {
 import type { Dataset } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
 import { LAYOUTS } from './generated.js';
+import { ALL_KERNELS } from './generated-training.js';
 import { Team } from './team.js';
 
 /** Enough that each of 255 bins is placed by hundreds of rows. */
@@ -129,7 +130,7 @@ export async function binDataset(
   data: Dataset<unknown>,
   options: BinningOptions,
 ): Promise<BinnedTable> {
-  const team = Team.lease(options.threads);
+  const team = Team.lease(options.threads, ALL_KERNELS);
   try {
     const features = await findBins(team, data, options);
     team.heap.clear();

@@ -5,6 +5,7 @@ import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.j
 import type { ForestTask } from '../../tree/plain-tree.js';
 import type { Tree } from '../../tree/tree.js';
 import { LAYOUTS } from './generated.js';
+import { ALL_KERNELS } from './generated-training.js';
 import type { Heap } from './heap.js';
 import { Team } from './team.js';
 import { describeFeatures, transposeBins } from './training-memory.js';
@@ -57,7 +58,7 @@ async function loadBins(
 /** Grows whole trees on every thread at once. A tree depends only on its own draw. */
 export async function* growForest(task: ForestTask, threads: number): AsyncGenerator<Tree> {
   const { table, target, recipe, trees } = task;
-  const team = Team.lease(threads);
+  const team = Team.lease(threads, ALL_KERNELS);
   const { heap } = team;
   try {
     const bins = await loadBins(team, task);

@@ -1,6 +1,5 @@
-import type { Worker } from 'node:worker_threads';
 import { EnsembleError, messageOf } from '../../core/errors.js';
-import { PLAIN_WASM, SHARED_WASM, WORKER_SOURCE } from './generated.js';
+import { WORKER_SOURCE } from './generated.js';
 import type { WorkerData } from './worker.js';
 
 export const MAX_PAGES = 65_535;
@@ -8,23 +7,41 @@ export const MAX_PAGES = 65_535;
 // Reached without an import, which a browser bundler would try to resolve.
 const node = typeof globalThis.process?.getBuiltinModule === 'function' ? process : undefined;
 
+/** A page's own thread may not block. */
+export const MAY_WAIT = typeof document === 'undefined' || node !== undefined;
+
 /** How many threads a request for `wanted` gets. The default is one per core. */
 export function usableThreads(wanted?: number): number {
-  if (!node || typeof SharedArrayBuffer !== 'function') return 1;
+  if (typeof SharedArrayBuffer !== 'function') return 1;
+  if (!node) {
+    const canShare = globalThis.crossOriginIsolated && typeof Worker === 'function';
+    return canShare ? (wanted ?? navigator.hardwareConcurrency) : 1;
+  }
   if (node.permission && !node.permission.has('worker')) return 1;
   return wanted ?? node.getBuiltinModule('node:os').availableParallelism();
 }
 
-const modules = new Map<boolean, WebAssembly.Module>();
+/** A WebAssembly binary, for memory that is not shared. */
+export interface Program {
+  readonly base64: string;
+  readonly memoryFlagsAt: number;
+}
 
-export function loadKernels(shared: boolean): Omit<WorkerData, 'thread'> {
+const SHARED_FLAG = 2;
+const modules = new Map<Program, WebAssembly.Module[]>();
+
+function compile({ base64, memoryFlagsAt }: Program, shared: boolean): WebAssembly.Module {
+  const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  if (shared) bytes[memoryFlagsAt] |= SHARED_FLAG;
+  return new WebAssembly.Module(bytes);
+}
+
+export function loadKernels(program: Program, shared: boolean): Omit<WorkerData, 'thread'> {
   try {
-    let module = modules.get(shared);
-    if (!module) {
-      const text = atob(shared ? SHARED_WASM : PLAIN_WASM);
-      module = new WebAssembly.Module(Uint8Array.from(text, (byte) => byte.charCodeAt(0)));
-      modules.set(shared, module);
-    }
+    const compiled = modules.get(program) ?? [];
+    compiled[Number(shared)] ??= compile(program, shared);
+    modules.set(program, compiled);
+    const module = compiled[Number(shared)];
     return { module, memory: new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared }) };
   } catch (cause) {
     throw new EnsembleError(
@@ -35,9 +52,27 @@ export function loadKernels(shared: boolean): Omit<WorkerData, 'thread'> {
   }
 }
 
+let workerUrl: string | undefined;
+
+function spawnInBrowser(data: WorkerData, onFault: (cause: unknown) => void): Worker {
+  workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
+  const worker = new Worker(workerUrl);
+  worker.onerror = ({ message }) =>
+    onFault(
+      message ??
+        "it could not start. Allow worker-src blob: in the page's policy, or set threads to 1",
+    );
+  worker.postMessage(data);
+  return worker;
+}
+
 /** The worker never keeps the process alive. It runs until terminated, so any exit is a fault. */
-export function spawnWorker(workerData: WorkerData, onFault: (cause: unknown) => void): Worker {
-  const { Worker } = process.getBuiltinModule('node:worker_threads');
+export function spawnWorker(
+  workerData: WorkerData,
+  onFault: (cause: unknown) => void,
+): { terminate(): unknown } {
+  if (!node) return spawnInBrowser(workerData, onFault);
+  const { Worker } = node.getBuiltinModule('node:worker_threads');
   // The parent's flags and loaders are for its own code, and only slow the start.
   const worker = new Worker(WORKER_SOURCE, { eval: true, workerData, execArgv: [] });
   worker.on('error', onFault);

@@ -1,8 +1,8 @@
 import { EnsembleError, messageOf } from '../../core/errors.js';
 import { pause, sliceIsSpent } from '../../core/pause.js';
-import type { KernelName } from './generated.js';
+import { type KernelName, PREDICTION_KERNELS } from './generated.js';
 import { Heap } from './heap.js';
-import { loadKernels, spawnWorker } from './platform.js';
+import { loadKernels, MAY_WAIT, type Program, spawnWorker } from './platform.js';
 import { REMAINING, Runner, UNFINISHED } from './protocol.js';
 
 /** An idle team is kept this long, so that a run of jobs pays once for threads and pages. */
@@ -18,21 +18,25 @@ const idle = new Map<number, { team: Team; timer: ReturnType<typeof setTimeout> 
 export class Team {
   readonly threads: number;
   readonly heap: Heap;
+  private readonly program: Program;
   private readonly runner: Runner;
   private readonly workers: { terminate(): unknown }[] = [];
   private fault?: EnsembleError;
 
-  static lease(threads: number): Team {
+  /** Every program can predict. */
+  static lease(threads: number, program: Program = PREDICTION_KERNELS): Team {
     const spare = idle.get(threads);
     idle.delete(threads);
     clearTimeout(spare?.timer);
-    if (spare && !spare.team.fault) return spare.team;
+    const suits = program === PREDICTION_KERNELS || program === spare?.team.program;
+    if (spare && suits && !spare.team.fault) return spare.team;
     spare?.team.destroy();
-    return new Team(threads);
+    return new Team(threads, program);
   }
 
-  private constructor(threads: number) {
-    const { module, memory } = loadKernels(threads > 1);
+  private constructor(threads: number, program: Program) {
+    const { module, memory } = loadKernels(program, threads > 1);
+    this.program = program;
     this.threads = threads;
     this.runner = new Runner(module, memory, 0);
     this.heap = new Heap(memory, () => this.runner.refresh());
@@ -83,7 +87,8 @@ export class Team {
       } catch (cause) {
         this.fail(cause);
       }
-      if (polls > POLLS_BEFORE_NAP) Atomics.wait(runner.control, UNFINISHED, unfinished, NAP_MS);
+      if (MAY_WAIT && polls > POLLS_BEFORE_NAP)
+        Atomics.wait(runner.control, UNFINISHED, unfinished, NAP_MS);
       if (sliceIsSpent()) return false;
     }
     throw this.fault;

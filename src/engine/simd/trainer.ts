@@ -20,6 +20,7 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { type KernelName, LAYOUTS } from './generated.js';
+import { ALL_KERNELS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
 import { createReweigher } from './reweigher.js';
 import { Team } from './team.js';
@@ -382,7 +383,7 @@ class SimdTrainer implements Trainer {
 }
 
 export async function createTrainer(task: TrainingTask, threads: number): Promise<Trainer> {
-  const team = Team.lease(threads);
+  const team = Team.lease(threads, ALL_KERNELS);
   try {
     const memory = loadTraining(team, task);
     await transposeBins(team, memory);

@@ -10,15 +10,17 @@ export interface WorkerData {
 /** The next job of a tree comes within microseconds, and waking from sleep takes longer. */
 const POLLS_BEFORE_SLEEP = 20_000;
 
-const { module, memory, thread }: WorkerData =
-  process.getBuiltinModule('node:worker_threads').workerData;
-const runner = new Runner(module, memory, thread);
-
-for (let idlePolls = 0; ; ) {
-  if (runner.runOne()) idlePolls = 0;
-  else if (++idlePolls > POLLS_BEFORE_SLEEP) {
-    const remaining = Atomics.load(runner.control, REMAINING);
-    if (remaining <= 0) Atomics.wait(runner.control, REMAINING, remaining);
-    idlePolls = 0;
+function work({ module, memory, thread }: WorkerData): never {
+  const runner = new Runner(module, memory, thread);
+  for (let idlePolls = 0; ; ) {
+    if (runner.runOne()) idlePolls = 0;
+    else if (++idlePolls > POLLS_BEFORE_SLEEP) {
+      const remaining = Atomics.load(runner.control, REMAINING);
+      if (remaining <= 0) Atomics.wait(runner.control, REMAINING, remaining);
+      idlePolls = 0;
+    }
   }
 }
+
+if (typeof process === 'object') work(process.getBuiltinModule('node:worker_threads').workerData);
+else self.onmessage = ({ data }) => work(data);

@@ -1,12 +1,9 @@
-import { EnsembleError } from '../../core/errors.js';
 import { integer, positive, type WithDefaults } from '../../core/options.js';
-import type { Dataset } from '../../data/dataset.js';
-import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import type { AnyTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { readRecord } from '../../format/values.js';
-import { plainTask } from '../../tree/plain-learner.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm, Trained } from '../algorithm.js';
+import type { Algorithm, Train } from '../algorithm.js';
 import type { AnyClassifier } from '../classifier.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, estimatorRule } from '../estimator.js';
@@ -20,17 +17,12 @@ import {
 } from '../options.js';
 import type { AnyRegressor } from '../regressor.js';
 import { Regressor } from '../regressor.js';
-import type { FitSession } from '../session.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
   fittedMembers,
-  plainTreeOptions,
 } from '../trees/decision-tree.js';
-import { recipeOf } from '../trees/options.js';
-import { memberLearner, treeLearner } from './learners.js';
 import { MedianPredictor } from './median-predictor.js';
-import { adaBoost } from './rounds.js';
 
 export interface AdaBoostOptions extends CommonOptions {
   /** It must take `sampleWeight`. Default: a stump to classify, and a tree of depth 3 to regress. */
@@ -46,63 +38,13 @@ export interface AdaBoostClassifierOptions extends AdaBoostOptions, ClassifierOp
 const DEFAULTS = { ...COMMON_DEFAULTS, nEstimators: 50, learningRate: 1 };
 const RULES = { ...COMMON_RULES, nEstimators: integer(1), learningRate: positive };
 
-type Resolved<Options extends AdaBoostOptions> = WithDefaults<
+export type Resolved<Options extends AdaBoostOptions> = WithDefaults<
   Options,
   keyof typeof DEFAULTS | 'estimator'
 >;
 
-async function train(
-  data: Dataset<AnyTarget>,
-  options: Resolved<AdaBoostOptions>,
-  session: FitSession,
-): Promise<Trained> {
-  const { target, encoder } = data;
-  const width = targetWidth(target);
-  const hard = isClassTarget(target);
-  if (!hard && width > 1)
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `AdaBoostRegressor predicts one output, but y has ${width} columns.`,
-    );
-  const settings = { ...options, classes: hard ? width : undefined };
-
-  const tree = plainTreeOptions(options.estimator);
-  if (!tree) {
-    const { learned, ...summary } = await adaBoost(
-      memberLearner(options.estimator, data, options.seed, session),
-      settings,
-      session,
-    );
-    return {
-      summary,
-      predictor: new Committee(
-        learned,
-        width,
-        { hard, weights: summary.estimatorWeights },
-        hard ? 'mean' : 'median',
-      ),
-    };
-  }
-  const recipe = recipeOf(tree, encoder.features.length);
-  const { learned, ...summary } = await session.forMember(tree).withTrainer(
-    data,
-    { columns: 1, leaves: Math.min(recipe.maxLeaves, 2 ** recipe.maxDepth) },
-    (table) => plainTask(table, target, recipe, data.weights),
-    (trainer, task) =>
-      adaBoost(
-        treeLearner(trainer, task, data, recipe, options.seed, session.signal),
-        settings,
-        session,
-      ),
-  );
-  const weights = summary.estimatorWeights;
-  return {
-    summary,
-    predictor: hard
-      ? AdditivePredictor.voting(learned, { hard, weights }, encoder.features)
-      : new MedianPredictor(learned, weights, encoder.features),
-  };
-}
+const train: Train<Resolved<AdaBoostOptions>> = async (data, options, session) =>
+  (await import('./train.js')).train(data, options, session);
 
 const members = ({ estimator }: Resolved<AdaBoostOptions>): Estimator[] => [estimator];
 

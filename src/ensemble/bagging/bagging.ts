@@ -15,7 +15,7 @@ import {
   fittedMembers,
   plainTreeOptions,
 } from '../trees/decision-tree.js';
-import { bagEstimators, bagTrees } from './bag.js';
+
 import { BaggedClassifier, BaggedRegressor } from './bagged.js';
 import {
   type BaggingClassifierOptions,
@@ -38,7 +38,8 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor() },
     check: checkSampling,
     members: ({ estimator }) => [estimator],
-    train(data, options, session) {
+    async train(data, options, session) {
+      const { bagEstimators, bagTrees } = await import('./bag.js');
       const tree = plainTreeOptions(options.estimator);
       return tree
         ? bagTrees(data, tree, options, session, session.forMember(tree))

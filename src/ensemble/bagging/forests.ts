@@ -5,7 +5,7 @@ import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm } from '../algorithm.js';
 import type { RegressionValue } from '../regressor.js';
 import { TREE_DEFAULTS, TREE_RULES } from '../trees/options.js';
-import { bagTrees } from './bag.js';
+
 import { BaggedClassifier, BaggedRegressor } from './bagged.js';
 import {
   checkSampling,
@@ -27,7 +27,8 @@ function regression(kind: Kind): Algorithm<RegressorOptions, AnyTarget> {
     rules: { ...TREE_RULES, ...SAMPLING_RULES },
     defaults: { ...TREE_DEFAULTS, nEstimators: 100, bootstrap: !randomCuts, oob: false },
     check: checkSampling,
-    train: (data, options, session) => bagTrees(data, { ...options, randomCuts }, options, session),
+    train: async (data, options, session) =>
+      (await import('./bag.js')).bagTrees(data, { ...options, randomCuts }, options, session),
     read: AdditivePredictor.read,
   };
 }

@@ -5,13 +5,14 @@ import type { AnyTarget, NumericTarget, Values } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { scorerFor } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm, Fitted } from '../algorithm.js';
+import type { Algorithm, Fitted, Train } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { Ranker } from '../ranker.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
-import { boost } from './boost.js';
+
 import {
+  type BoostOptions,
   DEFAULTS,
   type GradientBoostingClassifierOptions,
   type GradientBoostingOptions,
@@ -28,7 +29,8 @@ type ClassifierOptions = Resolved<GradientBoostingClassifierOptions>;
 type RegressorOptions = Resolved<GradientBoostingRegressorOptions>;
 type RankerOptions = Resolved<GradientBoostingOptions>;
 
-const shared = { resumable: true, train: boost, read: AdditivePredictor.read };
+const train: Train<BoostOptions> = async (...args) => (await import('./boost.js')).boost(...args);
+const shared = { resumable: true, train, read: AdditivePredictor.read };
 
 const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   ...shared,

@@ -1,19 +1,10 @@
-import { EnsembleError } from '../../core/errors.js';
 import { flag, type WithDefaults } from '../../core/options.js';
-import type { Dataset } from '../../data/dataset.js';
-import { Encoder } from '../../data/encoder.js';
-import { CV_RULE, checkFolds, type Fold, kFold } from '../../data/folds.js';
-import { inputRow } from '../../data/rows.js';
-import { copyWeights, subsetMatrix, subsetTarget } from '../../data/subset.js';
-import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
-import type { Label, Matrix } from '../../data/types.js';
-import { normalizeWeights } from '../../data/weights.js';
-import type { Trained } from '../algorithm.js';
+import { CV_RULE, type Fold } from '../../data/folds.js';
+import type { Label } from '../../data/types.js';
+import type { Train } from '../algorithm.js';
 import type { AnyClassifier } from '../classifier.js';
 import { Classifier } from '../classifier.js';
 import { checkHasEstimators, type Estimator, estimatorRule, estimatorsRule } from '../estimator.js';
-import { LogisticRegression, Ridge } from '../linear/index.js';
-import { Member, valuesDuringFit } from '../members/member.js';
 import {
   CLASSIFIER_RULES,
   type ClassifierOptions,
@@ -23,8 +14,7 @@ import {
 } from '../options.js';
 import type { AnyRegressor } from '../regressor.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
-import type { FitSession } from '../session.js';
-import { finalFeatures, finalInput, Stack } from './stack.js';
+import { Stack } from './stack.js';
 
 export interface StackingOptions extends CommonOptions {
   readonly estimators: readonly Estimator[];
@@ -41,98 +31,13 @@ export interface StackingClassifierOptions extends StackingOptions, ClassifierOp
 const DEFAULTS = { ...COMMON_DEFAULTS, cv: 5, passthrough: false };
 const RULES = { ...COMMON_RULES, cv: CV_RULE, passthrough: flag };
 
-type Resolved<Options extends StackingOptions> = WithDefaults<Options, keyof typeof DEFAULTS>;
+export type Resolved<Options extends StackingOptions> = WithDefaults<
+  Options,
+  keyof typeof DEFAULTS
+>;
 
-/** In the dataset's rows. A caller's folds count the input's, of which some may have been dropped. */
-function foldsOf(
-  data: Dataset<AnyTarget>,
-  { cv, seed }: Resolved<StackingOptions>,
-): Record<keyof Fold, Int32Array>[] {
-  const { target } = data;
-  if (typeof cv === 'number')
-    return kFold(data.rows, {
-      nSplits: cv,
-      seed,
-      stratify: isClassTarget(target) ? target.labels : undefined,
-    });
-  const positions = new Int32Array(data.inputRows).fill(-1);
-  for (let position = 0; position < data.rows; position++)
-    positions[inputRow(data.kept, position)] = position;
-  const kept = (rows: Int32Array): Int32Array =>
-    rows.map((row) => positions[row]).filter((position) => position >= 0);
-  const folds = checkFolds(cv, data.inputRows).map(({ train, test }) => ({
-    train: kept(train),
-    test: kept(test),
-  }));
-  if (folds.some(({ test }) => test.length > 0)) return folds;
-  throw new EnsembleError('INVALID_OPTION', 'Every test row of option cv has weight 0.');
-}
-
-async function train(
-  data: Dataset<AnyTarget>,
-  options: Resolved<StackingOptions>,
-  session: FitSession,
-): Promise<Trained> {
-  const { estimators, finalEstimator, passthrough } = options;
-  const classifies = isClassTarget(data.target);
-  const width = targetWidth(data.target);
-  const folds = foldsOf(data, options);
-  const rows = Int32Array.from(folds.flatMap(({ test }) => Array.from(test)));
-  const total = estimators.length * (folds.length + 1) + 1;
-  let fits = 0;
-
-  // The final estimator learns from what each member says of rows that it has not seen.
-  const members: Member[] = [];
-  const outOfFold: Matrix[] = [];
-  for (const [index, template] of estimators.entries()) {
-    const name = `estimators[${index}]`;
-    const values = new Float64Array(rows.length * width);
-    let filled = 0;
-    for (const { train, test } of folds) {
-      const counts = new Int32Array(data.rows);
-      for (const row of train) counts[row]++;
-      const member = await Member.fit(template, name, data, session, { counts });
-      values.set(
-        (await valuesDuringFit(member, subsetMatrix(data.x, { rows: test }), session)).data,
-        filled,
-      );
-      filled += test.length * width;
-      await session.report(++fits, total);
-    }
-    outOfFold.push({ data: values, shape: [rows.length, width] });
-    members.push(await Member.fit(template, name, data, session));
-    await session.report(++fits, total);
-  }
-
-  // A linear model on logarithms can reproduce any one member, and on probabilities it cannot.
-  const wiring = { passthrough, logarithms: classifies && !finalEstimator };
-  const weights = copyWeights(data);
-  const all = { count: rows.length };
-  const finalData: Dataset<AnyTarget> = {
-    encoder: new Encoder(finalFeatures(estimators.length, width, data.encoder.features, wiring)),
-    rows: rows.length,
-    x: finalInput(
-      outOfFold,
-      subsetMatrix(data.x, { rows, columns: passthrough ? undefined : [] }),
-      wiring,
-    ),
-    target: subsetTarget(data.target, rows),
-    weights: normalizeWeights(
-      Float64Array.from(rows, (row) => weights[row]),
-      all,
-    ),
-    kept: all,
-    inputRows: rows.length,
-  };
-  const final = await Member.fit(
-    finalEstimator ?? (classifies ? new LogisticRegression() : new Ridge()),
-    'finalEstimator',
-    finalData,
-    session,
-  );
-  await session.report(total, total);
-  return { predictor: new Stack(members, final, width, wiring) };
-}
+const train: Train<Resolved<StackingOptions>> = async (data, options, session) =>
+  (await import('./train.js')).train(data, options, session);
 
 const shared = {
   defaults: DEFAULTS,

@@ -16,8 +16,8 @@ export {
   tweedie,
 } from './losses';
 export { partition } from './partition';
+export * from './prediction';
 export { measureErrors, raiseLogWeights, restartWeights } from './reweigh';
 export { describeSplit, searchSplits } from './search';
 export { transposeBins } from './transpose';
-export { traverse } from './traverse';
 export { growTree } from './whole-tree';

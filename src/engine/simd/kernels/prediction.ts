@@ -1,0 +1,2 @@
+// The entry of the small binary that a model needs to predict.
+export { traverse } from './traverse';

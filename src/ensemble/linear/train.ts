@@ -1,0 +1,44 @@
+import { spans } from '../../core/math.js';
+import type { Dataset } from '../../data/dataset.js';
+import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import { requireBackend } from '../../engine/backend.js';
+import { STOCK_OPS_ENGINE, selectEngine } from '../../engine/select.js';
+import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
+import { squaredErrorObjective } from '../../loss/squared-error.js';
+import type { Trained } from '../algorithm.js';
+import type { FitSession } from '../session.js';
+import { fitDesign, inputCount } from './design.js';
+import type { LinearOptions, Resolved } from './index.js';
+import { LinearPredictor } from './linear-predictor.js';
+import { solve } from './solve.js';
+
+export async function train(
+  data: Dataset<AnyTarget>,
+  { l2 }: Resolved<LinearOptions>,
+  session: FitSession,
+): Promise<Trained> {
+  const { target, weights } = data;
+  await requireBackend();
+  selectEngine(session.options.engine, { kind: 'fit', size: 0 });
+  session.noteEngine(STOCK_OPS_ENGINE, 1);
+  const objective = isClassTarget(target)
+    ? logLossObjective(target, weights)
+    : squaredErrorObjective(target.columns, weights);
+  const design = fitDesign(data, session.options.maxBins);
+  const solution = await solve(data, design, objective, l2, session.signal);
+
+  const { baseline, initialScores, scales } = objective;
+  const coefficients = spans(solution.length, inputCount(design) + 1).map((span, column) => {
+    const own = Array.from(solution.subarray(...span), (value) => value * scales[column] + 0);
+    own[own.length - 1] += baseline[column] - initialScores[column] * scales[column];
+    return own;
+  });
+  await session.report(1, 1);
+  return {
+    predictor: new LinearPredictor({
+      design,
+      coefficients,
+      link: isClassTarget(target) ? logLossLink(target) : 'identity',
+    }),
+  };
+}

@@ -1,0 +1,106 @@
+import { EnsembleError } from '../../core/errors.js';
+import type { Dataset } from '../../data/dataset.js';
+import { Encoder } from '../../data/encoder.js';
+import { checkFolds, type Fold, kFold } from '../../data/folds.js';
+import { inputRow } from '../../data/rows.js';
+import { copyWeights, subsetMatrix, subsetTarget } from '../../data/subset.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import type { Matrix } from '../../data/types.js';
+import { normalizeWeights } from '../../data/weights.js';
+import type { Trained } from '../algorithm.js';
+import { LogisticRegression, Ridge } from '../linear/index.js';
+import { Member, valuesDuringFit } from '../members/member.js';
+import type { FitSession } from '../session.js';
+import type { Resolved, StackingOptions } from './index.js';
+import { finalFeatures, finalInput, Stack } from './stack.js';
+
+/** In the dataset's rows. A caller's folds count the input's, of which some may have been dropped. */
+function foldsOf(
+  data: Dataset<AnyTarget>,
+  { cv, seed }: Resolved<StackingOptions>,
+): Record<keyof Fold, Int32Array>[] {
+  const { target } = data;
+  if (typeof cv === 'number')
+    return kFold(data.rows, {
+      nSplits: cv,
+      seed,
+      stratify: isClassTarget(target) ? target.labels : undefined,
+    });
+  const positions = new Int32Array(data.inputRows).fill(-1);
+  for (let position = 0; position < data.rows; position++)
+    positions[inputRow(data.kept, position)] = position;
+  const kept = (rows: Int32Array): Int32Array =>
+    rows.map((row) => positions[row]).filter((position) => position >= 0);
+  const folds = checkFolds(cv, data.inputRows).map(({ train, test }) => ({
+    train: kept(train),
+    test: kept(test),
+  }));
+  if (folds.some(({ test }) => test.length > 0)) return folds;
+  throw new EnsembleError('INVALID_OPTION', 'Every test row of option cv has weight 0.');
+}
+
+export async function train(
+  data: Dataset<AnyTarget>,
+  options: Resolved<StackingOptions>,
+  session: FitSession,
+): Promise<Trained> {
+  const { estimators, finalEstimator, passthrough } = options;
+  const classifies = isClassTarget(data.target);
+  const width = targetWidth(data.target);
+  const folds = foldsOf(data, options);
+  const rows = Int32Array.from(folds.flatMap(({ test }) => Array.from(test)));
+  const total = estimators.length * (folds.length + 1) + 1;
+  let fits = 0;
+
+  // The final estimator learns from what each member says of rows that it has not seen.
+  const members: Member[] = [];
+  const outOfFold: Matrix[] = [];
+  for (const [index, template] of estimators.entries()) {
+    const name = `estimators[${index}]`;
+    const values = new Float64Array(rows.length * width);
+    let filled = 0;
+    for (const { train, test } of folds) {
+      const counts = new Int32Array(data.rows);
+      for (const row of train) counts[row]++;
+      const member = await Member.fit(template, name, data, session, { counts });
+      values.set(
+        (await valuesDuringFit(member, subsetMatrix(data.x, { rows: test }), session)).data,
+        filled,
+      );
+      filled += test.length * width;
+      await session.report(++fits, total);
+    }
+    outOfFold.push({ data: values, shape: [rows.length, width] });
+    members.push(await Member.fit(template, name, data, session));
+    await session.report(++fits, total);
+  }
+
+  // A linear model on logarithms can reproduce any one member, and on probabilities it cannot.
+  const wiring = { passthrough, logarithms: classifies && !finalEstimator };
+  const weights = copyWeights(data);
+  const all = { count: rows.length };
+  const finalData: Dataset<AnyTarget> = {
+    encoder: new Encoder(finalFeatures(estimators.length, width, data.encoder.features, wiring)),
+    rows: rows.length,
+    x: finalInput(
+      outOfFold,
+      subsetMatrix(data.x, { rows, columns: passthrough ? undefined : [] }),
+      wiring,
+    ),
+    target: subsetTarget(data.target, rows),
+    weights: normalizeWeights(
+      Float64Array.from(rows, (row) => weights[row]),
+      all,
+    ),
+    kept: all,
+    inputRows: rows.length,
+  };
+  const final = await Member.fit(
+    finalEstimator ?? (classifies ? new LogisticRegression() : new Ridge()),
+    'finalEstimator',
+    finalData,
+    session,
+  );
+  await session.report(total, total);
+  return { predictor: new Stack(members, final, width, wiring) };
+}
