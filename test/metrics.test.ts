@@ -125,6 +125,11 @@ test('metrics of numbers', () => {
 
 test('NDCG', () => {
   const third = 1 / Math.log2(3);
+  for (const y of [
+    [2, 0],
+    [0, 2],
+  ])
+    expect(ndcg(y, [1, 1])).toBeCloseTo((1 + third) / 2, 12);
   expect(ndcg([0, 2, 1], [3, 2, 1])).toBeCloseTo((3 * third + 1 / 2) / (3 + third), 12);
   expect(ndcg([0, 1, 0, 2, 0, 1], [2, 1, 1, 2, 5, 1], { group: [...'aabcbc'], k: 1 })).toBeCloseTo(
     (0 + 1 + 1) / 3,

@@ -1,8 +1,10 @@
 // LambdaMART: a logistic loss on each pair of a query's rows, weighted by what swapping them would
 // do to its NDCG. The weights depend on the order of all the query's scores, so it runs on the host.
+
 import { EnsembleError } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
+import { discount, discountedGain } from '../core/ranks.js';
 import { groupRows } from '../data/folds.js';
 import { inputRow, type RowSelection } from '../data/rows.js';
 
@@ -13,8 +15,6 @@ import { MIN_ROW_HESSIAN } from './loss.js';
 const TOP_RANKS = 30;
 /** Beyond this, gains of 2^y − 1 leave every other row of a query with nothing. */
 const MAX_RELEVANCE = 31;
-
-const discount = (rank: number): number => 1 / Math.log2(rank + 2);
 
 export function checkRelevance(values: Float64Array, kept: RowSelection): void {
   const position = values.findIndex((value) => value < 0 || value > MAX_RELEVANCE);
@@ -36,11 +36,9 @@ export function lambdaRank(
   const discounts = Float64Array.from(gains, (_, rank) => discount(rank));
   const ranked = (rows: number[], key: ArrayLike<number>): number[] =>
     rows.sort((a, b) => key[b] - key[a] || a - b);
-  const dcg = (rows: number[], depth: number): number =>
-    sum(rows.slice(0, depth).map((row, rank) => gains[row] * discounts[rank]));
   const ideals = queries.map((rows) => ({
-    top: dcg(ranked(rows, gains), TOP_RANKS),
-    reported: dcg(rows, reportedDepth),
+    top: discountedGain(ranked(rows, gains), gains, gains, TOP_RANKS),
+    reported: discountedGain(rows, gains, gains, reportedDepth),
   }));
 
   function addQuery(
@@ -95,7 +93,9 @@ export function lambdaRank(
     /** Not a loss but the mean NDCG, times the rows as a loss's total is. */
     async totals(scores) {
       const values = ideals.map(({ reported }, query) =>
-        reported > 0 ? dcg(ranked(queries[query], scores), reportedDepth) / reported : 1,
+        reported > 0
+          ? discountedGain(ranked(queries[query], scores), gains, scores, reportedDepth) / reported
+          : 1,
       );
       return [(sum(values) / values.length) * scores.length];
     },

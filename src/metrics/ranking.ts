@@ -1,6 +1,7 @@
 import { EnsembleError } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions, integer, perRow, type Rules } from '../core/options.js';
+import { discountedGain } from '../core/ranks.js';
 import { groupRows } from '../data/folds.js';
 import type { Label, Target } from '../data/types.js';
 import { columnsOf, openPair } from './inputs.js';
@@ -17,7 +18,7 @@ export const RANKING_DEPTH = 10;
 
 const RULES: Rules<NdcgOptions> = { group: perRow, k: integer(1) };
 
-/** The mean over queries, with gain 2^y − 1 and ties in row order. One with no relevant row scores 1. */
+/** The mean over queries, with gain 2^y − 1 and ties averaged. One with no relevant row scores 1. */
 export function ndcg(
   yTrue: Target<number>,
   yPred: Target<number>,
@@ -36,14 +37,15 @@ export function ndcg(
       `Row ${negative} of yTrue must not be negative; received ${relevance[negative]}.`,
     );
 
+  const gains = relevance.map((value) => 2 ** value - 1);
   const all = indices(scores.length);
   const values = (group ? groupRows(all, group, 'group') : [[...all]]).map((rows) => {
     const gainInOrderOf = (key: Float64Array): number =>
-      sum(
-        [...rows]
-          .sort((a, b) => key[b] - key[a])
-          .slice(0, k)
-          .map((row, rank) => (2 ** relevance[row] - 1) / Math.log2(rank + 2)),
+      discountedGain(
+        [...rows].sort((a, b) => key[b] - key[a]),
+        gains,
+        key,
+        k,
       );
     const ideal = gainInOrderOf(relevance);
     return ideal > 0 ? gainInOrderOf(scores) / ideal : 1;

@@ -3,6 +3,7 @@ import { sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import { inputRow } from '../../data/rows.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import { requireGradients } from '../../engine/autodiff.js';
 import { requireBackend } from '../../engine/backend.js';
 import { type CustomLoss, customLoss, throughTensors } from '../../loss/custom.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
@@ -62,6 +63,7 @@ export async function setUpCustomLoss(
   data: Dataset<AnyTarget>,
 ): Promise<LossSetup> {
   await requireBackend();
+  if (typeof own === 'function') await requireGradients();
   const loss = customLoss(own);
   const objective = objectiveOf(loss, data);
   const start = await findStart(objective, data);

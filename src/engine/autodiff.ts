@@ -1,0 +1,17 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../core/errors.js';
+
+/** tfjs-core alone has no gradients. In Node, a program need not have imported tfjs itself. */
+export async function requireGradients(): Promise<void> {
+  // The name is a variable so that bundlers leave it alone.
+  const name = '@tensorflow/tfjs';
+  try {
+    if (!tf.getGradient(tf.Add)) await import(/* @vite-ignore */ /* webpackIgnore: true */ name);
+  } catch (cause) {
+    throw new EnsembleError(
+      'ENGINE_UNAVAILABLE',
+      `A loss given as a function needs tfjs's gradients. Import ${name} first.`,
+      { cause },
+    );
+  }
+}
