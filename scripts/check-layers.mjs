@@ -12,7 +12,8 @@ const LAYERS = [
   ['format'],
   ['engine'],
   ['ensemble'],
-  ['selection', 'layers'],
+  ['selection', 'layers', 'interop', 'explain'],
+  ['plot'],
   ['index.ts'],
   ['node'],
 ];

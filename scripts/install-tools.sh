@@ -58,7 +58,7 @@ for tool in "$@"; do
     vulkan) install_vulkan ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
-    peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' pandas ;;
+    peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
     *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium and peers." >&2 && exit 2 ;;
   esac
 done
