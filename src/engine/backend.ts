@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
+import { backendFault, checkBackendIsSound, checkNotLost } from './device-health.js';
 
 function hasBackends(): boolean {
   return Object.keys(tf.engine().registryFactory).length > 0;
@@ -11,7 +12,10 @@ export function activeBackend(): string {
 }
 
 export async function backendReady(): Promise<void> {
-  if (hasBackends()) await tf.ready();
+  if (!hasBackends()) return;
+  await tf.ready();
+  // WebGPU tells of a loss only through a promise, so the first look must come before an await.
+  backendFault();
 }
 
 /** For work that only tfjs ops can do. In Node, a program need not have imported tfjs itself. */
@@ -28,6 +32,7 @@ export async function requireBackend(): Promise<void> {
       { cause },
     );
   }
+  checkBackendIsSound();
 }
 
 /** Whether tensors live where the CPU can read them without a transfer. */
@@ -37,11 +42,11 @@ export function backendIsOnHost(): boolean {
   return name === 'cpu' || name === 'wasm' || name === 'none';
 }
 
-/** Returns a check to make after each `await`: the backend is global, and anyone may switch it. */
+/** Returns a check to make after each `await`: anyone may switch the backend, and a device may be lost. */
 export function pinBackend(): () => void {
   const pinned = activeBackend();
   return () => {
-    if (activeBackend() === pinned) return;
+    if (activeBackend() === pinned) return checkNotLost();
     throw new EnsembleError(
       'ENGINE_FAILED',
       `The tfjs backend changed from ${pinned} to ${activeBackend()} while a job was running on it.`,

@@ -4,6 +4,7 @@ import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { isFloat32 } from '../data/matrix.js';
 import { pinBackend } from './backend.js';
+import { download } from './device-health.js';
 import { type Engine, outputWidth, type Traversal } from './engine.js';
 import { deviceValues, toRanks } from './float32.js';
 import type { ResidentForest } from './resident-forest.js';
@@ -43,7 +44,7 @@ export function predictWith(kernel: DeviceKernel): Pick<Engine, 'traverse' | 'tr
             const x = tf.tensor2d(direct ? cells : toRanks(forest, cells), [end - start, features]);
             return kernel.run(forest, x, request, !direct);
           });
-          return result.data().finally(() => result.dispose());
+          return download(result);
         });
         for (let i = 0; i < values.length; i++) out[start * width + i] = values[i] * scale;
       }

@@ -3,6 +3,13 @@ import { EnsembleError } from '../core/errors.js';
 import type { BinnedTable } from '../data/bins.js';
 import type { Dataset } from '../data/dataset.js';
 import { activeBackend, backendIsOnHost } from './backend.js';
+import {
+  activeWebGL,
+  backendFault,
+  blendsFloats,
+  checkBackendIsSound,
+  REMEDY,
+} from './device-health.js';
 import type { Engine, EngineName } from './engine.js';
 import type { BinningOptions } from './simd/binning.js';
 import { simdEngine } from './simd/index.js';
@@ -54,16 +61,26 @@ export function obstacle(name: EngineName, { resident }: Job): string | undefine
     );
   }
   if (name === 'tensor' && backend === 'none') return 'no tfjs backend is loaded';
+  const fault = name === 'simd' ? undefined : backendFault();
+  if (fault) return `${fault}. ${REMEDY}`;
   if (name === 'simd' && resident && !backendIsOnHost()) {
     return `it would have to read the tensor back from ${backend}. Use predictMatrix for that`;
   }
   return undefined;
 }
 
+function suitsDevice({ kind, size, resident, deep }: Job): boolean {
+  if (backendIsOnHost() || deep) return false;
+  if (resident) return true;
+  // Without blending, each histogram would read all the rows back.
+  if (kind === 'fit' && activeWebGL() && !blendsFloats()) return false;
+  return size >= WORTH_A_DEVICE[kind] && !backendFault();
+}
+
 export function selectEngine(choice: EngineChoice, job: Job): Engine {
   if (choice === 'auto') {
-    if (backendIsOnHost() || job.deep || (!job.resident && job.size < WORTH_A_DEVICE[job.kind]))
-      return simdEngine;
+    if (!suitsDevice(job)) return simdEngine;
+    checkBackendIsSound();
     return activeBackend() === 'webgpu' ? webgpuEngine : tensorEngine;
   }
   const reason = obstacle(choice, job);

@@ -1,10 +1,15 @@
 import { predictWith } from '../device-engine.js';
+import { activeWebGL } from '../device-health.js';
 import type { Engine } from '../engine.js';
 import { traverse } from './traverse.js';
+import { traverse as traverseFused } from './webgl/traverse.js';
 
 export const tensorEngine: Engine = {
   name: 'tensor',
   runsTensorLosses: true,
   createTrainer: async (task) => new (await import('./trainer.js')).TensorTrainer(task),
-  ...predictWith({ exactOnFloat32: false, run: traverse }),
+  ...predictWith({
+    exactOnFloat32: false,
+    run: (...job) => (activeWebGL() ? traverseFused : traverse)(...job),
+  }),
 };

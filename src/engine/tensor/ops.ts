@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError } from '../../core/errors.js';
 import { backendIsOnHost } from '../backend.js';
 
 /** Stock ops on GPUs do integer arithmetic in float32, which is exact up to here. */
@@ -6,6 +7,14 @@ export const MAX_INDEX = 2 ** 24;
 
 /** The most elements that one op should work on. */
 export const ELEMENTS_PER_OP = 2 ** 22;
+
+export function checkIndexable(what: string, size: number, limit = MAX_INDEX): void {
+  if (size <= limit) return;
+  throw new EnsembleError(
+    'LIMIT_EXCEEDED',
+    `The model has ${size} ${what}, but the tensor engine's limit is ${limit}.`,
+  );
+}
 
 /** `table[indices]` on the first axis. `tf.gather` checks each index in JavaScript, which is slow. */
 export function take(table: tf.Tensor, indices: tf.Tensor): tf.Tensor {
@@ -54,9 +63,4 @@ export function runningSums(values: tf.Tensor, direction: 1 | -1): tf.Tensor {
     }
     return sums;
   });
-}
-
-/** [size] the sum of the `values` that have each id. Ids from `size` on are dropped. */
-export function sumById(ids: tf.Tensor, values: tf.Tensor, size: number): tf.Tensor {
-  return tf.bincount(tf.reshape<tf.Rank.R1>(ids, [-1]), tf.reshape<tf.Rank.R1>(values, [-1]), size);
 }

@@ -16,7 +16,8 @@ import {
 import { sliceColumns, startingScores } from '../columns.js';
 import type { RowTensors } from '../row-tensors.js';
 import type { CellLayout } from './cells.js';
-import { ints, multiples, sumById, take } from './ops.js';
+import { ints, multiples, take } from './ops.js';
+import { sumById, sumChannels } from './sums.js';
 
 const STAYS = -1;
 
@@ -124,18 +125,15 @@ export class Shard implements RowTensors {
     return tf.tidy(() => {
       const column = (of: tf.Tensor, index: number): tf.Tensor =>
         tf.reshape(tf.slice(of, index, 1), [-1, 1]);
-      const ids = tf.add(cells, take(ints(offsetOf), column(nodes, tree)));
+      const offsets = take(ints(offsetOf), column(nodes, tree));
       const hessian = column(hessians, tree * leafWidth);
       const channels = [
         ...Array.from({ length: leafWidth }, (_, k) => column(gradients, tree * leafWidth + k)),
         hessian,
         tf.cast(tf.greater(hessian, 0), 'float32'),
       ];
-      const features = this.layout.firstCells.length;
-      const sums = channels.map((values) =>
-        tf.tidy(() => sumById(ids, tf.tile(values, [1, features]), size)),
-      );
-      return tf.reshape(tf.concat(sums), [channels.length, wanted.length, -1]);
+      const sums = sumChannels(cells, offsets, channels, size);
+      return tf.reshape(sums, [channels.length, wanted.length, -1]);
     });
   }
 

@@ -20,6 +20,7 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { pinBackend } from '../backend.js';
+import { download, unlessLost } from '../device-health.js';
 import { TensorReweigher } from '../reweigher.js';
 import { measureLoss, readRows } from '../row-tensors.js';
 import { type CellLayout, layOutCells } from './cells.js';
@@ -93,13 +94,13 @@ export class TensorTrainer implements Trainer {
 
   async weigh(nodes: readonly Node[]): Promise<number[]> {
     const total = await this.sumShards((shard) => shard.weigh(this.nodeCount));
-    const weights = await total.data().finally(() => total.dispose());
+    const weights = await download(total);
     return nodes.map(({ id }) => weights[id]);
   }
 
   async tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
     const total = await this.sumShards((shard) => shard.tallyResiduals(grids, this.nodeCount));
-    const masses = Float64Array.from(await total.data().finally(() => total.dispose()));
+    const masses = Float64Array.from(await download(total));
     return spans(masses.length, GRID_POINTS).map((span) => masses.subarray(...span));
   }
 
@@ -115,12 +116,12 @@ export class TensorTrainer implements Trainer {
 
   async measureLoss(stepSize?: number): Promise<LossTotals> {
     this.checkBackend();
-    return measureLoss(this.task.objective.loss, this.shards, stepSize);
+    return unlessLost(measureLoss(this.task.objective.loss, this.shards, stepSize));
   }
 
   async read(what: 'scores' | 'direction'): Promise<Float32Array> {
     this.checkBackend();
-    return readRows(this.shards, what);
+    return unlessLost(readRows(this.shards, what));
   }
 
   setTargets(targets: Float32Array): Promise<void> {
@@ -132,8 +133,12 @@ export class TensorTrainer implements Trainer {
   }
 
   createReweigher(): Reweigher {
-    this.reweigher = new TensorReweigher(this.shards);
-    return this.reweigher;
+    const reweigher = new TensorReweigher(this.shards);
+    this.reweigher = reweigher;
+    return {
+      measure: () => unlessLost(reweigher.measure()),
+      reweigh: (rate) => reweigher.reweigh(rate),
+    };
   }
 
   dispose(): void {
@@ -181,7 +186,7 @@ export class TensorTrainer implements Trainer {
     try {
       const search = () => blocks.map((block) => searchBlock(histograms, block, nodes, this.task));
       tensors.push(...tf.tidy(search));
-      const results = await Promise.all(tensors.slice(1).map((each) => each.data<'float32'>()));
+      const results = await Promise.all(tensors.slice(1).map(download));
       return new Map(
         nodes.map((node, index) => {
           const [best] = results

@@ -1,20 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError } from '../../core/errors.js';
 import { largest, spans } from '../../core/math.js';
 import { setHas, treeDepth } from '../../tree/tree.js';
 import type { Traversal } from '../engine.js';
 import { deviceThresholds, deviceValues } from '../float32.js';
 import { CATEGORICAL, FLAG_BITS, MISSING_RIGHT, packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
-import { ELEMENTS_PER_OP, ints, MAX_INDEX, multiples, take } from './ops.js';
-
-function checkIndexable(what: string, size: number): void {
-  if (size <= MAX_INDEX) return;
-  throw new EnsembleError(
-    'LIMIT_EXCEEDED',
-    `The model has ${size} ${what}, but the tensor engine's limit is ${MAX_INDEX}.`,
-  );
-}
+import { checkIndexable, ELEMENTS_PER_OP, ints, multiples, take } from './ops.js';
 
 /** [nodes] tables. A leaf leads to itself on both sides, so that walks may go on past it. */
 function nodeTables(resident: ResidentForest) {
@@ -66,7 +57,7 @@ const valueThresholds = (forest: ResidentForest) => ({
 const rankThresholds = (forest: ResidentForest) => ({
   of: tf.tensor1d(deviceThresholds(forest, true)),
 });
-const treeDepths = ({ forest }: ResidentForest): number[] => forest.trees.map(treeDepth);
+export const treeDepths = ({ forest }: ResidentForest): number[] => forest.trees.map(treeDepth);
 
 /** Moves every walk down one level. `node` and `value` are [rows, trees]. */
 function descend(

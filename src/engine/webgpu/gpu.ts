@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, outOfMemory } from '../../core/errors.js';
+import { checkNotLost } from '../device-health.js';
 
 /** The part of tfjs's WebGPUBackend that is used, so that its package need not be imported. */
 interface Backend extends tf.KernelBackend {
@@ -117,6 +118,7 @@ export class Gpu {
       filters.map(() => device.popErrorScope()),
     );
     const [result] = await outcome;
+    checkNotLost();
     if (memory)
       throw new EnsembleError('OUT_OF_MEMORY', `The GPU is out of memory: ${memory.message}`);
     const fault = validation ?? internal;

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { positive } from '../../core/options.js';
 import type { Matrix } from '../../data/types.js';
 import { activeBackend } from '../../engine/backend.js';
+import { checkBackendIsSound } from '../../engine/device-health.js';
 import { HOST_ENGINE } from '../../engine/select.js';
 import { readLink } from '../../format/forest.js';
 import { type Json, readArray, readNumbers, readRecord } from '../../format/values.js';
@@ -92,6 +93,7 @@ export class LinearPredictor implements Predictor {
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
     check(request);
+    checkBackendIsSound();
     const { design, coefficients, link } = this.model;
     if (x.shape[0] === 0)
       return tf.zeros([0, request.output === 'raw' ? coefficients.length : this.width]);

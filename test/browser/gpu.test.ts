@@ -1,0 +1,242 @@
+// WebGL and WebGPU in Chromium, held to what Node computes on the CPU.
+import '@tensorflow/tfjs';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import * as library from '../../src/index.js';
+import { assertAllClose } from '../helpers/assert.js';
+import { mixedData, range, rankingData } from '../helpers/data.js';
+import { chainModel } from '../helpers/models.js';
+import { lacksBrowser, openModule } from './harness.mjs';
+
+const { fromJSON, ...exported } = library;
+const ENGINES = { webgl: 'tensor', webgpu: 'webgpu' };
+const ROWS = 1201;
+const data = mixedData(400);
+// More classes than a texel has channels, and more categories than a word has bits.
+data.six = data.amount.map((value) => Math.abs(Math.round(3 * value)) % 6);
+const records = data.x.map((row, index) => ({
+  ...row,
+  street: `s${data.six[index] * 7 + (index % 9)}`,
+}));
+
+const make = (name, options) => new exported[name](options);
+const members = (kind, linear) => [make(`DecisionTree${kind}`, { maxDepth: 4 }), make(linear)];
+const ESTIMATORS = [
+  ...[
+    ['Classifier', 'LogisticRegression', 'six'],
+    ['Regressor', 'Ridge', 'amount'],
+  ].flatMap(([kind, linear, target]) => [
+    [`DecisionTree${kind}`, {}, target],
+    ...['RandomForest', 'ExtraTrees', 'Bagging', 'AdaBoost', 'GradientBoosting'].map((family) => [
+      family + kind,
+      { nEstimators: 5 },
+      target,
+    ]),
+    [linear, {}, target],
+    [`Voting${kind}`, { estimators: members(kind, linear) }, target],
+    [`Stacking${kind}`, { estimators: members(kind, linear), cv: 2 }, target],
+  ]),
+  ['GradientBoostingRanker', { nEstimators: 5 }],
+];
+
+const fitted = new Map();
+async function modelOf(name) {
+  const [, options, target] = ESTIMATORS.find(([each]) => each === name);
+  const { y, group } = rankingData(400);
+  if (!fitted.has(name)) {
+    const model = make(name, options);
+    await (target ? model.fit(records, data[target]) : model.fit(records, y, { group }));
+    fitted.set(name, model);
+  }
+  return fitted.get(name);
+}
+
+function neighbours(value) {
+  const [bits] = new Int32Array(Float32Array.of(value).buffer);
+  const near = new Float32Array(Int32Array.of(bits - 1, bits, bits + 1).buffer);
+  // A GPU flushes the denormals beside zero.
+  return Array.from(near).filter((each) => each === 0 || Math.abs(each) >= 2 ** -126);
+}
+
+/** Coded rows, in each of which one cell is at or beside a threshold, or is no ordinary value. */
+function hardRows(model) {
+  const width = model.features.length;
+  const odd = model.features.flatMap(({ categories }, feature) =>
+    [NaN, Infinity, -Infinity, -0, ...(categories ? [-1, 0.5, categories.length, 1e9] : [])].map(
+      (value) => [feature, value],
+    ),
+  );
+  const edges = range(model.nTrees)
+    .flatMap((tree) => model.tree(tree))
+    .filter(({ threshold }) => Number.isFinite(threshold))
+    .flatMap(({ feature, threshold }) => neighbours(threshold).map((value) => [feature, value]));
+  const cells = [...odd, ...odd, ...odd, ...edges];
+  const coded = model.encode(range(ROWS).map((row) => records[row % records.length])).data;
+  for (const [row, [feature, value]] of cells.slice(0, ROWS).entries())
+    coded[row * width + feature] = value;
+  return { data: Array.from(coded), shape: [ROWS, width] };
+}
+
+async function inNode(model, { data, shape }, options) {
+  const x = { data: Float32Array.from(data), shape };
+  return model.predictMatrix(x, { ...options, engine: 'simd' });
+}
+
+describe.skipIf(lacksBrowser())('in Chromium', () => {
+  let browser: Awaited<ReturnType<typeof openModule>>;
+  beforeAll(async () => {
+    browser = await openModule(new URL('./gpu-page.mjs', import.meta.url));
+  }, 120_000);
+  afterAll(() => browser?.close());
+  const restart = (...args) => browser.reload().then(() => browser.call('start', ...args));
+
+  async function checkPredictions(model, x, requests, engine) {
+    const { results, matrix } = await browser.call('predict', model.toJSON(), x, requests, engine);
+    for (const [index, options] of requests.entries()) {
+      const expected = await inNode(model, x, options);
+      const { tensor, kernelNames } = results[index];
+      const tolerance = options.output === 'leaf' ? 0 : 1e-5;
+      expect([tensor.shape, tensor.readbacks]).toEqual([expected.shape, 0]);
+      assertAllClose(tensor.data, expected.data, tolerance, JSON.stringify(options));
+      if (index === 0) assertAllClose(matrix.data, expected.data, tolerance, 'predictMatrix');
+      if (model.nTrees === 0) continue;
+      expect(matrix.engine).toBe(engine);
+      expect(kernelNames.includes('EnsembleTraverse')).toBe(engine === 'tensor');
+    }
+  }
+
+  test('every exported estimator is covered', () => {
+    const names = Object.keys(exported).filter((name) => exported[name].prototype?.fit);
+    expect(ESTIMATORS.map(([name]) => name).sort()).toEqual(names.sort());
+  });
+
+  describe.each(Object.entries(ENGINES))('%s', (backend, engine) => {
+    beforeAll(() => restart(backend), 60_000);
+
+    test.each(ESTIMATORS)('%s predicts as in Node', async (name) => {
+      const model = await modelOf(name);
+      const requests = [
+        {},
+        ...(model.nTrees > 0 ? [{ output: 'leaf' }] : []),
+        ...(model.nTrees > 1 ? [{ iterations: 2 }] : []),
+      ];
+      await checkPredictions(model, hardRows(model), requests, engine);
+    });
+
+    test.each([1, 3])('%i rows of one feature go down a very deep tree', async (rows) => {
+      const x = { data: [2999.5, 0, 17].slice(0, rows), shape: [rows, 1] };
+      await checkPredictions(chainModel(3000), x, [{}, { output: 'leaf' }], engine);
+    });
+
+    test('a forest too deep for one draw is split by rows and by trees', async () => {
+      const json = chainModel(3000).toJSON();
+      json.model.trees = range(7).map(() => json.model.trees[0]);
+      const x = { data: range(8001).map((row) => (row % 500 ? row % 37 : row)), shape: [8001, 1] };
+      await checkPredictions(fromJSON(json), x, [{}, { output: 'leaf' }], engine);
+    });
+
+    test('1,000 calls leave memory flat', async () => {
+      const model = await modelOf('GradientBoostingRegressor');
+      const { data, shape } = model.encode(records.slice(0, 8));
+      const x = { data: Array.from(data), shape };
+      const { first, last, left } = await browser.call('repeat', model.toJSON(), x, 1000);
+      expect([last, left]).toEqual([first, 0]);
+    });
+
+    test.each([
+      ['GradientBoostingClassifier', { nEstimators: 4, maxDepth: 2, subsample: 0.8 }, 'binary'],
+      ['GradientBoostingRegressor', { nEstimators: 2, maxDepth: 1, loss: 'huber' }, 'amount'],
+      ['RandomForestClassifier', { nEstimators: 3, maxDepth: 2, voting: 'soft' }, 'three'],
+      ['AdaBoostClassifier', { nEstimators: 4 }, 'binary'],
+    ])('%s trains to the loss of simd', async (name, options, target) => {
+      const rows = 6007;
+      const settings = { ...options, maxBins: 15 };
+      const fit = await browser.call('train', name, settings, target, rows, engine);
+      expect([fit.engine, fit.leaked]).toEqual([engine, 0]);
+      expect(Math.abs(fit.loss / fit.simdLoss - 1)).toBeLessThan(0.02);
+      if (backend !== 'webgl') return;
+      expect(fit.reads.length).toBeGreaterThan(0);
+      expect(Math.max(...fit.reads)).toBeLessThan(rows / 2);
+    });
+  });
+
+  test('WebGL keeps to small textures, with packing off and small ops on the CPU', async () => {
+    const flags = { WEBGL_MAX_TEXTURE_SIZE: 128, WEBGL_PACK: false, WEBGL_CPU_FORWARD: true };
+    await restart('webgl', flags);
+    const model = await modelOf('RandomForestClassifier');
+    const { data, shape } = hardRows(model);
+    const repeated = (rows) => ({
+      data: range(rows * shape[1]).map((cell) => data[cell % data.length]),
+      shape: [rows, shape[1]],
+    });
+    for (const rows of [1, 2500]) await checkPredictions(model, repeated(rows), [{}], 'tensor');
+    const [, , tooMany] = await browser.call(
+      'tryEveryWay',
+      model.toJSON(),
+      repeated(3000),
+      'tensor',
+    );
+    expect(tooMany).toMatchObject({ error: 'LIMIT_EXCEEDED' });
+  });
+
+  /** With enough rows and trees for `auto` to want a device. */
+  async function largeJob() {
+    const json = chainModel(3).toJSON();
+    json.model.trees = range(2 ** 11).map(() => json.model.trees[0]);
+    const x = { data: range(2 ** 11).map((row) => row % 5), shape: [2 ** 11, 1] };
+    return { json, x, expected: x.data.map((value) => 2 ** 11 * Math.min(value, 3)) };
+  }
+  const refusal = (error, pattern) => ({ error, message: expect.stringMatching(pattern) });
+
+  test.each([
+    [{ WEBGL_FORCE_F16_TEXTURES: true }, /16-bit/],
+    [{ WEBGL_VERSION: 1 }, /WebGL 1/],
+  ])('with %o, auto uses simd and the rest is refused', async (flags, reason) => {
+    await restart('webgl', flags);
+    const refused = refusal('ENGINE_UNAVAILABLE', reason);
+    const { json, x, expected } = await largeJob();
+    expect(await browser.call('tryEveryWay', json, x, 'tensor')).toEqual([
+      { data: expected, engine: 'simd' },
+      refused,
+      refused,
+    ]);
+    for (const name of ['Ridge', 'VotingClassifier', 'StackingRegressor', 'AdaBoostRegressor']) {
+      const model = await modelOf(name);
+      const rows = hardRows(model);
+      const [auto, ...rest] = await browser.call('tryEveryWay', model.toJSON(), rows, 'tensor');
+      assertAllClose(auto.data, (await inNode(model, rows)).data, 1e-12);
+      expect(rest).toEqual([refused, refused]);
+    }
+    const fitWith = (...args) => browser.call('fitLarge', ...args);
+    expect(await fitWith('GradientBoostingClassifier', { nEstimators: 1 })).toEqual({
+      engine: 'simd',
+    });
+    expect(await fitWith('GradientBoostingClassifier', { engine: 'tensor' })).toEqual(refused);
+    expect(await fitWith('Ridge', {})).toEqual(refused);
+  });
+
+  test('without float blending, auto trains on simd and still predicts on WebGL', async () => {
+    await restart('webgl', {}, 'EXT_float_blend');
+    const fit = await browser.call('fitLarge', 'GradientBoostingClassifier', { nEstimators: 1 });
+    expect(fit).toEqual({ engine: 'simd' });
+    const { json, x, expected } = await largeJob();
+    const [auto] = await browser.call('tryEveryWay', json, x, 'tensor');
+    expect(auto).toEqual({ data: expected, engine: 'tensor' });
+  });
+
+  test.each(
+    Object.entries(ENGINES).flatMap((pair) => ['predict', 'fit'].map((job) => [...pair, job])),
+  )(
+    '%s, lost while engine %s runs a %s, stops it and spares the model',
+    async (backend, engine, job) => {
+      await restart(backend);
+      const { json, x, expected } = await largeJob();
+      expect(await browser.call('loseDuring', job, json, x, engine)).toEqual({
+        stopped: refusal('ENGINE_FAILED', /was lost/),
+        auto: { data: expected, engine: 'simd' },
+        named: refusal('ENGINE_UNAVAILABLE', /was lost/),
+        tensor: refusal('ENGINE_UNAVAILABLE', /was lost/),
+        onCpu: { data: expected, shape: x.shape, readbacks: 0 },
+      });
+    },
+  );
+});
