@@ -1,6 +1,17 @@
 export { EnsembleError, type ErrorCode } from './core/errors.js';
 export { type Fold, kFold, timeSeriesSplit } from './data/folds.js';
-export type { Cell, Columns, Feature, Input, Label, Matrix, Target, Task } from './data/types.js';
+export type {
+  Batch,
+  BatchSource,
+  Cell,
+  Columns,
+  Feature,
+  Input,
+  Label,
+  Matrix,
+  Target,
+  Task,
+} from './data/types.js';
 export type { EngineName } from './engine/engine.js';
 export {
   AdaBoostClassifier,
@@ -44,7 +55,12 @@ export {
   Ridge,
 } from './ensemble/linear/index.js';
 export { loadModel } from './ensemble/load-model.js';
-export type { FitOptions, PredictOptions, Progress } from './ensemble/options.js';
+export type {
+  FitDatasetOptions,
+  FitOptions,
+  PredictOptions,
+  Progress,
+} from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
 export type { AnyRanker } from './ensemble/ranker.js';
 export type { AnyRegressor } from './ensemble/regressor.js';

@@ -3,6 +3,8 @@ import { roundUp } from '../core/math.js';
 /** Bin 0 is for missing values; bins 1 to 255 are for the rest. */
 export const MISSING_BIN = 0;
 export const BINS = 256;
+/** Edges are placed on this many rows: enough that each of 255 bins is placed by hundreds. */
+export const SAMPLE_ROWS = 200_000;
 
 export interface FeatureBins {
   readonly categorical: boolean;
@@ -18,6 +20,8 @@ export interface BinnedTable {
   readonly stride: number;
   /** [rows, stride] */
   readonly bins: Uint8Array;
+  /** Frees `bins`. Set if their one use is by a trainer, which may call it once it has a copy. */
+  readonly release?: () => void;
 }
 
 /** Rows are padded so that kernels can read them as 32-bit words. */

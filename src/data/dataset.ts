@@ -1,4 +1,5 @@
 import { EnsembleError } from '../core/errors.js';
+import type { BinnedTable } from './bins.js';
 import { Encoder } from './encoder.js';
 import { downloadMatrix, isTensor } from './matrix.js';
 import { filterRows, inputRow, type RowSelection } from './rows.js';
@@ -14,6 +15,8 @@ export interface Dataset<Target> {
   readonly rows: number;
   /** Coded. In a subset it is copied out on first use, and trees never use it. */
   readonly x: Matrix;
+  /** Set if it was read from a stream. Reading `x` then throws, here and in its subsets. */
+  readonly table?: BinnedTable;
   readonly target: Target;
   /** [rows], mean 1; undefined when all are equal. */
   readonly weights?: Float32Array;
@@ -53,6 +56,35 @@ function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight
   }
 }
 
+export interface RowValues {
+  readonly y: Values;
+  readonly sampleWeight?: Values;
+  readonly group?: Values;
+}
+
+/** All of a dataset but its features. */
+export function readRows<Target>(
+  { y, sampleWeight, group }: RowValues,
+  classWeight: ClassWeight | undefined,
+  readTarget: (y: Values, rows: RowSelection) => Target,
+): Omit<Dataset<Target>, 'encoder' | 'x'> {
+  let weights = sampleWeight && readWeights(sampleWeight);
+  if (classWeight) {
+    weights ??= new Float64Array(y.rows).fill(1);
+    weighClasses(weights, y, classWeight);
+  }
+  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
+  const kept = weights ? weighted(weights) : { count: y.rows };
+  const queries = group && readQueries(group, kept);
+  return {
+    rows: kept.count,
+    kept,
+    inputRows: y.rows,
+    target: { ...readTarget(y, kept), ...(queries && { queries }) },
+    weights: weights && normalizeWeights(weights, kept),
+  };
+}
+
 export async function readDataset<Target>(
   { x, y, sampleWeight, group, signal }: RawDataset,
   options: SchemaOptions & { readonly classWeight?: ClassWeight },
@@ -61,32 +93,14 @@ export async function readDataset<Target>(
 ): Promise<Dataset<Target>> {
   const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
   if (source.rows === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
-  const values = await openValues(y, 'y', source.rows);
-
-  let weights: Float64Array | undefined;
-  if (sampleWeight !== undefined) {
-    weights = readWeights(await openValues(sampleWeight, 'sampleWeight', source.rows));
-  }
-  if (options.classWeight) {
-    weights ??= new Float64Array(source.rows).fill(1);
-    weighClasses(weights, values, options.classWeight);
-  }
-  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
-  const rows = weights ? weighted(weights) : { count: source.rows };
-
-  const queries =
-    group === undefined
-      ? undefined
-      : readQueries(await openValues(group, 'group', source.rows), rows);
-  const target = { ...readTarget(values, rows), ...(queries && { queries }) };
-  const encoder = known ?? new Encoder(await inferFeatures(source, rows, options, signal));
-  return {
-    encoder,
-    rows: rows.count,
-    kept: rows,
-    inputRows: source.rows,
-    x: await encoder.encode(source, { signal }, rows),
-    target,
-    weights: weights && normalizeWeights(weights, rows),
+  const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
+    given === undefined ? undefined : openValues(given, name, source.rows);
+  const values = {
+    y: await openValues(y, 'y', source.rows),
+    sampleWeight: await optional(sampleWeight, 'sampleWeight'),
+    group: await optional(group, 'group'),
   };
+  const rest = readRows(values, options.classWeight, readTarget);
+  const encoder = known ?? new Encoder(await inferFeatures(source, rest.kept, options, signal));
+  return { ...rest, encoder, x: await encoder.encode(source, { signal }, rest.kept) };
 }

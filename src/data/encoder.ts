@@ -103,7 +103,7 @@ export class Encoder {
           data[position * width + column] =
             typeof cell === 'number' && !codes[column]
               ? cell
-              : this.convert(cell, columns[column], column, row);
+              : this.convert(cell, columns[column], column, source.firstRow + row);
         }
       }
     };

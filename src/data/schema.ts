@@ -45,13 +45,11 @@ function inferType(column: SourceColumn, rows: RowSelection): Feature['type'] {
   return type;
 }
 
-/** Ordered so that category `code` belongs in bin `min(code + 1, maxBins)`. */
-async function listCategories(
+async function countCategories(
   column: SourceColumn,
   rows: RowSelection,
-  maxBins: number,
   signal?: AbortSignal,
-): Promise<Label[]> {
+): Promise<Map<Label, number>> {
   const counts = new Map<Label, number>();
   for (const [start, end] of spans(rows.count, ROWS_PER_SLICE)) {
     await checkpoint(signal);
@@ -61,8 +59,7 @@ async function listCategories(
       counts.set(value, (counts.get(value) ?? 0) + 1);
     }
   }
-  if (counts.size <= maxBins) return [...counts.keys()].sort(compareLabels);
-  return [...counts].sort((a, b) => b[1] - a[1]).map(([value]) => value);
+  return counts;
 }
 
 function warnIfIdentifier(name: string, levels: number, rows: number): void {
@@ -70,6 +67,30 @@ function warnIfIdentifier(name: string, levels: number, rows: number): void {
   console.warn(
     `tfjs-ensemble: column ${show(name)} has ${levels} categories in ${rows} rows. If it is an ` +
       'id, drop it; if it holds numbers or dates as text, convert them.',
+  );
+}
+
+/** Ordered so that category `code` belongs in bin `min(code + 1, maxBins)`. */
+export function categoryFeature(
+  name: string,
+  counts: Map<Label, number>,
+  maxBins: number,
+  rows: number,
+): Feature {
+  warnIfIdentifier(name, counts.size, rows);
+  const categories =
+    counts.size <= maxBins
+      ? [...counts.keys()].sort(compareLabels)
+      : [...counts].sort((a, b) => b[1] - a[1]).map(([value]) => value);
+  return { name, type: 'category', categories };
+}
+
+export function checkColumnCount(count: number): void {
+  if (count === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
+  if (count <= MAX_FEATURES) return;
+  throw new EnsembleError(
+    'LIMIT_EXCEEDED',
+    `x has ${count} columns, but the limit is ${MAX_FEATURES}.`,
   );
 }
 
@@ -81,13 +102,7 @@ export async function inferFeatures(
   signal?: AbortSignal,
 ): Promise<Feature[]> {
   const names = source.names(rows);
-  if (names.length === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
-  if (names.length > MAX_FEATURES) {
-    throw new EnsembleError(
-      'LIMIT_EXCEEDED',
-      `x has ${names.length} columns, but the limit is ${MAX_FEATURES}.`,
-    );
-  }
+  checkColumnCount(names.length);
   const marked = findColumns('categoricalFeatures', names, options.categoricalFeatures ?? []);
   const columns = source.positional ?? names.flatMap((name) => source.column(name) ?? []);
   const features: Feature[] = [];
@@ -95,9 +110,8 @@ export async function inferFeatures(
     await checkpoint(signal);
     const type = marked.has(index) ? 'category' : inferType(columns[index], rows);
     if (type === 'category') {
-      const categories = await listCategories(columns[index], rows, options.maxBins, signal);
-      warnIfIdentifier(name, categories.length, rows.count);
-      features.push({ name, type, categories });
+      const counts = await countCategories(columns[index], rows, signal);
+      features.push(categoryFeature(name, counts, options.maxBins, rows.count));
     } else features.push({ name, type });
   }
   return features;

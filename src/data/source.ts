@@ -13,6 +13,8 @@ export interface SourceColumn {
 /** Any host input form behind one way to read a cell. */
 export interface Source {
   readonly rows: number;
+  /** The number that messages give its first row: 0, unless it is a batch of a stream. */
+  readonly firstRow: number;
   /** Set when the input is a `Matrix`, whose data can often be used with no copy. */
   readonly matrix?: Matrix;
   /** Columns of unnamed input, by position. */
@@ -23,11 +25,13 @@ export interface Source {
   column(name: string): SourceColumn | undefined;
 }
 
+type Cells = Omit<Source, 'firstRow'>;
+
 function invalid(message: string): EnsembleError {
   return new EnsembleError('INVALID_DATA', message);
 }
 
-function unnamed(rows: number, positional: SourceColumn[], matrix?: Matrix): Source {
+function unnamed(rows: number, positional: SourceColumn[], matrix?: Matrix): Cells {
   return {
     rows,
     matrix,
@@ -37,7 +41,7 @@ function unnamed(rows: number, positional: SourceColumn[], matrix?: Matrix): Sou
   };
 }
 
-function fromMatrix(matrix: Matrix): Source {
+function fromMatrix(matrix: Matrix): Cells {
   const { data, shape } = matrix;
   const [rows, width] = shape;
   const numeric = isFloat32(data) ? 'float32' : 'float64';
@@ -47,12 +51,15 @@ function fromMatrix(matrix: Matrix): Source {
   return unnamed(rows, columns, matrix);
 }
 
-function fromArrays(rows: readonly unknown[], width: number): Source {
+function fromArrays(rows: readonly unknown[], width: number, first: number): Cells {
   for (let row = 0; row < rows.length; row++) {
     const cells = rows[row];
-    if (!isList(cells)) throw invalid(`Row ${row} of x must be an array; received ${show(cells)}.`);
+    if (!isList(cells))
+      throw invalid(`Row ${first + row} of x must be an array; received ${show(cells)}.`);
     if (cells.length !== width) {
-      throw invalid(`Row ${row} of x has ${cells.length} values, but row 0 has ${width}.`);
+      throw invalid(
+        `Row ${first + row} of x has ${cells.length} values, but row ${first} has ${width}.`,
+      );
     }
   }
   const arrays = rows as readonly ArrayLike<unknown>[];
@@ -62,10 +69,12 @@ function fromArrays(rows: readonly unknown[], width: number): Source {
   return unnamed(rows.length, columns);
 }
 
-function fromRecords(rows: readonly unknown[]): Source {
+function fromRecords(rows: readonly unknown[], first: number): Cells {
   for (let row = 0; row < rows.length; row++) {
     if (!isRecord(rows[row])) {
-      throw invalid(`Row ${row} of x must be a record, as row 0 is; received ${show(rows[row])}.`);
+      throw invalid(
+        `Row ${first + row} of x must be a record, as row ${first} is; received ${show(rows[row])}.`,
+      );
     }
   }
   const records = rows as readonly Record<string, unknown>[];
@@ -90,7 +99,7 @@ function fromRecords(rows: readonly unknown[]): Source {
   };
 }
 
-function fromColumns(given: Record<string, unknown>): Source {
+function fromColumns(given: Record<string, unknown>): Cells {
   const columns = new Map<string, SourceColumn>();
   let rows = 0;
   for (const [name, cells] of Object.entries(given)) {
@@ -98,9 +107,9 @@ function fromColumns(given: Record<string, unknown>): Source {
       throw invalid(`Column ${show(name)} must be an array; received ${show(cells)}.`);
     }
     if (columns.size > 0 && cells.length !== rows) {
-      const [first] = columns.keys();
+      const [other] = columns.keys();
       throw invalid(
-        `Column ${show(name)} has ${cells.length} values, but column ${show(first)} has ${rows}.`,
+        `Column ${show(name)} has ${cells.length} values, but column ${show(other)} has ${rows}.`,
       );
     }
     rows = cells.length;
@@ -114,15 +123,15 @@ function fromColumns(given: Record<string, unknown>): Source {
   return { rows, names: () => [...columns.keys()], column: (name) => columns.get(name) };
 }
 
-export function openSource(x: unknown): Source {
+function openCells(x: unknown, first: number): Cells {
   if (Array.isArray(x)) {
-    const first: unknown = x[0];
-    if (Array.isArray(first) || (ArrayBuffer.isView(first) && isList(first))) {
-      return fromArrays(x, first.length);
+    const head: unknown = x[0];
+    if (Array.isArray(head) || (ArrayBuffer.isView(head) && isList(head))) {
+      return fromArrays(x, head.length, first);
     }
-    if (x.length === 0 || isRecord(first)) return fromRecords(x);
+    if (x.length === 0 || isRecord(head)) return fromRecords(x, first);
     throw invalid(
-      `x must be a list of rows, but row 0 is ${show(first)}. Wrap a single row as [row], ` +
+      `x must be a list of rows, but row ${first} is ${show(head)}. Wrap a single row as [row], ` +
         'or a single feature as values.map((value) => [value]).',
     );
   }
@@ -132,4 +141,8 @@ export function openSource(x: unknown): Source {
     'x must be an array of rows (arrays or records), { columns }, { data, shape } or a tensor; ' +
       `received ${show(x)}. Wrap a single row as [row].`,
   );
+}
+
+export function openSource(x: unknown, firstRow = 0): Source {
+  return { ...openCells(x, firstRow), firstRow };
 }

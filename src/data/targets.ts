@@ -48,7 +48,7 @@ function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unkn
   return flat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
 }
 
-function fromHost(given: unknown, name: string): Values {
+function fromHost(given: unknown, name: string, firstRow = 0): Values {
   if (isMatrix(given, name)) return flat(name, given.data, given.shape);
   if (!isList(given)) {
     throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);
@@ -58,7 +58,9 @@ function fromHost(given: unknown, name: string): Values {
   const read = (row: number, column: number): unknown => {
     const cells = given[row];
     if (isList(cells) && cells.length === width) return cells[column];
-    throw invalid(`Row ${row} of ${name} must hold ${width} values; received ${show(cells)}.`);
+    throw invalid(
+      `Row ${firstRow + row} of ${name} must hold ${width} values; received ${show(cells)}.`,
+    );
   };
   return { name, rows: given.length, width, read };
 }
@@ -82,10 +84,16 @@ export function openValuesSync(
   return checkShape(fromTensor(name, given, given.dataSync()), rows, owner);
 }
 
-export async function openValues(given: unknown, name: string, rows: number): Promise<Values> {
-  if (!isTensor(given)) return openValuesSync(given, name, rows);
+export async function openValues(
+  given: unknown,
+  name: string,
+  rows: number,
+  firstRow = 0,
+): Promise<Values> {
+  const owner = firstRow > 0 ? `The batch of x from row ${firstRow}` : 'x';
+  if (!isTensor(given)) return checkShape(fromHost(given, name, firstRow), rows, owner);
   checkNotDisposed(given, name);
-  return checkShape(fromTensor(name, given, await given.data()), rows);
+  return checkShape(fromTensor(name, given, await given.data()), rows, owner);
 }
 
 export function readNumber(values: Values, row: number, column: number): number {

@@ -20,6 +20,23 @@ export type Input = readonly ArrayLike<Cell>[] | readonly object[] | Columns | M
 /** One value per row, or one row of numbers per row. */
 export type Target<Value> = ArrayLike<Value> | readonly ArrayLike<number>[] | Matrix | Tensor;
 
+/** Some rows of a stream. A record of tensors holds one for each column. */
+export interface Batch {
+  readonly xs: Input | Readonly<Record<string, Tensor>>;
+  readonly ys: Target<Label | bigint> | Readonly<Record<string, Tensor>>;
+  readonly sampleWeight?: Target<number>;
+  readonly group?: Target<Label | bigint>;
+}
+
+/** What is used of a `tf.data.Dataset`, whose `batch` forgets the type of its elements. */
+export interface TensorDataset {
+  readonly size?: number | null;
+  iterator(): Promise<{ next(): Promise<IteratorResult<unknown>> }>;
+}
+
+/** A batched `tf.data.Dataset`, or a function that starts a new read each time it is called. */
+export type BatchSource = TensorDataset | (() => AsyncIterable<Batch> | Iterable<Batch>);
+
 export interface Feature {
   readonly name: string;
   readonly type: 'number' | 'date' | 'category';

@@ -25,6 +25,19 @@ export function readWeights(values: Values): Float64Array {
   return weights;
 }
 
+/** The weights by key, and a label's key. */
+export function namedWeights(classWeight: Exclude<ClassWeight, 'balanced'>): {
+  given: Map<Label, number>;
+  keyOf(label: Label): Label;
+} {
+  // A record's keys are strings whatever the labels are; a Map tells 1 from "1".
+  const isMap = classWeight instanceof Map;
+  return {
+    given: new Map<Label, number>(isMap ? classWeight : Object.entries(classWeight)),
+    keyOf: (label) => (isMap ? label : String(label)),
+  };
+}
+
 /** [classes] factors. `weights` is indexed by input row. */
 export function classFactors(
   classWeight: ClassWeight,
@@ -40,10 +53,7 @@ export function classFactors(
     }
     return totals.map((total) => 1 / total);
   }
-  // A record's keys are strings whatever the labels are; a Map tells 1 from "1".
-  const isMap = classWeight instanceof Map;
-  const given = new Map<Label, number>(isMap ? classWeight : Object.entries(classWeight));
-  const keyOf = (label: Label): Label => (isMap ? label : String(label));
+  const { given, keyOf } = namedWeights(classWeight);
   const keys = classes.map(keyOf);
   for (const key of given.keys()) {
     // A class may be in y and not in `classes`, if all its rows have weight 0.

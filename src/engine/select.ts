@@ -11,7 +11,7 @@ import {
   REMEDY,
 } from './device-health.js';
 import type { Engine, EngineName } from './engine.js';
-import type { BinningOptions } from './simd/binning.js';
+import type * as Binning from './simd/binning.js';
 import { simdEngine } from './simd/index.js';
 import { usableThreads } from './simd/platform.js';
 import { tensorEngine } from './tensor/index.js';
@@ -94,11 +94,15 @@ export function selectThreads(wanted: number | undefined, { kind, size }: Job): 
   return size < WORTH_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
 }
 
+export function loadBinning(): Promise<typeof Binning> {
+  return import('./simd/binning.js');
+}
+
 /** Binning is float64 work, so it runs on the CPU whichever engine trains. */
 export async function binTable(
   data: Dataset<unknown>,
-  options: BinningOptions,
+  options: Binning.BinningOptions,
 ): Promise<BinnedTable> {
-  const { binDataset } = await import('./simd/binning.js');
+  const { binDataset } = await loadBinning();
   return binDataset(data, options);
 }

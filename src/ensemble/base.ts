@@ -1,33 +1,28 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
+import { EnsembleError, show } from '../core/errors.js';
 import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
-import { type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
+import type { Dataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { openSource } from '../data/source.js';
-import { withClassWeight } from '../data/subset.js';
-import {
-  type AnyTarget,
-  alignTarget,
-  isClassTarget,
-  targetWidth,
-  type Values,
-} from '../data/targets.js';
+import { type AnyTarget, isClassTarget, targetWidth, type Values } from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
-import type { Feature, Input, Matrix, Task } from '../data/types.js';
+import type { BatchSource, Feature, Input, Matrix, Task } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
 import { type ModelJSON, type Outputs, type SavedModel, writeModel } from '../format/model.js';
 import { invalidModel, SavedEstimator } from '../format/values.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
-import type { Algorithm, Extras, Fitted, ReadContext, Trained } from './algorithm.js';
+import type { Algorithm, Fitted, ReadContext } from './algorithm.js';
 import { type Estimator, isEstimator } from './estimator.js';
+import type { FitInput, Fitter } from './fit.js';
 import {
-  type ClassifierOptions,
   ENCODE_RULES,
+  FIT_DATASET_RULES,
   FIT_RULES,
+  type FitDatasetOptions,
   type FitOptions,
   MATRIX_RULES,
   type OutputOption,
@@ -38,13 +33,14 @@ import {
   TENSOR_RULES,
 } from './options.js';
 import type { Prediction, Request } from './predictor.js';
-import { FitSession, type SessionOptions, type TrainingInfo } from './session.js';
+import type { FitSession, SessionOptions, TrainingInfo } from './session.js';
 
 /** The key of what ensembles and `fromJSON` need of an estimator, and callers do not. */
 export const internals = Symbol('internals');
 
 export interface Internals {
   readonly name: string;
+  readonly algorithm: Pick<Algorithm<SessionOptions, never>, 'members' | 'readsValues'>;
   fitted(): Fitted;
   adopt(fitted: Fitted): void;
   /** Trains as part of another estimator's fit, on its schema, classes and bins. */
@@ -75,14 +71,6 @@ export function checkGroup(task: Task, group: unknown): void {
       ? 'A ranker needs option group: a query id for each row.'
       : 'Only a ranker takes option group.',
   );
-}
-
-function fittedOn(
-  { encoder, target }: Dataset<AnyTarget>,
-  trained: Trained,
-  { info }: FitSession,
-): Fitted {
-  return { ...trained, encoder, outputs: outputsOf(target), info };
 }
 
 function savedOptions(options: object): object {
@@ -139,6 +127,11 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   get nTrees(): number {
     return this.fitted.predictor.trees.length;
+  }
+
+  /** Trains on batches, which it reads twice. It keeps a byte for each cell, and not the values. */
+  async fitDataset(source: BatchSource, options: FitDatasetOptions = {}): Promise<this> {
+    return this.learn({ source }, checkOptions('fitDataset', FIT_DATASET_RULES, options));
   }
 
   /** A tree's nodes, the root first. */
@@ -214,14 +207,12 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   get [internals](): Internals {
     return {
       name: this.algorithm.name,
+      algorithm: this.algorithm,
       fitted: () => this.fitted,
       adopt: (fitted) => this.adopt(fitted),
-      trainWithin: (data, parent) => {
-        const { classWeight }: SessionOptions & ClassifierOptions = this.options;
-        return this.trainOn(
-          withClassWeight(data, classWeight) as Dataset<Target>,
-          parent.forMember(this.options),
-        );
+      trainWithin: async (data, parent) => {
+        const { fitWithin } = await import('./fit.js');
+        this.adopt(await fitWithin(this.algorithm, this.options, data as Dataset<Target>, parent));
       },
       restore: (saved, load) => this.restore(saved, load),
       schemaOptions: () => this.schemaOptions(),
@@ -238,34 +229,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** A fit that fails leaves the estimator as it was. */
-  protected async train(x: Input, y: unknown, given: FitOptions): Promise<this> {
-    const options = checkOptions('fit', FIT_RULES, given);
-    const { signal, onProgress, validation } = options;
-    const init = this.modelToContinue(options);
-    let data: Dataset<Target>;
-    const session: FitSession = new FitSession(this.options, {
-      signal,
-      onProgress:
-        onProgress &&
-        ((progress, soFar) =>
-          this.standingFor(soFar && fittedOn(data, soFar(), session), () => onProgress(progress))),
-    });
-    signal?.throwIfAborted();
-    await backendReady();
-    data = await this.read(
-      { x, y, ...options },
-      { ...this.options, ...this.schemaOptions() },
-      init,
-    );
-    const like = { encoder: data.encoder, outputs: outputsOf(data.target) };
-    const held =
-      validation &&
-      (await this.read({ ...validation, signal }, this.schemaOptions(), like).catch(
-        rethrowFrom('validation'),
-      ));
-    await this.trainOn(data, session, { validation: held, init });
-    return this;
+  protected async train(x: Input, y: unknown, options: FitOptions): Promise<this> {
+    return this.learn({ x, y }, checkOptions('fit', FIT_RULES, options));
   }
 
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
@@ -287,28 +252,21 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);
   }
 
-  /** With `like`, on an existing schema and classes. */
-  private async read(
-    raw: RawDataset,
-    options: SchemaOptions,
-    like?: Pick<Fitted, 'encoder' | 'outputs'>,
-  ): Promise<Dataset<Target>> {
-    checkGroup(this.task, raw.group);
-    const readTarget = (values: Values, rows: RowSelection): Target => {
-      const target = this.readTarget(values, rows);
-      return like ? alignTarget(target, rows, like.outputs) : target;
+  /** A fit that fails leaves the estimator as it was. */
+  private async learn(input: FitInput, options: FitOptions): Promise<this> {
+    const init = this.modelToContinue(options);
+    options.signal?.throwIfAborted();
+    const { runFit } = await import('./fit.js');
+    const fitter: Fitter<Options, Target> = {
+      task: this.task,
+      algorithm: this.algorithm,
+      options: this.options,
+      schema: this.schemaOptions(),
+      readTarget: (y, rows) => this.readTarget(y, rows),
+      standingFor: (unfinished, callback) => this.standingFor(unfinished, callback),
     };
-    return readDataset(raw, options, readTarget, like?.encoder);
-  }
-
-  private async trainOn(
-    data: Dataset<Target>,
-    session: FitSession,
-    extras: Extras<Target> = {},
-  ): Promise<void> {
-    this.adopt(
-      fittedOn(data, await this.algorithm.train(data, this.options, session, extras), session),
-    );
+    this.adopt(await runFit(fitter, input, options, init));
+    return this;
   }
 
   /** Lets a callback use an unfinished model through this estimator. */

@@ -68,6 +68,9 @@ export interface FitOptions {
   readonly onProgress?: (progress: Progress) => unknown;
 }
 
+/** Weights and queries come with each batch. */
+export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group'>;
+
 export interface PredictTensorOptions extends EncodeOptions {
   readonly engine?: EngineChoice;
   /** Uses only the first rounds. */
@@ -118,9 +121,7 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
   ),
 };
 
-export const FIT_RULES: Rules<FitOptions> = {
-  sampleWeight: perRow,
-  group: perRow,
+export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
   signal: abortSignal,
   validation: rule(
     '{ x, y, sampleWeight?, group? }',
@@ -132,6 +133,12 @@ export const FIT_RULES: Rules<FitOptions> = {
   ),
   initModel: rule('a fitted model', isEstimator),
   onProgress: callback,
+};
+
+export const FIT_RULES: Rules<FitOptions> = {
+  sampleWeight: perRow,
+  group: perRow,
+  ...FIT_DATASET_RULES,
 };
 
 export const ENCODE_RULES: Rules<EncodeOptions> = { absentFeatures: oneOf('error', 'missing') };

@@ -156,6 +156,7 @@ export class FitSession {
   }
 
   private async binsOf(data: Dataset<unknown>, threads: number): Promise<BinnedTable> {
+    if (data.table) return data.table;
     if (data.origin) return subsetTable(await this.binsOf(data.origin.data, threads), data.origin);
     const { options, signal } = this;
     const known = this.tables.get(data) ?? new Map<number, BinnedTable>();

@@ -7,6 +7,7 @@ import {
   categoryBins,
   type FeatureBins,
   rowStride,
+  SAMPLE_ROWS,
 } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
@@ -14,11 +15,13 @@ import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import { Team } from './team.js';
 
-/** Enough that each of 255 bins is placed by hundreds of rows. */
-const SAMPLE_ROWS = 200_000;
+export { checkTrainingFits } from './training-memory.js';
+
 /** Raw values pass through WebAssembly memory in pieces of this many. */
 const CELLS_PER_PIECE = 2 ** 21;
 const CELLS_PER_TASK = 2 ** 13;
+
+type Sample = Pick<Dataset<unknown>, 'x' | 'weights' | 'encoder'>;
 
 export interface BinningOptions {
   readonly maxBins: number;
@@ -56,7 +59,7 @@ function copySample(
 
 async function findBins(
   team: Team,
-  { x, weights, encoder }: Dataset<unknown>,
+  { x, weights, encoder }: Sample,
   { maxBins, seed, signal }: BinningOptions,
 ): Promise<FeatureBins[]> {
   const { heap } = team;
@@ -125,17 +128,35 @@ async function assignBins(
   return { rows, features, stride, bins };
 }
 
-/** Bins the features at weighted quantiles. Every engine trains on the result. */
+async function withTeam<Result>(
+  threads: number,
+  use: (team: Team) => Promise<Result>,
+): Promise<Result> {
+  const team = Team.lease(threads, ALL_KERNELS);
+  try {
+    return await use(team);
+  } finally {
+    team.release();
+  }
+}
+
+/** Edges at weighted quantiles. */
+export function findSampleBins(sample: Sample, options: BinningOptions): Promise<FeatureBins[]> {
+  return withTeam(options.threads, (team) => findBins(team, sample, options));
+}
+
+export function binMatrix(
+  x: Matrix,
+  features: readonly FeatureBins[],
+  { threads, signal }: Pick<BinningOptions, 'threads' | 'signal'>,
+): Promise<BinnedTable> {
+  return withTeam(threads, (team) => assignBins(team, x, features, signal));
+}
+
+/** Every engine trains on the result. */
 export async function binDataset(
   data: Dataset<unknown>,
   options: BinningOptions,
 ): Promise<BinnedTable> {
-  const team = Team.lease(options.threads, ALL_KERNELS);
-  try {
-    const features = await findBins(team, data, options);
-    team.heap.clear();
-    return await assignBins(team, data.x, features, options.signal);
-  } finally {
-    team.release();
-  }
+  return binMatrix(data.x, await findSampleBins(data, options), options);
 }

@@ -1,8 +1,9 @@
+import { outOfMemory } from '../../core/errors.js';
 import { clamp, roundUp, spans, sum } from '../../core/math.js';
-import { type BinnedTable, binCount } from '../../data/bins.js';
+import { type BinnedTable, binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
-import type { Heap } from './heap.js';
+import { HEAP_BYTES, type Heap } from './heap.js';
 import type { Team } from './team.js';
 
 /** Beyond this, histograms are rebuilt rather than kept. */
@@ -44,6 +45,13 @@ export function transposeBins(
 ): Promise<void> {
   const job = team.heap.records(LAYOUTS.TransposeJob, [{ ...layout, rowsPerTask: ROWS_PER_TASK }]);
   return team.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
+}
+
+/** Throws if the rows alone are too many. `columns` counts a booster's scores, and is 0 otherwise. */
+export function checkTrainingFits(rows: number, features: number, columns: number): void {
+  const bytes = rows * (rowStride(features) + features + 8 + 20 * columns);
+  if (bytes > HEAP_BYTES)
+    throw outOfMemory(`In WebAssembly memory, training on ${rows} rows`, bytes, HEAP_BYTES);
 }
 
 /** Lays a fit out in the team's memory, or throws with the size that it needs. */
@@ -111,6 +119,8 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
 
   const memory = { ...fields, address, slots, slotBytes };
   heap.write(at.bins, table.bins);
+  // Before the other pages are touched, so that the bins are never held three times.
+  table.release?.();
   writeColumns(heap, memory, at.targets, objective.targets);
   for (const [index, score] of objective.initialScores.entries())
     columnOf(heap, memory, at.scores, index).fill(score);

@@ -10,8 +10,9 @@ import type { TreeRecipe } from '../../tree/plain-tree.js';
 import { createPurityTest } from '../../tree/purity.js';
 import type { Tree } from '../../tree/tree.js';
 import type { Estimator } from '../estimator.js';
-import { Member, valuesDuringFit } from '../members/member.js';
+import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
 import type { WeakLearner } from './rounds.js';
 
 const seedOf = (seed: number, round: number): number =>
@@ -76,7 +77,7 @@ export function memberLearner(
         weights,
         seed: seedOf(seed, round),
       });
-      const { data: values, shape } = await valuesDuringFit(member, data.x, session);
+      const { data: values, shape } = await valuesOnRows(member, data, session);
       errors = errors.map((_, row) =>
         isClassTarget(target)
           ? Number(argMax(values, row * shape[1], shape[1]) !== target.labels[row])

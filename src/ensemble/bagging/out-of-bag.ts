@@ -7,9 +7,9 @@ import type { Matrix } from '../../data/types.js';
 import { r2 } from '../../metrics/regression.js';
 import type { Trained } from '../algorithm.js';
 import { addVote } from '../members/combine.js';
-import { valuesDuringFit } from '../members/member.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
 
 /** Each row's vote among the members that did not train on it. */
 export class OutOfBag {
@@ -33,7 +33,7 @@ export class OutOfBag {
   ): Promise<void> {
     const rows = indices(this.data.rows).filter((row) => counts?.[row] === 0);
     if (rows.length === 0) return;
-    const values = await valuesDuringFit(member, subsetMatrix(this.data.x, { rows }), session);
+    const values = await valuesOnRows(member, this.data, session, rows);
     for (const [position, row] of rows.entries()) {
       addVote(this.tally, row, values, position, 1, this.hard);
       this.voters[row]++;

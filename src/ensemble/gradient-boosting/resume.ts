@@ -1,11 +1,12 @@
 import { indices, spans } from '../../core/math.js';
+import { rowsForTrees } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
-import { subsetMatrix } from '../../data/subset.js';
 import type { Objective } from '../../loss/loss.js';
 import type { AdditivePredictor } from '../additive-predictor.js';
 import type { FitSession } from '../session.js';
 
-const LEAVES_PER_PIECE = 2 ** 22;
+/** Of leaves, and of features. */
+const CELLS_PER_PIECE = 2 ** 22;
 
 /**
  * [columns, rows] the scores that training would hold after `init`'s trees. They are added in float32
@@ -28,9 +29,10 @@ export async function replayScores(
     );
   }
   const all = indices(data.rows);
+  const widest = Math.max(trees.length, data.encoder.features.length);
   try {
-    for (const [start, end] of spans(data.rows, Math.ceil(LEAVES_PER_PIECE / trees.length))) {
-      const x = subsetMatrix(data.x, { rows: all.subarray(start, end) });
+    for (const [start, end] of spans(data.rows, Math.ceil(CELLS_PER_PIECE / widest))) {
+      const x = rowsForTrees(data, all.subarray(start, end));
       const leaves = await init.predict(x, {
         output: 'leaf',
         preferred: 'auto',

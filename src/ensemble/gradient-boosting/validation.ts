@@ -1,5 +1,6 @@
 import { EnsembleError } from '../../core/errors.js';
 import { randomStream } from '../../core/random.js';
+import { detach } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import { groupRows, holdOut, rowOrder } from '../../data/folds.js';
 import { copyWeights, subsetDataset } from '../../data/subset.js';
@@ -10,8 +11,8 @@ import { LINKS } from '../../loss/link.js';
 import { type ScorerOptions, scorerOptions } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import { plainTarget } from '../members/external.js';
-import { valuesDuringFit } from '../members/member.js';
 import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
 import type { LossSetup } from './losses.js';
 
 /** The same share of each class, or whole queries. */
@@ -42,11 +43,12 @@ export function splitOff<Target extends AnyTarget>(
       'INVALID_DATA',
       `Early stopping cannot hold out any of ${data.rows} rows.`,
     );
-  return [test, train].map((others) => {
+  const parts = [test, train].map((others) => {
     const weights = copyWeights(data);
     for (const row of others) weights[row] = 0;
     return subsetDataset(data, weights);
   });
+  return data.table ? detach(parts, data.table) : parts;
 }
 
 /** Follows a growing model's score on held-out rows. */
@@ -77,7 +79,7 @@ export class Validator {
       baseline: baseline.map(() => 0),
       link: 'identity',
     });
-    const { data: steps, shape } = await valuesDuringFit(round, this.data.x, session);
+    const { data: steps, shape } = await valuesOnRows(round, this.data, session);
     this.raw ??= new Float64Array(steps.length).map((_, i) => baseline[i % baseline.length]);
     for (let i = 0; i < steps.length; i++) this.raw[i] += steps[i];
 

@@ -9,8 +9,9 @@ import type { Matrix } from '../../data/types.js';
 import { normalizeWeights } from '../../data/weights.js';
 import type { Trained } from '../algorithm.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
-import { Member, valuesDuringFit } from '../members/member.js';
+import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './index.js';
 import { finalFeatures, finalInput, Stack } from './stack.js';
 
@@ -63,10 +64,7 @@ export async function train(
       const counts = new Int32Array(data.rows);
       for (const row of train) counts[row]++;
       const member = await Member.fit(template, name, data, session, { counts });
-      values.set(
-        (await valuesDuringFit(member, subsetMatrix(data.x, { rows: test }), session)).data,
-        filled,
-      );
+      values.set((await valuesOnRows(member, data, session, test)).data, filled);
       filled += test.length * width;
       await session.report(++fits, total);
     }
@@ -84,7 +82,9 @@ export async function train(
     rows: rows.length,
     x: finalInput(
       outOfFold,
-      subsetMatrix(data.x, { rows, columns: passthrough ? undefined : [] }),
+      passthrough
+        ? subsetMatrix(data.x, { rows })
+        : { data: new Float64Array(), shape: [rows.length, 0] },
       wiring,
     ),
     target: subsetTarget(data.target, rows),

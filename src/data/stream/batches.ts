@@ -1,0 +1,142 @@
+// One read of a `fitDataset` source, as batches on the host.
+import * as tf from '@tensorflow/tfjs-core';
+import { EnsembleError, show } from '../../core/errors.js';
+import { isRecord } from '../../core/options.js';
+import { checkpoint } from '../../core/pause.js';
+import { checkNotDisposed, downloadMatrix, isList, isTensor } from '../matrix.js';
+import { openSource, type Source } from '../source.js';
+import { openValues, type Values } from '../targets.js';
+import type { TensorDataset } from '../types.js';
+
+export interface OpenBatch {
+  readonly x: Source;
+  readonly y: Values;
+  readonly sampleWeight?: Values;
+  readonly group?: Values;
+}
+
+const KEYS = ['xs', 'ys', 'sampleWeight', 'group'];
+
+function invalid(message: string): EnsembleError {
+  return new EnsembleError('INVALID_DATA', message);
+}
+
+function isDataset(source: unknown): source is TensorDataset {
+  return isRecord(source) && typeof source.iterator === 'function';
+}
+
+/** The members of a record of tensors, as `tf.data.csv(…).batch(n)` gives. */
+function namedTensors(value: unknown): [string, tf.Tensor][] | undefined {
+  if (!isRecord(value) || isTensor(value) || isList(value)) return undefined;
+  const entries = Object.entries(value);
+  const tensors = entries.filter((entry): entry is [string, tf.Tensor] => isTensor(entry[1]));
+  return tensors.length > 0 && tensors.length === entries.length ? tensors : undefined;
+}
+
+function isOneRow(xs: unknown, ys: unknown): boolean {
+  const isScalar = (value: unknown): boolean =>
+    isTensor(value) ? value.rank === 0 : typeof value !== 'object';
+  if (isScalar(ys) || (isTensor(xs) && xs.rank < 2)) return true;
+  if (isList(xs)) return xs.length > 0 && isScalar(xs[0]);
+  return isRecord(ys) && !isTensor(ys) && !isList(ys) && Object.values(ys).some(isScalar);
+}
+
+async function downloadColumn(name: string, tensor: tf.Tensor): Promise<ArrayLike<unknown>> {
+  checkNotDisposed(tensor, show(name));
+  if (tensor.size !== tensor.shape[0]) {
+    throw invalid(
+      `Column ${show(name)} must hold one value per row; received shape [${tensor.shape.join(', ')}].`,
+    );
+  }
+  const cells = await tensor.data();
+  return tensor.dtype === 'bool' ? Array.from(cells, Boolean) : cells;
+}
+
+async function downloadX(xs: unknown): Promise<unknown> {
+  if (isTensor(xs)) return downloadMatrix(xs);
+  const tensors = namedTensors(xs);
+  if (!tensors) return xs;
+  const columns = await Promise.all(
+    tensors.map(async ([name, tensor]) => [name, await downloadColumn(name, tensor)]),
+  );
+  return { columns: Object.fromEntries(columns) };
+}
+
+/** Several named targets are the columns of one. */
+async function openY(ys: unknown, { rows, firstRow }: Source): Promise<Values> {
+  const parts = namedTensors(ys)?.map(([, tensor]) => tensor) ?? [ys];
+  const columns = await Promise.all(parts.map((part) => openValues(part, 'y', rows, firstRow)));
+  if (columns.length === 1) return columns[0];
+  return { name: 'y', rows, width: columns.length, read: (row, at) => columns[at].read(row, 0) };
+}
+
+async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
+  const keys = isRecord(batch) ? Object.keys(batch) : [];
+  if (
+    !isRecord(batch) ||
+    !batch.xs ||
+    !('ys' in batch) ||
+    keys.some((key) => !KEYS.includes(key))
+  ) {
+    throw invalid(
+      `A batch must be { xs, ys, sampleWeight?, group? }; at row ${firstRow}, received ` +
+        `${keys.length > 0 ? `the keys ${show(keys.join(', '))}` : show(batch)}. In tf.data.csv, ` +
+        'mark the target column with isLabel.',
+    );
+  }
+  if (isOneRow(batch.xs, batch.ys)) {
+    throw invalid(
+      'The source must give batches, with a row of xs and a value of ys for each example, but it ' +
+        'gave a single row. Call batch(size) on the dataset.',
+    );
+  }
+  const x = openSource(await downloadX(batch.xs), firstRow);
+  const optional = async (name: string): Promise<Values | undefined> =>
+    batch[name] === undefined ? undefined : openValues(batch[name], name, x.rows, firstRow);
+  return {
+    x,
+    y: await openY(batch.ys, x),
+    sampleWeight: await optional('sampleWeight'),
+    group: await optional('group'),
+  };
+}
+
+/** A dataset's elements belong to whoever reads them, so each is disposed after use. */
+async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
+  if (dataset.size === Infinity) throw invalid('The dataset never ends. Remove its repeat().');
+  const iterator = await dataset.iterator();
+  for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
+    try {
+      yield next.value;
+    } finally {
+      tf.dispose(next.value as tf.TensorContainer);
+    }
+  }
+}
+
+async function start(source: unknown): Promise<AsyncIterable<unknown> | Iterable<unknown>> {
+  if (isDataset(source)) return elementsOf(source);
+  if (typeof source !== 'function') {
+    throw invalid(
+      'The source is read twice, so it must be a tf.data.Dataset or a function that returns a new ' +
+        `iterable of batches; received ${show(source)}.`,
+    );
+  }
+  const batches = await source();
+  if (batches?.[Symbol.asyncIterator] || batches?.[Symbol.iterator]) return batches;
+  throw invalid(`The source must return an iterable of batches; received ${show(batches)}.`);
+}
+
+/** A batch may be used only until the next is asked for. */
+export async function* readBatches(
+  source: unknown,
+  signal?: AbortSignal,
+): AsyncGenerator<OpenBatch> {
+  let rows = 0;
+  for await (const element of await start(source)) {
+    await checkpoint(signal);
+    const batch = await openBatch(element, rows);
+    rows += batch.x.rows;
+    if (batch.x.rows > 0) yield batch;
+  }
+}

@@ -1,0 +1,114 @@
+// What is kept of each row of a stream besides its features: target, weight and query.
+import { EnsembleError } from '../../core/errors.js';
+import { isDate, toScalar } from '../cells.js';
+import type { RowValues } from '../dataset.js';
+import { filterRows, type RowSelection } from '../rows.js';
+import { readLabel, type Values } from '../targets.js';
+import { type ClassWeight, namedWeights } from '../weights.js';
+import type { OpenBatch } from './batches.js';
+
+const PAGE_BITS = 16;
+const PAGE_CELLS = 2 ** PAGE_BITS;
+
+interface Page {
+  /** Float32 until a value needs more. */
+  numbers: Float32Array | Float64Array;
+  /** 1 where the number is an index into `others`. */
+  isOther?: Uint8Array;
+}
+
+/** The values of many batches as one, off the JavaScript heap. */
+class ValueLog implements Values {
+  readonly name: string;
+  readonly width?: number;
+  rows = 0;
+  private readonly pages: Page[] = [];
+  private readonly others: unknown[] = [];
+  private readonly codes = new Map<unknown, number>();
+
+  constructor({ name, width }: Values) {
+    this.name = name;
+    this.width = width;
+  }
+
+  append(values: Values): void {
+    const { width = 1 } = this;
+    if ((values.width ?? 1) !== width) {
+      throw new EnsembleError(
+        'INVALID_DATA',
+        `Row ${this.rows} of ${this.name} has ${values.width ?? 1} values, but row 0 has ${width}.`,
+      );
+    }
+    for (let row = 0, at = this.rows * width; row < values.rows; row++) {
+      for (let column = 0; column < width; column++) this.write(at++, values.read(row, column));
+    }
+    this.rows += values.rows;
+  }
+
+  read(row: number, column: number): unknown {
+    const at = row * (this.width ?? 1) + column;
+    const { numbers, isOther } = this.pages[at >>> PAGE_BITS];
+    const value = numbers[at % PAGE_CELLS];
+    return isOther?.[at % PAGE_CELLS] ? this.others[value] : value;
+  }
+
+  private write(at: number, cell: unknown): void {
+    if (at % PAGE_CELLS === 0) this.pages.push({ numbers: new Float32Array(PAGE_CELLS) });
+    const page = this.pages[at >>> PAGE_BITS];
+    const isNumber =
+      typeof cell === 'number' ||
+      isDate(cell) ||
+      (typeof cell === 'bigint' && Number.isSafeInteger(Number(cell)));
+    const value = isNumber ? Number(cell) : this.codeOf(cell);
+    if (!isNumber) {
+      page.isOther ??= new Uint8Array(PAGE_CELLS);
+      page.isOther[at % PAGE_CELLS] = 1;
+    }
+    if (page.numbers.BYTES_PER_ELEMENT === 4 && Math.fround(value) !== value)
+      page.numbers = new Float64Array(page.numbers);
+    page.numbers[at % PAGE_CELLS] = value;
+  }
+
+  private codeOf(cell: unknown): number {
+    if (!this.codes.has(cell)) this.codes.set(cell, this.others.push(cell) - 1);
+    return this.codes.get(cell) ?? NaN;
+  }
+}
+
+export class RowLog implements RowValues {
+  readonly y: ValueLog;
+  readonly sampleWeight?: ValueLog;
+  readonly group?: ValueLog;
+  private readonly classWeights?: ReturnType<typeof namedWeights>;
+
+  /** Empty, for batches like `first`. */
+  constructor(first: OpenBatch, classWeight?: ClassWeight) {
+    this.y = new ValueLog(first.y);
+    this.sampleWeight = first.sampleWeight && new ValueLog(first.sampleWeight);
+    this.group = first.group && new ValueLog(first.group);
+    if (classWeight && classWeight !== 'balanced') this.classWeights = namedWeights(classWeight);
+  }
+
+  /** Returns the batch's rows whose weight is not 0. */
+  append(batch: OpenBatch): RowSelection {
+    const { rows, firstRow } = batch.x;
+    for (const name of ['y', 'sampleWeight', 'group'] as const) {
+      const values = batch[name];
+      if (Boolean(values) !== Boolean(this[name])) {
+        throw new EnsembleError(
+          'INVALID_DATA',
+          `Every batch must have ${name}, or none; the one from row ${firstRow} differs from the first.`,
+        );
+      }
+      if (values) this[name]?.append(values);
+    }
+    if (!this.sampleWeight && !this.classWeights) return { count: rows };
+    return filterRows({ count: rows }, (row) => this.counts(firstRow + row));
+  }
+
+  private counts(row: number): boolean {
+    if (this.sampleWeight && toScalar(this.sampleWeight.read(row, 0)) === 0) return false;
+    const { classWeights } = this;
+    return classWeights?.given.get(classWeights.keyOf(readLabel(this.y, row))) !== 0;
+  }
+}

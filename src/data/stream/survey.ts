@@ -1,0 +1,179 @@
+// What the first read of a stream learns of x: its features, and a sample to place the bins.
+import { EnsembleError, show } from '../../core/errors.js';
+import { clamp } from '../../core/math.js';
+import { type Random, randomStream } from '../../core/random.js';
+import { SAMPLE_ROWS } from '../bins.js';
+import { isDate, toScalar } from '../cells.js';
+import { Encoder } from '../encoder.js';
+import { inputRow, type RowSelection } from '../rows.js';
+import { categoryFeature, checkColumnCount, findColumns, type SchemaOptions } from '../schema.js';
+import { openSource, type Source, type SourceColumn } from '../source.js';
+import type { Feature, Label, Matrix } from '../types.js';
+
+/** A wide table has fewer rows in its sample. */
+const SAMPLE_CELLS = 2 ** 24;
+const FEWEST_SAMPLE_ROWS = 4096;
+/** A column's numbers are counted up to this many distinct ones, in case text follows them. */
+const MOST_COUNTED_NUMBERS = 2 ** 13;
+
+class ColumnSurvey {
+  readonly name: string;
+  /** [capacity] by slot of the reservoir. */
+  readonly sample: Float64Array;
+  private type: Feature['type'];
+  private counts?: Map<Label, number> = new Map();
+
+  constructor(name: string, isMarked: boolean, capacity: number, filled: number) {
+    this.name = name;
+    this.type = isMarked ? 'category' : 'number';
+    this.sample = new Float64Array(capacity).fill(NaN, 0, filled);
+  }
+
+  count(column: SourceColumn, rows: RowSelection, firstRow: number): void {
+    for (let position = 0; position < rows.count; position++) {
+      if (column.numeric && !this.counts) return;
+      const row = inputRow(rows, position);
+      const cell = column.read(row);
+      if (typeof cell === 'string' || typeof cell === 'boolean') {
+        if (!this.counts) throw this.lateCategory(cell, firstRow + row);
+        this.type = 'category';
+      } else if (this.type === 'number' && isDate(cell)) this.type = 'date';
+      const { counts } = this;
+      const value = toScalar(cell);
+      if (!counts || value === undefined || Number.isNaN(value)) continue;
+      counts.set(value, (counts.get(value) ?? 0) + 1);
+      if (this.type !== 'category' && counts.size > MOST_COUNTED_NUMBERS) this.counts = undefined;
+    }
+  }
+
+  feature(maxBins: number, rows: number): Feature {
+    const { name, type, counts } = this;
+    return type === 'category' && counts
+      ? categoryFeature(name, counts, maxBins, rows)
+      : { name, type };
+  }
+
+  private lateCategory(cell: Label, row: number): EnsembleError {
+    return new EnsembleError(
+      'INVALID_DATA',
+      `Row ${row} of column ${show(this.name)} holds ${show(cell)}, after more than ` +
+        `${MOST_COUNTED_NUMBERS} distinct numbers. Use null for a missing value, or name the ` +
+        'column in categoricalFeatures.',
+    );
+  }
+}
+
+export class Survey {
+  private readonly options: SchemaOptions;
+  private readonly known?: Encoder;
+  private readonly random: Random;
+  private readonly columns = new Map<string, ColumnSurvey>();
+  /** The features of `known` that no batch has had. */
+  private readonly absent: Set<string>;
+  /** [capacity] where each sampled row stands among the rows that count. */
+  private positions = new Int32Array();
+  private rows = 0;
+  private form?: string;
+
+  /** With `known`, the features are those of an existing model. */
+  constructor(options: SchemaOptions, seed: number, known?: Encoder) {
+    this.options = options;
+    this.known = known;
+    this.random = randomStream(seed, 'bins');
+    this.absent = new Set(known?.features.map(({ name }) => name));
+  }
+
+  async add(source: Source, rows: RowSelection): Promise<void> {
+    const form = source.positional ? `${source.positional.length} values` : 'named columns';
+    this.form ??= form;
+    if (form !== this.form) {
+      throw new EnsembleError(
+        'INVALID_DATA',
+        `Row ${source.firstRow} of x has ${form}, but row 0 has ${this.form}.`,
+      );
+    }
+    for (const name of this.absent) {
+      if (source.positional || source.column(name)) this.absent.delete(name);
+    }
+    if (rows.count === 0) return;
+    if (!this.known) return this.take(source, rows);
+    const coded = await this.known.encode(source, { absentFeatures: 'missing' }, rows);
+    this.take(openSource(coded), { count: rows.count });
+  }
+
+  /** `weights` are those of the rows that count. */
+  finish(weights?: Float32Array): { encoder: Encoder; x: Matrix; weights?: Float32Array } {
+    const columns = [...this.columns.values()];
+    const positions = this.positions.subarray(0, this.rows);
+    const data = new Float64Array(positions.length * columns.length);
+    for (const [index, { sample }] of columns.entries()) {
+      for (let slot = 0; slot < positions.length; slot++)
+        data[slot * columns.length + index] = sample[slot];
+    }
+    return {
+      encoder: this.encoder(columns),
+      x: { data, shape: [positions.length, columns.length] },
+      weights: weights && Float32Array.from(positions, (position) => weights[position]),
+    };
+  }
+
+  private encoder(columns: ColumnSurvey[]): Encoder {
+    const [absent] = this.absent;
+    if (absent !== undefined) {
+      throw new EnsembleError(
+        'INVALID_DATA',
+        `Feature ${show(absent)} is absent from every row of x.`,
+      );
+    }
+    if (this.known) return this.known;
+    const { categoricalFeatures = [], maxBins } = this.options;
+    checkColumnCount(columns.length);
+    findColumns('categoricalFeatures', [...this.columns.keys()], categoricalFeatures);
+    return new Encoder(columns.map((column) => column.feature(maxBins, this.rows)));
+  }
+
+  private take(source: Source, rows: RowSelection): void {
+    this.addColumns(source.names(rows));
+    const picks = this.pick(rows);
+    for (const [index, survey] of [...this.columns.values()].entries()) {
+      const column = source.positional?.[index] ?? source.column(survey.name);
+      if (column && !this.known) survey.count(column, rows, source.firstRow);
+      for (let at = 0; at < picks.length; at += 2) {
+        const value = toScalar(column?.read(picks[at]));
+        survey.sample[picks[at + 1]] = typeof value === 'number' ? value : NaN;
+      }
+    }
+  }
+
+  private addColumns(names: readonly string[]): void {
+    const { columns } = this;
+    const added = names.filter((name) => !columns.has(name));
+    if (added.length > 0) checkColumnCount(columns.size + added.length);
+    if (this.rows === 0) {
+      const capacity = Math.floor(SAMPLE_CELLS / names.length);
+      this.positions = new Int32Array(clamp(capacity, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS));
+    }
+    const marks = this.options.categoricalFeatures ?? [];
+    for (const name of added) {
+      const isMarked = marks.includes(name) || marks.includes(columns.size);
+      columns.set(name, new ColumnSurvey(name, isMarked, this.positions.length, this.rows));
+    }
+  }
+
+  /**
+   * Pairs of a batch's row and the slot that it takes. In a reservoir every row is as likely to end
+   * up as any other, whatever their order, and until it is full it holds them all, in order.
+   */
+  private pick(rows: RowSelection): number[] {
+    const { positions } = this;
+    const picks: number[] = [];
+    for (let position = 0; position < rows.count; position++) {
+      const seen = this.rows++;
+      const slot = seen < positions.length ? seen : Math.floor(this.random() * this.rows);
+      if (slot >= positions.length) continue;
+      positions[slot] = seen;
+      picks.push(inputRow(rows, position), slot);
+    }
+    return picks;
+  }
+}

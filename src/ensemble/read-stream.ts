@@ -1,0 +1,114 @@
+// The two reads of `fitDataset`: one settles the features and their bins, and one bins the rows.
+import { EnsembleError } from '../core/errors.js';
+import { allocateTable, streamedDataset } from '../data/binned-rows.js';
+import type { FeatureBins } from '../data/bins.js';
+import { type Dataset, readRows } from '../data/dataset.js';
+import type { Encoder } from '../data/encoder.js';
+import { readBatches } from '../data/stream/batches.js';
+import { RowLog } from '../data/stream/row-log.js';
+import { Survey } from '../data/stream/survey.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
+import { activeBackend } from '../engine/backend.js';
+import { loadBinning, selectEngine, selectThreads } from '../engine/select.js';
+import { keepSplits } from '../tree/keep-splits.js';
+import { checkGroup } from './base.js';
+import type { Reading } from './fit.js';
+import type { FitSession } from './session.js';
+
+/** Small batches are gathered into pieces of this many cells, and binned together. */
+const CELLS_PER_PIECE = 2 ** 19;
+
+interface Plan {
+  readonly encoder: Encoder;
+  readonly features: readonly FeatureBins[];
+  readonly inputRows: number;
+  readonly threads: number;
+}
+
+function scoreColumns(target: AnyTarget): number {
+  return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
+}
+
+async function planBins<Target extends AnyTarget>(
+  source: unknown,
+  { task, schema, readTarget, init, boosts }: Reading<Target>,
+  { options, signal }: FitSession,
+): Promise<Plan> {
+  const survey = new Survey(schema, options.seed, init?.encoder);
+  let log: RowLog | undefined;
+  for await (const batch of readBatches(source, signal)) {
+    if (!log) checkGroup(task, batch.group);
+    log ??= new RowLog(batch, schema.classWeight);
+    const rows = log.append(batch);
+    // A target of the wrong kind need not wait for the end of the stream.
+    if (batch.x.firstRow === 0) readTarget(log.y, rows);
+    await survey.add(batch.x, rows);
+  }
+  if (!log) throw new EnsembleError('INVALID_DATA', 'The source has no rows.');
+  const { rows, inputRows, target, weights } = readRows(log, schema.classWeight, readTarget);
+  const sample = survey.finish(weights);
+  const { encoder } = sample;
+
+  const { checkTrainingFits, findSampleBins } = await loadBinning();
+  const columns = boosts ? scoreColumns(target) : 0;
+  const job = { kind: 'fit', size: rows * encoder.features.length * (columns || 1) } as const;
+  if (selectEngine(options.engine, job).name === 'simd')
+    checkTrainingFits(rows, encoder.features.length, columns);
+  const threads = selectThreads(options.threads, job);
+  const { maxBins } = schema;
+  const bins = await findSampleBins(sample, { maxBins, seed: options.seed, threads, signal });
+  const features = init ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
+  return { encoder, features, inputRows, threads };
+}
+
+function changed(first: number, second: string | number): EnsembleError {
+  return new EnsembleError(
+    'INVALID_DATA',
+    `The source gave ${first} rows on its first read and ${second} on its second. Each read must ` +
+      'start afresh and give the same rows, in any order.',
+  );
+}
+
+export async function readStream<Target extends AnyTarget>(
+  source: unknown,
+  reading: Reading<Target>,
+  session: FitSession,
+): Promise<Dataset<Target>> {
+  const { encoder, features, inputRows, threads } = await planBins(source, reading, session);
+  const { signal } = session;
+  const { classWeight } = reading.schema;
+  const { binMatrix } = await loadBinning();
+  // A booster hands its bins to an engine once. WebGPU cannot upload from a buffer that can shrink.
+  const table = allocateTable(inputRows, features, reading.boosts && activeBackend() !== 'webgpu');
+  const width = features.length;
+  const piece = new Float64Array(Math.ceil(CELLS_PER_PIECE / width) * width);
+  let [cells, bytes] = [0, 0];
+  const flush = async (): Promise<void> => {
+    const x = { data: piece.subarray(0, cells), shape: [cells / width, width] } as const;
+    const { bins } = await binMatrix(x, features, { threads, signal });
+    table.bins.set(bins, bytes);
+    [cells, bytes] = [0, bytes + bins.length];
+  };
+
+  // Targets and weights come from this read too, since its order may differ from the first's.
+  let log: RowLog | undefined;
+  for await (const batch of readBatches(source, signal)) {
+    if (batch.x.firstRow + batch.x.rows > inputRows) throw changed(inputRows, 'more');
+    log ??= new RowLog(batch, classWeight);
+    const rows = log.append(batch);
+    const { data } = await encoder.encode(batch.x, { absentFeatures: 'missing', signal }, rows);
+    for (let at = 0; at < data.length; ) {
+      const part = data.subarray(at, at + piece.length - cells);
+      piece.set(part, cells);
+      [at, cells] = [at + part.length, cells + part.length];
+      if (cells === piece.length) await flush();
+    }
+  }
+  if (log?.y.rows !== inputRows) throw changed(inputRows, log?.y.rows ?? 0);
+  if (cells > 0) await flush();
+  const rest = readRows(log, classWeight, reading.readTarget);
+  return streamedDataset(
+    { ...rest, encoder },
+    { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) },
+  );
+}

@@ -1,0 +1,32 @@
+import { indices, spans } from '../core/math.js';
+import { isStreamed, rowsForTrees } from '../data/binned-rows.js';
+import type { Dataset } from '../data/dataset.js';
+import { subsetMatrix } from '../data/subset.js';
+import type { Matrix } from '../data/types.js';
+import { valuesDuringFit } from './members/member.js';
+import type { Predictor } from './predictor.js';
+import type { FitSession } from './session.js';
+
+const CELLS_PER_PIECE = 2 ** 20;
+
+/** The values of a member of this fit on some rows, or on all. Bins are decoded a piece at a time. */
+export async function valuesOnRows(
+  member: Pick<Predictor, 'predict' | 'dispose'>,
+  data: Dataset<unknown>,
+  session: FitSession,
+  rows?: Int32Array,
+): Promise<Matrix> {
+  if (!isStreamed(data)) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
+  const all = rows ?? indices(data.rows);
+  const size = Math.ceil(CELLS_PER_PIECE / data.encoder.features.length);
+  let values = new Float64Array();
+  let width = 0;
+  for (const [start, end] of spans(all.length, size)) {
+    const x = rowsForTrees(data, all.subarray(start, end));
+    const piece = await valuesDuringFit(member, x, session);
+    width = piece.shape[1];
+    if (start === 0) values = new Float64Array(all.length * width);
+    values.set(piece.data, start * width);
+  }
+  return { data: values, shape: [all.length, width] };
+}
