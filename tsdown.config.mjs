@@ -2,7 +2,12 @@ import { defineConfig } from 'tsdown';
 
 export default defineConfig([
   {
-    entry: { index: 'src/index.ts', layers: 'src/layers/index.ts', node: 'src/node/index.ts' },
+    entry: {
+      index: 'src/index.ts',
+      interop: 'src/interop/index.ts',
+      layers: 'src/layers/index.ts',
+      node: 'src/node/index.ts',
+    },
     format: ['esm', 'cjs'],
     platform: 'neutral',
     target: 'es2022',

@@ -1,0 +1,168 @@
+// What every importer shares: its options, and the way from trees to an estimator.
+import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
+import { checkOptions, isRecord, type Rules, rule } from '../core/options.js';
+import { MAX_FEATURES } from '../data/schema.js';
+import type { Feature, Label, Task } from '../data/types.js';
+import type { AnyClassifier } from '../ensemble/classifier.js';
+import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
+import type { AnyRanker } from '../ensemble/ranker.js';
+import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
+import { countCategories, writeAdditiveModel } from '../format/forest.js';
+import { writeModel } from '../format/model.js';
+import { LINKS, type LinkName } from '../loss/link.js';
+import type { Tree } from '../tree/tree.js';
+
+export interface ImportOptions<L extends Label = Label> {
+  /** Checks the result and narrows its type. */
+  readonly task?: Task;
+  /** A classifier's labels, in the order of the model's outputs. */
+  readonly classes?: readonly L[];
+  /** One for each input column. Default: the file's, or else f0, f1, … */
+  readonly featureNames?: readonly string[];
+  /** By feature name, its categories in the order of their codes. */
+  readonly categories?: Readonly<Record<string, readonly Label[]>>;
+}
+
+/** A function from a `File` to a model, whose type `task` narrows. */
+export interface Importer<File> {
+  <L extends Label = Label>(
+    file: File,
+    options: ImportOptions<L> & { task: 'classification' },
+  ): AnyClassifier<L>;
+  <Y extends RegressionValue = number>(
+    file: File,
+    options: ImportOptions & { task: 'regression' },
+  ): AnyRegressor<Y>;
+  (file: File, options: ImportOptions & { task: 'ranking' }): AnyRanker;
+  (file: File, options?: ImportOptions): AnyModel;
+}
+
+export interface ImportedModel {
+  readonly task: Task;
+  /** From `importedFeatures`. */
+  readonly features: readonly Feature[];
+  /** The file's own labels. Default 0, 1, … */
+  readonly classes?: readonly Label[];
+  /** Tree t adds to the outputs from (t mod groups) · leafWidth on. */
+  readonly trees: readonly Tree[];
+  readonly groups: number;
+  /** [groups · leafWidth] */
+  readonly baseline: readonly number[];
+  readonly link: LinkName;
+  /** Whether it is a forest, of one group, whose trees are averaged. */
+  readonly average?: boolean;
+  /** Default: whether there are several outputs. */
+  readonly multiOutput?: boolean;
+  /** The estimator's options, such as `loss`. */
+  readonly options?: object;
+}
+
+function isList(value: unknown, types: readonly string[]): boolean {
+  return (
+    Array.isArray(value) &&
+    new Set(value).size === value.length &&
+    [...value].every((item) => types.includes(typeof item) && !Number.isNaN(item))
+  );
+}
+
+const isLabels = (value: unknown): boolean => isList(value, ['string', 'number', 'boolean']);
+
+const RULES: Rules<ImportOptions> = {
+  ...LOAD_RULES,
+  classes: rule('an array of distinct labels', isLabels),
+  featureNames: rule('an array of distinct strings', (value) => isList(value, ['string'])),
+  categories: rule(
+    'an object with an array of distinct categories for each feature name',
+    (value) => isRecord(value) && !(value instanceof Map) && Object.values(value).every(isLabels),
+  ),
+};
+
+function checkLength(option: string, given: readonly unknown[] | undefined, length: number): void {
+  if (!given || given.length === length) return;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    `Option ${option} must have ${length} entries for this model; received ${given.length}.`,
+  );
+}
+
+/** The `count` features that the file describes in `own`, if at all, with the options applied. */
+export function importedFeatures(
+  count: number,
+  { featureNames, categories = {} }: ImportOptions,
+  own: readonly (Partial<Feature> | undefined)[] = [],
+): Feature[] {
+  if (!Number.isInteger(count) || count < 1 || count > MAX_FEATURES) {
+    throw new EnsembleError(
+      count > MAX_FEATURES ? 'LIMIT_EXCEEDED' : 'INVALID_MODEL',
+      `A model must have from 1 to ${MAX_FEATURES} features; this one has ${show(count)}.`,
+    );
+  }
+  checkLength('featureNames', featureNames, count);
+  const unused = new Map(Object.entries(categories));
+  const features = Array.from({ length: count }, (_, index): Feature => {
+    const name = featureNames?.[index] ?? own[index]?.name ?? `f${index}`;
+    const levels = unused.get(name) ?? own[index]?.categories;
+    unused.delete(name);
+    return levels
+      ? { name, type: 'category', categories: levels }
+      : { name, type: own[index]?.type ?? 'number' };
+  });
+  if (unused.size === 0) return features;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    `Option categories names ${show([...unused.keys()][0])}, which is none of the model's features.`,
+  );
+}
+
+const SUFFIXES = { classification: 'Classifier', regression: 'Regressor', ranking: 'Ranker' };
+
+/** Goes through the saved form, so that an import is checked as a loaded model is. */
+function importedModel(imported: ImportedModel, options: ImportOptions): AnyModel {
+  const { task, features, trees, groups, baseline, link, average } = imported;
+  const width = LINKS[link].width(baseline.length);
+  let classes: readonly Label[] | undefined;
+  if (task === 'classification') {
+    checkLength('classes', options.classes, width);
+    classes = options.classes ?? imported.classes ?? Array.from({ length: width }, (_, k) => k);
+  } else if (options.classes) {
+    const message = `Option classes needs a classifier, but this is a ${task} model.`;
+    throw new EnsembleError('INVALID_OPTION', message);
+  }
+  const forest = {
+    trees,
+    groups,
+    leafWidth: baseline.length / groups,
+    categoryCounts: countCategories(features),
+    votes: average ? { hard: false, weights: trees.map(() => 1) } : undefined,
+  };
+  const json = writeModel({
+    estimator: `${average ? 'RandomForest' : 'GradientBoosting'}${SUFFIXES[task]}`,
+    options: { ...(average && classes && { voting: 'soft' }), ...imported.options },
+    features,
+    outputs: { classes, width, multiOutput: imported.multiOutput ?? width > 1 },
+    summary: {},
+    model: writeAdditiveModel({ forest, baseline, link }),
+  });
+  try {
+    return fromJSON(json);
+  } catch (error) {
+    return rethrowFrom('the converted model')(error);
+  }
+}
+
+/** The public function `name`, around a reader of one format. */
+export function importer<File>(
+  name: string,
+  read: (file: File, options: ImportOptions) => ImportedModel,
+): Importer<File> {
+  const run = (file: File, given: ImportOptions = {}): AnyModel => {
+    const options = checkOptions(name, RULES, given);
+    const imported = read(file, options);
+    if (!options.task || options.task === imported.task) return importedModel(imported, options);
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `Expected a ${options.task} model, but this is a ${imported.task} model.`,
+    );
+  };
+  return run as Importer<File>;
+}

@@ -1,0 +1,2 @@
+export type { ImportOptions } from './imported.js';
+export { exportOnnx } from './onnx/export.js';

@@ -1,0 +1,144 @@
+// From another library's nodes and comparisons to ours.
+import { EnsembleError, show } from '../core/errors.js';
+import { largest } from '../core/math.js';
+import { allocateTree, setWords, type Tree } from '../tree/tree.js';
+
+/** Each is 0 if the file does not say. */
+interface Statistics {
+  readonly count?: number;
+  readonly weight?: number;
+  readonly gain?: number;
+}
+
+export interface ForeignLeaf extends Statistics {
+  /** [leafWidth] */
+  readonly value: ArrayLike<number>;
+}
+
+export interface ForeignSplit extends Statistics {
+  readonly feature: number;
+  /** Indices in the same list of nodes. */
+  readonly left: number;
+  readonly right: number;
+  readonly missingLeft: boolean;
+  /** For a number feature: float64 `x <= threshold` goes left. */
+  readonly threshold?: number;
+  /** For a category feature: the codes that go left or, with `codesGoRight`, right. */
+  readonly codes?: readonly number[];
+  readonly codesGoRight?: boolean;
+  readonly value?: ArrayLike<number>;
+}
+
+export type ForeignNode = ForeignLeaf | ForeignSplit;
+
+/** A set takes a bit for every code up to its largest. */
+export const MAX_CATEGORY_CODE = 2 ** 20 - 1;
+
+const single = new Float32Array(1);
+const singleBits = new Int32Array(single.buffer);
+const double = new Float64Array(1);
+const doubleBits = new BigInt64Array(double.buffer);
+
+/** The float32 before `value`, which must be a float32 above -Infinity. */
+function previousFloat32(value: number): number {
+  single[0] = value === 0 ? -0 : value;
+  singleBits[0] += singleBits[0] < 0 ? 1 : -1;
+  return single[0];
+}
+
+/** The t for which float64 `x <= t` exactly when `x < bound`. Nothing is below -Infinity. */
+export function float64Below(bound: number): number {
+  if (!(bound > -Infinity)) return bound;
+  double[0] = bound === 0 ? -0 : bound;
+  doubleBits[0] += doubleBits[0] < 0n ? 1n : -1n;
+  return double[0];
+}
+
+export function floorToFloat32(value: number): number {
+  const rounded = Math.fround(value);
+  return rounded > value ? previousFloat32(rounded) : rounded;
+}
+
+/** The t for which float64 `x <= t` exactly when `Math.fround(x) <= bound`. */
+export function float32AtMost(bound: number): number {
+  const low = floorToFloat32(bound);
+  if (!(low < Infinity)) return low;
+  // Overflow rounds as if the infinities stood at ±2¹²⁸.
+  const high = Math.min(-previousFloat32(-low), 2 ** 128);
+  const middle = (Math.max(low, -(2 ** 128)) + high) / 2;
+  return Math.fround(middle) <= low ? middle : float64Below(middle);
+}
+
+/** The t for which float64 `x <= t` exactly when `Math.fround(x) < bound`, if that is above -Infinity. */
+export function float32Below(bound: number): number {
+  return float32AtMost(float64Below(bound));
+}
+
+function appendSet(sets: number[], { codes = [], codesGoRight }: ForeignSplit, path: string): void {
+  for (const code of codes) {
+    if (Number.isInteger(code) && code >= 0 && code <= MAX_CATEGORY_CODE) continue;
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `In ${path}, a category must be an integer from 0 to ${MAX_CATEGORY_CODE}; received ${show(code)}.`,
+    );
+  }
+  // One bit more stands for every later category.
+  const bits = Math.max(largest(codes), -1) + 2;
+  const words = new Uint32Array(setWords(bits) - 1);
+  for (const code of codes) words[code >> 5] |= 1 << (code & 31);
+  sets.push(bits);
+  for (const word of words) sets.push(codesGoRight ? ~word >>> 0 : word);
+}
+
+/**
+ * The tree under `nodes[0]`, without the nodes that it does not reach. `path` names it in errors,
+ * as in "tree 3 of the ONNX model". Features and values are checked later, by `importedModel`.
+ */
+export function buildTree(nodes: readonly ForeignNode[], leafWidth: number, path: string): Tree {
+  const order: number[] = [];
+  const reached = new Uint8Array(nodes.length);
+  const reach = (index: number): void => {
+    if (!Number.isInteger(index) || !nodes[index])
+      throw new EnsembleError('INVALID_MODEL', `In ${path}, there is no node ${show(index)}.`);
+    if (reached[index]) {
+      const message = `In ${path}, node ${index} is in a cycle or has two parents.`;
+      throw new EnsembleError('INVALID_MODEL', message);
+    }
+    reached[index] = 1;
+    order.push(index);
+  };
+  reach(0);
+  for (const index of order) {
+    const node = nodes[index];
+    if (!('feature' in node)) continue;
+    reach(node.left);
+    reach(node.right);
+  }
+
+  const tree = allocateTree(order.length, leafWidth);
+  const sets: number[] = [];
+  let nextChild = 1;
+  for (const [at, index] of order.entries()) {
+    const node = nodes[index];
+    if (node.value)
+      for (let k = 0; k < leafWidth; k++) tree.value[at * leafWidth + k] = node.value[k];
+    tree.count[at] = node.count ?? 0;
+    tree.weight[at] = node.weight ?? 0;
+    if (!('feature' in node)) continue;
+    // An Int32Array would turn a bad index into a good one.
+    if (node.feature !== (node.feature | 0) || node.feature < 0) {
+      const message = `In ${path}, node ${index} tests feature ${show(node.feature)}.`;
+      throw new EnsembleError('INVALID_MODEL', message);
+    }
+    tree.feature[at] = node.feature;
+    tree.left[at] = nextChild;
+    nextChild += 2;
+    tree.missingLeft[at] = Number(node.missingLeft);
+    tree.gain[at] = node.gain ?? 0;
+    if (node.codes) {
+      tree.setStart[at] = sets.length;
+      appendSet(sets, node, path);
+    } else tree.threshold[at] = node.threshold ?? NaN;
+  }
+  return { ...tree, sets: Uint32Array.from(sets) };
+}
