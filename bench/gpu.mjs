@@ -99,6 +99,8 @@ for (const name of names) {
   if (!generated.has(key)) generated.set(key, split(generate(WORKLOADS[name])));
   for (const engine of flags['no-simd'] ? ['webgpu'] : ['webgpu', 'simd']) {
     rows.push(await measure(name, engine, generated.get(key)));
+    // A long run that is cut short still leaves its figures.
+    console.log(JSON.stringify(rows.at(-1)));
   }
   if (device.features.has('timestamp-query')) await profile(name, generated.get(key));
 }

@@ -1,12 +1,14 @@
 // The page's side of bench/webgl.mjs.
 import '@tensorflow/tfjs-backend-webgl';
 import * as tf from '@tensorflow/tfjs-core';
+import { InferenceSession, Tensor } from 'onnxruntime-web/wasm';
 import { deviceValues } from '../src/engine/float32.js';
 import { ResidentForest } from '../src/engine/resident-forest.js';
 import { traverse as stockOps } from '../src/engine/tensor/traverse.js';
 import { traverse as fused } from '../src/engine/tensor/webgl/traverse.js';
 import { internals } from '../src/ensemble/base.js';
 import { GradientBoostingRegressor } from '../src/index.js';
+import { exportOnnx } from '../src/interop/index.js';
 import { normalData } from '../test/helpers/data.js';
 
 function onWebGL(traverse) {
@@ -30,6 +32,11 @@ const CONTENDERS = {
   'WebGL, stock ops': onWebGL(stockOps),
   'WebGL, fused kernel': onWebGL(fused),
   'simd, one thread': (model, x) => () => model.predictSync(x),
+  // It has no GPU kernel for trees. The page is not isolated, so it too has one thread.
+  async 'onnxruntime-web, one thread'(model, { data, shape }) {
+    const session = await InferenceSession.create(exportOnnx(model));
+    return async () => (await session.run({ input: new Tensor(data, shape) })).values.data;
+  },
 };
 
 export async function compare({ rows, features, trees, leaves, repeats }) {

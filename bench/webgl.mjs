@@ -19,7 +19,10 @@ const job = {
   leaves: 31,
 };
 
-const browser = await openModule(new URL('./webgl-page.mjs', import.meta.url));
+const browser = await openModule(new URL('./webgl-page.mjs', import.meta.url), {
+  // For onnxruntime's WebAssembly binary.
+  folder: 'node_modules/onnxruntime-web/dist',
+});
 const { driver, results } = await browser.call('compare', job).finally(browser.close);
 console.log(
   `${job.rows} rows of ${job.features} features, ${job.trees} trees of ${job.leaves} leaves`,

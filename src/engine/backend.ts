@@ -23,7 +23,7 @@ export async function requireBackend(): Promise<void> {
   // The name is a variable so that bundlers leave it alone.
   const name = '@tensorflow/tfjs';
   try {
-    if (!hasBackends()) await import(/* @vite-ignore */ name);
+    if (!hasBackends()) await import(/* @vite-ignore */ /* webpackIgnore: true */ name);
     await tf.ready();
   } catch (cause) {
     throw new EnsembleError(

@@ -8,14 +8,14 @@ import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, type Objective } from './
 const MIN_PRIOR = 1e-15;
 
 /** In log-odds. Where a leaf is confidently wrong its hessian is near 0, and −G/H would overshoot without end. */
-const MAX_STEP = 10;
+const MAX_UPDATE = 10;
 
 /** −ln p(y), with p(1) = sigmoid(raw) */
 export const binaryLogLoss: Loss = {
   kernel: 'binaryLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
-  maxStep: MAX_STEP,
+  maxUpdate: MAX_UPDATE,
   derivatives(y, raw) {
     // With sign = ±1, the other class's probability keeps its digits where p − y would cancel.
     const sign = tf.sub(1, tf.mul(y, 2));
@@ -50,7 +50,7 @@ export const softmaxLogLoss: Loss = {
   kernel: 'softmaxLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
-  maxStep: MAX_STEP,
+  maxUpdate: MAX_UPDATE,
   derivatives(y, raw) {
     const { exp, total } = softmaxTerms(raw);
     const p = tf.div(exp, total);

@@ -19,6 +19,8 @@ export interface Loss {
   parameters?(column: number): readonly number[];
   /** Bounds |G/H| for a loss whose Newton step can overshoot by far. */
   readonly maxStep?: number;
+  /** The same after the learning rate, so that a small rate is not slowed further. */
+  readonly maxUpdate?: number;
   /** The least hessian sum that a leaf may have, for rows of weight 1. */
   readonly minHessian: number;
   /** Whether each row's hessian is 1, so that a node's hessian sum is its weight. */
@@ -52,6 +54,7 @@ export function withUnitHessian(loss: Loss): Loss {
   return {
     ...loss,
     maxStep: undefined,
+    maxUpdate: undefined,
     minHessian: 0,
     unitHessian: true,
     derivatives: (y, raw) => ({

@@ -6,7 +6,7 @@ export type BackendName = 'cpu' | 'wasm' | 'tensorflow' | 'webgpu';
 
 /** The name is a variable so that compilers and bundlers leave optional packages alone. */
 function load(name: string): Promise<Record<string, unknown>> {
-  return import(/* @vite-ignore */ name);
+  return import(/* @vite-ignore */ /* webpackIgnore: true */ name);
 }
 
 /** Dawn crashes the process if its instance is collected, so it lives on the global object. */

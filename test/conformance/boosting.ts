@@ -204,6 +204,14 @@ export function boostingCases(engine) {
       assert.deepEqual(model.predictSync(x), y);
     },
 
+    async 'moves the log-odds of a rare class by at most 10 in a round'() {
+      const y = range(200).map((row) => row === 0);
+      const options = { nEstimators: 1, minSamplesLeaf: 1, l2: 0, learningRate: 0.5 };
+      const model = await classify(options, column(range(200)), y);
+      // Unbounded, it would be 0.5 / p = 100.
+      assert.equal(Math.max(...model.tree(0).map(({ value }) => value[0])), 10);
+    },
+
     async 'learns something from 30 rows'() {
       const y = range(30).map((row) => row >= 12);
       const model = await classify({ nEstimators: 10 }, column(range(30)), y);

@@ -29,7 +29,7 @@ export async function boostOnce(
 ): Promise<{ trees: Tree[]; stepSize: number }> {
   const { learningRate, maxDepth = Infinity, minGain } = options;
   const { scales, loss, gradientUnits = scales.map(() => 1) } = task.objective;
-  const { maxStep = Infinity } = loss;
+  const maxStep = Math.min(loss.maxStep ?? Infinity, (loss.maxUpdate ?? Infinity) / learningRate);
   const searches = searchesLine(options);
 
   // Fit h to −g: weighted by the hessian in a Newton step, and by least squares for a line search.
