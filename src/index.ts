@@ -82,6 +82,10 @@ export {
   type VotingOptions,
   VotingRegressor,
 } from './ensemble/voting.js';
+export { type FeatureImportance, featureImportances } from './explain/importances.js';
+export { type PartialDependence, partialDependence } from './explain/partial-dependence.js';
+export { type PermutationImportance, permutationImportance } from './explain/permutation.js';
+export type { ShapValues } from './explain/shap.js';
 export type { ModelJSON } from './format/model.js';
 export type { CustomLoss } from './loss/custom.js';
 export { accuracy, confusionMatrix, f1 } from './metrics/labels.js';

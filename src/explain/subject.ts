@@ -1,0 +1,68 @@
+// What every explanation needs of a model.
+import { EnsembleError, show } from '../core/errors.js';
+import { downloadMatrix, isTensor } from '../data/matrix.js';
+import { openSource } from '../data/source.js';
+import type { Input, Matrix } from '../data/types.js';
+import { backendReady } from '../engine/backend.js';
+import type { Fitted } from '../ensemble/algorithm.js';
+import { internals, isOurs } from '../ensemble/base.js';
+import type { AnyModel } from '../ensemble/from-json.js';
+import type { PredictOptions } from '../ensemble/options.js';
+import type { Request } from '../ensemble/predictor.js';
+
+/** A model as it was when the call began, even if it is fitted again meanwhile. */
+export interface Subject extends Fitted {
+  /** For messages. */
+  readonly name: string;
+  readonly request: Request;
+}
+
+export function subjectOf(caller: string, model: AnyModel): Subject {
+  if (!isOurs(model)) {
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `${caller} takes a fitted model of this library; received ${show(model)}.`,
+    );
+  }
+  const fitted = model[internals].fitted();
+  const { name } = model[internals];
+  return {
+    ...fitted,
+    name: fitted.predictor.estimators ? `${name} of other estimators` : name,
+    request: { preferred: model.options.engine, threads: model.options.threads },
+  };
+}
+
+export async function codeRows(
+  { encoder }: Subject,
+  x: Input,
+  options: Pick<PredictOptions, 'absentFeatures' | 'signal'>,
+): Promise<Matrix> {
+  options.signal?.throwIfAborted();
+  return encoder.encode(openSource(isTensor(x) ? await downloadMatrix(x) : x), options);
+}
+
+/** Coded rows in a buffer of their own, to be changed and predicted again and again. */
+export async function workingCopy(
+  subject: Subject,
+  x: Input,
+  signal?: AbortSignal,
+): Promise<Matrix> {
+  const { data, shape } = await codeRows(subject, x, { signal });
+  if (shape[0] === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
+  const copy = { data: new Float64Array(data), shape };
+  await backendReady();
+  return copy;
+}
+
+export function readColumn({ data, shape: [rows, width] }: Matrix, column: number): Float64Array {
+  return new Float64Array(rows).map((_, row) => data[row * width + column]);
+}
+
+export function writeColumn(
+  { data, shape: [rows, width] }: Matrix,
+  column: number,
+  cell: (row: number) => number,
+): void {
+  for (let row = 0; row < rows; row++) data[row * width + column] = cell(row);
+}
