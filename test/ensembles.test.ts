@@ -485,3 +485,46 @@ describe('stacking', () => {
     spy.mockRestore();
   });
 });
+
+describe('members that hold tensors', () => {
+  const holder = (fits) => ({
+    ...custom(() => [0]),
+    clone: () => holder(fits),
+    async fit() {
+      if (fits.left-- === 0) throw new Error('out of luck');
+      this.held = tf.scalar(1);
+    },
+    dispose() {
+      this.held?.dispose();
+    },
+  });
+  const stack = (member) =>
+    new StackingRegressor({ estimators: [member], finalEstimator: member, cv: 3 });
+
+  test.each([
+    ['bagging', (member) => new BaggingRegressor({ estimator: member })],
+    ['stacking', stack],
+    [
+      'nested voting',
+      (member) =>
+        new VotingRegressor({
+          estimators: [
+            new BaggingRegressor({ estimator: member, nEstimators: 2 }),
+            new BaggingRegressor({ estimator: member }),
+          ],
+        }),
+    ],
+  ])('are disposed when a later one fails in %s', async (_, create) => {
+    const before = tf.memory().numTensors;
+    await expect(create(holder({ left: 4 })).fit(x, amount)).rejects.toThrow('out of luck');
+    expect(tf.memory().numTensors).toBe(before);
+  });
+
+  test('are disposed once their fold is done', async () => {
+    const before = tf.memory().numTensors;
+    const model = await stack(holder({ left: Infinity })).fit(x, amount);
+    expect(tf.memory().numTensors).toBe(before + 2);
+    model.dispose();
+    expect(tf.memory().numTensors).toBe(before);
+  });
+});

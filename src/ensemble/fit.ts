@@ -8,7 +8,7 @@ import { withClassWeight } from '../data/subset.js';
 import { type AnyTarget, alignTarget, type Values } from '../data/targets.js';
 import type { Task } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
-import type { Algorithm, Fitted, Trained } from './algorithm.js';
+import type { Algorithm, Extras, Fitted, Trained } from './algorithm.js';
 import { checkGroup, internals, isOurs, outputsOf } from './base.js';
 import type { ClassifierOptions, FitOptions } from './options.js';
 import { FitSession, type SessionOptions } from './session.js';
@@ -44,6 +44,21 @@ function fittedOn(
   { info }: FitSession,
 ): Fitted {
   return { ...trained, encoder, outputs: outputsOf(target), info };
+}
+
+async function train<Options, Target extends AnyTarget>(
+  algorithm: Algorithm<Options, Target>,
+  options: Options,
+  data: Dataset<Target>,
+  session: FitSession,
+  extras: Extras<Target>,
+): Promise<Fitted> {
+  try {
+    return fittedOn(data, await algorithm.train(data, options, session, extras), session);
+  } catch (error) {
+    for (const member of session.members) member.dispose();
+    throw error;
+  }
 }
 
 /** With `outputs`, on an existing model's classes. */
@@ -104,11 +119,7 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
   };
   const held =
     validation && (await readHeld({ ...validation, signal }).catch(rethrowFrom('validation')));
-  return fittedOn(
-    data,
-    await algorithm.train(data, options, session, { validation: held, init }),
-    session,
-  );
+  return train(algorithm, options, data, session, { validation: held, init });
 }
 
 /** As part of another estimator's fit, on its schema, classes and bins. */
@@ -119,6 +130,5 @@ export async function fitWithin<Options extends SessionOptions, Target extends A
   parent: FitSession,
 ): Promise<Fitted> {
   const data = withClassWeight(shared, options.classWeight);
-  const session = parent.forMember(options);
-  return fittedOn(data, await algorithm.train(data, options, session, {}), session);
+  return train(algorithm, options, data, parent.forMember(options), {});
 }

@@ -39,6 +39,8 @@ const MOST_LEAVES_FOR_A_DEVICE = 1024;
 export class FitSession {
   readonly signal?: AbortSignal;
   readonly options: SessionOptions;
+  /** The members fitted so far, which nobody else could dispose if the fit failed. */
+  readonly members = new Set<{ dispose(): void }>();
   private readonly onProgress: Observers['onProgress'];
   private readonly parent?: FitSession;
   /** By dataset and `maxBins`, shared with the members' sessions. */

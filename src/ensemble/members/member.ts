@@ -61,7 +61,9 @@ export class Member {
       const estimator = template.clone(seed === undefined ? {} : { seed });
       const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
       await estimator[internals].trainWithin(subsetDataset(data, weights, columns), session);
-      return new Member(estimator, estimator[internals].fitted().predictor, columns);
+      return new Member(estimator, estimator[internals].fitted().predictor, columns).joining(
+        session,
+      );
     }
     const estimator = template.clone();
     const own = subsetDataset(
@@ -75,7 +77,9 @@ export class Member {
     try {
       const seen = await fitExternal(estimator, own, ownCounts, session.signal);
       const predictor = new ExternalPredictor(estimator, name, outputsOf(data.target), seen);
-      return new Member(estimator, predictor, columns, { name, nFeatures: own.x.shape[1] });
+      return new Member(estimator, predictor, columns, { name, nFeatures: own.x.shape[1] }).joining(
+        session,
+      );
     } catch (error) {
       estimator.dispose?.();
       throw error;
@@ -169,6 +173,11 @@ export class Member {
 
   dispose(): void {
     this.predictor.dispose();
+  }
+
+  private joining({ members }: FitSession): this {
+    members.add(this);
+    return this;
   }
 
   private forward({ engine, preferred, threads, signal }: Request): Request {

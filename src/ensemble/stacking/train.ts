@@ -66,6 +66,8 @@ export async function train(
       const member = await Member.fit(template, name, data, session, { counts });
       values.set((await valuesOnRows(member, data, session, test)).data, filled);
       filled += test.length * width;
+      session.members.delete(member);
+      member.dispose();
       await session.report(++fits, total);
     }
     outOfFold.push({ data: values, shape: [rows.length, width] });
