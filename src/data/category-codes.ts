@@ -28,7 +28,7 @@ export class CategoryCodes {
 
   /** NaN for missing or unseen. */
   codeOf(value: Label, isFloat32: boolean): number {
-    if (isFloat32) return this.rounded.get(Number(value)) ?? NaN;
+    if (isFloat32 && this.types.has('number')) return this.rounded.get(Number(value)) ?? NaN;
     if (this.types.has(typeof value) || Number.isNaN(value)) return this.codes.get(value) ?? NaN;
     // No category has this type, so the value has been to or from text, as in a form or a CSV file.
     if (typeof value !== 'string') return this.codes.get(String(value)) ?? NaN;

@@ -15,9 +15,30 @@ export interface EncodeOptions {
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
 const CELLS_PER_SLICE = 2 ** 18;
 
+/** LightGBM takes anything up to this size for zero. */
+export const NEAR_ZERO = Math.fround(1e-35);
+
 /** Whether a tensor or `Matrix` holds this feature's categories themselves, not their indices. */
 export function hasNumericCategories({ categories }: Feature): boolean {
   return categories?.every((category) => typeof category === 'number') ?? false;
+}
+
+/** Whether a tensor or `Matrix` holds this feature in other than its coded form. */
+export function needsCoding(feature: Feature): boolean {
+  return hasNumericCategories(feature) || Boolean(feature.zeroIsMissing);
+}
+
+/** Whether it comes from a model file that knows its categories only by their codes. */
+export function takesCodes(feature: Feature): boolean {
+  return Boolean(feature.lastIsOther) && hasNumericCategories(feature);
+}
+
+/** From a number to its coded form, for a feature that has a rule in place of a list. */
+function ruleOf(feature: Feature): ((value: number) => number) | undefined {
+  if (feature.zeroIsMissing) return (value) => (Math.abs(value) <= NEAR_ZERO ? NaN : value);
+  if (!takesCodes(feature)) return undefined;
+  const last = (feature.categories?.length ?? 0) - 1;
+  return (value) => (value < 0 ? last : Math.min(Math.floor(value), last));
 }
 
 /**
@@ -28,12 +49,18 @@ export class Encoder {
   readonly features: readonly Feature[];
   private readonly codes: (CategoryCodes | undefined)[];
   private readonly numericCategories: boolean[];
+  private readonly rules: ReturnType<typeof ruleOf>[];
+  private readonly codesMatrix: boolean;
 
   constructor(features: readonly Feature[]) {
     // Callers see these, and predictions depend on them.
     for (const feature of features) Object.freeze(Object.freeze(feature).categories);
     this.features = Object.freeze(features);
-    this.codes = features.map(({ categories }) => categories && new CategoryCodes(categories));
+    this.rules = features.map(ruleOf);
+    this.codes = features.map(({ categories }, column) =>
+      categories && !this.rules[column] ? new CategoryCodes(categories) : undefined,
+    );
+    this.codesMatrix = features.some(needsCoding);
     this.numericCategories = features.map(hasNumericCategories);
   }
 
@@ -85,7 +112,7 @@ export class Encoder {
     rows: RowSelection,
   ): { matrix: Matrix; fill?: (start: number, end: number) => void } {
     const columns = this.match(source, options);
-    if (source.matrix && !rows.indices && !this.numericCategories.includes(true)) {
+    if (source.matrix && !rows.indices && !this.codesMatrix) {
       return { matrix: source.matrix };
     }
     const width = columns.length;
@@ -105,6 +132,10 @@ export class Encoder {
               ? cell
               : this.convert(cell, columns[column], column, source.firstRow + row);
         }
+      }
+      for (const [column, rule] of this.rules.entries()) {
+        if (!rule) continue;
+        for (let i = start * width + column; i < end * width; i += width) data[i] = rule(data[i]);
       }
     };
     return { matrix: { data, shape: [rows.count, width] }, fill };
@@ -129,15 +160,22 @@ export class Encoder {
   private convert(cell: unknown, from: SourceColumn, column: number, row: number): number {
     const value = toScalar(cell);
     const codes = this.codes[column];
-    if (codes && value !== undefined) return codes.codeOf(value, from.numeric === 'float32');
+    const { name, type, categories = [], lastIsOther } = this.features[column];
+    if (codes && value !== undefined) {
+      const code = codes.codeOf(value, from.numeric === 'float32');
+      const isOther = lastIsOther && Number.isNaN(code) && !Number.isNaN(value);
+      return isOther ? categories.length - 1 : code;
+    }
     if (typeof value === 'number') return value;
     const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
     if (!Number.isNaN(parsed)) return parsed;
-    const { name, type } = this.features[column];
+    const fix =
+      lastIsOther && typeof value === 'string'
+        ? 'a code. The model was imported without its names: give them in option categories.'
+        : `a ${type}. Use null for a missing value.`;
     throw new EnsembleError(
       'INVALID_DATA',
-      `Row ${row} of ${type} column ${show(name)} holds ${show(cell)}, which is not a ${type}. ` +
-        'Use null for a missing value.',
+      `Row ${row} of ${type} column ${show(name)} holds ${show(cell)}, which is not ${fix}`,
     );
   }
 }

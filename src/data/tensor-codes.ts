@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { float32Codes } from './category-codes.js';
-import { hasNumericCategories } from './encoder.js';
+import { NEAR_ZERO, needsCoding, takesCodes } from './encoder.js';
 import type { Feature, Label } from './types.js';
 
 /** Each value's index in `categories`, or -1. A binary search, since there may be very many. */
@@ -18,20 +18,31 @@ function lookUp(values: tf.Tensor, categories: readonly Label[]): tf.Tensor {
   return tf.where(tf.equal(take(keys, position), values), codes, tf.fill(values.shape, -1));
 }
 
+function codeColumn(values: tf.Tensor, feature: Feature): tf.Tensor {
+  const { categories = [], zeroIsMissing } = feature;
+  const replace = (where: tf.Tensor, by: number, rest: tf.Tensor): tf.Tensor =>
+    tf.where(where, tf.fill(values.shape, by), rest);
+  if (zeroIsMissing) return replace(tf.lessEqual(tf.abs(values), NEAR_ZERO), NaN, values);
+  if (!takesCodes(feature)) return lookUp(values, categories);
+  const last = categories.length - 1;
+  const codes = replace(tf.less(values, 0), last, tf.minimum(tf.floor(values), last));
+  return replace(tf.isNaN(values), -1, codes);
+}
+
 /** The coded form of a tensor, computed on its backend. Call inside `tf.tidy`. */
 export function codeTensor(x: tf.Tensor2D, features: readonly Feature[]): tf.Tensor2D {
   const floats = x.dtype === 'float32' ? x : tf.cast(x, 'float32');
-  if (!features.some(hasNumericCategories)) return floats;
+  if (!features.some(needsCoding)) return floats;
   const pieces: tf.Tensor[] = [];
   let copied = 0;
   const copyUpTo = (end: number): void => {
     if (end > copied) pieces.push(tf.slice(floats, [0, copied], [-1, end - copied]));
   };
   for (const [column, feature] of features.entries()) {
-    if (!hasNumericCategories(feature)) continue;
+    if (!needsCoding(feature)) continue;
     copyUpTo(column);
     const values = tf.reshape(tf.slice(floats, [0, column], [-1, 1]), [-1]);
-    pieces.push(tf.reshape(lookUp(values, feature.categories ?? []), [-1, 1]));
+    pieces.push(tf.reshape(codeColumn(values, feature), [-1, 1]));
     copied = column + 1;
   }
   copyUpTo(features.length);

@@ -42,6 +42,13 @@ export interface Feature {
   readonly type: 'number' | 'date' | 'category';
   /** Ascending or, if there are more than `maxBins`, from the commonest down. */
   readonly categories?: readonly Label[];
+  /**
+   * In an imported model, the last category stands for all unseen ones, which are then not missing.
+   * If the categories are numbers, they are the codes 0, 1, …
+   */
+  readonly lastIsOther?: true;
+  /** In an imported model, a number of size at most 1e-35 is missing. */
+  readonly zeroIsMissing?: true;
 }
 
 export type Task = 'classification' | 'regression' | 'ranking';

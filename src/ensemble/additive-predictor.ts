@@ -8,6 +8,7 @@ import { type Job, selectThreads, traverseSync } from '../engine/select.js';
 import {
   type AdditiveModel,
   countCategories,
+  linkFactor,
   readAdditiveModel,
   writeAdditiveModel,
 } from '../format/forest.js';
@@ -98,7 +99,9 @@ export class AdditivePredictor implements Predictor {
     const raw = tf.add<tf.Tensor2D>(tf.div(sums, this.totalVote(request)), [
       ...this.model.baseline,
     ]);
-    return output === 'raw' ? raw : this.link.applyTensor(raw);
+    if (output === 'raw') return raw;
+    const factor = linkFactor(this.model, request.iterations);
+    return this.link.applyTensor(factor === 1 ? raw : tf.mul<tf.Tensor2D>(raw, factor));
   }
 
   toJSON(): Json {
@@ -129,9 +132,10 @@ export class AdditivePredictor implements Predictor {
     const { data } = sums;
     const { baseline } = this.model;
     const total = this.totalVote(request);
+    const factor = output === 'raw' ? 1 : linkFactor(this.model, request.iterations);
     for (let column = 0; column < baseline.length; column++) {
       for (let i = column; i < data.length; i += baseline.length)
-        data[i] = baseline[column] + data[i] / total;
+        data[i] = factor * (baseline[column] + data[i] / total);
     }
     return output === 'raw' ? sums : this.link.apply(sums);
   }

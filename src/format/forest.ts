@@ -20,6 +20,26 @@ export interface AdditiveModel {
   /** [groups · leafWidth] */
   readonly baseline: readonly number[];
   readonly link: LinkName;
+  /** LightGBM's: the link takes the raw output times `factor`, and over the rounds if `perRound`. */
+  readonly linkScale?: { readonly factor: number; readonly perRound: boolean };
+}
+
+/** What the raw output of the first `rounds` is multiplied by before the link. */
+export function linkFactor(
+  { forest, linkScale }: AdditiveModel,
+  rounds = forest.trees.length / forest.groups,
+): number {
+  return linkScale ? linkScale.factor / (linkScale.perRound ? rounds : 1) : 1;
+}
+
+function readLinkScale(json: unknown, path: string): AdditiveModel['linkScale'] {
+  if (json === undefined) return undefined;
+  const { factor, perRound } = readRecord(json, path);
+  if (!positive.accepts(factor)) throw invalidModel(`${path}.factor`, 'a number above 0', factor);
+  return {
+    factor: Number(factor),
+    perRound: readChoice(perRound, `${path}.perRound`, [false, true]),
+  };
 }
 
 export function countCategories(features: readonly Feature[]): number[] {
@@ -51,10 +71,11 @@ export function readVotes(json: unknown, path: string, voters: number): Votes {
   return { hard: readChoice(saved.hard, `${path}.hard`, [false, true]), weights };
 }
 
-export function writeAdditiveModel({ forest, baseline, link }: AdditiveModel): Json {
+export function writeAdditiveModel({ forest, baseline, link, linkScale }: AdditiveModel): Json {
   const { groups, leafWidth, trees, votes } = forest;
   return {
     link,
+    ...(linkScale && { linkScale: { ...linkScale } }),
     baseline: [...baseline],
     groups,
     leafWidth,
@@ -131,7 +152,7 @@ function readTree(
 
 export function readLink(json: unknown, path: string, rawWidth: number): LinkName {
   const names = (Object.keys(LINKS) as LinkName[]).filter(
-    (name) => name !== 'logistic' || rawWidth === 1,
+    (name) => (LINKS[name].rawWidth ?? rawWidth) === rawWidth,
   );
   return readChoice(json, path, names);
 }
@@ -150,6 +171,7 @@ export function readAdditiveModel(
   const leafWidth = readInteger(saved.leafWidth, `${path}.leafWidth`, 1, Number.MAX_SAFE_INTEGER);
   return {
     link: readLink(saved.link, `${path}.link`, groups * leafWidth),
+    linkScale: readLinkScale(saved.linkScale, `${path}.linkScale`),
     baseline: readNumbers(saved.baseline, `${path}.baseline`, groups * leafWidth),
     forest: {
       trees: Array.from(trees, (tree, index) =>

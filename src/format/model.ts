@@ -66,10 +66,12 @@ export function writeModel({
     options: Object.fromEntries(
       Object.entries(options).map(([name, value]) => [name, encodeValue(value)]),
     ),
-    features: features.map(({ name, type, categories }) => ({
+    features: features.map(({ name, type, categories, lastIsOther, zeroIsMissing }) => ({
       name,
       type,
       ...(categories && { categories: encodeValue(categories) }),
+      ...(lastIsOther && { lastIsOther }),
+      ...(zeroIsMissing && { zeroIsMissing }),
     })),
     outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
     summary: Object.fromEntries(
@@ -93,11 +95,20 @@ export function readLabels(json: unknown, path: string): Label[] {
 
 function readFeature(json: unknown, index: number): Feature {
   const path = `features[${index}]`;
-  const { name, type, categories } = readRecord(json, path);
+  const saved = readRecord(json, path);
+  const { name, type } = saved;
+  const has = (flag: string): true | undefined =>
+    readChoice(saved[flag], `${path}.${flag}`, [true, undefined] as const);
   if (typeof name !== 'string') throw invalidModel(`${path}.name`, 'a string', name);
-  if (type === 'category')
-    return { name, type, categories: readLabels(categories, `${path}.categories`) };
-  return { name, type: readChoice(type, `${path}.type`, ['number', 'date', 'category'] as const) };
+  if (type === 'category') {
+    const categories = readLabels(saved.categories, `${path}.categories`);
+    return { name, type, categories, ...(has('lastIsOther') && { lastIsOther: true }) };
+  }
+  return {
+    name,
+    type: readChoice(type, `${path}.type`, ['number', 'date', 'category'] as const),
+    ...(has('zeroIsMissing') && { zeroIsMissing: true }),
+  };
 }
 
 function readOutputs(json: unknown): Outputs {

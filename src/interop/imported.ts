@@ -7,7 +7,7 @@ import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
 import type { AnyRanker } from '../ensemble/ranker.js';
 import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
-import { countCategories, writeAdditiveModel } from '../format/forest.js';
+import { type AdditiveModel, countCategories, writeAdditiveModel } from '../format/forest.js';
 import { writeModel } from '../format/model.js';
 import { LINKS, type LinkName } from '../loss/link.js';
 import type { Tree } from '../tree/tree.js';
@@ -49,6 +49,7 @@ export interface ImportedModel {
   /** [groups · leafWidth] */
   readonly baseline: readonly number[];
   readonly link: LinkName;
+  readonly linkScale?: AdditiveModel['linkScale'];
   /** Whether it is a forest, of one group, whose trees are averaged. */
   readonly average?: boolean;
   /** Default: whether there are several outputs. */
@@ -141,7 +142,7 @@ function importedModel(imported: ImportedModel, options: ImportOptions): AnyMode
     features,
     outputs: { classes, width, multiOutput: imported.multiOutput ?? width > 1 },
     summary: {},
-    model: writeAdditiveModel({ forest, baseline, link }),
+    model: writeAdditiveModel({ forest, baseline, link, linkScale: imported.linkScale }),
   });
   try {
     return fromJSON(json);

@@ -1,2 +1,5 @@
+export { importCatBoost } from './boosters/catboost.js';
+export { importLightGBM } from './boosters/lightgbm.js';
+export { importXGBoost } from './boosters/xgboost.js';
 export type { ImportOptions } from './imported.js';
 export { exportOnnx } from './onnx/export.js';

@@ -58,11 +58,16 @@ function divide(
 }
 
 function checkContinues(
-  { link, forest }: AdditiveModel,
+  { link, linkScale, forest }: AdditiveModel,
   wanted: AdditiveModel['link'],
   { nEstimators }: BoostOptions,
 ): void {
   const rounds = forest.trees.length / forest.groups;
+  if (linkScale || forest.leafWidth > 1) {
+    const what = linkScale ? 'scales its sum before the link' : 'has several outputs in a leaf';
+    const message = `Option initModel is an imported model that ${what}, which cannot be continued.`;
+    throw new EnsembleError('INVALID_OPTION', message);
+  }
   if (link !== wanted)
     throw new EnsembleError(
       'INVALID_OPTION',

@@ -1,0 +1,69 @@
+// What the readers of other libraries' files share.
+import { EnsembleError, messageOf, show } from '../../core/errors.js';
+import type { Task } from '../../data/types.js';
+import { invalidModel, readArray, readInteger, readRecord } from '../../format/values.js';
+import type { LinkName } from '../../loss/link.js';
+
+/** A file's contents. */
+export type ModelFile = string | Uint8Array | ArrayBuffer;
+
+export type Fields = Record<string, unknown>;
+
+export interface Objective {
+  readonly task: Task;
+  readonly link: LinkName;
+}
+
+/** The same `objective` under each of the names, which spaces separate. */
+export function named<T extends Objective>(names: string, objective: T): [string, T][] {
+  return names.split(' ').map((name) => [name, objective]);
+}
+
+export function unsupported(what: string, fix = ''): EnsembleError {
+  return new EnsembleError('INVALID_MODEL', `${what} cannot be imported. ${fix}`.trim());
+}
+
+export function bytesOf(file: unknown): Uint8Array {
+  if (file instanceof ArrayBuffer) return new Uint8Array(file);
+  if (ArrayBuffer.isView(file))
+    return new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
+  throw new EnsembleError(
+    'INVALID_MODEL',
+    `A model file must be given as its text or its bytes; received ${show(file)}.`,
+  );
+}
+
+/** Without any byte-order mark, which `trim` counts as space. */
+export function textOf(file: ModelFile): string {
+  return (typeof file === 'string' ? file : new TextDecoder().decode(bytesOf(file))).trim();
+}
+
+/** A string, or else one of the words that XGBoost and Python write though JSON lacks them. */
+const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)/g;
+
+/** NaN and the infinities come as the tags that `readNumbers` takes. `fix` follows any error. */
+export function parseJson(text: string, what: string, fix: string): unknown {
+  try {
+    return JSON.parse(
+      text.replace(STRING_OR_NON_FINITE, (all, word) => (word ? `{"number":"${word}"}` : all)),
+    );
+  } catch (cause) {
+    const message = `${what} is not whole JSON: ${messageOf(cause)}. ${fix}`;
+    throw new EnsembleError('INVALID_MODEL', message, { cause });
+  }
+}
+
+/** An integer that is written as text. */
+export function readCount(text: unknown, path: string, min: number, max = 2 ** 31): number {
+  const isDigits = typeof text === 'string' && /^\d+$/.test(text);
+  return readInteger(isDigits ? Number(text) : text, path, min, max);
+}
+
+export function readString(json: unknown, path: string): string {
+  if (typeof json === 'string') return json;
+  throw invalidModel(path, 'a string', json);
+}
+
+export function readRecords(json: unknown, path: string): Fields[] {
+  return readArray(json, path).map((item, index) => readRecord(item, `${path}[${index}]`));
+}

@@ -1,0 +1,239 @@
+// LightGBM's text files: a header, then a block of `key=value` lines for each tree.
+import { EnsembleError, show } from '../../core/errors.js';
+import { NEAR_ZERO } from '../../data/encoder.js';
+import type { Feature } from '../../data/types.js';
+import { readLabels } from '../../format/model.js';
+import { invalidModel, readArray, readInteger, readNumbers } from '../../format/values.js';
+import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';
+import { type ForeignNode, type ForeignSplit, float64Below } from '../tree-builder.js';
+import { assemble, MAX_OUTPUTS } from './assemble.js';
+import {
+  type ModelFile,
+  named,
+  type Objective,
+  parseJson,
+  readCount,
+  textOf,
+  unsupported,
+} from './file.js';
+
+const OBJECTIVES = new Map<string, Objective>([
+  ...named('regression regression_l1 huber fair quantile mape custom', {
+    task: 'regression',
+    link: 'identity',
+  }),
+  ...named('poisson gamma tweedie', { task: 'regression', link: 'exponential' }),
+  ['cross_entropy', { task: 'regression', link: 'sigmoid' }],
+  ['cross_entropy_lambda', { task: 'regression', link: 'softplus' }],
+  ['binary', { task: 'classification', link: 'logistic' }],
+  ['multiclass', { task: 'classification', link: 'softmax' }],
+  ['multiclassova', { task: 'classification', link: 'sigmoid' }],
+  ...named('lambdarank rank_xendcg', { task: 'ranking', link: 'identity' }),
+]);
+
+// A `decision_type` is these two flags and, above them, what counts as missing.
+const CATEGORICAL = 1;
+const DEFAULT_LEFT = 2;
+const MISSING = ['nothing', 'zero', 'nan'] as const;
+
+type Block = Map<string, string>;
+/** By feature, whether its number splits take zero for missing. */
+type ZeroModes = Map<number, boolean>;
+
+function splitBlocks(file: ModelFile): { header: Block; trees: Block[]; footer: string[] } {
+  const lines = textOf(file)
+    .split(/[\r\n]+/)
+    .map((line) => line.trim());
+  if (lines[0] !== 'tree') {
+    throw unsupported(
+      `A file that starts with ${show(lines[0])}, where LightGBM's have "tree",`,
+      "Save it with save_model('model.txt'), and pass the file's contents.",
+    );
+  }
+  const end = lines.indexOf('end of trees');
+  const last = lines.includes('parameters:') ? 'end of parameters' : 'end of trees';
+  if (end < 0 || !lines.includes(last)) {
+    const message = `The LightGBM model has no line "${end < 0 ? 'end of trees' : last}", and may have been cut short.`;
+    throw new EnsembleError('INVALID_MODEL', message);
+  }
+  const blocks: Block[] = [new Map()];
+  for (const line of lines.slice(1, end)) {
+    const [key] = line.split('=', 1);
+    if (key === 'Tree') blocks.push(new Map());
+    else blocks[blocks.length - 1].set(key, line.slice(key.length + 1));
+  }
+  const [header, ...trees] = blocks;
+  const listed = header.get('tree_sizes')?.split(' ').length ?? trees.length;
+  if (listed !== trees.length) throw invalidModel('the trees', `${listed} in number`, trees.length);
+  return { header, trees, footer: lines.slice(end) };
+}
+
+function readWords(block: Block, key: string, path: string, length?: number): string[] {
+  return readArray(block.get(key)?.split(' '), path, length) as string[];
+}
+
+/** A word that is no number stays as it is, for the error. */
+function toNumber(word: string): number | string {
+  const value = Number(word.replace('inf', 'Infinity'));
+  return word === '' || Number.isNaN(value) ? word : value;
+}
+
+function readCodes(words: readonly number[]): number[] {
+  const codes: number[] = [];
+  for (const [at, word] of words.entries())
+    for (let bit = 0; bit < 32; bit++) if ((word >>> bit) & 1) codes.push(32 * at + bit);
+  return codes;
+}
+
+/** LightGBM reads a value within `NEAR_ZERO` as 0, so all such values go the way that 0 does. */
+function aroundZero(threshold: number): number {
+  if (Math.abs(threshold) > NEAR_ZERO) return threshold;
+  return threshold < 0 ? float64Below(-NEAR_ZERO) : NEAR_ZERO;
+}
+
+function readNodes(block: Block, path: string, zeroModes: ZeroModes): ForeignNode[] {
+  if ((block.get('is_linear') ?? '0') !== '0')
+    throw unsupported("LightGBM's linear leaves", 'Train with linear_tree=False.');
+  const numbers = (key: string, length?: number): number[] => {
+    const at = `${key} of ${path}`;
+    return readNumbers(readWords(block, key, at).map(toNumber), at, length, 'a number', () => true);
+  };
+  const leafCount = readCount(block.get('num_leaves'), `num_leaves of ${path}`, 1);
+  const values = numbers('leaf_value', leafCount);
+  // Older versions give a lone leaf no count.
+  const counts = leafCount > 1 || block.get('leaf_count') ? numbers('leaf_count', leafCount) : [0];
+  const leaves = values.map((value, i) => ({
+    value: [value],
+    count: counts[i],
+    weight: counts[i],
+  }));
+  const splitCount = leafCount - 1;
+  if (splitCount === 0) return leaves;
+
+  const [features, gains, thresholds, types, left, right, rows] = [
+    'split_feature',
+    'split_gain',
+    'threshold',
+    'decision_type',
+    'left_child',
+    'right_child',
+    'internal_count',
+  ].map((key) => numbers(key, splitCount));
+  const setCount = readCount(block.get('num_cat'), `num_cat of ${path}`, 0, splitCount);
+  const bounds = setCount > 0 ? numbers('cat_boundaries', setCount + 1) : [];
+  const words = setCount > 0 ? numbers('cat_threshold', bounds[setCount]) : [];
+  const sets = bounds.slice(1).map((end, i) => {
+    const start = readInteger(bounds[i], `cat_boundaries of ${path}`, 0, end);
+    return readCodes(words.slice(start, end));
+  });
+
+  const testOf = (node: number): Pick<ForeignSplit, 'missingLeft' | 'threshold' | 'codes'> => {
+    const type = readInteger(types[node], `decision_type of ${path}`, 0, 4 * MISSING.length - 1);
+    if (type & CATEGORICAL) {
+      const set = readInteger(thresholds[node], `a set's index in ${path}`, 0, setCount - 1);
+      return { codes: sets[set], missingLeft: false };
+    }
+    const missing = MISSING[type >> 2];
+    const feature = features[node];
+    if (zeroModes.get(feature) === (missing !== 'zero'))
+      throw unsupported(`A model with zero_as_missing in only some splits of feature ${feature}`);
+    zeroModes.set(feature, missing === 'zero');
+    const threshold = aroundZero(thresholds[node]);
+    // With no missing values in training, NaN is read as 0.
+    const missingLeft = missing === 'nothing' ? threshold >= 0 : Boolean(type & DEFAULT_LEFT);
+    return { threshold, missingLeft };
+  };
+  // Leaf i is written as -1 - i.
+  const place = (child: number): number => (child < 0 ? splitCount - 1 - child : child);
+  const splits = features.map((feature, node) => ({
+    feature,
+    left: place(left[node]),
+    right: place(right[node]),
+    gain: gains[node],
+    count: rows[node],
+    weight: rows[node],
+    ...testOf(node),
+  }));
+  return [...splits, ...leaves];
+}
+
+function lineAfter(footer: readonly string[], start: string): string | undefined {
+  return footer.find((line) => line.startsWith(start))?.slice(start.length);
+}
+
+function readFeatures(
+  header: Block,
+  footer: readonly string[],
+  zeroModes: ZeroModes,
+  options: ImportOptions,
+): Partial<Feature>[] {
+  const count = readCount(header.get('max_feature_idx'), 'max_feature_idx', 0) + 1;
+  const names = readWords(header, 'feature_names', 'feature_names', count);
+  // A range in brackets for a number, codes for a category, and "none" if it was left out.
+  const infos = readWords(header, 'feature_infos', 'feature_infos', count);
+  const declared = new Set(lineAfter(footer, '[categorical_feature: ')?.slice(0, -1).split(','));
+  const features = names.map((name, index): Partial<Feature> => {
+    const isCategory = infos[index] === 'none' ? declared.has(`${index}`) : infos[index][0] !== '[';
+    if (isCategory) return { name, type: 'category' };
+    return { name, zeroIsMissing: zeroModes.get(index) || undefined };
+  });
+
+  // The file lists the categories of each pandas category column, but not which columns those were.
+  const key = 'pandas_categorical';
+  const json = parseJson(lineAfter(footer, `${key}:`) ?? 'null', key, 'It may be cut short.');
+  const lists = readArray(json ?? [], key).map((list, i) => readLabels(list, `${key}[${i}]`));
+  const columns = [...features.keys()].filter((index) => features[index].type === 'category');
+  const fits = (column: number, i: number): boolean =>
+    infos[column].split(':').every((code) => !(Number(code) >= lists[i].length));
+  if (lists.length === columns.length && columns.every(fits)) {
+    for (const [i, column] of columns.entries())
+      features[column] = { ...features[column], categories: lists[i] };
+  } else if (lists.length > 0 && !options.categories) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `The file's ${lists.length} lists in ${key} do not pair with its ${columns.length} ` +
+        'categorical features, as when a pandas column is ordered. Give the categories of each ' +
+        'such column in option categories, or {} to pass codes.',
+    );
+  }
+  return features;
+}
+
+/** From a line such as "binary sigmoid:1". A model of a custom objective has none. */
+function readObjective(header: Block): Pick<ImportedModel, 'task' | 'link' | 'linkScale'> {
+  const [name, ...settings] = (header.get('objective') ?? 'custom').split(' ');
+  const objective = OBJECTIVES.get(name);
+  if (!objective) throw unsupported(`LightGBM's objective ${show(name)}`);
+  const unknown = settings.find((setting) => !/^(sqrt$|sigmoid:|num_class:)/.test(setting));
+  if (unknown) throw unsupported(`The setting ${show(unknown)} of LightGBM's objective`);
+  const [factor] = readNumbers([toNumber(lineAfter(settings, 'sigmoid:') ?? '1')], 'sigmoid', 1);
+  const perRound = header.has('average_output');
+  const squares = objective.link === 'identity' && settings.includes('sqrt');
+  return {
+    task: objective.task,
+    link: squares ? 'signedSquare' : objective.link,
+    linkScale: factor !== 1 || perRound ? { factor, perRound } : undefined,
+  };
+}
+
+function read(file: ModelFile, options: ImportOptions): ImportedModel {
+  const { header, trees: blocks, footer } = splitBlocks(file);
+  const version = header.get('version') ?? '';
+  if (!/^v[2-4]$/.test(version)) throw unsupported(`LightGBM's format ${show(version)}`);
+  const objective = readObjective(header);
+  const key = 'num_tree_per_iteration';
+  const groups = readCount(header.get(key), key, 1, MAX_OUTPUTS);
+  const zeroModes: ZeroModes = new Map();
+  const trees = blocks.map((block, index) => readNodes(block, `tree ${index}`, zeroModes));
+  const features = readFeatures(header, footer, zeroModes, options);
+  return {
+    ...assemble({ trees, leafWidth: 1, featureCount: features.length, features }, options),
+    ...objective,
+    groups,
+    // The first trees hold it.
+    baseline: new Array<number>(groups).fill(0),
+  };
+}
+
+/** Reads the text or bytes of a file from LightGBM's `save_model`. */
+export const importLightGBM: Importer<ModelFile> = /* @__PURE__ */ importer('importLightGBM', read);

@@ -1,0 +1,227 @@
+// XGBoost's `save_model` files, as JSON or UBJSON.
+import { show } from '../../core/errors.js';
+import { MAX_FEATURES } from '../../data/schema.js';
+import type { Feature, Label } from '../../data/types.js';
+import { invalidModel, readArray, readNumbers, readRecord } from '../../format/values.js';
+import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';
+import { type ForeignNode, float32Below } from '../tree-builder.js';
+import { assemble, MAX_OUTPUTS } from './assemble.js';
+import {
+  bytesOf,
+  type Fields,
+  type ModelFile,
+  parseJson,
+  readCount,
+  readRecords,
+  readString,
+  textOf,
+  unsupported,
+} from './file.js';
+import { isUbjson, parseUbjson } from './ubjson.js';
+import { findObjective } from './xgboost-objectives.js';
+
+const HOW_TO_SAVE = "Save it with save_model('model.json'), in XGBoost 1.7 to 3.x.";
+
+function parse(file: ModelFile): Fields {
+  const json =
+    typeof file !== 'string' && isUbjson(bytesOf(file))
+      ? parseUbjson(bytesOf(file))
+      : parseJson(textOf(file), 'The XGBoost model', `${HOW_TO_SAVE} Pass a .ubj file as bytes.`);
+  if (Array.isArray(json)) throw unsupported("The output of XGBoost's dump_model", HOW_TO_SAVE);
+  const top = readRecord(json, 'the top level');
+  if (!top.learner) throw unsupported("A file without XGBoost's learner", HOW_TO_SAVE);
+  return top;
+}
+
+/** 100 · major + minor */
+function readVersion(json: unknown): number {
+  const [major, minor] = readNumbers(json, 'version', 3);
+  const version = 100 * major + minor;
+  if (version >= 107 && version < 400) return version;
+  throw unsupported(`A file of XGBoost ${major}.${minor}`, HOW_TO_SAVE);
+}
+
+function readIntegers(json: unknown, path: string, length?: number): number[] {
+  return readNumbers(json, path, length, 'an integer', Number.isInteger);
+}
+
+/** By node, the categories that go right. */
+function readSets(tree: Fields, path: string): Map<number, number[]> {
+  const codes = readIntegers(tree.categories, `${path}.categories`);
+  const nodes = readIntegers(tree.categories_nodes, `${path}.categories_nodes`);
+  const sizes = readIntegers(tree.categories_sizes, `${path}.categories_sizes`, nodes.length);
+  const starts = readIntegers(
+    tree.categories_segments,
+    `${path}.categories_segments`,
+    nodes.length,
+  );
+  for (const [i, start] of starts.entries()) {
+    if (start >= 0 && sizes[i] >= 0 && start + sizes[i] <= (starts[i + 1] ?? codes.length))
+      continue;
+    throw invalidModel(`${path}.categories_sizes[${i}]`, 'a size that fits its segment', sizes[i]);
+  }
+  return new Map(nodes.map((node, i) => [node, codes.slice(starts[i], starts[i] + sizes[i])]));
+}
+
+/** Before 2.0, a leaf of one number is said to have none. */
+function leafWidthOf(tree: Fields, path: string): number {
+  const { size_leaf_vector } = readRecord(tree.tree_param, `${path}.tree_param`);
+  return readCount(size_leaf_vector, `${path}.tree_param.size_leaf_vector`, 0, MAX_OUTPUTS) || 1;
+}
+
+function readNodes(tree: Fields, path: string, width: number, scale: number): ForeignNode[] {
+  const left = readIntegers(tree.left_children, `${path}.left_children`);
+  const integers = (key: string): number[] =>
+    readIntegers(tree[key], `${path}.${key}`, left.length);
+  const floats = (key: string, length?: number): number[] =>
+    readNumbers(tree[key], `${path}.${key}`, length, 'a number', () => true).map(Math.fround);
+  const [right, features, types, missingLeft] = [
+    'right_children',
+    'split_indices',
+    'split_type',
+    'default_left',
+  ].map(integers);
+  const conditions = floats('split_conditions', left.length);
+  // Early vector trees have no statistics, and keep a leaf's values by node and not by leaf.
+  const [covers, gains] = ['sum_hessian', 'loss_changes'].map((key) =>
+    width > 1 && !tree[key] ? [] : floats(key, left.length),
+  );
+  const byLeaf = width > 1 && Boolean(tree.leaf_weights);
+  const values = width === 1 ? conditions : floats(byLeaf ? 'leaf_weights' : 'base_weights');
+  const leaves = left.filter((child) => child === -1).length;
+  if (values.length < leaves * width)
+    throw invalidModel(`the values of ${path}`, `${width} for each of ${leaves} leaves`, values);
+  const sets = readSets(tree, path);
+
+  return left.map((child, node): ForeignNode => {
+    const weight = covers[node];
+    if (child === -1) {
+      const start = (byLeaf ? right[node] : node) * width;
+      return { weight, value: Array.from({ length: width }, (_, k) => scale * values[start + k]) };
+    }
+    const codes = sets.get(node);
+    if (types[node] !== (codes ? 1 : 0))
+      throw invalidModel(`${path}.split_type[${node}]`, codes ? '1' : '0', types[node]);
+    return {
+      feature: features[node],
+      left: child,
+      right: right[node],
+      missingLeft: missingLeft[node] !== 0,
+      weight,
+      gain: gains[node],
+      ...(codes ? { codes, codesGoRight: true } : { threshold: float32Below(conditions[node]) }),
+    };
+  });
+}
+
+/** From 3.1 on, a data frame's categories: integers, or UTF-8 strings laid end to end. */
+function readCategories({ offsets, values }: Fields, path: string): Label[] {
+  const numbers = readIntegers(values, `${path}.values`);
+  if (offsets === undefined) return numbers;
+  const ends = readIntegers(offsets, `${path}.offsets`);
+  const bytes = Uint8Array.from(numbers);
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  if (ends.some((end, i) => end < (ends[i - 1] ?? 0)) || (ends.at(-1) ?? 0) !== bytes.length) {
+    throw unsupported(
+      `The category names in ${path}, whose offsets do not fit their bytes,`,
+      'Give the names in option categories.',
+    );
+  }
+  return ends.slice(1).map((end, i) => decoder.decode(bytes.subarray(ends[i], end)));
+}
+
+function readFeatures(
+  learner: Fields,
+  model: Fields,
+  count: number,
+  { featureNames, categories = {} }: ImportOptions,
+): Partial<Feature>[] {
+  const [names, types] = ['feature_names', 'feature_types'].map((key) => {
+    const list = readArray(learner[key] ?? [], key);
+    return readArray(list, key, list.length && count).map((item) => readString(item, key));
+  });
+  const encodings = readRecords(readRecord(model.cats ?? { enc: [] }, 'cats').enc, 'cats.enc');
+  return Array.from({ length: Math.min(count, MAX_FEATURES) }, (_, index) => {
+    const name = names[index];
+    if (types[index] !== 'c') return { name };
+    const isGiven = Object.hasOwn(categories, featureNames?.[index] ?? name ?? `f${index}`);
+    const levels =
+      encodings[index] && !isGiven ? readCategories(encodings[index], `cats.enc[${index}]`) : [];
+    return { name, type: 'category', categories: levels.length > 0 ? levels : undefined };
+  });
+}
+
+/** A number for all outputs or, from 3.1 on, a list in brackets. Both are inside a string. */
+function readBaseScores(json: unknown, outputs: number): number[] {
+  const parts = readString(json, 'base_score')
+    .replace(/^\[|\]$/g, '')
+    .split(',');
+  const scores = parts.map((part) => Math.fround(part ? Number(part) : NaN));
+  const all = scores.length === 1 ? new Array<number>(outputs).fill(scores[0]) : scores;
+  if (all.length === outputs && all.every(Number.isFinite)) return all;
+  throw invalidModel('base_score', `a number, or one for each of ${outputs} outputs`, json);
+}
+
+/** The trees to keep, so ordered that they take turns among the groups. */
+function orderTrees(learner: Fields, model: Fields, count: number, groups: number): number[] {
+  const byGroup = Array.from({ length: groups }, (): number[] => []);
+  const isGroup = (group: number): boolean => group in byGroup;
+  const owners = readNumbers(model.tree_info, 'tree_info', count, `below ${groups}`, isGroup);
+  for (const [tree, group] of owners.entries()) byGroup[group].push(tree);
+  if (byGroup.some(({ length }) => length * groups !== count))
+    throw invalidModel('tree_info', `as many trees for each of ${groups} outputs`, owners);
+
+  const { best_iteration } = readRecord(learner.attributes ?? {}, 'attributes');
+  const { num_parallel_tree } = readRecord(model.gbtree_model_param, 'gbtree_model_param');
+  const perRound = groups * readCount(num_parallel_tree, 'num_parallel_tree', 1);
+  const rounds =
+    best_iteration === undefined ? Infinity : readCount(best_iteration, 'best_iteration', 0) + 1;
+  return Array.from(
+    { length: Math.min(count, rounds * perRound) },
+    (_, at) => byGroup[at % groups][Math.floor(at / groups)],
+  );
+}
+
+function read(file: ModelFile, options: ImportOptions): ImportedModel {
+  const top = parse(file);
+  const version = readVersion(top.version);
+  const learner = readRecord(top.learner, 'learner');
+  const booster = readRecord(learner.gradient_booster, 'gradient_booster');
+  if (booster.name !== 'gbtree' && booster.name !== 'dart')
+    throw unsupported(`XGBoost's booster ${show(booster.name)}`, 'Only gbtree and dart can.');
+  const model = readRecord(readRecord(booster.gbtree ?? booster, 'gbtree').model, 'model');
+  const parameters = readRecord(learner.learner_model_param, 'learner_model_param');
+  const featureCount = readCount(parameters.num_feature, 'num_feature', 1);
+  const outputs = Math.max(
+    readCount(parameters.num_class, 'num_class', 0, MAX_OUTPUTS),
+    readCount(parameters.num_target, 'num_target', 1, MAX_OUTPUTS),
+  );
+  const name = readString(readRecord(learner.objective, 'objective').name, 'objective.name');
+  const { task, link, toMargin } = findObjective(name, outputs, version);
+  const scores = readBaseScores(parameters.base_score, outputs);
+
+  const saved = readRecords(model.trees, 'trees');
+  const widths = new Set(saved.map((tree, index) => leafWidthOf(tree, `trees[${index}]`)));
+  if (widths.size > 1) throw unsupported('A mix of vector and scalar leaves');
+  const [leafWidth = 1] = widths;
+  if (leafWidth !== 1 && leafWidth !== outputs)
+    throw invalidModel('size_leaf_vector', `1 or ${outputs}`, leafWidth);
+  const groups = outputs / leafWidth;
+  // DART weighs each tree. It was a booster of its own before it became an option of gbtree.
+  const drops = booster.weight_drop ?? model.weight_drop;
+  const scales = drops === undefined ? [] : readNumbers(drops, 'weight_drop', saved.length);
+  const trees = orderTrees(learner, model, saved.length, groups).map((index) =>
+    readNodes(saved[index], `trees[${index}]`, leafWidth, Math.fround(scales[index] ?? 1)),
+  );
+  const features = readFeatures(learner, model, featureCount, options);
+  return {
+    ...assemble({ trees, leafWidth, featureCount, features }, options),
+    task,
+    link,
+    groups,
+    baseline: toMargin ? scores.map(toMargin) : scores,
+  };
+}
+
+/** Reads the text or bytes of a file from XGBoost's `save_model`. */
+export const importXGBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importXGBoost', read);
