@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import * as lib from '../src/index.js';
-import { exportOnnx } from '../src/interop/index.js';
+import { exportOnnx, importOnnx } from '../src/interop/index.js';
 import { mixedData, randomOf, range, rankingData } from './helpers/data.js';
 import { gap, runOnnx } from './helpers/onnx.js';
 
@@ -18,6 +18,13 @@ const CASES = [
   ['RandomForestClassifier', { ...few, voting: 'soft', maxDepth: 4 }, data.binary],
   ['ExtraTreesRegressor', few, pairs],
   ['AdaBoostClassifier', few, data.three],
+  ['AdaBoostClassifier', few, data.three.map((label) => label === data.three[0])],
+  [
+    'BaggingClassifier',
+    { ...few, maxFeaturesPerEstimator: 0.6 },
+    data.three.map((label) => label / 2),
+  ],
+  ['BaggingRegressor', few, data.amount.map((value) => [value])],
   ['GradientBoostingClassifier', few, data.binary],
   ['GradientBoostingClassifier', few, data.three],
   ['GradientBoostingRegressor', few, data.amount],
@@ -50,15 +57,27 @@ function awkwardRows(model) {
 }
 
 describe('exportOnnx', () => {
-  it.each(CASES)('%s %j predicts the same in onnxruntime', async (name, options, y, fit) => {
-    const model = await new lib[name](options).fit(x, y, fit);
-    const rows = awkwardRows(model);
-    const bytes = exportOnnx(model);
-    const { label, probabilities, values } = await runOnnx(bytes, rows);
-    const expected = (await model.predictMatrix(rows)).data;
-    expect(gap(probabilities ?? values, expected)).toBeLessThan(2e-6);
-    if (model.classes) expect(label.map(String)).toEqual(model.predictSync(rows).map(String));
-  });
+  it.each(CASES)(
+    '%s %j predicts the same in onnxruntime, and when imported',
+    async (name, options, y, fit) => {
+      const model = await new lib[name](options).fit(x, y, fit);
+      const rows = awkwardRows(model);
+      const bytes = exportOnnx(model);
+      const { label, probabilities, values } = await runOnnx(bytes, rows);
+      const expected = (await model.predictMatrix(rows)).data;
+      expect(gap(probabilities ?? values, expected)).toBeLessThan(2e-6);
+      if (model.classes) expect(label.map(String)).toEqual(model.predictSync(rows).map(String));
+
+      const again = importOnnx(bytes);
+      for (const key of ['task', 'features', 'classes', 'nTrees'])
+        expect(again[key]).toEqual(model[key]);
+      expect(gap((await again.predictMatrix(rows)).data, expected)).toBeLessThan(2e-6);
+      if (model.classes) expect(again.predictSync(rows)).toEqual(model.predictSync(rows));
+      const weights = (of) =>
+        of.toJSON().model.trees.map(({ weight }) => Float32Array.from(weight).sort());
+      expect(weights(again)).toEqual(weights(model));
+    },
+  );
 
   it('refuses other models by name', async () => {
     for (const name of ['Ridge', 'AdaBoostRegressor']) {

@@ -3,3 +3,4 @@ export { importLightGBM } from './boosters/lightgbm.js';
 export { importXGBoost } from './boosters/xgboost.js';
 export type { ImportOptions } from './imported.js';
 export { exportOnnx } from './onnx/export.js';
+export { importOnnx } from './onnx/import.js';

@@ -4,7 +4,7 @@ import { EnsembleError, messageOf } from '../../core/errors.js';
 
 export const ML_DOMAIN = 'ai.onnx.ml';
 export const DataType = { FLOAT: 1, UINT8: 2, INT32: 6, INT64: 7, STRING: 8, DOUBLE: 11 };
-export const AttributeType = { INT: 2, STRING: 3, FLOATS: 6, INTS: 7, STRINGS: 8 };
+export const AttributeType = { INT: 2, STRING: 3, TENSOR: 4, FLOATS: 6, INTS: 7, STRINGS: 8 };
 
 export interface TensorProto {
   name?: string;

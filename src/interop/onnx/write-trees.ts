@@ -13,6 +13,7 @@ interface Row {
   readonly tree: number;
   readonly id: number;
   readonly mode: string;
+  readonly weight: number;
   readonly feature?: number;
   readonly value?: number;
   readonly whenTrue?: number;
@@ -57,11 +58,13 @@ function appendRows(rows: Row[], tree: Tree, index: number, codes: Map<number, n
   for (const [id, feature] of tree.feature.entries()) {
     const left = tree.left[id];
     const missingLeft = tree.missingLeft[id];
-    if (feature === LEAF) rows.push({ tree: index, id, mode: 'LEAF' });
+    const weight = tree.weight[id];
+    if (feature === LEAF) rows.push({ tree: index, id, weight, mode: 'LEAF' });
     else if (tree.setStart[id] === NO_SET) {
       rows.push({
         tree: index,
         id,
+        weight,
         mode: 'BRANCH_LEQ',
         feature,
         value: floorToFloat32(tree.threshold[id]),
@@ -80,7 +83,7 @@ function appendRows(rows: Row[], tree: Tree, index: number, codes: Map<number, n
       let at = id;
       for (const [position, test] of tests.entries()) {
         const whenFalse = position === tests.length - 1 ? otherwise : spareId++;
-        rows.push({ tree: index, id: at, feature, ...test, whenTrue, whenFalse });
+        rows.push({ tree: index, id: at, weight, feature, ...test, whenTrue, whenFalse });
         at = whenFalse;
       }
     }
@@ -123,6 +126,8 @@ export function treeAttributes(
     { name: 'nodes_modes', type: AttributeType.STRINGS, strings: rows.map(({ mode }) => mode) },
     intsAttribute('nodes_featureids', column('feature')),
     floatsAttribute('nodes_values', column('value')),
+    // Runtimes do without it, but explanations of a model that is imported again need it.
+    floatsAttribute('nodes_hitrates', column('weight')),
     intsAttribute('nodes_truenodeids', column('whenTrue')),
     intsAttribute('nodes_falsenodeids', column('whenFalse')),
     intsAttribute('nodes_missing_value_tracks_true', column('missingTrue')),

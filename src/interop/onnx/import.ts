@@ -1,0 +1,131 @@
+import { EnsembleError, show } from '../../core/errors.js';
+import { largest } from '../../core/math.js';
+import type { Feature, Label, Task } from '../../data/types.js';
+import {
+  type ImportedModel,
+  type Importer,
+  type ImportOptions,
+  importedFeatures,
+  importer,
+} from '../imported.js';
+import { invalid, unsupported } from './attributes.js';
+import { readMetadata } from './metadata.js';
+import { decodeModel, ML_DOMAIN, type ModelProto } from './proto.js';
+import { type Reading, readGraph } from './read-graph.js';
+import type { Branch } from './read-nodes.js';
+import { type UnfoldSettings, unfoldTrees } from './unfold.js';
+import { inputCodes } from './write-trees.js';
+
+const NEWEST_OPSET = 5;
+
+/** Shared nodes and sparse leaves let a small file describe a model of any size. */
+function sizeLimit(bytes: number): (numbers: number) => void {
+  const limit = 2 ** 22 + 64 * bytes;
+  let used = 0;
+  return (numbers) => {
+    used += numbers;
+    if (used <= limit) return;
+    throw new EnsembleError(
+      'LIMIT_EXCEEDED',
+      `The ONNX model unfolds to more than ${limit} numbers, the limit for a file of ${bytes} bytes.`,
+    );
+  };
+}
+
+function checkOpset({ opsets = [] }: ModelProto): void {
+  const version = opsets.find(({ domain }) => domain === ML_DOMAIN)?.version;
+  if (!version) invalid(`no ${ML_DOMAIN} opset is named, so the file may have been cut short`);
+  if (version > NEWEST_OPSET) unsupported(`version ${version} of ${ML_DOMAIN}`);
+}
+
+/**
+ * A feature that is only ever compared for equality with integers is a category, provided that
+ * missing values go the way of unlisted ones, as ours do.
+ */
+function inferFeatures(branches: readonly Branch[]): Partial<Feature>[] {
+  const listed = new Map<number, Set<number>>();
+  const numeric = new Set<number>();
+  for (const { feature, test, values, missingPasses } of branches) {
+    if (test !== 'in' || missingPasses || !values.every(Number.isInteger)) numeric.add(feature);
+    else
+      for (const value of values)
+        listed.set(feature, (listed.get(feature) ?? new Set<number>()).add(value));
+  }
+  const features: Partial<Feature>[] = [];
+  for (const [feature, values] of listed)
+    if (!numeric.has(feature))
+      features[feature] = { categories: [...values].sort((a, b) => a - b) };
+  return features;
+}
+
+function readFeatures(
+  { nodes, columns }: Reading,
+  options: ImportOptions,
+  saved?: readonly Feature[],
+): { features: Feature[]; codes: UnfoldSettings['codes'] } {
+  const branches = nodes.filter((node) => 'feature' in node);
+  const count =
+    columns ??
+    saved?.length ??
+    options.featureNames?.length ??
+    Math.max(0, largest(branches.map(({ feature }) => feature))) + 1;
+  if (saved && saved.length !== count)
+    invalid(`the metadata has ${saved.length} features for ${count} input columns`);
+  for (const { feature } of branches)
+    if (feature < 0 || feature >= count) invalid(`a node tests column ${feature} of ${count}`);
+  const own = saved ?? inferFeatures(branches);
+  const features = importedFeatures(count, options, own);
+  const codes = features.map((feature, index) => {
+    const { categories } = feature;
+    if (!categories) return undefined;
+    // The option renames the categories of an export. Elsewhere the input holds their positions.
+    if (saved?.[index].categories) return inputCodes(saved[index]);
+    if (categories === own[index]?.categories) return inputCodes(feature);
+    return new Map(categories.map((_, code) => [code, code]));
+  });
+  return { features, codes };
+}
+
+function checkClasses(classes: readonly Label[] = []): void {
+  for (const label of classes)
+    if (Number.isInteger(label) && !Number.isSafeInteger(label))
+      unsupported(`the class ${label}, an integer beyond 2^53`);
+}
+
+function readOnnx(file: Uint8Array | ArrayBuffer, options: ImportOptions): ImportedModel {
+  if (!ArrayBuffer.isView(file) && !(file instanceof ArrayBuffer)) {
+    const message = `importOnnx takes a file's bytes, as a Uint8Array or an ArrayBuffer; received ${show(file)}.`;
+    throw new EnsembleError('INVALID_MODEL', message);
+  }
+  const bytes = ArrayBuffer.isView(file)
+    ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength)
+    : new Uint8Array(file);
+  const model = decodeModel(bytes);
+  const reserve = sizeLimit(bytes.length);
+  const reading = readGraph(model.graph ?? invalid('there is no graph'), reserve);
+  checkOpset(model);
+  checkClasses(reading.classes);
+  const metadata = readMetadata(model);
+  const { link, width, average, baseline } = reading;
+  const classifies = reading.classes || link === 'logistic' || link === 'softmax';
+  // No graph tells a ranker from a regressor.
+  const ranks = (metadata?.task ?? options.task) === 'ranking' && width === 1 && !average;
+  const task: Task = classifies ? 'classification' : ranks ? 'ranking' : 'regression';
+  const { features, codes } = readFeatures(reading, options, metadata?.features);
+  return {
+    task,
+    features,
+    classes: metadata?.outputs.classes ?? reading.classes,
+    ...unfoldTrees(reading, { codes, weighted: metadata !== undefined, reserve }),
+    baseline: baseline.length > 0 ? baseline : new Array<number>(width).fill(0),
+    link,
+    average,
+    multiOutput: metadata?.outputs.multiOutput,
+  };
+}
+
+/** A model from the bytes of an ONNX file whose graph is one tree-ensemble operator. */
+export const importOnnx: Importer<Uint8Array | ArrayBuffer> = /* @__PURE__ */ importer(
+  'importOnnx',
+  readOnnx,
+);

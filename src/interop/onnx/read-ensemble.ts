@@ -1,0 +1,145 @@
+// What each of the three tree operators makes of its leaves.
+import { show } from '../../core/errors.js';
+import type { Label } from '../../data/types.js';
+import type { LinkName } from '../../loss/link.js';
+import { type Attributes, invalid, unsupported } from './attributes.js';
+import { type Leaf, type NodeGraph, readNodesById, readNodesByPosition } from './read-nodes.js';
+
+/** scores = link(baseline + the sum, or the mean, of the leaves' votes) */
+export interface Ensemble extends NodeGraph {
+  /** Outputs before the link. */
+  readonly width: number;
+  /** [width], or empty for zeros. */
+  readonly baseline: readonly number[];
+  readonly average: boolean;
+  readonly link: LinkName;
+  readonly classes?: readonly Label[];
+}
+
+/** In the order of TreeEnsemble's enumerations. */
+const AGGREGATES = ['AVERAGE', 'SUM', 'MIN', 'MAX'];
+const TRANSFORMS = ['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'];
+
+function votesOf({ nodes }: NodeGraph): Leaf['votes'] {
+  return nodes.flatMap((node) => ('votes' in node ? node.votes : []));
+}
+
+function withVotes(graph: NodeGraph, change: (votes: Leaf['votes']) => Leaf['votes']): NodeGraph {
+  const nodes = graph.nodes.map((node) =>
+    'votes' in node ? { ...node, votes: change(node.votes) } : node,
+  );
+  return { nodes, roots: graph.roots };
+}
+
+function total(votes: Leaf['votes'], output: number): number {
+  return votes.reduce((sum, vote) => (vote[0] === output ? sum + vote[1] : sum), 0);
+}
+
+function summed(
+  graph: NodeGraph,
+  width: number,
+  baseline: readonly number[],
+  transform: string,
+  aggregate = 'SUM',
+): Ensemble {
+  if (width < 1) invalid(`the number of outputs is ${width}`);
+  if (baseline.length > 0 && baseline.length !== width)
+    invalid(`base_values has ${baseline.length} entries for ${width} outputs`);
+  for (const [output] of votesOf(graph))
+    if (output < 0 || output >= width) invalid(`a leaf adds to output ${output} of ${width}`);
+  if (aggregate !== 'SUM' && aggregate !== 'AVERAGE')
+    unsupported(`the aggregate_function ${show(aggregate)}`);
+  // Of a single output, the specification wants a transform that onnxruntime skips.
+  if (transform !== 'NONE' && (transform !== 'SOFTMAX' || width === 1))
+    unsupported(`the post_transform ${show(transform)} of ${width} output${width > 1 ? 's' : ''}`);
+  const link = transform === 'NONE' ? 'identity' : 'softmax';
+  return { ...graph, width, baseline, average: aggregate === 'AVERAGE', link };
+}
+
+/**
+ * A converted forest's leaves are class shares divided by the number of trees. A pure leaf gets its
+ * exact 1 back, or else the rounding of that division would decide a tied vote.
+ */
+function asShares(graph: NodeGraph): NodeGraph {
+  const trees = graph.roots.length;
+  const share = (value: number): number =>
+    Math.fround(value) === Math.fround(1 / trees) ? 1 : value * trees;
+  return withVotes(graph, (votes) => votes.map(([output, value]) => [output, share(value)]));
+}
+
+/** Two classes and one score s, which is filed under the first class but speaks for the second. */
+function oneScore(graph: NodeGraph, baseline: readonly number[], transform: string): Ensemble {
+  if (baseline.length > 1) unsupported('two base_values for one score of two classes');
+  const [base = 0] = baseline;
+  if (transform === 'LOGISTIC') return { ...summed(graph, 1, baseline, 'NONE'), link: 'logistic' };
+  if (transform !== 'NONE')
+    unsupported(`the post_transform ${show(transform)} of one score for two classes`);
+  // The outputs are [-s, s] if any leaf is negative, and otherwise [1 - s, s].
+  const signed = votesOf(graph).some(([, value]) => value < 0);
+  const both = withVotes(signed ? graph : asShares(graph), (votes) => [
+    [0, (signed ? 0 : 1) - total(votes, 0)],
+    [1, total(votes, 0)],
+  ]);
+  return summed(both, 2, [0 - base, base], 'NONE', signed ? 'SUM' : 'AVERAGE');
+}
+
+/** Two classes with a score each. */
+function twoScores(graph: NodeGraph, baseline: readonly number[], transform: string): Ensemble {
+  // onnxruntime drops the second score in the first case, and the second class in the other.
+  if (baseline.length > 0) unsupported('base_values for two classes that each have a score');
+  const leaves = graph.nodes.filter((node) => 'votes' in node);
+  if (!leaves.every(({ votes }) => votes.some(([output]) => output === 1)))
+    unsupported('two classes of which only some leaves score the second');
+  const ensemble = summed(graph, 2, [], transform === 'LOGISTIC' ? 'NONE' : transform);
+  if (transform !== 'LOGISTIC') return ensemble;
+  if (leaves.some(({ votes }) => total(votes, 0) !== -total(votes, 1)))
+    unsupported('the post_transform "LOGISTIC" of two scores that are not opposites');
+  const second = withVotes(graph, (votes) => [[0, total(votes, 1)]]);
+  return oneScore(second, [], transform);
+}
+
+function readClassifier(attributes: Attributes): Ensemble {
+  const classes = attributes.labels('classlabels');
+  const graph = readNodesById(attributes, 'class');
+  const baseline = attributes.numbers('base_values');
+  const transform = attributes.string('post_transform', 'NONE');
+  if (classes.length < 2) unsupported(`a classifier of ${classes.length} classes`);
+  const votes = votesOf(graph);
+  if (classes.length === 2) {
+    const read = votes.every(([output]) => output === 0) ? oneScore : twoScores;
+    return { ...read(graph, baseline, transform), classes };
+  }
+  const isForest = transform === 'NONE' && votes.every(([, value]) => value >= 0);
+  const ensemble = isForest
+    ? summed(asShares(graph), classes.length, baseline, transform, 'AVERAGE')
+    : summed(graph, classes.length, baseline, transform);
+  return { ...ensemble, classes };
+}
+
+function readRegressor(attributes: Attributes): Ensemble {
+  return summed(
+    readNodesById(attributes, 'target'),
+    attributes.int('n_targets', 0),
+    attributes.numbers('base_values'),
+    attributes.string('post_transform', 'NONE'),
+    attributes.string('aggregate_function', 'SUM'),
+  );
+}
+
+function readTreeEnsemble(attributes: Attributes): Ensemble {
+  const transform = attributes.int('post_transform', 0);
+  const aggregate = attributes.int('aggregate_function', 1);
+  return summed(
+    readNodesByPosition(attributes),
+    attributes.int('n_targets', 0),
+    [],
+    TRANSFORMS[transform] ?? `${transform}`,
+    AGGREGATES[aggregate] ?? `${aggregate}`,
+  );
+}
+
+export const ENSEMBLE_READERS = new Map([
+  ['TreeEnsembleClassifier', readClassifier],
+  ['TreeEnsembleRegressor', readRegressor],
+  ['TreeEnsemble', readTreeEnsemble],
+]);
