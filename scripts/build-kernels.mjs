@@ -66,6 +66,9 @@ async function program(entry) {
 }
 
 const [all, prediction] = [await program('index.ts'), await program('prediction.ts')];
+const explanation = await program('explanation.ts');
+const names = new Set([...all.names, ...explanation.names]);
+const { ShapJob, ShapFrame, ...layouts } = structLayouts();
 const [worker] = buildSync({
   entryPoints: [fileURLToPath(new URL('worker.ts', simd))],
   bundle: true,
@@ -77,10 +80,15 @@ const write = (name, text) =>
   writeFileSync(new URL(name, simd), `// Written by scripts/build-kernels.mjs.\n${text}\n`);
 write(
   'generated.ts',
-  `export type KernelName = ${all.names.map((name) => `'${name}'`).join(' | ')};
-export const LAYOUTS = ${JSON.stringify(structLayouts())} as const;
+  `export type KernelName = ${[...names].map((name) => `'${name}'`).join(' | ')};
+export const LAYOUTS = ${JSON.stringify(layouts)} as const;
 export const WORKER_SOURCE: string = ${JSON.stringify(worker.text)};
 export const PREDICTION_KERNELS = ${prediction.text};`,
 );
-// In a module of its own, which a page that only predicts never loads.
+// In modules of their own, which a page that only predicts never loads.
 write('generated-training.ts', `export const ALL_KERNELS = ${all.text};`);
+write(
+  'generated-shap.ts',
+  `export const SHAP_JOB = ${JSON.stringify(ShapJob)} as const;
+export const SHAP_KERNELS = ${explanation.text};`,
+);

@@ -85,7 +85,7 @@ export {
 export { type FeatureImportance, featureImportances } from './explain/importances.js';
 export { type PartialDependence, partialDependence } from './explain/partial-dependence.js';
 export { type PermutationImportance, permutationImportance } from './explain/permutation.js';
-export type { ShapValues } from './explain/shap.js';
+export { type ShapValues, shapValues, shapValuesSync } from './explain/shap.js';
 export type { ModelJSON } from './format/model.js';
 export type { CustomLoss } from './loss/custom.js';
 export { accuracy, confusionMatrix, f1 } from './metrics/labels.js';

@@ -18,6 +18,7 @@ import { tensorEngine } from './tensor/index.js';
 import { webgpuEngine } from './webgpu/index.js';
 
 export { traverseSync } from './simd/predict.js';
+export { treeShap, treeShapSync } from './simd/shap.js';
 
 export type EngineChoice = EngineName | 'auto';
 

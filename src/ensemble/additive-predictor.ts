@@ -30,7 +30,7 @@ export class AdditivePredictor implements Predictor {
   readonly trees: readonly Tree[];
   readonly model: AdditiveModel;
   private readonly link: Link;
-  private readonly resident: ResidentForest;
+  readonly resident: ResidentForest;
 
   static read(json: unknown, { features }: Pick<ReadContext, 'features'>): AdditivePredictor {
     return new AdditivePredictor(readAdditiveModel(json, 'model', features));

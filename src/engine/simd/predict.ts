@@ -15,7 +15,7 @@ const CELLS_PER_PIECE = 2 ** 20;
 const BYTES_PER_TASK = 2 ** 14;
 
 /** [nodes] of 16 bytes: f64 threshold, u32 test, u32 left. */
-function uploadNodes(heap: Heap, { threshold, test, left }: PackedForest): number {
+export function uploadNodes(heap: Heap, { threshold, test, left }: PackedForest): number {
   const address = heap.allocate(16 * test.length);
   const { f64, u32 } = heap;
   for (let node = 0, word = address / 4; node < test.length; node++, word += 4) {

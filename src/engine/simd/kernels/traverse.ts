@@ -25,12 +25,12 @@ class TraverseJob {
 }
 
 // A node is 16 bytes; see PackedForest.
-const TEST_AT = 8;
-const LEFT_AT = 12;
-const MISSING_RIGHT: u32 = 1;
-const CATEGORICAL: u32 = 2;
+export const TEST_AT = 8;
+export const LEFT_AT = 12;
+export const MISSING_RIGHT: u32 = 1;
+export const CATEGORICAL: u32 = 2;
 
-function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
+export function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
   const set = sets + ((<u32>load<f64>(node)) << 2);
   if (!(value >= 0 && value < <f64>load<u32>(set) && value === floor(value))) {
     return load<u32>(node, TEST_AT) & MISSING_RIGHT;
