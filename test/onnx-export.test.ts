@@ -1,7 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import * as lib from '../src/index.js';
 import { exportOnnx, importOnnx } from '../src/interop/index.js';
+import { LINKS } from '../src/loss/link.js';
 import { mixedData, randomOf, range, rankingData } from './helpers/data.js';
+import { importCase } from './helpers/import-check.mjs';
+import { hasRealModels, REFUSED, realModels } from './helpers/imports.mjs';
 import { gap, runOnnx } from './helpers/onnx.js';
 
 const data = mixedData(400);
@@ -77,6 +80,41 @@ describe('exportOnnx', () => {
         of.toJSON().model.trees.map(({ weight }) => Float32Array.from(weight).sort());
       expect(weights(again)).toEqual(weights(model));
     },
+  );
+
+  async function expectRoundTrip(model, rows, what) {
+    const bytes = exportOnnx(model);
+    const expected = (await model.predictMatrix(rows)).data;
+    const { probabilities, values } = await runOnnx(bytes, rows);
+    expect(gap(probabilities ?? values, expected), what).toBeLessThan(1e-5);
+    const again = importOnnx(bytes);
+    expect(gap((await again.predictMatrix(rows)).data, expected), what).toBeLessThan(1e-5);
+    expect([again.task, again.classes], what).toEqual([model.task, model.classes]);
+    return again;
+  }
+
+  it.each(Object.keys(LINKS))('writes the %s link, with and without a scale', async (link) => {
+    const single = LINKS[link].rawWidth === 1;
+    const fitted = single
+      ? await new lib.GradientBoostingClassifier(few).fit(x, data.binary)
+      : await new lib.GradientBoostingRegressor(few).fit(x, pairs);
+    const json = fitted.toJSON();
+    for (const linkScale of [undefined, { factor: 3, perRound: true }]) {
+      const model = lib.fromJSON({ ...json, model: { ...json.model, link, linkScale } });
+      const again = await expectRoundTrip(model, model.encode(x));
+      expect(again.toJSON().model.link).toBe(link);
+    }
+  });
+
+  it.skipIf(!hasRealModels)(
+    'writes real XGBoost, LightGBM and CatBoost models',
+    async () => {
+      for (const each of realModels().filter(({ name }) => name !== REFUSED)) {
+        const model = importCase(each);
+        await expectRoundTrip(model, model.encode(each.rows), each.name);
+      }
+    },
+    60_000,
   );
 
   it('refuses other models by name', async () => {

@@ -84,6 +84,7 @@ describe('importOnnx beside onnxruntime', () => {
     [3, { base_values: [1, 2, 3] }],
     [2, { aggregate_function: 'AVERAGE' }],
     [3, { post_transform: 'SOFTMAX' }],
+    [2, { post_transform: 'LOGISTIC' }],
   ])('TreeEnsembleRegressor of %i outputs with %j', async (n_targets, more) => {
     for (const _ of range(8)) {
       const model = await expectSame(
@@ -130,6 +131,11 @@ describe('importOnnx beside onnxruntime', () => {
     ['opposite scores', opposites, {}],
     ['opposite log-odds', opposites, { post_transform: 'LOGISTIC' }],
     ['a softmax of two', opposites, { post_transform: 'SOFTMAX' }],
+    [
+      'a logistic function of each of three',
+      everyOutput(3),
+      { ...three, post_transform: 'LOGISTIC' },
+    ],
     ['three raw scores', everyOutput(3), three],
     [
       'a softmax of three',
@@ -144,6 +150,7 @@ describe('importOnnx beside onnxruntime', () => {
   it.each([
     ['positive log-odds', share, { post_transform: 'LOGISTIC', base_values: [-0.5] }],
     ['two unrelated scores', everyOutput(2), {}],
+    ['two unrelated log-odds', everyOutput(2), { post_transform: 'LOGISTIC' }],
   ])('labels %s with the class that scores higher', async (_, votes, more) => {
     const rows = randomRows();
     const bytes = classifier(forest(votes), { ...more, classlabels_int64s: [8, 5] });
@@ -266,8 +273,9 @@ describe('importOnnx refuses by name', () => {
     ['nodes_values of TreeEnsembleRegressor has 1', changed({ nodes_values: [0] })],
     ['the limit for a file', changed({ n_targets: 2 ** 31 })],
     ['the limit for a file', changed(ladder)],
-    ['operator "Add"', followed(nodeOf('Add', ['raw', 'two'], ['y']))],
-    ['use of the operator Mul', followed(nodeOf('Mul', ['raw', 'two'], ['y']))],
+    ['operator "Div"', followed(nodeOf('Div', ['raw', 'two'], ['y']))],
+    ['use of the operator Add', followed(nodeOf('Add', ['raw', 'two'], ['y']))],
+    ['use of the operator Mul', followed(nodeOf('Mul', ['raw', 'raw'], ['y']))],
     ['use of the operator Cast', followed(nodeOf('Cast', ['raw'], ['y'], { to: 7 }))],
     [
       'use of the operator Exp',
@@ -280,7 +288,18 @@ describe('importOnnx refuses by name', () => {
     ['two base_values', classifier([STUMP], { base_values: [1, 2] })],
     ['only some leaves', classifier([STUMP], { class_ids: [0, 1] })],
     ['beyond 2^53', classifier([STUMP], { classlabels_int64s: [0, 2 ** 60] })],
-    ['not opposites', classifier(forest(everyOutput(2)), { post_transform: 'LOGISTIC' })],
+    [
+      '"label", which disagrees',
+      fileOf(
+        [
+          regressor([STUMP], { n_targets: 2 }, 'raw'),
+          nodeOf('Relu', ['raw'], ['positive']),
+          nodeOf('Sign', ['positive'], ['y']),
+          nodeOf('ArgMax', ['raw'], ['label'], { axis: 1 }),
+        ],
+        { outputs: { label: 'INT64', y: 'FLOAT' } },
+      ),
+    ],
   ])('%s', (message, bytes) => {
     expect(() => importOnnx(bytes)).toThrow(message);
   });

@@ -106,8 +106,9 @@ function readOnnx(file: Uint8Array | ArrayBuffer, options: ImportOptions): Impor
   checkOpset(model);
   checkClasses(reading.classes);
   const metadata = readMetadata(model);
-  const { link, width, average, baseline } = reading;
-  const classifies = reading.classes || link === 'logistic' || link === 'softmax';
+  const { link, width, average, baseline, factor = 1 } = reading;
+  const classifies =
+    reading.classes || (!metadata && ['logistic', 'softmax', 'hinge'].includes(link));
   // No graph tells a ranker from a regressor.
   const ranks = (metadata?.task ?? options.task) === 'ranking' && width === 1 && !average;
   const task: Task = classifies ? 'classification' : ranks ? 'ranking' : 'regression';
@@ -119,6 +120,7 @@ function readOnnx(file: Uint8Array | ArrayBuffer, options: ImportOptions): Impor
     ...unfoldTrees(reading, { codes, weighted: metadata !== undefined, reserve }),
     baseline: baseline.length > 0 ? baseline : new Array<number>(width).fill(0),
     link,
+    linkScale: factor === 1 ? undefined : { factor, perRound: false },
     average,
     multiOutput: metadata?.outputs.multiOutput,
   };

@@ -20,6 +20,12 @@ export interface Ensemble extends NodeGraph {
 const AGGREGATES = ['AVERAGE', 'SUM', 'MIN', 'MAX'];
 const TRANSFORMS = ['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'];
 
+const TRANSFORM_LINKS = new Map<string, LinkName>([
+  ['NONE', 'identity'],
+  ['SOFTMAX', 'softmax'],
+  ['LOGISTIC', 'sigmoid'],
+]);
+
 function votesOf({ nodes }: NodeGraph): Leaf['votes'] {
   return nodes.flatMap((node) => ('votes' in node ? node.votes : []));
 }
@@ -49,10 +55,10 @@ function summed(
     if (output < 0 || output >= width) invalid(`a leaf adds to output ${output} of ${width}`);
   if (aggregate !== 'SUM' && aggregate !== 'AVERAGE')
     unsupported(`the aggregate_function ${show(aggregate)}`);
+  const link = TRANSFORM_LINKS.get(transform);
   // Of a single output, the specification wants a transform that onnxruntime skips.
-  if (transform !== 'NONE' && (transform !== 'SOFTMAX' || width === 1))
+  if (!link || (link !== 'identity' && width === 1))
     unsupported(`the post_transform ${show(transform)} of ${width} output${width > 1 ? 's' : ''}`);
-  const link = transform === 'NONE' ? 'identity' : 'softmax';
   return { ...graph, width, baseline, average: aggregate === 'AVERAGE', link };
 }
 
@@ -90,10 +96,9 @@ function twoScores(graph: NodeGraph, baseline: readonly number[], transform: str
   const leaves = graph.nodes.filter((node) => 'votes' in node);
   if (!leaves.every(({ votes }) => votes.some(([output]) => output === 1)))
     unsupported('two classes of which only some leaves score the second');
-  const ensemble = summed(graph, 2, [], transform === 'LOGISTIC' ? 'NONE' : transform);
-  if (transform !== 'LOGISTIC') return ensemble;
-  if (leaves.some(({ votes }) => total(votes, 0) !== -total(votes, 1)))
-    unsupported('the post_transform "LOGISTIC" of two scores that are not opposites');
+  const ensemble = summed(graph, 2, [], transform);
+  if (transform !== 'LOGISTIC' || leaves.some(({ votes }) => total(votes, 0) !== -total(votes, 1)))
+    return ensemble;
   const second = withVotes(graph, (votes) => [[0, total(votes, 1)]]);
   return oneScore(second, [], transform);
 }

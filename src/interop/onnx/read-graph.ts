@@ -10,6 +10,7 @@ import {
   tensorSize,
   unsupported,
 } from './attributes.js';
+import { findLink, isLinkOperator } from './links.js';
 import { DataType, type GraphProto, ML_DOMAIN, type NodeProto, type TensorProto } from './proto.js';
 import { ENSEMBLE_READERS, type Ensemble } from './read-ensemble.js';
 
@@ -18,11 +19,14 @@ export interface Reading extends Ensemble {
   readonly float32: boolean;
   /** Of the input, if it says. */
   readonly columns?: number;
+  /** What the raw outputs are multiplied by before the link. */
+  readonly factor?: number;
 }
 
 interface Scores {
   readonly kind: 'scores';
   readonly link: LinkName;
+  readonly factor: number;
   readonly width: number;
   /** The names of the columns, if they have any. */
   readonly classes?: readonly Label[];
@@ -32,20 +36,19 @@ type Value =
   | { readonly kind: 'rows'; readonly float32: boolean }
   | { readonly kind: 'constant'; readonly tensor: TensorProto }
   | Scores
-  /** [-s, s] for a single score s. */
-  | { readonly kind: 'opposites' }
-  /** The class with the highest score or, for `'classes'`, all of them. */
-  | { readonly kind: 'label' | 'classes'; readonly classes: readonly Label[] };
+  /** The class with the highest of some scores. */
+  | { readonly kind: 'label'; readonly classes: readonly Label[]; readonly of: Scores }
+  | { readonly kind: 'classes'; readonly classes: readonly Label[] };
 
 /** The first output, or nothing if this use of the operator is not one that a model can hold. */
 type Operator = (inputs: readonly Value[], attributes: Attributes) => Value | false | undefined;
 
-function isRaw(value: Value): value is Scores {
+function isRaw(value: Value): value is Scores & { link: 'identity' } {
   return value.kind === 'scores' && value.link === 'identity';
 }
 
-function linked(value: Value, link: LinkName): Value | false {
-  return isRaw(value) && { kind: 'scores', link, width: LINKS[link].width(value.width) };
+function linked(raw: Scores, link: LinkName): Scores {
+  return { kind: 'scores', link, factor: raw.factor, width: LINKS[link].width(raw.width) };
 }
 
 function sameList(a: readonly Label[], b: readonly Label[]): boolean {
@@ -64,7 +67,7 @@ function relabelled(value: Value, rename: (label: Label) => Label | undefined): 
   if (value.kind !== 'constant' && value.kind !== 'label') return false;
   const from = value.kind === 'constant' ? tensorLabels(value.tensor) : value.classes;
   const classes = from.map((label) => rename(label) ?? invalid(`class ${show(label)} has no name`));
-  return { kind: value.kind === 'label' ? 'label' : 'classes', classes };
+  return value.kind === 'label' ? { ...value, classes } : { kind: 'classes', classes };
 }
 
 const OPERATORS = new Map<string, Operator>(
@@ -84,29 +87,19 @@ const OPERATORS = new Map<string, Operator>(
       if (value.kind === 'label') return (holds(shape, -1) || holds(shape, -1, 1)) && value;
       return value.kind === 'scores' && holds(shape, -1, value.width) && value;
     },
-    Exp: ([value]) => linked(value, 'exponential'),
-    Softmax: ([value], attributes) => alongRow(attributes, 1) && linked(value, 'softmax'),
-    Mul: ([value, by]) =>
-      isRaw(value) &&
-      value.width === 1 &&
-      by?.kind === 'constant' &&
-      by.tensor.dims?.at(-1) === 2 &&
-      holds(by, -1, 1) && { kind: 'opposites' },
-    Sigmoid: ([value]) =>
-      value.kind === 'opposites' && { kind: 'scores', link: 'logistic', width: 2 },
-    TopK: ([value, count], attributes) =>
-      alongRow(attributes, -1) &&
-      attributes.int('largest', 1) === 0 &&
-      attributes.int('sorted', 1) === 1 &&
-      isRaw(value) &&
-      holds(count, value.width) &&
-      linked(value, 'sorted'),
+    Softmax: ([value], attributes) =>
+      alongRow(attributes, 1) && isRaw(value) && linked(value, 'softmax'),
+    Mul([value, by]) {
+      if (!isRaw(value) || by?.kind !== 'constant' || tensorSize(by.tensor) !== 1) return false;
+      const [factor] = tensorNumbers(by.tensor);
+      return factor > 0 && { ...value, factor: value.factor * factor };
+    },
     ArgMax([value], attributes) {
       attributes.skip('keepdims');
       if (!alongRow(attributes, 0) || attributes.int('select_last_index', 0) !== 0) return false;
-      // The other links keep the order of the scores.
-      if (value.kind !== 'scores' || value.link === 'sorted') return false;
-      return { kind: 'label', classes: Array.from({ length: value.width }, (_, index) => index) };
+      if (value.kind !== 'scores') return false;
+      const classes = Array.from({ length: value.width }, (_, index) => index);
+      return { kind: 'label', classes, of: value };
     },
     Gather([list, value], attributes) {
       if (list.kind !== 'constant' || list.tensor.dims?.length !== 1) return false;
@@ -131,24 +124,34 @@ const OPERATORS = new Map<string, Operator>(
 
 const FLOAT32_INPUTS = [DataType.FLOAT, DataType.INT32, DataType.INT64];
 
+/** Links under which the highest raw output stays the highest. */
+const INCREASING: readonly LinkName[] = ['softmax', 'sigmoid', 'exponential'];
+
+function agrees(value: Value, scores: Scores): boolean {
+  if (value.kind === 'scores') return value.link === scores.link && value.factor === scores.factor;
+  if (value.kind !== 'label') return true;
+  return value.of.link === scores.link || (isRaw(value.of) && INCREASING.includes(scores.link));
+}
+
 /** The one link and the one list of classes on which all of the graph's outputs agree. */
-function readOutputs(outputs: [name: string, value: Value][], own: LinkName): Partial<Reading> {
-  let link: LinkName | undefined;
+function readOutputs(outputs: [name: string, value: Value][]): Partial<Reading> {
+  const values = outputs.map(([, value]) => value);
+  const scores =
+    values.find((value) => value.kind === 'scores') ??
+    values.find((value) => value.kind === 'label')?.of;
   let classes: readonly Label[] | undefined;
   for (const [name, value] of outputs) {
-    if (value.kind !== 'scores' && value.kind !== 'label' && value.kind !== 'classes')
+    if (value.kind === 'rows' || value.kind === 'constant')
       unsupported(`the output ${show(name)}, which is neither scores nor labels`);
-    if (value.kind === 'scores') link ??= value.link;
     classes ??= value.classes;
     if (
-      (value.kind === 'scores' && value.link !== link) ||
+      (scores && !agrees(value, scores)) ||
       (value.classes && !sameList(value.classes, classes ?? []))
     )
-      unsupported(`the output ${show(name)}, which disagrees with an earlier one`);
+      unsupported(`the output ${show(name)}, which disagrees with another`);
   }
-  if (!outputs.some(([, { kind }]) => kind === 'scores' || kind === 'label'))
-    invalid('no output comes from the trees');
-  return { link: link ?? own, classes };
+  if (!scores) return invalid('no output comes from the trees');
+  return { link: scores.link, factor: scores.factor, classes };
 }
 
 function readerOf({ domain, opType = '' }: NodeProto): ReturnType<typeof ENSEMBLE_READERS.get> {
@@ -162,9 +165,11 @@ function operatorName({ domain, opType = '' }: NodeProto): string {
 /** `reserve` is told the length of each list that an operator reads or makes. */
 export function readGraph(graph: GraphProto, reserve: (numbers: number) => void): Reading {
   const { nodes = [], initializers = [], inputs = [], outputs = [] } = graph;
-  const unknown = nodes.filter((node) => !readerOf(node) && !OPERATORS.has(operatorName(node)));
+  const unknown = [...new Set(nodes.filter((node) => !readerOf(node)).map(operatorName))].filter(
+    (name) => !OPERATORS.has(name) && !isLinkOperator(name),
+  );
   if (unknown.length > 0) {
-    const names = [...new Set(unknown.map(operatorName))].slice(0, 5).map(show).join(', ');
+    const names = unknown.slice(0, 5).map(show).join(', ');
     unsupported(`the operator ${names}`, 'Convert one tree model alone, with no pipeline.');
   }
   const ensembles = nodes.filter(readerOf).length;
@@ -182,18 +187,35 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
     values.get(name) ??
     unsupported(`the value ${show(name)}, which comes from no supported operator`);
 
+  const constant = (name: string): TensorProto | undefined => {
+    const value = values.get(name);
+    return value?.kind === 'constant' ? value.tensor : undefined;
+  };
+
   let reading: Reading | undefined;
-  for (const node of nodes) {
-    const attributes = new Attributes(node);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
     const given = (node.inputs ?? [undefined]).map(lookUp);
     for (const value of given) if (value.kind === 'constant') reserve(tensorSize(value.tensor));
+    const found = isRaw(given[0]) && findLink(nodes, at, given[0].width, constant);
+    if (found && isRaw(given[0])) {
+      reserve(given[0].width);
+      at += found.length - 1;
+      values.set(nodes[at].outputs?.[0], linked(given[0], found.link));
+      continue;
+    }
+    const attributes = new Attributes(node);
     const read = readerOf(node);
     const results: Value[] = [];
     if (read && given[0].kind === 'rows') {
       reading = { ...read(attributes), float32: given[0].float32 };
       const { link, classes } = reading;
-      if (classes) results.push({ kind: 'label', classes });
-      results.push({ kind: 'scores', link, width: LINKS[link].width(reading.width) });
+      const scores = linked(
+        { kind: 'scores', link: 'identity', factor: 1, width: reading.width },
+        link,
+      );
+      if (classes) results.push({ kind: 'label', classes, of: scores });
+      results.push(scores);
     } else {
       const result = OPERATORS.get(operatorName(node))?.(given, attributes);
       results.push(result || unsupported(`this use of the operator ${node.opType}`));
@@ -207,5 +229,5 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
   }
   if (!reading) return invalid('there are no trees');
   const named = outputs.map(({ name = '' }): [string, Value] => [name, lookUp(name)]);
-  return { ...reading, ...readOutputs(named, reading.link), columns: shape?.dims?.at(-1)?.size };
+  return { ...reading, ...readOutputs(named), columns: shape?.dims?.at(-1)?.size };
 }

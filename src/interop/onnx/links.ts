@@ -1,0 +1,146 @@
+// Each link as standard operators: what an export writes, and an import looks for.
+import { LEAST_INCREMENT, LINKS, type LinkName } from '../../loss/link.js';
+import { tensorNumbers } from './attributes.js';
+import { type AttributeProto, DataType, type NodeProto, type TensorProto } from './proto.js';
+import { intAttribute } from './write-trees.js';
+
+interface Part {
+  readonly nodes: NodeProto[];
+  readonly constants?: TensorProto[];
+}
+
+export function node(
+  opType: string,
+  inputs: string[],
+  outputs: string[],
+  ...attributes: AttributeProto[]
+): NodeProto {
+  return { opType, inputs, outputs, attributes };
+}
+
+export function floatList(name: string, floats: number[]): TensorProto {
+  return { name, dataType: DataType.FLOAT, dims: [floats.length], floats };
+}
+
+/** The first column of `raw`, and the other columns of `rest`. */
+function keepFirst(rest: string, to: string, width: number): Required<Part> {
+  return {
+    nodes: [
+      node('Greater', ['firstOnly', 'zero'], ['isFirst']),
+      node('Where', ['isFirst', 'raw', rest], [to]),
+    ],
+    constants: [
+      floatList('firstOnly', [1, ...new Array<number>(width - 1).fill(0)]),
+      floatList('zero', [0]),
+    ],
+  };
+}
+
+const stepTo = (to: string): NodeProto[] => [
+  node('Relu', ['raw'], ['positive']),
+  node('Sign', ['positive'], [to]),
+];
+
+/** From `raw` to the output `to`. */
+export const LINK_PARTS: Record<LinkName, (to: string, width: number) => Part> = {
+  identity: (to) => ({ nodes: [node('Identity', ['raw'], [to])] }),
+  exponential: (to) => ({ nodes: [node('Exp', ['raw'], [to])] }),
+  softmax: (to) => ({ nodes: [node('Softmax', ['raw'], [to], intAttribute('axis', 1))] }),
+  logistic: (to) => ({
+    nodes: [node('Mul', ['raw', 'signs'], ['logits']), node('Sigmoid', ['logits'], [to])],
+    constants: [{ name: 'signs', dataType: DataType.FLOAT, dims: [2], floats: [-1, 1] }],
+  }),
+  sorted: (to, width) => ({
+    nodes: [node('TopK', ['raw', 'width'], [to, 'order'], intAttribute('largest', 0))],
+    constants: [{ name: 'width', dataType: DataType.INT64, dims: [1], int64s: [width] }],
+  }),
+  sigmoid: (to) => ({ nodes: [node('Sigmoid', ['raw'], [to])] }),
+  softplus: (to) => ({ nodes: [node('Softplus', ['raw'], [to])] }),
+  signedSquare: (to) => ({
+    nodes: [node('Abs', ['raw'], ['size']), node('Mul', ['raw', 'size'], [to])],
+  }),
+  step: (to) => ({ nodes: stepTo(to) }),
+  hinge: (to) => ({
+    nodes: [
+      ...stepTo('second'),
+      node('Mul', ['second', 'signs'], ['shift']),
+      node('Add', ['shift', 'first'], [to]),
+    ],
+    constants: [floatList('signs', [-1, 1]), floatList('first', [1, 0])],
+  }),
+  meanVariance(to, width) {
+    const { nodes, constants } = keepFirst('variance', to, width);
+    const variance = [node('Add', ['raw', 'raw'], ['twice']), node('Exp', ['twice'], ['variance'])];
+    return { nodes: [...variance, ...nodes], constants };
+  },
+  increments(to, width) {
+    const { nodes, constants } = keepFirst('gaps', 'terms', width);
+    return {
+      nodes: [
+        node('Softplus', ['raw'], ['soft']),
+        node('Add', ['soft', 'least'], ['gaps']),
+        ...nodes,
+        node('CumSum', ['terms', 'axis'], [to]),
+      ],
+      constants: [
+        ...constants,
+        floatList('least', [LEAST_INCREMENT]),
+        { name: 'axis', dataType: DataType.INT64, dims: [], int64s: [1] },
+      ],
+    };
+  },
+};
+
+const NAMES = Object.keys(LINK_PARTS) as LinkName[];
+
+export function isLinkOperator(opType: string): boolean {
+  return NAMES.some((link) => LINK_PARTS[link]('', 1).nodes.some((step) => step.opType === opType));
+}
+
+function sameTensor(wanted: TensorProto, found: TensorProto | undefined): boolean {
+  if (!found || `${found.dims ?? []}` !== `${wanted.dims}`) return false;
+  const values = tensorNumbers(found);
+  return tensorNumbers(wanted).every((value, index) => Math.fround(value) === values[index]);
+}
+
+function signature({ domain, opType, inputs = [], attributes = [] }: NodeProto): string {
+  const settings = attributes.map(({ name, int }) => [name, int]);
+  return JSON.stringify([domain || '', opType, inputs.length, settings]);
+}
+
+type Constants = (name: string) => TensorProto | undefined;
+
+/** Whether the nodes from `start` on are those of `part`, under any names. */
+function matches(
+  part: Part,
+  nodes: readonly NodeProto[],
+  start: number,
+  constant: Constants,
+): boolean {
+  const names = new Map([['raw', nodes[start].inputs?.[0]]]);
+  return part.nodes.every((step, offset) => {
+    const found = nodes[start + offset];
+    if (!found || signature(found) !== signature(step)) return false;
+    const wired = (found.inputs ?? []).every((name, index) => {
+      const wanted = step.inputs?.[index] ?? '';
+      const tensor = part.constants?.find((each) => each.name === wanted);
+      return tensor ? sameTensor(tensor, constant(name)) : name === names.get(wanted);
+    });
+    names.set(step.outputs?.[0] ?? '', found.outputs?.[0]);
+    return wired;
+  });
+}
+
+/** The longest link that the nodes from `start` on compute of `width` raw outputs. */
+export function findLink(
+  nodes: readonly NodeProto[],
+  start: number,
+  width: number,
+  constant: Constants,
+): { link: LinkName; length: number } | undefined {
+  return NAMES.filter((link) => (LINKS[link].rawWidth ?? width) === width)
+    .map((link) => ({ link, part: LINK_PARTS[link]('', width) }))
+    .filter(({ part }) => matches(part, nodes, start, constant))
+    .map(({ link, part }) => ({ link, length: part.nodes.length }))
+    .sort((a, b) => b.length - a.length)[0];
+}
