@@ -7,6 +7,7 @@ export default defineConfig([
       interop: 'src/interop/index.ts',
       layers: 'src/layers/index.ts',
       node: 'src/node/index.ts',
+      plot: 'src/plot/index.ts',
     },
     format: ['esm', 'cjs'],
     platform: 'neutral',

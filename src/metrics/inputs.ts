@@ -71,7 +71,7 @@ export function classIndices(labels: readonly Label[], classes: readonly Label[]
 export function scoresByClass(
   { truth, predicted }: Pair,
   given?: readonly Label[],
-): { labels: Int32Array; columns: readonly Float64Array[] } {
+): { classes: readonly Label[]; labels: Int32Array; columns: readonly Float64Array[] } {
   const labels = labelsOf(truth);
   const columns = columnsOf(predicted);
   const width = given?.length === 1 ? 1 : Math.max(columns.length, 2);
@@ -89,7 +89,7 @@ export function scoresByClass(
   }
   const both =
     columns.length < width ? [columns[0].map((score) => 1 - score), columns[0]] : columns;
-  return { labels: classIndices(labels, classes), columns: both };
+  return { classes, labels: classIndices(labels, classes), columns: both };
 }
 
 export function weightedMean(weights: Float64Array, term: (row: number) => number): number {

@@ -58,7 +58,7 @@ export function accuracy(
   return weightedMean(weights, (row) => Number(truth[row] === predicted[row]));
 }
 
-function tabulate(
+export function tabulate(
   yTrue: unknown,
   yPred: unknown,
   options: ClassMetricOptions,

@@ -53,26 +53,48 @@ function curveOf(
   return curve;
 }
 
-/** An area under the second class's curve or, for more classes, its mean over each that occurs. */
+/**
+ * `use` of the second class's curve or, for more classes, of each that occurs against the rest.
+ * One curve is held at a time.
+ */
+export function mapCurves<Result>(
+  name: string,
+  yTrue: unknown,
+  yPred: unknown,
+  options: ClassMetricOptions,
+  use: (curve: Curve, label: Label) => Result,
+): Result[] {
+  const pair = openPair(yTrue, yPred, options);
+  const { classes, labels, columns } = scoresByClass(pair, options.classes);
+  const results = columns.flatMap((scores, k) => {
+    if (columns.length === 2 && k === 0) return [];
+    const curve = curveOf(scores, (row) => labels[row] === k, pair.weights);
+    return curve[curve.length - 1].includes(0) ? [] : [use(curve, classes[k])];
+  });
+  if (results.length > 0) return results;
+  throw new EnsembleError('INVALID_DATA', `${name} needs rows of at least two classes.`);
+}
+
+type Strip = (from: Curve[number], to: Curve[number], all: Curve[number]) => number;
+
+export function areaUnder(curve: Curve, strip: Strip): number {
+  const all = curve[curve.length - 1];
+  return sum(curve.slice(1).map((point, index) => strip(curve[index], point, all)));
+}
+
+export const rocStrip: Strip = (from, to, all) =>
+  (((from[0] + to[0]) / 2 / all[0]) * (to[1] - from[1])) / all[1];
+
 function meanArea(
   name: string,
   yTrue: unknown,
   yPred: unknown,
   options: ClassMetricOptions,
-  strip: (from: Curve[number], to: Curve[number], all: Curve[number]) => number,
+  strip: Strip,
 ): number {
-  const pair = openPair(yTrue, yPred, checkOptions(name, CLASS_METRIC_RULES, options));
-  const { labels, columns } = scoresByClass(pair, options.classes);
-  const areas = columns.flatMap((scores, k) => {
-    if (columns.length === 2 && k === 0) return [];
-    const curve = curveOf(scores, (row) => labels[row] === k, pair.weights);
-    const all = curve[curve.length - 1];
-    return all.includes(0)
-      ? []
-      : sum(curve.slice(1).map((point, index) => strip(curve[index], point, all)));
-  });
-  if (areas.length > 0) return sum(areas) / areas.length;
-  throw new EnsembleError('INVALID_DATA', `${name} needs rows of at least two classes.`);
+  const checked = checkOptions(name, CLASS_METRIC_RULES, options);
+  const areas = mapCurves(name, yTrue, yPred, checked, (curve) => areaUnder(curve, strip));
+  return sum(areas) / areas.length;
 }
 
 /** The chance that a positive row outscores a negative one, where a tie counts half. */
@@ -81,13 +103,7 @@ export function rocAuc(
   yPred: Target<number>,
   options: ClassMetricOptions = {},
 ): number {
-  return meanArea(
-    'rocAuc',
-    yTrue,
-    yPred,
-    options,
-    (from, to, all) => (((from[0] + to[0]) / 2 / all[0]) * (to[1] - from[1])) / all[1],
-  );
+  return meanArea('rocAuc', yTrue, yPred, options, rocStrip);
 }
 
 /** Σ (the rise in recall) · precision, over the thresholds. */

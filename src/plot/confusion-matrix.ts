@@ -1,0 +1,78 @@
+import { clamp, sum } from '../core/math.js';
+import { checkOptions, type Rules } from '../core/options.js';
+import type { Label, Target } from '../data/types.js';
+import { CLASS_METRIC_RULES, type ClassMetricOptions } from '../metrics/inputs.js';
+import { tabulate } from '../metrics/labels.js';
+import { BLUE, GRID, MUTED } from './colours.js';
+import { formatNumber } from './format.js';
+import { DEFAULT_WIDTH, leftName, MARGIN, PLOT_RULES, type PlotOptions, render } from './frame.js';
+import { element, tooltip } from './svg.js';
+import { FONT_SIZE, LINE_HEIGHT, label, textWidth, widest } from './text.js';
+
+export interface ClassPlotOptions extends PlotOptions, ClassMetricOptions {}
+
+export const CLASS_PLOT_RULES: Rules<ClassPlotOptions> = { ...PLOT_RULES, ...CLASS_METRIC_RULES };
+const MAX_CELL = 84;
+const MIN_WIDTH = 240;
+
+/** Takes what `confusionMatrix` takes. A cell's shade is its share of the true class. */
+export function plotConfusionMatrix(
+  yTrue: Target<Label>,
+  yPred: Target<Label>,
+  options: ClassPlotOptions = {},
+): string {
+  const given = checkOptions('plotConfusionMatrix', CLASS_PLOT_RULES, options);
+  const { classes, counts } = tabulate(yTrue, yPred, given);
+  const { title, width: most = DEFAULT_WIDTH } = given;
+  const names = classes.map(String);
+  const room = Math.min(widest(names), most / 4);
+  const left = MARGIN + LINE_HEIGHT + room + 8;
+  const cell = Math.min((most - MARGIN - left) / names.length, MAX_CELL);
+  const side = cell * names.length;
+  const isTurned = room > cell - 6;
+  const foot = side + (isTurned ? room + 10 : LINE_HEIGHT + 4);
+  const every = Math.ceil((FONT_SIZE + 3) / cell);
+  const totals = counts.map(sum);
+  // All counts are written or none, lest the small ones stand out.
+  const fits = every === 1 && widest(counts.flat().map((count) => formatNumber(count))) < cell - 2;
+  const faintest = fits ? 0.08 : 0.2;
+
+  const cells = counts.map((row, truth) =>
+    row.flatMap((count, predicted) => {
+      if (!count && !fits) return [];
+      const [x, y, text] = [left + predicted * cell, truth * cell, formatNumber(count)];
+      const place = { class: 'cell', x, y, width: Math.max(cell, 1), height: Math.max(cell, 1) };
+      const shade = { fill: BLUE, 'fill-opacity': faintest + (0.67 * count) / totals[truth] };
+      const story = `${names[truth]} predicted as ${names[predicted]}: ${text}`;
+      const attributes = { class: 'count', 'fill-opacity': count ? undefined : 0.35 };
+      return [
+        count > 0 && element('rect', { ...place, ...shade }, tooltip(story)),
+        fits && label(text, x + cell / 2, y + cell / 2, { anchor: 'middle', attributes }),
+      ];
+    }),
+  );
+  const labels = names.map((name, index) => {
+    const middle = (index + 0.5) * cell;
+    return (
+      index % every === 0 && [
+        label(name, left - 8, middle, { anchor: 'end', room }),
+        isTurned
+          ? label(name, left + middle, side + 8, { anchor: 'end', room, turn: 90 })
+          : label(name, left + middle, side + 13, { anchor: 'middle', room }),
+      ]
+    );
+  });
+  const border = { x: left, y: 0, width: side, height: side, fill: 'none', stroke: 'currentColor' };
+  const content = [
+    cells,
+    element('rect', { ...border, ...GRID }),
+    labels,
+    leftName('True', side),
+    label('Predicted', left + side / 2, foot + 10, { anchor: 'middle', attributes: MUTED }),
+  ];
+  const accuracy = sum(counts.map((row, index) => row[index])) / sum(totals);
+  const note = `Accuracy ${(100 * accuracy).toFixed(1)}%`;
+  const wanted = Math.max(left + side + MARGIN, 1.2 * textWidth(title ?? '') + 2 * MARGIN);
+  const [width, height] = [clamp(wanted, MIN_WIDTH, most), foot + LINE_HEIGHT];
+  return render({ name: 'Confusion matrix', note, width, height, content }, title);
+}

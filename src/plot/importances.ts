@@ -1,0 +1,69 @@
+import { checkOptions, isRecord } from '../core/options.js';
+import { BLUE, CORAL } from './colours.js';
+import { formatCount, formatNumber } from './format.js';
+import { DEFAULT_WIDTH, render } from './frame.js';
+import { checkList, isNumber } from './inputs.js';
+import {
+  descending,
+  FEATURE_PLOT_RULES,
+  type FeaturePlotOptions,
+  type Row,
+  rowChart,
+} from './rows.js';
+import { element, line } from './svg.js';
+
+interface Importance {
+  readonly feature: string;
+  readonly importance: number;
+  readonly std?: number;
+}
+
+function barRow({ feature, importance, std = 0 }: Importance): Row {
+  const [low, high] = [importance - std, importance + std];
+  return {
+    name: feature,
+    figure: formatNumber(importance),
+    values: [0, importance, low, high],
+    draw: ({ at }, y) =>
+      Number.isFinite(importance) && [
+        element('rect', {
+          class: 'importance',
+          x: at(Math.min(importance, 0)),
+          y: y - 8,
+          width: Math.abs(at(importance) - at(0)),
+          height: 16,
+          rx: 2,
+          fill: importance < 0 ? CORAL : BLUE,
+        }),
+        std > 0 && line(at(low), y, at(high), y, { class: 'spread', 'stroke-width': 1.5 }),
+      ],
+  };
+}
+
+/** Bars for the result of `featureImportances` or `permutationImportance`; 20 by default. */
+export function plotImportances(
+  importances: readonly Importance[],
+  options: FeaturePlotOptions = {},
+): string {
+  const given = checkOptions('plotImportances', FEATURE_PLOT_RULES, options);
+  const { title, width = DEFAULT_WIDTH, maxFeatures = 20 } = given;
+  checkList(
+    'The importances of plotImportances',
+    importances,
+    '{ feature, importance }',
+    (item) =>
+      isRecord(item) &&
+      typeof item.feature === 'string' &&
+      [item.importance, item.std ?? 0].every(isNumber),
+  );
+  const rows = descending(importances.map(({ importance }) => importance))
+    .slice(0, maxFeatures)
+    .map((index) => barRow(importances[index]));
+  const hasSpread = importances.some(({ std }) => std !== undefined);
+  const chart = rowChart(rows, hasSpread ? 'Importance ± standard deviation' : 'Importance', width);
+  const note =
+    rows.length < importances.length
+      ? `The top ${rows.length} of ${formatCount(importances.length, 'feature')}`
+      : undefined;
+  return render({ name: 'Feature importances', note, ...chart }, title);
+}

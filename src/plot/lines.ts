@@ -1,0 +1,107 @@
+// Charts of series against two axes.
+import { clamp } from '../core/math.js';
+import { GREY, GRID, MUTED, PALETTE } from './colours.js';
+import { formatCount } from './format.js';
+import { AXIS_HEIGHT, bottomAxis, type LegendEntry, leftName, legend, MARGIN } from './frame.js';
+import { linearScale, type Scale, type ScaleOptions } from './scale.js';
+import { type Content, element, line, round, tooltip } from './svg.js';
+import { LINE_HEIGHT, label, widest } from './text.js';
+
+export interface Series {
+  readonly name: string;
+  /** A point that is not finite leaves a gap. */
+  readonly points: readonly (readonly [x: number, y: number])[];
+  /** Where there are more series than colours, those with the most get one. */
+  readonly interest?: number;
+}
+
+interface Axis extends ScaleOptions {
+  readonly name: string;
+  /** Values to keep in view besides the points. */
+  readonly include?: readonly number[];
+}
+
+export interface LineChart {
+  readonly series: readonly Series[];
+  readonly across: Axis;
+  readonly up: Axis;
+  readonly width: number;
+  /** Of the area between the axes. */
+  readonly height?: number;
+  readonly hasLegend: boolean;
+  /** Drawn under the series. */
+  readonly guides?: (x: Scale, y: Scale) => Content;
+}
+
+/** A point this many pixels from the last one drawn adds only bytes. */
+const MIN_STEP = 0.5;
+
+export function colourSeries(series: readonly Pick<Series, 'name' | 'interest'>[]): {
+  colours: string[];
+  entries: LegendEntry[];
+} {
+  const ranked = [...series].sort((a, b) => (b.interest ?? 0) - (a.interest ?? 0));
+  const best = new Set(ranked.slice(0, PALETTE.length));
+  const named = series.filter((each) => best.has(each));
+  const entries = named.map(({ name }, index) => ({ name, colour: PALETTE[index] }));
+  const others = series.length - named.length;
+  if (others > 0) entries.push({ name: formatCount(others, 'other'), colour: GREY });
+  return { colours: series.map((each) => PALETTE[named.indexOf(each)] ?? GREY), entries };
+}
+
+function trace({ points }: Series, x: Scale, y: Scale): string {
+  const isDrawn = (index: number): boolean => points[index]?.every(Number.isFinite);
+  let last = [NaN, NaN];
+  const steps = points.map((point, index) => {
+    if (!isDrawn(index)) return '';
+    const place = [round(x.at(point[0])), round(y.at(point[1]))];
+    const [starts, ends] = [!isDrawn(index - 1), !isDrawn(index + 1)];
+    if (!starts && !ends && Math.hypot(place[0] - last[0], place[1] - last[1]) < MIN_STEP)
+      return '';
+    last = place;
+    // A lone point is a small ring.
+    if (starts && ends) return `M${place}m-2,0a2,2 0 1 0 4,0a2,2 0 1 0-4,0`;
+    return `${starts ? 'M' : 'L'}${place}`;
+  });
+  return steps.join('');
+}
+
+export function lineChart(chart: LineChart): { content: Content; width: number; height: number } {
+  const { series, across, up, width, height = clamp(width * 0.42, 190, 420) } = chart;
+  const valuesOn = (axis: 0 | 1, { include = [] }: Axis): number[] =>
+    series.flatMap(({ points }) => points.map((point) => point[axis])).concat(include);
+  const y = linearScale(valuesOn(1, up), [height, 0], { ...up, vertical: true });
+  const left = MARGIN + (up.name ? LINE_HEIGHT : 0) + widest(y.ticks.map(({ text }) => text)) + 8;
+  const right = width - 2 * MARGIN;
+  const x = linearScale(valuesOn(0, across), [left, right], across);
+  const { colours, entries } = colourSeries(series);
+  const key = legend(chart.hasLegend ? entries : [], width, height + AXIS_HEIGHT + 4);
+
+  const paths = series.map((each, index) => {
+    const stroke = colours[index];
+    const weight =
+      stroke === GREY ? { 'stroke-width': 1, 'stroke-opacity': 0.5 } : { 'stroke-width': 2 };
+    const style = { class: 'series', d: trace(each, x, y), stroke, ...weight };
+    return element('path', style, tooltip(each.name));
+  });
+  const content = [
+    y.ticks.map(({ value, text }) => [
+      line(left, y.at(value), right, y.at(value), GRID),
+      label(text, left - 8, y.at(value), {
+        anchor: 'end',
+        attributes: { class: 'y-tick', ...MUTED },
+      }),
+    ]),
+    up.name && leftName(up.name, height),
+    bottomAxis(x, across.name, height, width),
+    chart.guides?.(x, y),
+    element(
+      'g',
+      { fill: 'none', 'stroke-linejoin': 'round', 'stroke-linecap': 'round' },
+      paths.filter((_, index) => colours[index] === GREY),
+      paths.filter((_, index) => colours[index] !== GREY),
+    ),
+    key.content,
+  ];
+  return { content, width, height: height + AXIS_HEIGHT + (key.height && key.height + 4) };
+}

@@ -1,0 +1,132 @@
+import { largest } from '../core/math.js';
+import { checkOptions, isRecord } from '../core/options.js';
+import type { Cell } from '../data/types.js';
+import { GREY, GRID } from './colours.js';
+import { formatCount } from './format.js';
+import {
+  DEFAULT_WIDTH,
+  type Drawing,
+  legend,
+  PLOT_RULES,
+  type PlotOptions,
+  render,
+} from './frame.js';
+import {
+  checkList,
+  checkModel,
+  demand,
+  isNumber,
+  outputNames,
+  type PlottedModel,
+} from './inputs.js';
+import { colourSeries, lineChart } from './lines.js';
+import { descending, type Row, rowChart } from './rows.js';
+import { element, line, tooltip } from './svg.js';
+
+interface Dependence {
+  readonly feature: string;
+  readonly grid: readonly Cell[];
+  /** [grid][output] */
+  readonly values: readonly (readonly number[])[];
+}
+
+interface Curve {
+  readonly name: string;
+  /** [grid] */
+  readonly values: readonly number[];
+  readonly interest: number;
+}
+
+const OWNER = 'plotPartialDependence';
+const MAX_CATEGORIES = 30;
+
+function spread(values: readonly number[]): number {
+  const finite = values.filter(Number.isFinite);
+  return finite.length > 0 ? largest(finite) + largest(finite.map((value) => -value)) : 0;
+}
+
+/** Categories have no order to draw a line along, so each gets a row of dots. */
+function categoryChart(
+  grid: Dependence['grid'],
+  curves: readonly Curve[],
+  axisName: string,
+  width: number,
+): Omit<Drawing, 'name'> {
+  const { colours, entries } = colourSeries(curves);
+  const greyFirst = descending(colours.map((colour) => Number(colour === GREY)));
+  const [lead] = descending(curves.map(({ interest }) => interest));
+  const order = descending(curves[lead].values);
+  const hidden = Math.max(order.length - MAX_CATEGORIES, 0);
+  order.splice(MAX_CATEGORIES / 2, hidden);
+  const rows = order.map(
+    (point): Row => ({
+      name: String(grid[point]),
+      values: curves.map(({ values }) => values[point]),
+      draw: ({ at }, y) => [
+        line(at(-Infinity), y, at(Infinity), y, GRID),
+        greyFirst.map((index) => {
+          const { name, values } = curves[index];
+          if (!Number.isFinite(values[point])) return undefined;
+          const fill = colours[index];
+          const dot = { class: 'dot', cx: at(values[point]), cy: y, r: fill === GREY ? 2 : 4.5 };
+          return element('circle', { ...dot, fill }, name && tooltip(name));
+        }),
+      ],
+    }),
+  );
+  const chart = rowChart(rows, axisName, width);
+  const key = legend(curves[0].name ? entries : [], width, chart.height + 4);
+  return {
+    note: hidden
+      ? `The ${MAX_CATEGORIES / 2} highest and lowest of ${formatCount(grid.length, 'category', 'categories')}`
+      : undefined,
+    width,
+    height: chart.height + key.height + 4,
+    content: [chart.content, key.content],
+  };
+}
+
+/** Draws the result of `partialDependence(model, x, feature)`. */
+export function plotPartialDependence(
+  model: PlottedModel,
+  dependence: Dependence,
+  options: PlotOptions = {},
+): string {
+  const { title, width = DEFAULT_WIDTH } = checkOptions(OWNER, PLOT_RULES, options);
+  checkModel(OWNER, model);
+  const isResult = isRecord(dependence) && Array.isArray(dependence.grid);
+  demand(isResult, `The second argument of ${OWNER}`, 'a result of partialDependence', dependence);
+  const { feature, grid, values } = dependence;
+  const type = model.features.find(({ name }) => name === feature)?.type;
+  demand(Boolean(type), `The feature of ${OWNER}`, "one of the model's", feature);
+  checkList(
+    `The values of ${OWNER}`,
+    values,
+    'a number for each output',
+    (row) => Array.isArray(row) && row.length === (values[0].length || 1) && row.every(isNumber),
+  );
+  demand(values.length === grid.length, `The grid of ${OWNER}`, `${values.length} long`, grid);
+
+  const curves = outputNames(model, values[0].length)
+    .map((name, output): Curve => {
+      const column = values.map((row) => row[output]);
+      return { name, values: column, interest: spread(column) };
+    })
+    // Of two classes, the first only mirrors the second.
+    .slice(model.classes?.length === 2 ? -1 : 0);
+  const axisName = 'Mean prediction';
+  const chart =
+    type === 'category'
+      ? categoryChart(grid, curves, axisName, width)
+      : lineChart({
+          series: curves.map((curve) => ({
+            ...curve,
+            points: curve.values.map((value, point) => [Number(grid[point] ?? NaN), value]),
+          })),
+          across: { name: feature, kind: type },
+          up: { name: axisName, padding: 0.05 },
+          width,
+          hasLegend: Boolean(curves[0].name),
+        });
+  return render({ name: `Partial dependence on ${feature}`, ...chart }, title);
+}

@@ -1,0 +1,84 @@
+// Charts with a named row for each feature or category.
+import { integer, type Rules } from '../core/options.js';
+import { AXIS_HEIGHT, bottomAxis, MARGIN, PLOT_RULES, type PlotOptions } from './frame.js';
+import { linearScale, type Scale } from './scale.js';
+import type { Content } from './svg.js';
+import { BOLD_WIDENING, label, textWidth } from './text.js';
+
+export interface FeaturePlotOptions extends PlotOptions {
+  /** How many features get a row, from the most important down. */
+  readonly maxFeatures?: number;
+}
+
+export const FEATURE_PLOT_RULES: Rules<FeaturePlotOptions> = {
+  ...PLOT_RULES,
+  maxFeatures: integer(1),
+};
+
+export interface Row {
+  readonly name: string;
+  readonly suffix?: string;
+  /** Written at the right edge. */
+  readonly figure?: string;
+  readonly bold?: boolean;
+  /** What the scale must reach. */
+  readonly values: readonly number[];
+  /** `pitch` is how far down the next row is. */
+  draw(x: Scale, y: number, pitch: number): Content;
+}
+
+const ROW_HEIGHT = 24;
+/** Below this width, long names go above their rows. */
+const NARROW = 480;
+const NAME_HEIGHT = 15;
+const GAP = 10;
+
+export function rowChart(
+  rows: readonly Row[],
+  axisName: string,
+  width: number,
+  rowHeight = ROW_HEIGHT,
+): { content: Content; width: number; height: number } {
+  const widthOf = (text: (row: Row) => string): number =>
+    rows.reduce(
+      (most, row) => Math.max(most, textWidth(text(row)) * (row.bold ? BOLD_WIDENING : 1)),
+      0,
+    );
+  const wanted = widthOf(({ name, suffix = '' }) => name + suffix);
+  const isStacked = width < NARROW && wanted > 0.38 * width;
+  const figureRoom = Math.min(
+    widthOf(({ figure = '' }) => figure),
+    0.25 * width,
+  );
+  const right = width - MARGIN - figureRoom - GAP;
+  const room = isStacked ? right - MARGIN : Math.min(wanted, 0.38 * width);
+  const x = linearScale(
+    rows.flatMap(({ values }) => values),
+    [isStacked ? MARGIN : MARGIN + room + GAP, right],
+    { padding: 0.03 },
+  );
+  const pitch = rowHeight + (isStacked ? NAME_HEIGHT : 0);
+  const bottom = rows.length * pitch;
+  const content = [
+    bottomAxis(x, axisName, bottom, width),
+    rows.map(({ name, suffix, figure, bold, draw }, index) => {
+      const y = (index + 1) * pitch - rowHeight / 2;
+      const nameStyle = { suffix, room, bold, attributes: { class: 'name' } };
+      const figureStyle = { room: figureRoom, bold, attributes: { class: 'amount' } };
+      return [
+        draw(x, y, pitch),
+        isStacked
+          ? label(name, MARGIN, index * pitch + NAME_HEIGHT / 2 + 2, nameStyle)
+          : label(name, MARGIN + room, y, { ...nameStyle, anchor: 'end' }),
+        figure && label(figure, width - MARGIN, y, { ...figureStyle, anchor: 'end' }),
+      ];
+    }),
+  ];
+  return { content, width, height: bottom + AXIS_HEIGHT };
+}
+
+/** Indices from the largest of `sizes` down, with NaN last. */
+export function descending(sizes: readonly number[]): number[] {
+  const keys = sizes.map((size) => (Number.isNaN(size) ? -Infinity : size));
+  return [...keys.keys()].sort((a, b) => keys[b] - keys[a] || 0);
+}

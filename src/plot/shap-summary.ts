@@ -1,0 +1,123 @@
+import { argMax, largest, sum } from '../core/math.js';
+import { checkOptions } from '../core/options.js';
+import type { Feature, Input } from '../data/types.js';
+import { GREEN, GREY, RULE, ramp } from './colours.js';
+import { formatCount } from './format.js';
+import { DEFAULT_WIDTH, legend, render } from './frame.js';
+import { checkIndex, outputNames, type PlottedModel } from './inputs.js';
+import { descending, type Row, rowChart } from './rows.js';
+import { openExplained, SHAP_RULES, type Shap, type ShapPlotOptions } from './shap-inputs.js';
+import { type Content, element, line } from './svg.js';
+
+const OWNER = 'plotShapSummary';
+const MAX_DOTS = 400;
+const ROW_HEIGHT = 32;
+const RADIUS = 2.2;
+const UNORDERED = [
+  { name: 'Category', colour: GREEN },
+  { name: 'Missing', colour: GREY },
+];
+
+/** Evenly spaced rows, and those with the two extreme effects. */
+function sampleRows(effects: readonly number[]): number[] {
+  const count = effects.length;
+  if (count <= MAX_DOTS) return [...effects.keys()];
+  // The golden ratio keeps the picks from falling in step with a pattern in the rows.
+  const picks = Array.from({ length: MAX_DOTS }, (_, pick) =>
+    Math.floor(((pick + ((pick * 0.618034) % 1)) * count) / MAX_DOTS),
+  );
+  const negated = effects.map((effect) => -effect);
+  return [...new Set([...picks, argMax(effects, 0, count), argMax(negated, 0, count)])];
+}
+
+/** By rank, so that an outlier or an infinity does not wash out the rest. */
+function coloursOf({ categories }: Feature, coded: readonly number[]): string[] {
+  if (categories?.some((category) => typeof category === 'string'))
+    return coded.map((code) => (Number.isNaN(code) ? GREY : GREEN));
+  const values = categories ? coded.map((code) => Number(categories[code])) : coded;
+  const sorted = Float64Array.from(values.filter((value) => !Number.isNaN(value))).sort();
+  const rankOf = (value: number): number => sorted.indexOf(value) + sorted.lastIndexOf(value);
+  const [low, high] = [rankOf(sorted[0]), rankOf(sorted[sorted.length - 1])];
+  return values.map((value) =>
+    Number.isNaN(value) ? GREY : ramp(high > low ? (rankOf(value) - low) / (high - low) : 0.5),
+  );
+}
+
+/** Dots at one place pile up on alternate sides, squeezed until the tallest pile fits the row. */
+function swarm(places: readonly number[], colours: readonly string[], y: number): Content {
+  const piles = new Map<number, number>();
+  const levels = places.map((place) => {
+    const pile = Math.round(place / (2 * RADIUS));
+    const below = piles.get(pile) ?? 0;
+    piles.set(pile, below + 1);
+    return Math.ceil(below / 2) * (below % 2 ? 1 : -1);
+  });
+  const step = Math.min(1.5 * RADIUS, (ROW_HEIGHT / 2 - RADIUS - 1) / Math.max(largest(levels), 1));
+  return element(
+    'g',
+    { class: 'swarm', 'fill-opacity': 0.8 },
+    places.map((cx, dot) =>
+      element('circle', { cx, cy: y + step * levels[dot], r: RADIUS, fill: colours[dot] }),
+    ),
+  );
+}
+
+/** A beeswarm of `shapValues(model, x)`: a dot per row, for the 12 strongest features by default. */
+export function plotShapSummary(
+  model: PlottedModel,
+  x: Input,
+  shap: Shap,
+  options: ShapPlotOptions = {},
+): string {
+  const given = checkOptions(OWNER, SHAP_RULES, options);
+  const { coded } = openExplained(OWNER, model, x, shap);
+  const { features, classes } = model;
+  const outputs = shap.baseValues.length;
+  const { title, width = DEFAULT_WIDTH, maxFeatures = 12 } = given;
+  const { output = classes?.length === 2 ? outputs - 1 : 0 } = given;
+  checkIndex(OWNER, 'output', output, outputs);
+
+  const effectsOf = (feature: number): number[] => shap.values.map((row) => row[output][feature]);
+  const strengths = features.map((_, feature) => sum(effectsOf(feature).map(Math.abs)));
+  const used = new Set<string>();
+  const rows = descending(strengths)
+    .slice(0, maxFeatures)
+    .map((feature): Row => {
+      const effects = effectsOf(feature);
+      const sample = sampleRows(effects);
+      const values = sample.map((row) => effects[row]);
+      const colours = coloursOf(
+        features[feature],
+        sample.map((row) => coded(row, feature)),
+      );
+      for (const colour of colours) used.add(colour);
+      return {
+        name: features[feature].name,
+        values: [0, ...values],
+        draw: ({ at }, y) => [
+          line(at(0), y - ROW_HEIGHT / 2, at(0), y + ROW_HEIGHT / 2, RULE),
+          swarm(values.map(at), colours, y),
+        ],
+      };
+    });
+
+  const chart = rowChart(rows, 'Effect on the raw output', width, ROW_HEIGHT);
+  const ranks = ['Low value', 'Middle', 'High value'].map((name, index) => ({
+    name,
+    colour: ramp(index / 2),
+  }));
+  const entries = [...ranks, ...UNORDERED.filter(({ colour }) => used.has(colour))];
+  const key = legend(entries, width, chart.height + 4);
+  const count = shap.values.length;
+  const note = [
+    outputNames(model, outputs)[output],
+    (count > MAX_DOTS ? 'Sampled from ' : '') + formatCount(count, 'row'),
+    rows.length < features.length &&
+      `Top ${rows.length} of ${formatCount(features.length, 'feature')}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+  const height = chart.height + key.height + 4;
+  const content = [chart.content, key.content];
+  return render({ name: 'SHAP summary', note, width, height, content }, title);
+}

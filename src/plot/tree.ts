@@ -1,0 +1,204 @@
+import { argMax, largest, sum } from '../core/math.js';
+import { checkOptions, integer, type Rules } from '../core/options.js';
+import type { Feature } from '../data/types.js';
+import type { TreeNode } from '../tree/inspect.js';
+import { BLUE, CORAL, GREY, MUTED, PALETTE, RULE } from './colours.js';
+import { formatCount, formatNumber, formatValue } from './format.js';
+import { MARGIN, render, textRule } from './frame.js';
+import { checkModel, demand, type PlottedModel } from './inputs.js';
+import { type Attributes, type Content, element, line, tooltip } from './svg.js';
+import { BOLD_WIDENING, label, shorten, textWidth, widest } from './text.js';
+import { layOut, type Placed } from './tree-layout.js';
+
+export interface TreePlotOptions {
+  /** The heading. `''` draws none. */
+  readonly title?: string;
+  /** Which of the model's trees. Default: 0. */
+  readonly tree?: number;
+  /** How many levels of splits to draw. Default: 3. */
+  readonly maxDepth?: number;
+}
+
+interface TreeModel extends PlottedModel {
+  readonly nTrees: number;
+  tree(index: number): TreeNode[];
+}
+
+interface Box {
+  /** The first is bold and the last is muted. */
+  readonly lines: readonly string[];
+  readonly style: Attributes;
+  /** What the lines leave out. */
+  readonly detail?: string;
+}
+
+const RULES: Rules<TreePlotOptions> = {
+  title: textRule,
+  tree: integer(0),
+  maxDepth: integer(1, 12),
+};
+const LINE = 16;
+const BOX_HEIGHT = 3 * LINE + 10;
+const LEVEL_HEIGHT = BOX_HEIGHT + 42;
+const MAX_TEXT = 190;
+const LISTED = 3;
+const PLAIN = { fill: GREY, 'fill-opacity': 0.1, stroke: GREY };
+
+/** The test that sends a row left. */
+function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): Box {
+  const box = (test: string): Box => ({ lines: [feature.name, test], style: PLAIN });
+  if (!categories) {
+    const isAll = threshold >= Number.MAX_VALUE;
+    return box(isAll ? 'is present' : `≤ ${formatValue(feature, threshold)}`);
+  }
+  const goLeft = new Set(categories);
+  const others = (feature.categories ?? []).filter((category) => !goLeft.has(category));
+  if (categories.length === 0) return box('is missing');
+  if (others.length === 0) return box('is present');
+  const [verb, names] = others.length < categories.length ? ['is not', others] : ['is', categories];
+  const listed = names.slice(0, names.length > LISTED ? LISTED - 1 : LISTED);
+  const more = names.length > listed.length ? ` (+${names.length - listed.length})` : '';
+  const room = (MAX_TEXT - textWidth(verb + more)) / listed.length - textWidth(', ');
+  const whole = `${verb} ${listed.join(', ')}${more}`;
+  const short = `${verb} ${listed.map((name) => shorten(String(name), room)).join(', ')}${more}`;
+  return {
+    ...box(textWidth(whole) <= MAX_TEXT ? whole : short),
+    detail: `${verb} ${names.join(', ')}`,
+  };
+}
+
+/** `scale` is the largest size of any node's first value. */
+function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number): Box {
+  const tinted = (colour: string, strength: number): Attributes => ({
+    fill: colour,
+    'fill-opacity': 0.06 + 0.34 * (strength || 0),
+    stroke: colour,
+  });
+  const isShares = value.every((share) => share >= 0) && Math.abs(sum(value) - 1) < 1e-4;
+  if (classes?.length === value.length && isShares) {
+    const best = argMax(value, 0, value.length);
+    const lines = [String(classes[best]), `${formatNumber(100 * value[best])}%`];
+    return { lines, style: tinted(PALETTE[best % PALETTE.length], value[best]) };
+  }
+  const texts = value.map((each) => formatNumber(each));
+  if (value.length === 1)
+    return { lines: texts, style: tinted(value[0] > 0 ? CORAL : BLUE, Math.abs(value[0]) / scale) };
+  const more = texts.length > LISTED ? [`and ${texts.length - LISTED} more`] : [];
+  const lines = [texts.slice(0, LISTED).join(', '), ...more];
+  return { lines, style: tinted(BLUE, 0.3), detail: texts.join(', ') };
+}
+
+/** Stands for the levels that are not drawn. Some imported models give a split no value. */
+function cutBox({ value }: TreeNode, asLeaf: Box, leaves: number): Box {
+  const size = formatCount(leaves, 'leaf', 'leaves');
+  const dashed = { 'stroke-dasharray': '4 3' };
+  return value.every((each) => each === 0)
+    ? { lines: [size], style: { ...PLAIN, ...dashed } }
+    : { ...asLeaf, lines: [asLeaf.lines.join(' '), size], style: { ...asLeaf.style, ...dashed } };
+}
+
+function countLeaves(nodes: readonly TreeNode[]): number[] {
+  const leaves = nodes.map(() => 1);
+  // Children come after their parent.
+  for (let index = nodes.length - 1; index >= 0; index--) {
+    const { left, right } = nodes[index];
+    if (left !== undefined && right !== undefined) leaves[index] = leaves[left] + leaves[right];
+  }
+  return leaves;
+}
+
+function boxWidth({ lines }: Box): number {
+  const text = Math.max(BOLD_WIDENING * textWidth(lines[0]), widest(lines), 44);
+  return Math.min(text, MAX_TEXT) + 16;
+}
+
+function drawBox(box: Box, x: number, top: number): Content {
+  const { lines, style, detail } = box;
+  const width = boxWidth(box);
+  const first = top + (BOX_HEIGHT - (lines.length - 1) * LINE) / 2;
+  return element(
+    'g',
+    { class: 'node' },
+    detail && tooltip(detail),
+    element('rect', { x: x - width / 2, y: top, width, height: BOX_HEIGHT, rx: 7, ...style }),
+    lines.map((text, index) =>
+      label(text, x, first + index * LINE, {
+        anchor: 'middle',
+        room: MAX_TEXT,
+        bold: index === 0,
+        attributes: index > 0 && index === lines.length - 1 ? MUTED : undefined,
+      }),
+    ),
+  );
+}
+
+/** An elbow from under a split to a child, with the answer that leads there. */
+function drawBranch(
+  x: number,
+  toX: number,
+  top: number,
+  isYes: boolean,
+  takesMissing: boolean,
+): Content {
+  const [from, to] = [top + BOX_HEIGHT, top + LEVEL_HEIGHT];
+  const bend = from + 14;
+  const style = { class: 'branch', ...RULE };
+  return [
+    isYes && line(x, from, x, bend, style),
+    line(x, bend, toX, bend, style),
+    line(toX, bend, toX, to, style),
+    label(`${isYes ? 'yes' : 'no'}${takesMissing ? '*' : ''}`, toX + (isYes ? -5 : 5), to - 13, {
+      anchor: isYes ? 'end' : undefined,
+      attributes: { class: 'answer', ...MUTED },
+    }),
+  ];
+}
+
+/** One of a model's trees, as wide as it needs to be. */
+export function plotTree(model: TreeModel, options: TreePlotOptions = {}): string {
+  const { title, tree = 0, maxDepth = 3 } = checkOptions('plotTree', RULES, options);
+  checkModel('plotTree', model);
+  demand(typeof model.tree === 'function', 'The model of plotTree', 'one with trees', model);
+  const nodes = model.tree(tree);
+  const leaves = countLeaves(nodes);
+  const scale = largest(nodes.map(({ value }) => Math.abs(value[0])));
+
+  const boxes = new Map<number, Box>();
+  const root = layOut(nodes, maxDepth, (index, isCut) => {
+    const node = nodes[index];
+    const box = isCut
+      ? cutBox(node, leafBox(node, model, scale), leaves[index])
+      : node.feature === undefined
+        ? leafBox(node, model, scale)
+        : splitBox(node, model.features[node.feature]);
+    // Some imported models come without counts.
+    const rows = nodes[0].count > 0 ? [formatCount(Math.round(node.count), 'row')] : [];
+    const counted = { ...box, lines: [...box.lines, ...rows] };
+    boxes.set(index, counted);
+    return boxWidth(counted);
+  });
+  const draw = ({ index, children }: Placed, x: number, top: number): Content => [
+    drawBox(boxes.get(index) as Box, x, top),
+    children.map((child, side) => {
+      const takesMissing = nodes[index].missing === (side === 0 ? 'left' : 'right');
+      return [
+        drawBranch(x, x + child.offset, top, side === 0, takesMissing),
+        draw(child, x + child.offset, top + LEVEL_HEIGHT),
+      ];
+    }),
+  ];
+
+  const { classes = [], nTrees } = model;
+  const isOfOneClass = classes.length > 2 && nodes[0].value.length === 1;
+  const name =
+    (nTrees > 1 ? `Tree ${tree} of ${nTrees}` : 'Decision tree') +
+    (isOfOneClass ? `, for class ${classes[tree % classes.length]}` : '');
+  const note = nodes.length > 1 ? '* Missing values go this way' : undefined;
+  const left = largest(root.reach.map(([edge]) => -edge));
+  const span = left + largest(root.reach.map(([, edge]) => edge));
+  const heading = Math.min(BOLD_WIDENING * widest([title ?? name, note ?? '']), 480);
+  const width = Math.max(span, heading) + 2 * MARGIN;
+  const height = (root.reach.length - 1) * LEVEL_HEIGHT + BOX_HEIGHT;
+  const content = draw(root, (width - span) / 2 + left, 0);
+  return render({ name, note, width, height, content }, title);
+}
