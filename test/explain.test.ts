@@ -22,6 +22,13 @@ import { chainModel } from './helpers/models.js';
 const { x, amount, binary, three } = mixedData(400);
 const importancesOf = (list) => list.map(({ importance }) => importance);
 
+/** A copy with zeros in one of its trees' arrays. */
+function without(model, field) {
+  const json = model.toJSON();
+  for (const tree of json.model.trees) tree[field].fill(0);
+  return fromJSON(json);
+}
+
 describe('featureImportances', () => {
   test('gives each feature its share of the variance explained, or of the splits', async () => {
     // y = 3a + b on a full grid: the variances are as 9 to 1, and b is split on both sides of a.
@@ -50,9 +57,19 @@ describe('featureImportances', () => {
     expect(featureImportances(fromJSON(JSON.stringify(model)))).toEqual(featureImportances(model));
   });
 
+  test('recovers the gains of plain trees from their leaves, if none is recorded', async () => {
+    const model = await new RandomForestClassifier({ nEstimators: 4 }).fit(x, three);
+    const [derived, recorded] = [without(model, 'gain'), model].map((each) =>
+      importancesOf(featureImportances(each)),
+    );
+    assertAllClose(derived, recorded, 1e-6);
+  });
+
   test('is 0 for a model with no split, and refuses what it cannot measure', async () => {
     expect(featureImportances(chainModel(0))).toEqual([{ feature: 'f0', importance: 0 }]);
-    expect(() => featureImportances(chainModel(2))).toThrow(/add up to 0. Use type 'split'/);
+    const bare = without(chainModel(2), 'weight');
+    expect(() => featureImportances(bare)).toThrow(/add up to 0, .* Use type 'split'/);
+    expect(importancesOf(featureImportances(bare, { type: 'split' }))).toEqual([1]);
     const ridge = await new Ridge().fit(x, amount);
     expect(() => featureImportances(ridge)).toThrow(/trees of its own; received Ridge/);
     expect(() => featureImportances(new Ridge())).toThrow(/not fitted/);
