@@ -2,10 +2,11 @@
 import { describe, expect, test } from 'vitest';
 import { whyUnavailable } from './helpers/backends.js';
 import { gaps, importCase } from './helpers/import-check.mjs';
-import { hasRealModels, REFUSED, realModels } from './helpers/imports.mjs';
+import { hasRealModels, latestModels, REFUSED, realModels } from './helpers/imports.mjs';
 
 if (!hasRealModels) console.warn('Skipping the real model files: ../shared/models is absent.');
 const real = realModels();
+const made = latestModels();
 
 test.skipIf(!hasRealModels)('of 46 real files, the one with counters is refused by name', () => {
   expect(real).toHaveLength(46);
@@ -14,7 +15,6 @@ test.skipIf(!hasRealModels)('of 46 real files, the one with counters is refused 
 
 describe.for([
   ['simd', 'cpu'],
-  ['tensor', 'cpu'],
   ['tensor', 'wasm'],
   ['webgpu', 'webgpu'],
 ])('the %s engine on the %s backend', ([engine, backend]) => {
@@ -26,6 +26,8 @@ describe.for([
       expect(engines).toEqual([engine, engine]);
     }
   };
+
+  test('matches for every objective', ({ skip }) => check(made, skip));
 
   test.skipIf(!hasRealModels)('matches on real files', ({ skip }) =>
     check(

@@ -1,6 +1,6 @@
 // From a booster's nodes, and what its file says of the features, to our trees and features.
 import { EnsembleError, show } from '../../core/errors.js';
-import { indices, largest, sum } from '../../core/math.js';
+import { clamp, indices, largest, sum } from '../../core/math.js';
 import type { Feature } from '../../data/types.js';
 import { LEAF, type Tree } from '../../tree/tree.js';
 import { type ImportOptions, importedFeatures } from '../imported.js';
@@ -19,23 +19,27 @@ export interface Booster {
   readonly features: readonly Partial<Feature>[];
 }
 
+function tooManyCodes(of: string, limit: number): EnsembleError {
+  const message = `The largest category codes of this model's ${of} add up to over ${limit}, the limit.`;
+  return new EnsembleError('LIMIT_EXCEEDED', message);
+}
+
 /** [features] one more than the largest code that a split lists, or -1 if none has a list. */
-function countCodes({ trees, featureCount }: Booster): Int32Array {
-  const counts = new Int32Array(featureCount).fill(-1);
+function countCodes({ trees }: Booster, features: readonly Feature[]): Int32Array {
+  const counts = new Int32Array(features.length).fill(-1);
   let bits = 0;
   for (const node of trees.flat()) {
-    if (!('feature' in node) || !node.codes || !(node.feature in counts)) continue;
-    // `buildTree` refuses a larger code.
-    const count = Math.min(Math.max(largest(node.codes), -1), MAX_CATEGORY_CODE) + 1;
-    counts[node.feature] = Math.max(counts[node.feature], count);
-    bits += count;
+    if (!('feature' in node) || !features[node.feature]) continue;
+    if (node.codes) {
+      // `buildTree` refuses a larger code.
+      const count = clamp(largest(node.codes), -1, MAX_CATEGORY_CODE) + 1;
+      counts[node.feature] = Math.max(counts[node.feature], count);
+      bits += count;
+    } else bits += features[node.feature].categories?.length ?? 0;
+    if (bits > MAX_SET_BITS) throw tooManyCodes('splits', MAX_SET_BITS);
   }
-  if (bits <= MAX_SET_BITS && sum(counts) <= MAX_CODES) return counts;
-  throw new EnsembleError(
-    'LIMIT_EXCEEDED',
-    `Category codes may span ${MAX_CODES} over all features and ${MAX_SET_BITS} over all splits; ` +
-      `this model's span ${sum(counts.map((count) => Math.max(count, 0)))} and ${bits}.`,
-  );
+  if (sum(counts) > MAX_CODES) throw tooManyCodes('features', MAX_CODES);
+  return counts;
 }
 
 function settle(feature: Feature, own: Partial<Feature> | undefined, codes: number): Feature {
@@ -73,7 +77,7 @@ export function assemble(
 ): { features: Feature[]; trees: Tree[] } {
   const { featureCount, leafWidth, features: own } = booster;
   const listed = importedFeatures(featureCount, options, own);
-  const codes = countCodes(booster);
+  const codes = countCodes(booster, listed);
   const features = listed.map((feature, index) => settle(feature, own[index], codes[index]));
   // Ordered categories are split as numbers, by their codes.
   const asSet = (node: ForeignNode): ForeignNode => {

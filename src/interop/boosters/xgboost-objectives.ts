@@ -13,8 +13,10 @@ const EPSILON = fround(1e-6);
 
 /** In float32, as XGBoost computes it: near 1, its rounding shows in every prediction. */
 function logit(score: number): number {
-  return -Math.log(fround(1 / fround(clamp(score, EPSILON, 1 - EPSILON))) - 1);
+  return -Math.log(fround(1 / score) - 1);
 }
+
+const boundedLogit = (score: number): number => logit(fround(clamp(score, EPSILON, 1 - EPSILON)));
 
 function toIncrement(score: number, output: number, scores: readonly number[]): number {
   if (output === 0) return score;
@@ -48,13 +50,16 @@ const MULTI_LABEL = new Map<string, XGBoostObjective>([
   ['binary:hinge', { task: 'regression', link: 'step' }],
 ]);
 
-/** The first version, as 100 · major + minor, that sorts each row's quantiles. */
-const SORTS_QUANTILES = 303;
+// The first versions, as 100 · major + minor, that do so.
+const BOUNDS_LOGIT = 302;
+const SORTS_QUANTILES = 304;
 
 export function findObjective(name: string, outputs: number, version: number): XGBoostObjective {
   if (name === 'reg:quantileerror' && outputs > 1 && version >= SORTS_QUANTILES)
     return { task: 'regression', link: 'sorted' };
   const objective = (outputs > 1 && MULTI_LABEL.get(name)) || OBJECTIVES.get(name);
+  if (objective?.toMargin === logit && version >= BOUNDS_LOGIT)
+    return { ...objective, toMargin: boundedLogit };
   if (objective) return objective;
   throw unsupported(`XGBoost's objective ${show(name)}`);
 }

@@ -114,19 +114,24 @@ function readNodes(tree: Fields, path: string, width: number, scale: number): Fo
   });
 }
 
+/** Earlier versions take a count of characters for one of bytes, and cut the names short. */
+const WRITES_WHOLE_NAMES = 304;
+
 /** From 3.1 on, a data frame's categories: integers, or UTF-8 strings laid end to end. */
-function readCategories({ offsets, values }: Fields, path: string): Label[] {
+function readCategories({ offsets, values }: Fields, path: string, version: number): Label[] {
   const numbers = readIntegers(values, `${path}.values`);
   if (offsets === undefined) return numbers;
   const ends = readIntegers(offsets, `${path}.offsets`);
   const bytes = Uint8Array.from(numbers);
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  if (ends.some((end, i) => end < (ends[i - 1] ?? 0)) || (ends.at(-1) ?? 0) !== bytes.length) {
+  if (version < WRITES_WHOLE_NAMES && bytes.some((byte) => byte > 127)) {
     throw unsupported(
-      `The category names in ${path}, whose offsets do not fit their bytes,`,
-      'Give the names in option categories.',
+      `The category names in ${path}, which XGBoost before 3.4 garbles as they are not ASCII,`,
+      'Give them in option categories.',
     );
   }
+  if (ends.some((end, i) => end < (ends[i - 1] ?? 0)) || (ends.at(-1) ?? 0) !== bytes.length)
+    throw invalidModel(`${path}.offsets`, `ascending up to ${bytes.length}`, offsets);
   return ends.slice(1).map((end, i) => decoder.decode(bytes.subarray(ends[i], end)));
 }
 
@@ -134,6 +139,7 @@ function readFeatures(
   learner: Fields,
   model: Fields,
   count: number,
+  version: number,
   { featureNames, categories = {} }: ImportOptions,
 ): Partial<Feature>[] {
   const [names, types] = ['feature_names', 'feature_types'].map((key) => {
@@ -146,7 +152,9 @@ function readFeatures(
     if (types[index] !== 'c') return { name };
     const isGiven = Object.hasOwn(categories, featureNames?.[index] ?? name ?? `f${index}`);
     const levels =
-      encodings[index] && !isGiven ? readCategories(encodings[index], `cats.enc[${index}]`) : [];
+      encodings[index] && !isGiven
+        ? readCategories(encodings[index], `cats.enc[${index}]`, version)
+        : [];
     return { name, type: 'category', categories: levels.length > 0 ? levels : undefined };
   });
 }
@@ -213,7 +221,7 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
   const trees = orderTrees(learner, model, saved.length, groups).map((index) =>
     readNodes(saved[index], `trees[${index}]`, leafWidth, Math.fround(scales[index] ?? 1)),
   );
-  const features = readFeatures(learner, model, featureCount, options);
+  const features = readFeatures(learner, model, featureCount, version, options);
   return {
     ...assemble({ trees, leafWidth, featureCount, features }, options),
     task,
