@@ -63,14 +63,15 @@ export function rowChart(
     bottomAxis(x, axisName, bottom, width),
     rows.map(({ name, suffix, figure, bold, draw }, index) => {
       const y = (index + 1) * pitch - rowHeight / 2;
+      const textY = isStacked ? index * pitch + NAME_HEIGHT / 2 + 2 : y;
       const nameStyle = { suffix, room, bold, attributes: { class: 'name' } };
       const figureStyle = { room: figureRoom, bold, attributes: { class: 'amount' } };
       return [
         draw(x, y, pitch),
         isStacked
-          ? label(name, MARGIN, index * pitch + NAME_HEIGHT / 2 + 2, nameStyle)
-          : label(name, MARGIN + room, y, { ...nameStyle, anchor: 'end' }),
-        figure && label(figure, width - MARGIN, y, { ...figureStyle, anchor: 'end' }),
+          ? label(name, MARGIN, textY, nameStyle)
+          : label(name, MARGIN + room, textY, { ...nameStyle, anchor: 'end' }),
+        figure && label(figure, width - MARGIN, textY, { ...figureStyle, anchor: 'end' }),
       ];
     }),
   ];

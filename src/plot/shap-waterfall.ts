@@ -112,6 +112,6 @@ export function plotShapWaterfall(
   }
   rows.push(totalRow('This row', raw[output], true));
   const note = outputNames(model, raw.length)[output];
-  const name = `SHAP values of row ${row}`;
+  const name = shap.values.length > 1 ? `SHAP values of row ${row}` : 'SHAP values';
   return render({ name, note, ...rowChart(rows, 'Raw output', width) }, title);
 }
