@@ -16,6 +16,7 @@ import {
   watchFiles,
 } from './view/controls.js';
 import { byId, download, setOptions } from './view/dom.js';
+import { showRow } from './view/explanation.js';
 import { formatCount } from './view/format.js';
 import { showTimings } from './view/timings.js';
 
@@ -91,6 +92,7 @@ for (const id of ['rounds', 'depth']) {
   });
 }
 for (const id of ['across', 'up']) on(id, 'change', () => enqueue(redrawSurface));
+on('row', 'input', () => showRow(finished));
 on('train', 'click', () => start(retrain));
 on('stop', 'click', stop);
 on('compare', 'click', () => start(compare));

@@ -4,9 +4,10 @@ import { activate, describeEngine } from './run/backends.js';
 import { heldOutScore, replayCurve } from './run/evaluate.js';
 import { makePlane, predictPlane } from './run/slice.js';
 import { train } from './run/train.js';
+import { showChart, showCurve } from './view/charts.js';
 import { readAxes } from './view/controls.js';
-import { showCurve } from './view/curve.js';
 import { byId } from './view/dom.js';
+import { clearExplanations, showExplanations } from './view/explanation.js';
 import { formatSeconds } from './view/format.js';
 import { clearScore, showScore } from './view/score.js';
 import { clearSurface, showSurface } from './view/surface.js';
@@ -43,7 +44,8 @@ export function clearResults() {
   byId('progress').value = 0;
   clearSurface();
   clearScore();
-  showCurve([], 'Loss');
+  showChart('curve');
+  clearExplanations();
 }
 
 export async function trainAndShow(problem, settings, signal) {
@@ -73,6 +75,7 @@ export async function trainAndShow(problem, settings, signal) {
   finished = { model, problem, backend };
   byId('download').disabled = false;
   showScore(problem.task, await heldOutScore(model, problem));
+  showExplanations(finished);
   await drawSurface(finished, GRID.finished);
   if (!family.isLive)
     for await (const point of replayCurve(model, problem, signal)) history.push(point);

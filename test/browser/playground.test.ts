@@ -80,7 +80,7 @@ describe.skipIf(lacksBrowser())('the playground', () => {
 
   test('opens training, and keeps the rounds of a fit that is stopped', async () => {
     await page.goto(server.url);
-    await page.locator('#curve .validation').waitFor({ state: 'attached' });
+    await page.locator('#curve .series').first().waitFor({ state: 'attached' });
     await page.getByRole('button', { name: 'Stop' }).dispatchEvent('click');
     await status('Stopped after');
     const rounds = Number((await page.textContent('#status')).match(/\d+/)[0]);
@@ -108,6 +108,57 @@ describe.skipIf(lacksBrowser())('the playground', () => {
     expect(model.features.map(({ type }) => type)).toEqual(['number', 'number']);
     const unseen = [2.25, 6.75].map((size) => ({ [MARKUP]: size, noise: null }));
     expect(await model.predict(unseen)).toEqual(LABELS);
+  });
+
+  test('explains the model and a chosen row, at the width of a phone too', async () => {
+    await page.goto(server.url);
+    await trainOnCsv();
+    const texts = (selector) => page.locator(selector).allTextContents();
+    // The first column decides the level alone.
+    expect(await texts('#importances .amount')).toEqual(['1', expect.stringMatching(/^0$|e-/)]);
+    expect((await texts('#importances .name'))[1]).toBe('noise');
+
+    const model = await downloadModel();
+    const sizes = new Set();
+    for (const row of [2, 17, 40]) {
+      await page.getByLabel('Held-out row').fill(String(row));
+      const [, size, noise] = (await texts('#waterfall .name')).map((name) =>
+        name.split(' = ').at(-1),
+      );
+      const x = [{ [MARKUP]: Number(size), noise: Number(noise) }];
+      const { data } = await model.predictMatrix(x, { output: 'raw' });
+      const total = (await texts('#waterfall .amount')).at(-1).replace('−', '-');
+      expect(Number(total)).toBeCloseTo(data[0], 1);
+      const level = LABELS[size < 5 ? 0 : 1];
+      expect(await page.textContent('#outcome')).toContain(`Row ${row} of 40: level is “${level}”`);
+      sizes.add(size);
+    }
+    expect(sizes.size).toBeGreaterThan(1);
+    await page.getByLabel('Held-out row').fill('41');
+    expect(await page.textContent('#outcome')).toContain('Row 40 of 40');
+
+    const desktop = page.viewportSize();
+    await page.setViewportSize({ width: 375, height: 700 });
+    await page.waitForFunction(
+      "document.querySelector('#waterfall svg').getAttribute('width') < 375",
+    );
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
+    await page.setViewportSize(desktop);
+  });
+
+  test('says when SHAP refuses a model', async () => {
+    await page.goto(server.url);
+    await trainOnCsv();
+    await page.selectOption('#family', 'AdaBoost');
+    await page.selectOption('#target', 'noise');
+    await page.selectOption('#task', 'regression');
+    await page.getByText(/Not for this model.*AdaBoostRegressor/).waitFor();
+    expect(await page.locator('#waterfall svg').count()).toBe(0);
+    expect(await page.textContent('#error')).toBe('');
+
+    await page.selectOption('#family', 'Random forest');
+    await page.locator('#waterfall svg').waitFor();
+    expect(await page.textContent('#waterfall-refusal')).toBe('');
   });
 
   test('keeps names and labels as text, and a model through a bad file', async () => {

@@ -30,14 +30,12 @@ function ticks({ min, max, categories }) {
 }
 
 /** Placed in percentages, so that a plot can be resized with no redrawing. */
-export function axisLabels(across, up, { grid = false } = {}) {
+export function axisLabels(across, up) {
   const below = ticks(across).map(([value, label]) =>
     svg('text', { x: percent(shareOf(across, value)), y: '100%', dy: 18, class: 'below' }, label),
   );
-  const beside = ticks(up).flatMap(([value, label]) => {
-    const y = percent(1 - shareOf(up, value));
-    const text = svg('text', { x: -8, y, dy: 4, class: 'beside' }, label);
-    return grid ? [svg('line', { x2: '100%', y1: y, y2: y }), text] : text;
-  });
+  const beside = ticks(up).map(([value, label]) =>
+    svg('text', { x: -8, y: percent(1 - shareOf(up, value)), dy: 4, class: 'beside' }, label),
+  );
   return [...below, ...beside];
 }
