@@ -274,6 +274,19 @@ describe('a tree', () => {
     },
   );
 
+  test.each([
+    [3, '≤ 3'],
+    [2.9999999, '&#60; 3'],
+    [-20000.0001, '&#60; −20,000'],
+    [3.0000001, '≤ 3'],
+  ])('rounds threshold %d so that the number shown is on the right side', (threshold, text) => {
+    const leaf = { value: [1], count: 0, weight: 0 };
+    const nodes = [{ ...leaf, feature: 0, threshold, left: 1, right: 2 }, leaf, leaf];
+    const svg = plotTree({ ...model, nTrees: 1, tree: () => nodes });
+    expect(texts(svg)).toContain(text);
+    expect(svg).not.toContain('rows');
+  });
+
   test("of a booster says which class's it is", async () => {
     const booster = await new GradientBoostingClassifier({ nEstimators: 2 }).fit(x, [...'abc']);
     expect(texts(plotTree(booster, { tree: 4 }), 'title')[0]).toBe('Tree 4 of 6, for class b');

@@ -48,8 +48,11 @@ const PLAIN = { fill: GREY, 'fill-opacity': 0.1, stroke: GREY };
 function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): Box {
   const box = (test: string): Box => ({ lines: [feature.name, test], style: PLAIN });
   if (!categories) {
-    const isAll = threshold >= Number.MAX_VALUE;
-    return box(isAll ? 'is present' : `≤ ${formatValue(feature, threshold)}`);
+    if (threshold >= Number.MAX_VALUE) return box('is present');
+    const text = formatValue(feature, threshold);
+    // An imported `x < 3` is kept as x ≤ 2.999…, and a 3 must not seem to go left.
+    const isRoundedUp = Number(text.replace('−', '-').replaceAll(',', '')) > threshold;
+    return box(`${isRoundedUp ? '<' : '≤'} ${text}`);
   }
   const goLeft = new Set(categories);
   const others = (feature.categories ?? []).filter((category) => !goLeft.has(category));
@@ -83,8 +86,8 @@ function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number):
   const texts = value.map((each) => formatNumber(each));
   if (value.length === 1)
     return { lines: texts, style: tinted(value[0] > 0 ? CORAL : BLUE, Math.abs(value[0]) / scale) };
-  const more = texts.length > LISTED ? [`and ${texts.length - LISTED} more`] : [];
-  const lines = [texts.slice(0, LISTED).join(', '), ...more];
+  const more = texts.length > 2 ? ` (+${texts.length - 2})` : '';
+  const lines = [texts.slice(0, 2).join(', ') + more];
   return { lines, style: tinted(BLUE, 0.3), detail: texts.join(', ') };
 }
 
