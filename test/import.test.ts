@@ -2,7 +2,13 @@ import '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
 import { describe, expect, test } from 'vitest';
 import { fromJSON, GradientBoostingRegressor, loadModel } from '../src/index.js';
-import { exportOnnx, importCatBoost, importLightGBM, importXGBoost } from '../src/interop/index.js';
+import {
+  exportOnnx,
+  importCatBoost,
+  importLightGBM,
+  importOnnx,
+  importXGBoost,
+} from '../src/interop/index.js';
 import { assertAllClose } from './helpers/assert.js';
 import { expectedValues, gaps, importCase } from './helpers/import-check.mjs';
 import { latestModels, madeModels } from './helpers/imports.mjs';
@@ -60,12 +66,14 @@ describe('every objective', () => {
     }
   });
 
-  test('gives the same values through ONNX', async () => {
+  test('gives the same values in onnxruntime, and back from ONNX', async () => {
     for (const each of latestModels()) {
       const model = importCase(each);
-      const { values, probabilities } = await runOnnx(exportOnnx(model), model.encode(each.rows));
-      const worst = gap(values ?? probabilities, expectedValues(model, each));
-      expect.soft(worst, each.name).toBeLessThan(1e-5);
+      const bytes = exportOnnx(model);
+      const { values, probabilities } = await runOnnx(bytes, model.encode(each.rows));
+      const { data } = await importOnnx(bytes).predictMatrix(each.rows);
+      for (const actual of [values ?? probabilities, data])
+        expect.soft(gap(actual, expectedValues(model, each)), each.name).toBeLessThan(1e-5);
     }
   });
 });

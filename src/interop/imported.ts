@@ -102,11 +102,13 @@ export function importedFeatures(
   const unused = new Map(Object.entries(categories));
   const features = Array.from({ length: count }, (_, index): Feature => {
     const name = featureNames?.[index] ?? own[index]?.name ?? `f${index}`;
-    const levels = unused.get(name) ?? own[index]?.categories;
+    const given = unused.get(name);
     unused.delete(name);
+    if (given) return { name, type: 'category', categories: given };
+    const { type = 'number', categories: levels, lastIsOther, zeroIsMissing } = own[index] ?? {};
     return levels
-      ? { name, type: 'category', categories: levels }
-      : { name, type: own[index]?.type ?? 'number' };
+      ? { name, type: 'category', categories: levels, lastIsOther }
+      : { name, type, zeroIsMissing };
   });
   if (unused.size === 0) return features;
   throw new EnsembleError(

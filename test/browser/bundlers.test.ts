@@ -17,6 +17,7 @@ import { build, createServer } from 'vite';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier } from '../../src/index.js';
 import { mixedData } from '../helpers/data.js';
+import { madeModels } from '../helpers/imports.mjs';
 import { bundle, lacksBrowser, launch, serve } from './harness.mjs';
 
 const PAGE = '<!doctype html><script type="module" src="./main.js"></script>';
@@ -94,6 +95,17 @@ describe.skipIf(lacksBrowser())('the packed library', () => {
     expect(await visit(await serve({ files: { '/index.html': PAGE, '/main.js': main } }))).toEqual([
       1, 0,
     ]);
+  });
+
+  test('imports UBJSON when built by esbuild, with no module of Node', async () => {
+    const { file, rows, prediction } = madeModels().find(({ name }) => name.endsWith('UBJSON'));
+    const { root } = project(`import { importXGBoost } from 'tfjs-ensemble/interop';
+      self.result = importXGBoost(Uint8Array.from([${[...file]}])).predict(${JSON.stringify(rows)});`);
+    const main = await bundle(pathToFileURL(join(root, 'main.js')));
+    // This checkout has a polyfill of `util`, which a user's project may lack.
+    expect(main).not.toMatch(/^\/\/ [^(\n]*node_modules\/util\/util\.js$/m);
+    const server = await serve({ files: { '/index.html': PAGE, '/main.js': main } });
+    expect(await visit(server)).toEqual(prediction.map((value) => expect.closeTo(value, 5)));
   });
 
   test('trains and predicts from a script tag', async () => {

@@ -1,5 +1,6 @@
 // Models imported in Chromium give their own library's margins and predictions on WebGL.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { importCase } from '../helpers/import-check.mjs';
 import { hasRealModels, latestModels, REFUSED, realModels } from '../helpers/imports.mjs';
 import { lacksBrowser, openModule } from './harness.mjs';
 
@@ -20,7 +21,15 @@ describe.skipIf(lacksBrowser())('imported models on WebGL', () => {
     }
   }
 
-  test('match for every objective', () => check(latestModels()));
+  // Each shape of model compiles its own shaders, which is slow on a software driver.
+  test('match for every link and kind of feature', () => {
+    const kindOf = (each) => {
+      const { model, features } = importCase(each).toJSON();
+      const rules = features.map((feature) => Object.keys(feature));
+      return JSON.stringify([model.link, model.linkScale?.perRound, model.leafWidth > 1, rules]);
+    };
+    return check(new Map(latestModels().map((each) => [kindOf(each), each])).values());
+  });
 
   test.skipIf(!hasRealModels)('match on real files', () =>
     check(realModels().filter(({ name }) => name !== REFUSED)),

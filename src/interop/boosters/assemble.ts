@@ -45,11 +45,11 @@ function countCodes({ trees }: Booster, features: readonly Feature[]): Int32Arra
 function settle(feature: Feature, own: Partial<Feature> | undefined, codes: number): Feature {
   const { name, type, categories } = feature;
   if (!categories) {
-    if (type !== 'category' && codes < 0) return { ...feature, zeroIsMissing: own?.zeroIsMissing };
+    if (type !== 'category' && codes < 0) return feature;
     const spare = Math.max(codes, 0);
     return { name, type: 'category', categories: [...indices(spare + 1)], lastIsOther: true };
   }
-  if (categories.length >= codes) return { ...feature, lastIsOther: own?.lastIsOther };
+  if (categories.length >= codes) return feature;
   throw new EnsembleError(
     categories === own?.categories ? 'INVALID_MODEL' : 'INVALID_OPTION',
     `Feature ${show(name)} has ${categories.length} categories, but a tree tests code ${codes - 1}.`,
