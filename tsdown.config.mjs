@@ -1,14 +1,5 @@
 import { defineConfig } from 'tsdown';
 
-/** The UBJSON package's `require("util")` stops a bundler for the browser, so it is inlined without it. */
-const withoutUtil = {
-  name: 'without-util',
-  transform: {
-    filter: { id: /@shelacek.ubjson.*js$/ },
-    handler: (code) => code.replaceAll('require("util")', 'globalThis'),
-  },
-};
-
 export default defineConfig([
   {
     entry: {
@@ -23,9 +14,7 @@ export default defineConfig([
     target: 'es2022',
     fixedExtension: true,
     dts: true,
-    deps: { neverBundle: [/^node:/], alwaysBundle: ['@shelacek/ubjson'], onlyBundle: false },
-    plugins: [withoutUtil],
-    inputOptions: { resolve: { mainFields: ['module', 'main'] } },
+    deps: { neverBundle: [/^node:/] },
     logLevel: 'warn',
     checks: { pluginTimings: false },
   },

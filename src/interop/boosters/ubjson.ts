@@ -1,8 +1,17 @@
-import { decode } from '@shelacek/ubjson';
+// The UBJSON that XGBoost writes. npm's decoder trusts counts and reads on past the end, so that a
+// file which was cut short would fill the memory.
 import { EnsembleError, messageOf } from '../../core/errors.js';
 
-/** By marker, the bytes of a value of fixed size. */
-const SIZES: Record<string, number> = { i: 1, U: 1, C: 1, I: 2, l: 4, d: 4, L: 8, D: 8 };
+const NUMBERS: Record<string, [bytes: number, read: (view: DataView, at: number) => number]> = {
+  i: [1, (view, at) => view.getInt8(at)],
+  U: [1, (view, at) => view.getUint8(at)],
+  I: [2, (view, at) => view.getInt16(at)],
+  l: [4, (view, at) => view.getInt32(at)],
+  L: [8, (view, at) => Number(view.getBigInt64(at))],
+  d: [4, (view, at) => view.getFloat32(at)],
+  D: [8, (view, at) => view.getFloat64(at)],
+};
+const CONSTANTS: Record<string, boolean | null> = { Z: null, T: true, F: false };
 const MAX_DEPTH = 32;
 
 /** JSON has a quote or a space after its brace, where UBJSON has the type of a length. */
@@ -10,53 +19,50 @@ export function isUbjson(bytes: Uint8Array): boolean {
   return /^\{[iUIlL#$]/.test(String.fromCharCode(...bytes.subarray(0, 2)));
 }
 
-/**
- * Throws unless every container ends within the file. The decoder trusts counts and reads on past
- * the end, so that a file which was cut short would fill the memory.
- */
-function checkExtent(bytes: Uint8Array): void {
+function decode(bytes: Uint8Array): unknown {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
   let at = 0;
-  const peek = (): string => String.fromCharCode(bytes[at]);
-  const skip = (count: number): void => {
+  /** Where the next `count` bytes start. */
+  const take = (count: number): number => {
     at += count;
     if (at > bytes.length) throw new Error('it ends early');
+    return at - count;
   };
-  const next = (): string => {
-    skip(1);
-    return String.fromCharCode(bytes[at - 1]);
-  };
-  const accept = (marker: string): boolean => peek() === marker && Boolean(next());
+  const next = (): string => String.fromCharCode(bytes[take(1)]);
+  const accept = (marker: string): boolean => bytes[at] === marker.charCodeAt(0) && Boolean(next());
+  const number = (marker: string): number => NUMBERS[marker][1](view, take(NUMBERS[marker][0]));
   const length = (): number => {
     const marker = next();
-    if (!'iUIlL'.includes(marker)) throw new Error(`byte ${at - 1} starts no length`);
-    skip(SIZES[marker]);
-    return bytes.subarray(at - SIZES[marker], at).reduce((high, low) => 256 * high + low, 0);
+    const count = 'iUIlL'.includes(marker) ? number(marker) : -1;
+    if (count < 0) throw new Error(`a length is needed before byte ${at}`);
+    return count;
   };
-  const value = (marker: string, depth: number): void => {
-    if (SIZES[marker]) skip(SIZES[marker]);
-    else if (marker === 'S') skip(length());
-    else if ((marker === '[' || marker === '{') && depth < MAX_DEPTH) container(marker, depth + 1);
-    else if (!'ZTF'.includes(marker)) throw new Error(`byte ${at - 1} starts no value`);
-  };
-  const container = (marker: string, depth: number): void => {
+  const text = (count: number): string => utf8.decode(bytes.subarray(take(count), at));
+  const items = <Item>(end: string, read: (type?: string) => Item): Item[] => {
+    // Only numbers may go without their marker, so that every item takes a byte.
     const type = accept('$') ? next() : undefined;
-    if (type && !SIZES[type]) throw new Error(`byte ${at - 1} is no known type of number`);
+    if (type && !NUMBERS[type]) throw new Error(`byte ${at - 1} is no known type of number`);
     const count = accept('#') ? length() : undefined;
-    const end = marker === '[' ? ']' : '}';
-    for (let item = 0; count === undefined ? !accept(end) : item < count; item++) {
-      if (marker === '{') skip(length());
-      value(type ?? next(), depth);
-    }
+    const list: Item[] = [];
+    while (count === undefined ? !accept(end) : list.length < count) list.push(read(type));
+    return list;
   };
-  value(next(), 0);
+  const value = (depth: number, marker = next()): unknown => {
+    if (NUMBERS[marker]) return number(marker);
+    if (marker in CONSTANTS) return CONSTANTS[marker];
+    if (marker === 'S' || marker === 'C') return text(marker === 'S' ? length() : 1);
+    if (depth === MAX_DEPTH) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+    if (marker === '[') return items(']', (type) => value(depth + 1, type));
+    if (marker !== '{') throw new Error(`byte ${at - 1} starts no value`);
+    return Object.fromEntries(items('}', (type) => [text(length()), value(depth + 1, type)]));
+  };
+  return value(0);
 }
 
 export function parseUbjson(bytes: Uint8Array): unknown {
   try {
-    checkExtent(bytes);
-    return decode(new Uint8Array(bytes).buffer, {
-      int64Handling: ({ view }, offset) => Number(view.getBigInt64(offset)),
-    });
+    return decode(bytes);
   } catch (cause) {
     const message = `The XGBoost model is not whole UBJSON: ${messageOf(cause)}.`;
     throw new EnsembleError('INVALID_MODEL', message, { cause });
