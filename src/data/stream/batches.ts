@@ -49,6 +49,8 @@ async function downloadColumn(name: string, tensor: tf.Tensor): Promise<ArrayLik
     );
   }
   const cells = await tensor.data();
+  // A tensor of text has no null: tfjs writes a missing cell as empty text.
+  if (tensor.dtype === 'string') return Array.from<unknown>(cells).map((cell) => cell || null);
   return tensor.dtype === 'bool' ? Array.from(cells, Boolean) : cells;
 }
 
@@ -101,12 +103,34 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
   };
 }
 
+/**
+ * `batch` gives a column the type of its first cell, so a blank or a number there turns the batch's
+ * text into NaN. The only trace is that the column's type differs between batches.
+ */
+function checkTypes(element: unknown, isText: Map<string, boolean>): void {
+  if (!isRecord(element)) return;
+  for (const [name, { dtype }] of [element.xs, element.ys].flatMap(
+    (part) => namedTensors(part) ?? [],
+  )) {
+    if (isText.get(name) === (dtype !== 'string')) {
+      throw invalid(
+        `Column ${show(name)} is text in some batches and numbers in others, so batch() may have ` +
+          "lost cells. In tf.data.csv, give a text column with blanks { default: '' } in " +
+          'columnConfigs, or map the rows to one type before batch().',
+      );
+    }
+    isText.set(name, dtype === 'string');
+  }
+}
+
 /** A dataset's elements belong to whoever reads them, so each is disposed after use. */
 async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
   if (dataset.size === Infinity) throw invalid('The dataset never ends. Remove its repeat().');
   const iterator = await dataset.iterator();
+  const isText = new Map<string, boolean>();
   for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
     try {
+      checkTypes(next.value, isText);
       yield next.value;
     } finally {
       tf.dispose(next.value as tf.TensorContainer);
