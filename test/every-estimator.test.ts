@@ -1,6 +1,6 @@
 // What every estimator must do, whatever its algorithm.
 import * as tf from '@tensorflow/tfjs';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import * as library from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
 import { column, mixedData, range } from './helpers/data.js';
@@ -96,10 +96,14 @@ describe.each(CASES)('%s %s', (name, kind) => {
   const [y, yHeld] = [data, held].map((part) =>
     classifies ? part.three.map((label) => `c${label}`) : part.amount,
   );
-  const fitted = create().fit(x, y);
+  // Not while the suites are collected: its tensors would show in another suite's count.
+  let fitted;
+  beforeAll(async () => {
+    fitted = await create().fit(x, y);
+  }, 120_000);
 
   test('learns, and leaves its members unfitted', async () => {
-    const model = await fitted;
+    const model = fitted;
     expect(await model.score(xHeld, yHeld)).toBeGreaterThan(classifies ? 0.5 : 0.25);
     for (const member of [
       options.estimator ?? [],
@@ -112,18 +116,18 @@ describe.each(CASES)('%s %s', (name, kind) => {
   });
 
   test('a clone is unfitted, and a refit forgets the fit before', async () => {
-    const copy = (await fitted).clone();
-    expect(copy.options).toEqual((await fitted).options);
+    const copy = fitted.clone();
+    expect(copy.options).toEqual(fitted.options);
     expect(() => copy.toJSON()).toThrow(/not fitted/);
     await copy.fit(
       column(range(40)),
       range(40).map((row) => Number(row > 15)),
     );
-    expect((await copy.fit(x, y)).toJSON()).toEqual((await fitted).toJSON());
+    expect((await copy.fit(x, y)).toJSON()).toEqual(fitted.toJSON());
   });
 
   test('depends on the seed only if it draws, and never on the threads', async () => {
-    const expected = await values(await fitted);
+    const expected = await values(fitted);
     expect(await values(await create({ threads: 3 }).fit(x, y))).toEqual(expected);
     const reseeded = await values(await create({ seed: 1 }).fit(x, y));
     expect(reseeded.some((value, index) => value !== expected[index])).toBe(Boolean(isRandom));
@@ -135,9 +139,8 @@ describe.each(CASES)('%s %s', (name, kind) => {
     const lean = (all) =>
       all.filter((_, index) => !classifies || index % 3 === 2).reduce((sum, value) => sum + value);
     // A full-depth tree fits its rows whatever they weigh.
-    if (/^(Bagging|RandomForest)$/.test(name))
-      expect(weighted).not.toEqual(await values(await fitted));
-    else expect(lean(weighted)).toBeGreaterThan(lean(await values(await fitted)));
+    if (/^(Bagging|RandomForest)$/.test(name)) expect(weighted).not.toEqual(await values(fitted));
+    else expect(lean(weighted)).toBeGreaterThan(lean(await values(fitted)));
     const padded = { sampleWeight: [0, ...sampleWeight.map((weight) => weight / 1000)] };
     expect(
       await values(await create().fit([{ a: 'wild', town: 1e300 }, ...x], [NaN, ...y], padded)),
@@ -145,7 +148,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
   });
 
   test('is saved and loaded whole', async () => {
-    const model = await fitted;
+    const model = fitted;
     const loaded = fromJSON(JSON.stringify(model), { task: model.task });
     expect(loaded.constructor).toBe(model.constructor);
     for (const key of [
@@ -166,7 +169,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
 
   test('aborts with the reason, at any round, leaving no tensor', async () => {
     const before = tf.memory().numTensors;
-    const { length } = (await fitted).trainingInfo.history;
+    const { length } = fitted.trainingInfo.history;
     for (const round of new Set([1, length])) {
       const controller = new AbortController();
       const onProgress = ({ iteration }) => iteration === round && controller.abort('enough');
@@ -197,7 +200,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
   });
 
   test('gives the same by every predict method and engine, with no leak', async () => {
-    const model = await fitted;
+    const model = fitted;
     const rows = [
       ...xHeld.slice(0, 60),
       { a: Infinity, b: null, steps: -Infinity, town: 'Nowhere' },
@@ -268,7 +271,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
   if (classifies) return;
 
   test('scales and shifts with its target', async () => {
-    const expected = await values(await fitted, x);
+    const expected = await values(fitted, x);
     for (const scale of [1e-8, 1e12]) {
       const model = await create().fit(
         x,
@@ -289,7 +292,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
         xHeld,
         yHeld.map((value) => value + 1e9),
       ),
-    ).toBeCloseTo(await (await fitted).score(xHeld, yHeld), 1);
+    ).toBeCloseTo(await fitted.score(xHeld, yHeld), 1);
   });
 
   test('predicts several outputs, or says that it cannot', async () => {

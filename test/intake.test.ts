@@ -140,7 +140,19 @@ describe('the schema', () => {
     expect(model.predictSync(texts.map((text) => [text]))).toEqual(near([2, 2, 3, 2, 5, 0, 2, 3]));
   });
 
-  test.each(['', 'NA', '0x10', '1,5', '01/02/2020', '2020-02-30', '2020-13-01', true, {}])(
+  test('a boolean in a number column is 0 or 1', async () => {
+    const { data } = (await fitted()).encode([true, 1, false, 0].map((n) => ({ ...x[0], n })));
+    const column = Object.keys(x[0]).indexOf('n');
+    expect([...data.filter((_, at) => at % (data.length / 4) === column)]).toEqual([1, 1, 0, 0]);
+  });
+
+  test('an absent feature leads to a column that is spelt nearly the same', async () => {
+    const { n, ...rest } = x[0];
+    const model = await fitted();
+    expect(() => model.predictSync([{ ...rest, 'N ': n }])).toThrow('Rename its column "N ".');
+  });
+
+  test.each(['', 'NA', '0x10', '1,5', '01/02/2020', '2020-02-30', '2020-13-01', {}])(
     'refuses %j in a number column',
     async (n) => {
       const model = await fitted();

@@ -15,6 +15,12 @@ export interface EncodeOptions {
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
 const CELLS_PER_SLICE = 2 ** 18;
 
+const fold = (name: string): string =>
+  name
+    .normalize()
+    .replace(/[\s_-]/g, '')
+    .toLowerCase();
+
 /** LightGBM takes anything up to this size for zero. */
 export const NEAR_ZERO = Math.fround(1e-35);
 
@@ -149,10 +155,13 @@ export class Encoder {
     return this.features.map(({ name }) => {
       const column = source.column(name);
       if (column || absentFeatures === 'missing' || source.rows === 0) return column ?? ABSENT;
+      const similar = source.names({ count: 1 }).find((other) => fold(other) === fold(name));
+      const advice = similar
+        ? `Rename its column ${show(similar)}.`
+        : "Pass absentFeatures: 'missing' to treat it as missing.";
       throw new EnsembleError(
         'INVALID_DATA',
-        `Feature ${show(name)} is absent from every row of x. Pass absentFeatures: 'missing' to ` +
-          'treat it as missing.',
+        `Feature ${show(name)} is absent from every row of x. ${advice}`,
       );
     });
   }
@@ -167,6 +176,8 @@ export class Encoder {
       return isOther ? categories.length - 1 : code;
     }
     if (typeof value === 'number') return value;
+    // Python's libraries train on a column of booleans as numbers.
+    if (typeof value === 'boolean' && this.features[column].type === 'number') return Number(value);
     const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
     if (!Number.isNaN(parsed)) return parsed;
     const fix =
