@@ -1,0 +1,88 @@
+// Typed cells, kept so that later reads need not parse the file again.
+import { randomUUID } from 'node:crypto';
+import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { EnsembleError, messageOf } from '../../core/errors.js';
+
+const MEMORY_BYTES = 16 * 2 ** 20;
+
+export interface Block {
+  readonly rows: number;
+  /** [columns, rows]. Columns that first appear later in the file are absent from the end. */
+  readonly values: Float64Array;
+}
+
+/** `streamTable` has no moment at which it knows that it is finished with. */
+const abandoned = new FinalizationRegistry<number>(closeSync);
+
+/** The first blocks stay in memory, and the rest go to a temporary file. */
+export class CellStore {
+  private held: Block[] = [];
+  private heldBytes = 0;
+  private spilled: { rows: number; length: number }[] = [];
+  private descriptor?: number;
+  private isClosed = false;
+
+  add({ rows, values }: Block): void {
+    if (this.heldBytes < MEMORY_BYTES) {
+      this.held.push({ rows, values: values.slice() });
+      this.heldBytes += values.byteLength;
+      return;
+    }
+    try {
+      this.descriptor ??= this.openFile();
+      writeFileSync(this.descriptor, values);
+    } catch (error) {
+      throw new EnsembleError(
+        'OUT_OF_MEMORY',
+        `A large table needs 8 bytes per cell in ${tmpdir()}, which failed: ${messageOf(error)}. ` +
+          'Set TMPDIR to a folder with room.',
+        { cause: error },
+      );
+    }
+    this.spilled.push({ rows, length: values.length });
+  }
+
+  private openFile(): number {
+    const path = join(tmpdir(), `tfjs-ensemble-${randomUUID()}`);
+    const descriptor = openSync(path, 'wx+', 0o600);
+    // With no name, the space comes back however the process ends.
+    unlinkSync(path);
+    abandoned.register(this, descriptor, this);
+    return descriptor;
+  }
+
+  /** A block is valid until the next is asked for. */
+  *blocks(): Generator<Block> {
+    this.checkOpen();
+    const { held, spilled, descriptor } = this;
+    yield* held;
+    if (descriptor === undefined) return;
+    const buffer = new Float64Array(
+      spilled.reduce((most, { length }) => Math.max(most, length), 0),
+    );
+    let position = 0;
+    for (const { rows, length } of spilled) {
+      this.checkOpen();
+      const values = buffer.subarray(0, length);
+      if (readSync(descriptor, values, { position }) !== values.byteLength)
+        throw new EnsembleError('INVALID_DATA', "The table's temporary file was cut short.");
+      position += values.byteLength;
+      yield { rows, values };
+    }
+  }
+
+  private checkOpen(): void {
+    if (this.isClosed) throw new EnsembleError('INVALID_DATA', 'The table is closed.');
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    abandoned.unregister(this);
+    this.descriptor = undefined;
+    this.held = [];
+    this.spilled = [];
+    this.isClosed = true;
+  }
+}

@@ -1,0 +1,198 @@
+import type { ParseResult } from 'papaparse';
+import { show } from '../../core/errors.js';
+import { findDelimiter, findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
+import { invalid } from './faults.js';
+import { NumberScanner } from './plain-numbers.js';
+import { MAX_ROW_LENGTH, readLines } from './text.js';
+import type { Chunk, Reading } from './types.js';
+
+type Parser = typeof import('papaparse');
+
+/** How many of the first rows show the delimiter and the header. */
+const LAYOUT_ROWS = 200;
+const PADDED_QUOTES = /^\s+"(.*)"\s*$/s;
+
+function split(papa: Parser, text: string, delimiter: string, preview = 0): ParseResult<Row> {
+  return papa.parse<string[]>(text, { delimiter, newline: '\n', preview });
+}
+
+function linesIn(row: Row): number {
+  let lines = 1;
+  for (const cell of row) {
+    for (let at = cell.indexOf('\n'); at >= 0; at = cell.indexOf('\n', at + 1)) lines++;
+  }
+  return lines;
+}
+
+function skipLines(text: string, count: number): string {
+  let at = 0;
+  for (let line = 0; line < count; line++) at = text.indexOf('\n', at) + 1;
+  return text.slice(at);
+}
+
+/** A parser takes a quote for text if there is a space before it, as in `1, "a"`. */
+function unquote(cell: string): string {
+  return cell.charCodeAt(0) > 32
+    ? cell
+    : (PADDED_QUOTES.exec(cell)?.[1].replaceAll('""', '"') ?? cell);
+}
+
+/** The rows below the header, as they arrive. */
+class Body {
+  /** Text that starts a row whose quoted cell is still open. */
+  rest: string;
+  private line: number;
+  private readonly delimiter: string;
+  private readonly header: Row;
+  private readonly names: string[] = [];
+  /** Where each of `names` is in a row. */
+  private readonly positions: number[] = [];
+  private readonly scanner: NumberScanner;
+  private rowLength?: number;
+
+  constructor(
+    private readonly papa: Parser,
+    start: string,
+    reading: Reading,
+  ) {
+    const firstRows = (delimiter: string): Row[] => split(papa, start, delimiter, LAYOUT_ROWS).data;
+    this.delimiter = reading.options.delimiter ?? findDelimiter(firstRows);
+    if (this.delimiter !== ',') reading.notes.add(`The delimiter is ${show(this.delimiter)}.`);
+    reading.dotsMayGroup = this.delimiter === ';';
+    const rows = firstRows(this.delimiter);
+    const at = findHeader(rows);
+    if (at < 0) throw invalid('The file is empty.');
+    const above = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 0);
+    if (rows.slice(0, at).some(usedLength))
+      reading.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
+    this.header = rows[at].map((cell) => unquote(cell).trim());
+    this.line = above + 1;
+    const [fault] = split(papa, start, this.delimiter, at + 1).errors;
+    if (fault?.row === at) throw this.badQuotes();
+    this.readNames(reading);
+    this.line += linesIn(rows[at]);
+    this.rest = skipLines(start, this.line - 1);
+    this.scanner = new NumberScanner(this.header.length, this.delimiter);
+  }
+
+  private readNames(reading: Reading): void {
+    if (looksLikeData(this.header)) {
+      throw invalid(
+        `Line ${this.line} holds numbers where the names of the columns should be. Add a header.`,
+      );
+    }
+    const seen = new Map<string, number>();
+    for (const [position, given] of this.header.entries()) {
+      const name = given || `Unnamed: ${position}`;
+      if (!given) reading.unnamed.add(name);
+      if (!reading.wants(name)) continue;
+      if (seen.has(name)) {
+        throw invalid(
+          `The header at line ${this.line} has ${show(name)} twice, as columns ${seen.get(name)} ` +
+            `and ${position + 1}. Rename one, or leave both out with the drop option.`,
+        );
+      }
+      seen.set(name, position + 1);
+      this.names.push(name);
+      this.positions.push(position);
+    }
+    reading.checkNames();
+  }
+
+  badQuotes(): Error {
+    return invalid(
+      `A quoted cell in the row at line ${this.line} is not closed properly. End it with a quote, ` +
+        'and double any quote inside it.',
+    );
+  }
+
+  /** Blank cells at the end may be more or fewer than the header's, if that is so in every row. */
+  private checkLength(row: Row): void {
+    const { header } = this;
+    this.rowLength ??= row.length;
+    if (row.length === header.length) return;
+    const fits = row.length >= usedLength(header) && usedLength(row) <= header.length;
+    if (fits && row.length === this.rowLength) return;
+    const fix =
+      row.length > header.length
+        ? `Put quotes around any cell that holds ${show(this.delimiter)}`
+        : `It ends before column ${show(header[row.length])}. Complete or remove the line`;
+    throw invalid(
+      `The row at line ${this.line} has ${row.length} ${row.length === 1 ? 'cell' : 'cells'}, but the ` +
+        `header has ${header.length}. ${fix}, or set the delimiter option if that is wrong.`,
+    );
+  }
+
+  /** `more` is whole lines. */
+  take(more: string): Chunk {
+    const text = this.rest + more;
+    const { names, positions, scanner, line } = this;
+    this.rest = '';
+    const rows = text.includes('"') ? 0 : scanner.scan(text);
+    if (rows === 0) return this.parse(text);
+    this.line += rows;
+    this.rowLength ??= this.header.length;
+    let data: Row[] | undefined;
+    return {
+      rows,
+      names,
+      lineOf: (row) => line + row,
+      plain: (column) => scanner.column(positions[column]),
+      cells: (column) => {
+        data ??= split(this.papa, text, this.delimiter).data.slice(0, rows);
+        return data.map((row) => row[positions[column]]);
+      },
+    };
+  }
+
+  private parse(text: string): Chunk {
+    const { data, errors } = split(this.papa, text, this.delimiter);
+    const [fault] = errors;
+    const hasQuotes = text.includes('"');
+    const firstLine = this.line;
+    const rows: Row[] = [];
+    const lines: number[] = [];
+    // The last is what follows the final newline: nothing, or an open row.
+    for (const row of data.slice(0, fault ? fault.row : -1)) {
+      if (usedLength(row) > 0) {
+        this.checkLength(row);
+        rows.push(row);
+        lines.push(this.line);
+      }
+      this.line += hasQuotes ? linesIn(row) : 1;
+    }
+    if (fault) this.rest = skipLines(text, this.line - firstLine);
+    if (fault?.code === 'InvalidQuotes' || this.rest.length > MAX_ROW_LENGTH)
+      throw this.badQuotes();
+    return {
+      rows: rows.length,
+      names: this.names,
+      lineOf: (row) => lines[row],
+      cells: (column) => {
+        const cells = rows.map((row) => row[this.positions[column]] ?? '');
+        return hasQuotes ? cells.map(unquote) : cells;
+      },
+    };
+  }
+}
+
+/** Enough text to hold a title, a header and some rows, unless the file is very wide. */
+const LAYOUT_LINES = /^(?:[^\n]*\n){24}/;
+
+export async function* readCsv(reading: Reading): AsyncGenerator<Chunk> {
+  const { default: papa } = await import('papaparse');
+  let start = '';
+  let body: Body | undefined;
+  for await (const text of readLines(reading)) {
+    if (body) {
+      yield body.take(text);
+      continue;
+    }
+    start += text;
+    if (start.length < MAX_ROW_LENGTH && !LAYOUT_LINES.test(start)) continue;
+    body = new Body(papa, start, reading);
+  }
+  body ??= new Body(papa, start, reading);
+  yield body.take('');
+  if (body.rest !== '') throw body.badQuotes();
+}

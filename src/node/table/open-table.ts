@@ -1,0 +1,156 @@
+// Reads a file once, settles its types, and keeps its cells.
+import { stat } from 'node:fs/promises';
+import { EnsembleError, rethrowFrom, show } from '../../core/errors.js';
+import { callback, checkOptions } from '../../core/options.js';
+import { checkpoint } from '../../core/pause.js';
+import type { Cell } from '../../data/types.js';
+import { CellStore } from './cell-store.js';
+import { Column, type Plan } from './column.js';
+import { invalid } from './faults.js';
+import { readChunks } from './formats.js';
+import { LineIndex } from './line-index.js';
+import { startReading, TABLE_RULES } from './options.js';
+import { settle } from './settle.js';
+import { Tally } from './summary.js';
+import type { Reading, Table, TableBatch, TableOptions } from './types.js';
+
+export type { ColumnSummary, Table, TableBatch, TableOptions } from './types.js';
+
+export interface OpenOptions extends TableOptions {
+  /** Starts again from 0 if the file needs a second read. */
+  onProgress?(fractionRead: number): void;
+}
+
+const CELLS_PER_BATCH = 2 ** 19;
+
+/** One read of the file. */
+class Pass {
+  readonly columns: Column[] = [];
+  readonly tallies: Tally[] = [];
+  readonly lines = new LineIndex();
+  readonly store = new CellStore();
+  rows = 0;
+
+  async read(reading: Reading, plans: readonly Plan[]): Promise<void> {
+    const { options } = reading;
+    const { decimal, dateOrder, types = {} } = options;
+    let buffer = new Float64Array(0);
+    for await (const chunk of readChunks(reading)) {
+      await checkpoint(options.signal);
+      const { rows, names } = chunk;
+      for (const name of names.slice(this.columns.length)) {
+        const type = Object.hasOwn(types, name) ? types[name] : undefined;
+        const plan = plans[this.columns.length] ?? { type, decimal, dateOrder };
+        this.columns.push(new Column(name, plan, options, this.lines.locate));
+        this.tallies.push(new Tally());
+      }
+      if (rows === 0) continue;
+      this.lines.add(chunk, this.rows);
+      if (buffer.length < rows * names.length) buffer = new Float64Array(rows * names.length);
+      for (const [index, column] of this.columns.entries()) {
+        const values = buffer.subarray(index * rows, (index + 1) * rows);
+        column.read(chunk, index, this.rows, values);
+        this.tallies[index].add(values);
+      }
+      this.store.add({ rows, values: buffer.subarray(0, rows * names.length) });
+      this.rows += rows;
+    }
+  }
+
+  /** `kept` indexes `columns`. */
+  async *batches(kept: readonly number[], batchRows: number): AsyncGenerator<TableBatch> {
+    const buffers = kept.map(() => new Float64Array(Math.min(batchRows, this.rows)));
+    let firstRow = 0;
+    let filled = 0;
+    for (const { rows, values } of this.store.blocks()) {
+      for (let from = 0; from < rows; ) {
+        const count = Math.min(rows - from, batchRows - filled);
+        for (const [at, index] of kept.entries()) {
+          const start = index * rows + from;
+          if (start < values.length) buffers[at].set(values.subarray(start, start + count), filled);
+          else buffers[at].fill(NaN, filled, filled + count);
+        }
+        from += count;
+        filled += count;
+        if (filled < batchRows && firstRow + filled < this.rows) continue;
+        const columns = kept.map((index, at) => {
+          const column = this.columns[index];
+          return [column.name, decode(column, buffers[at].subarray(0, filled))];
+        });
+        yield { firstRow, rows: filled, columns: Object.fromEntries(columns) };
+        firstRow += filled;
+        filled = 0;
+      }
+    }
+  }
+}
+
+function decode({ plan: { type }, categories }: Column, values: Float64Array): ArrayLike<Cell> {
+  if (type !== 'date' && type !== 'category') return values;
+  const cells = new Array<Cell>(values.length);
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    cells[row] = Number.isNaN(value) ? null : type === 'date' ? new Date(value) : categories[value];
+  }
+  return cells;
+}
+
+/** Whether the cells stored under a column's guess are those that the settled plan would give. */
+function guessedRight({ plan }: Column, settled: Plan): boolean {
+  return (
+    (plan.type ?? 'number') === settled.type &&
+    (!settled.decimal || settled.decimal === plan.decimal) &&
+    (!settled.dateOrder || settled.dateOrder === plan.dateOrder)
+  );
+}
+
+function tableOf(pass: Pass, { options, unnamed, notes }: Reading): Table {
+  const { rows, columns, tallies } = pass;
+  const summaries = columns.map((column, index) => tallies[index].summarise(column, rows));
+  const indices = new Map(columns.map(({ name }, index) => [name, index]));
+  const kept = options.columns
+    ? [...new Set(options.columns)].flatMap((name) => indices.get(name) ?? [])
+    : [...indices.values()].filter(
+        (index) => !unnamed.has(columns[index].name) || summaries[index].missing < rows,
+      );
+  const usualRows = Math.ceil(CELLS_PER_BATCH / Math.max(kept.length, 8));
+  return {
+    rows,
+    schema: kept.map((index) => summaries[index]),
+    notes: [...notes],
+    batches: (batchRows = usualRows) => pass.batches(kept, batchRows),
+    locate: pass.lines.locate,
+    close: async () => pass.store.close(),
+  };
+}
+
+async function readFile(path: string, options: OpenOptions): Promise<Table> {
+  const { onProgress = () => {} } = options;
+  if (!(await stat(path)).isFile())
+    throw invalid('This is a folder or a pipe, but a table must be a file that can be read twice.');
+  const reading = startReading(path, options, onProgress);
+  let pass = new Pass();
+  try {
+    await pass.read(reading, []);
+    const { columns, rows } = pass;
+    if (rows === 0) throw invalid('The file has no rows of data.');
+    const plans = settle(columns, reading, pass.lines.locate);
+    if (!columns.every((column, index) => guessedRight(column, plans[index]))) {
+      pass.store.close();
+      pass = new Pass();
+      await pass.read(startReading(path, options, onProgress), plans);
+      if (pass.rows !== rows) throw invalid('The file changed while it was being read.');
+    }
+    return tableOf(pass, reading);
+  } catch (error) {
+    pass.store.close();
+    throw error;
+  }
+}
+
+export async function openTable(path: string, options: OpenOptions = {}): Promise<Table> {
+  if (typeof path !== 'string' || path === '')
+    throw new EnsembleError('INVALID_OPTION', `A table needs a path; received ${show(path)}.`);
+  const rules = { ...TABLE_RULES, onProgress: callback };
+  return readFile(path, checkOptions('a table', rules, options)).catch(rethrowFrom(path));
+}

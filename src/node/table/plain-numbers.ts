@@ -1,0 +1,119 @@
+// Most of a large CSV file is bare numbers. Making a string of each costs several times as much as
+// reading its digits where they lie, so lines with no quotes are first scanned for those.
+import { PLAIN_DECIMAL } from './number-text.js';
+import type { PlainNumbers } from './types.js';
+
+const NEWLINE = 10;
+const MINUS = 45;
+const ZERO = 48;
+const DOT = 46;
+const COMMA = 44;
+
+const HAS_DOT = 1;
+const HAS_COMMA = 2;
+const PROVES_MARK = 4;
+const HAS_TEXT = 8;
+
+/** Exact in float64, as is a mantissa below 2⁵³, so their quotient is correctly rounded. */
+const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
+export class NumberScanner {
+  /** [width, stride] */
+  private values = new Float64Array(0);
+  private stride = 0;
+  private rows = 0;
+  private readonly flags: Uint8Array;
+  private readonly delimiter: number;
+
+  constructor(
+    private readonly width: number,
+    delimiter: string,
+  ) {
+    this.flags = new Uint8Array(width);
+    this.delimiter = delimiter.charCodeAt(0);
+  }
+
+  /** The number of lines, or 0 unless every one has `width` cells and a number among them. */
+  scan(text: string): number {
+    this.rows = 0;
+    for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.rows++;
+    if (this.rows * this.width > text.length) return 0;
+    if (this.rows > this.stride) {
+      this.stride = this.rows;
+      this.values = new Float64Array(this.stride * this.width);
+    }
+    this.flags.fill(0);
+    for (let row = 0, at = 0; row < this.rows; row++) {
+      at = this.scanLine(text, at, row);
+      if (at < 0) return 0;
+    }
+    return this.rows;
+  }
+
+  /** Returns where the next line starts, or -1. */
+  private scanLine(text: string, from: number, row: number): number {
+    const { values, flags, width, stride, delimiter } = this;
+    let at = from;
+    let hasNumber = false;
+    for (let column = 0; column < width; column++) {
+      const start = at;
+      let code = text.charCodeAt(at);
+      const isNegative = code === MINUS;
+      if (isNegative) code = text.charCodeAt(++at);
+      const firstDigit = at;
+      const startsWithZero = code === ZERO;
+      let mantissa = 0;
+      for (; code >= ZERO && code <= ZERO + 9; code = text.charCodeAt(++at))
+        mantissa = mantissa * 10 + (code - ZERO);
+      const wholeDigits = at - firstDigit;
+      let flag = wholeDigits === 0 || (startsWithZero && wholeDigits > 1) ? HAS_TEXT : 0;
+      let places = 0;
+      if (code !== delimiter && (code === DOT || code === COMMA)) {
+        flag |= code === DOT ? HAS_DOT : HAS_COMMA;
+        const mark = at;
+        for (
+          code = text.charCodeAt(++at);
+          code >= ZERO && code <= ZERO + 9;
+          code = text.charCodeAt(++at)
+        )
+          mantissa = mantissa * 10 + (code - ZERO);
+        places = at - mark - 1;
+        if (places === 0) flag |= HAS_TEXT;
+        if (places !== 3 || wholeDigits > 3 || startsWithZero) flag |= PROVES_MARK;
+      }
+      let value: number;
+      if (code !== delimiter && code !== NEWLINE) {
+        // An exponent, or text.
+        while (code !== delimiter && code !== NEWLINE) code = text.charCodeAt(++at);
+        const cell = flags[column] & HAS_TEXT ? '' : text.slice(start, at);
+        value = PLAIN_DECIMAL.test(cell) ? Number(cell) : NaN;
+        if (Number.isNaN(value) && cell !== 'NA') flag |= HAS_TEXT;
+        else if (cell === 'NA') flag = 0;
+      } else if (at === start) {
+        value = NaN;
+        flag = 0;
+      } else if (mantissa <= Number.MAX_SAFE_INTEGER && places < POWERS_OF_TEN.length) {
+        value = (isNegative ? -mantissa : mantissa) / POWERS_OF_TEN[places];
+      } else {
+        const cell = text.slice(start, at);
+        value = Number(flag & HAS_COMMA ? cell.replace(',', '.') : cell);
+      }
+      if ((code === NEWLINE) !== (column === width - 1)) return -1;
+      hasNumber ||= wholeDigits > 0;
+      values[column * stride + row] = value;
+      flags[column] |= flag;
+      at++;
+    }
+    return hasNumber ? at : -1;
+  }
+
+  column(index: number): PlainNumbers | undefined {
+    const flags = this.flags[index];
+    if (flags & HAS_TEXT || (flags & HAS_DOT && flags & HAS_COMMA)) return undefined;
+    return {
+      values: this.values.subarray(index * this.stride, index * this.stride + this.rows),
+      mark: flags & HAS_DOT ? '.' : flags & HAS_COMMA ? ',' : undefined,
+      provesMark: (flags & PROVES_MARK) !== 0,
+    };
+  }
+}

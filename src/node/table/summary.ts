@@ -1,0 +1,45 @@
+import type { Column } from './column.js';
+import type { ColumnSummary } from './types.js';
+
+const MAX_DISTINCT = 256;
+const EXAMPLES = 5;
+
+/** Running figures for one column's stored values. */
+export class Tally {
+  private present = 0;
+  private min = Infinity;
+  private max = -Infinity;
+  private whole = true;
+  private readonly distinct = new Set<number>();
+
+  add(values: Float64Array): void {
+    let { present, min, max, whole } = this;
+    for (let row = 0; row < values.length; row++) {
+      const value = values[row];
+      if (Number.isNaN(value)) continue;
+      present++;
+      if (value < min) min = value;
+      if (value > max) max = value;
+      whole &&= Number.isInteger(value);
+    }
+    Object.assign(this, { present, min, max, whole });
+    for (let row = 0; row < values.length && this.distinct.size <= MAX_DISTINCT; row++) {
+      if (!Number.isNaN(values[row])) this.distinct.add(values[row]);
+    }
+  }
+
+  summarise({ name, plan: { type = 'number' }, categories }: Column, rows: number): ColumnSummary {
+    const { present, min, max, whole } = this;
+    const common = { name, type, missing: rows - present };
+    if (type === 'category')
+      return { ...common, distinct: categories.length, examples: categories.slice(0, EXAMPLES) };
+    const firsts = [...this.distinct].slice(0, EXAMPLES);
+    return {
+      ...common,
+      ...(present > 0 && { min, max }),
+      ...(type === 'number' && { whole }),
+      ...(this.distinct.size <= MAX_DISTINCT && { distinct: this.distinct.size }),
+      examples: type === 'date' ? firsts.map((time) => new Date(time).toJSON()) : firsts,
+    };
+  }
+}
