@@ -1,8 +1,9 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
+import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
 import { isFloat32, isList, isMatrix } from './matrix.js';
 import { inputRow, type RowSelection } from './rows.js';
-import type { Matrix } from './types.js';
+import type { ArrowTable, Matrix } from './types.js';
 
 export interface SourceColumn {
   /** The array type that holds every cell exactly, where that is known without looking. */
@@ -99,6 +100,23 @@ function fromRecords(rows: readonly unknown[], first: number): Cells {
   };
 }
 
+function columnOf(cells: ArrayLike<unknown>): SourceColumn {
+  const numeric = isFloat32(cells) ? 'float32' : ArrayBuffer.isView(cells) ? 'float64' : undefined;
+  return { numeric, read: (row) => cells[row] };
+}
+
+function fromArrow(table: ArrowTable): Cells {
+  const columns = arrowColumns(table);
+  return {
+    rows: table.numRows,
+    names: () => [...columns.keys()],
+    column(name) {
+      const cells = columns.get(name)?.();
+      return cells && columnOf(cells);
+    },
+  };
+}
+
 function fromColumns(given: Record<string, unknown>): Cells {
   const columns = new Map<string, SourceColumn>();
   let rows = 0;
@@ -113,12 +131,10 @@ function fromColumns(given: Record<string, unknown>): Cells {
       );
     }
     rows = cells.length;
-    const numeric = isFloat32(cells)
-      ? 'float32'
-      : ArrayBuffer.isView(cells)
-        ? 'float64'
-        : undefined;
-    columns.set(name, { numeric, read: (row) => cells[row] });
+    columns.set(
+      name,
+      columnOf(isArrowVector(cells) ? arrowCells(cells, `Column ${show(name)}`) : cells),
+    );
   }
   return { rows, names: () => [...columns.keys()], column: (name) => columns.get(name) };
 }
@@ -135,10 +151,11 @@ function openCells(x: unknown, first: number): Cells {
         'or a single feature as values.map((value) => [value]).',
     );
   }
+  if (isArrowTable(x)) return fromArrow(x);
   if (isMatrix(x, 'x')) return fromMatrix(x);
   if (isRecord(x) && isRecord(x.columns)) return fromColumns(x.columns);
   throw invalid(
-    'x must be an array of rows (arrays or records), { columns }, { data, shape } or a tensor; ' +
+    'x must be an array of rows (arrays or records), { columns }, { data, shape }, an Arrow table or a tensor; ' +
       `received ${show(x)}. Wrap a single row as [row].`,
   );
 }

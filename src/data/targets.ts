@@ -1,5 +1,6 @@
 import type { Tensor } from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
+import { arrowCells, isArrowVector } from './arrow.js';
 import { compareLabels, toScalar } from './cells.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
 import { inputRow, type RowSelection } from './rows.js';
@@ -49,6 +50,7 @@ function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unkn
 }
 
 function fromHost(given: unknown, name: string, firstRow = 0): Values {
+  if (isArrowVector(given)) return flat(name, arrowCells(given, name), [given.length]);
   if (isMatrix(given, name)) return flat(name, given.data, given.shape);
   if (!isList(given)) {
     throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);

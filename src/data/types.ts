@@ -14,11 +14,33 @@ export interface Columns {
   readonly columns: object;
 }
 
-/** Rows as arrays or records, named columns, a `Matrix`, or a rank-2 tensor. */
-export type Input = readonly ArrayLike<Cell>[] | readonly object[] | Columns | Matrix | Tensor;
+export interface ArrowType {
+  readonly typeId: number;
+  readonly dictionary?: ArrowType;
+  readonly precision?: number;
+  readonly scale?: number;
+}
+
+/** What is used of an Apache Arrow `Vector`. */
+export interface ArrowVector<Value = unknown> extends Iterable<Value | null> {
+  readonly length: number;
+  readonly type: ArrowType;
+}
+
+/** What is used of an Apache Arrow `Table` or `RecordBatch`. */
+export interface ArrowTable {
+  readonly numRows: number;
+  readonly schema: { readonly fields: readonly { readonly name: string }[] };
+  getChildAt(index: number): unknown;
+}
+
+/** Rows as arrays or records, named columns, an Arrow table, a `Matrix`, or a rank-2 tensor. */
+export type Input =
+  readonly ArrayLike<Cell>[] | readonly object[] | Columns | ArrowTable | Matrix | Tensor;
 
 /** One value per row, or one row of numbers per row. */
-export type Target<Value> = ArrayLike<Value> | readonly ArrayLike<number>[] | Matrix | Tensor;
+export type Target<Value> =
+  ArrayLike<Value> | readonly ArrayLike<number>[] | ArrowVector<Value> | Matrix | Tensor;
 
 /** Some rows of a stream. A record of tensors holds one for each column. */
 export interface Batch {

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { isRecord } from '../core/options.js';
+import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from '../data/arrow.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
 import { subsetMatrix } from '../data/subset.js';
@@ -10,9 +11,14 @@ export function countRows(x: unknown): number {
   return x.shape[0];
 }
 
-/** Some rows of any form of x or y, in that same form. A tensor gives a new tensor. */
+/** Some rows of any form of x or y, in that same form, or for Arrow as `{ columns }` or an array. */
 export function takeRows<Data>(data: Data, rows: Int32Array): Data {
   if (isTensor(data)) return tf.tidy(() => tf.gather(data, rows));
+  if (isArrowVector(data)) return takeRows(arrowCells(data, 'A vector'), rows) as Data;
+  if (isArrowTable(data)) {
+    const columns = [...arrowColumns(data)].map(([name, cells]) => [name, takeRows(cells(), rows)]);
+    return { columns: Object.fromEntries(columns) } as Data;
+  }
   if (isMatrix(data, 'x')) return subsetMatrix(data, { rows }) as Data;
   if (isList(data)) {
     const cells = Array.from(rows, (row) => data[row]);

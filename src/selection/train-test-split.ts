@@ -12,7 +12,7 @@ import { randomStream } from '../core/random.js';
 import { groupRows, holdOut, rowOrder } from '../data/folds.js';
 import { isTensor } from '../data/matrix.js';
 import { openValuesSync } from '../data/targets.js';
-import type { Input, Label, Target } from '../data/types.js';
+import type { ArrowTable, ArrowVector, Cell, Input, Label, Target } from '../data/types.js';
 import { type Amount, COUNT } from '../ensemble/trees/options.js';
 import { countRows, takeRows } from './take-rows.js';
 
@@ -33,12 +33,19 @@ const RULES: Rules<TrainTestSplitOptions> = {
   seed: seedRule,
 };
 
-/** Each part has the form that it was given in, and keeps the order of its rows. */
+/** New Arrow data cannot be made without an Arrow library. */
+type Part<Data> = Data extends ArrowTable
+  ? { columns: Record<string, ArrayLike<Cell>> }
+  : Data extends ArrowVector<infer Value>
+    ? ArrayLike<Value extends bigint ? number : Value>
+    : Data;
+
+/** Each part has the form that it was given in, unless that is Arrow, and keeps the order of its rows. */
 export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>>(
   x: X,
   y: Y,
   options: TrainTestSplitOptions = {},
-): { xTrain: X; xTest: X; yTrain: Y; yTest: Y } {
+): { xTrain: Part<X>; xTest: Part<X>; yTrain: Part<Y>; yTest: Part<Y> } {
   const {
     testSize = 0.25,
     shuffle = true,
@@ -69,9 +76,9 @@ export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>
     );
   }
   return {
-    xTrain: takeRows(x, train),
-    xTest: takeRows(x, test),
-    yTrain: takeRows(y, train),
-    yTest: takeRows(y, test),
+    xTrain: takeRows(x, train) as Part<X>,
+    xTest: takeRows(x, test) as Part<X>,
+    yTrain: takeRows(y, train) as Part<Y>,
+    yTest: takeRows(y, test) as Part<Y>,
   };
 }

@@ -1,6 +1,6 @@
 // Reads a file once, settles its types, and keeps its cells.
 import { stat } from 'node:fs/promises';
-import { EnsembleError, rethrowFrom, show } from '../../core/errors.js';
+import { rethrowFrom } from '../../core/errors.js';
 import { callback, checkOptions } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Cell } from '../../data/types.js';
@@ -149,8 +149,6 @@ async function readFile(path: string, options: OpenOptions): Promise<Table> {
 }
 
 export async function openTable(path: string, options: OpenOptions = {}): Promise<Table> {
-  if (typeof path !== 'string' || path === '')
-    throw new EnsembleError('INVALID_OPTION', `A table needs a path; received ${show(path)}.`);
   const rules = { ...TABLE_RULES, onProgress: callback };
   return readFile(path, checkOptions('a table', rules, options)).catch(rethrowFrom(path));
 }

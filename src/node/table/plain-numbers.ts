@@ -20,6 +20,7 @@ const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e
 export class NumberScanner {
   /** [width, stride] */
   private values = new Float64Array(0);
+  private bytes = Buffer.alloc(0);
   private stride = 0;
   private rows = 0;
   private readonly flags: Uint8Array;
@@ -37,11 +38,15 @@ export class NumberScanner {
   scan(text: string): number {
     this.rows = 0;
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.rows++;
-    if (this.rows * this.width > text.length) return 0;
+    if (this.rows * this.width > text.length || this.delimiter >= 0x7f) return 0;
     if (this.rows > this.stride) {
       this.stride = this.rows;
       this.values = new Float64Array(this.stride * this.width);
     }
+    // One byte for each character, so that positions agree. Typed arrays index faster than strings.
+    if (this.bytes.length < text.length) this.bytes = Buffer.alloc(2 * text.length);
+    const isAscii = Buffer.byteLength(text) === text.length;
+    this.bytes.write(isAscii ? text : text.replace(/[\u0080-\uffff]/g, '\x7f'), 'latin1');
     this.flags.fill(0);
     for (let row = 0, at = 0; row < this.rows; row++) {
       at = this.scanLine(text, at, row);
@@ -52,18 +57,18 @@ export class NumberScanner {
 
   /** Returns where the next line starts, or -1. */
   private scanLine(text: string, from: number, row: number): number {
-    const { values, flags, width, stride, delimiter } = this;
+    const { bytes, values, flags, width, stride, delimiter } = this;
     let at = from;
     let hasNumber = false;
     for (let column = 0; column < width; column++) {
       const start = at;
-      let code = text.charCodeAt(at);
+      let code = bytes[at];
       const isNegative = code === MINUS;
-      if (isNegative) code = text.charCodeAt(++at);
+      if (isNegative) code = bytes[++at];
       const firstDigit = at;
       const startsWithZero = code === ZERO;
       let mantissa = 0;
-      for (; code >= ZERO && code <= ZERO + 9; code = text.charCodeAt(++at))
+      for (; code >= ZERO && code <= ZERO + 9; code = bytes[++at])
         mantissa = mantissa * 10 + (code - ZERO);
       const wholeDigits = at - firstDigit;
       let flag = wholeDigits === 0 || (startsWithZero && wholeDigits > 1) ? HAS_TEXT : 0;
@@ -71,11 +76,7 @@ export class NumberScanner {
       if (code !== delimiter && (code === DOT || code === COMMA)) {
         flag |= code === DOT ? HAS_DOT : HAS_COMMA;
         const mark = at;
-        for (
-          code = text.charCodeAt(++at);
-          code >= ZERO && code <= ZERO + 9;
-          code = text.charCodeAt(++at)
-        )
+        for (code = bytes[++at]; code >= ZERO && code <= ZERO + 9; code = bytes[++at])
           mantissa = mantissa * 10 + (code - ZERO);
         places = at - mark - 1;
         if (places === 0) flag |= HAS_TEXT;
@@ -84,7 +85,7 @@ export class NumberScanner {
       let value: number;
       if (code !== delimiter && code !== NEWLINE) {
         // An exponent, or text.
-        while (code !== delimiter && code !== NEWLINE) code = text.charCodeAt(++at);
+        while (code !== delimiter && code !== NEWLINE) code = bytes[++at];
         const cell = flags[column] & HAS_TEXT ? '' : text.slice(start, at);
         value = PLAIN_DECIMAL.test(cell) ? Number(cell) : NaN;
         if (Number.isNaN(value) && cell !== 'NA') flag |= HAS_TEXT;

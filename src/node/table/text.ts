@@ -7,50 +7,72 @@ import { invalid, unreadable } from './faults.js';
 import type { Reading } from './types.js';
 
 /** Small enough that a piece and its cells die young, which keeps the heap small. */
-const PIECE_BYTES = 96 * 1024;
+const PIECE_BYTES = 120 * 1024;
 export const MAX_ROW_LENGTH = 2 ** 24;
 
-/** The file's text in pieces, with no BOM. */
-export async function* readText({ path, onProgress }: Reading): AsyncGenerator<string> {
+async function* readBytes({ path, onProgress }: Reading): AsyncGenerator<Buffer> {
   const { size } = await stat(path);
   const file = createReadStream(path, { highWaterMark: PIECE_BYTES });
   // An error in either stream surfaces in the loop below.
   const bytes: Readable = /\.gz$/i.test(path)
     ? pipeline(file, createGunzip({ chunkSize: PIECE_BYTES }), () => {})
     : file;
-  const decoder = new TextDecoder('utf-8', { fatal: true });
   try {
     for await (const piece of bytes) {
-      yield decoder.decode(piece, { stream: true });
+      yield piece;
       onProgress(file.bytesRead / size);
     }
-    decoder.decode();
   } catch (error) {
-    if (Object(error).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw unreadable(error, 'gzip');
+    // zlib's errors have codes such as Z_BUF_ERROR.
+    throw /^Z_/.test(Object(error).code) ? unreadable(error, 'gzip') : error;
+  }
+}
+
+/** Drops a BOM. */
+function utf8Decoder(stream: boolean): (bytes: Uint8Array) => string {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  return (bytes) => {
+    try {
+      // UTF-16 with no BOM is valid UTF-8, half of it zeros.
+      if (!bytes.includes(0)) return decoder.decode(bytes, { stream });
+    } catch {}
     throw invalid(
       'The file is not UTF-8 text. If it is in another encoding, such as UTF-16 or Windows-1252, ' +
         'or is a workbook, save it as "CSV UTF-8". Other formats are known by their endings: ' +
         '.gz, .parquet and .arrow.',
     );
-  }
+  };
+}
+
+/** The file's text, in pieces. */
+export async function* readText(reading: Reading): AsyncGenerator<string> {
+  const decode = utf8Decoder(true);
+  for await (const piece of readBytes(reading)) yield decode(piece);
 }
 
 /** The file's text in pieces of whole lines, each ended by \n whatever ended it in the file. */
 export async function* readLines(reading: Reading): AsyncGenerator<string> {
-  const unify = (text: string): string =>
-    text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
-  let rest = '';
-  for await (const piece of readText(reading)) {
+  // Whole lines need no streaming decoder, which is several times slower.
+  const decode = utf8Decoder(false);
+  const join = (parts: Buffer[]): string => {
+    const text = decode(Buffer.concat(parts));
+    return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+  };
+  let rest: Buffer[] = [];
+  for await (const piece of readBytes(reading)) {
     // A \r at the very end may be half of a pair.
-    const end = piece.lastIndexOf('\n') + 1 || piece.slice(0, -1).lastIndexOf('\r') + 1;
-    if (end > 0) yield unify([rest, piece.slice(0, end)].join(''));
-    rest = end > 0 ? piece.slice(end) : rest + piece;
-    if (rest.length > MAX_ROW_LENGTH) {
+    const end = piece.lastIndexOf('\n') + 1 || piece.subarray(0, -1).lastIndexOf('\r') + 1;
+    if (end > 0) {
+      yield join([...rest, piece.subarray(0, end)]);
+      rest = [];
+    }
+    if (end < piece.length) rest.push(piece.subarray(end));
+    if (rest.reduce((sum, { length }) => sum + length, 0) > MAX_ROW_LENGTH) {
       throw new EnsembleError(
         'LIMIT_EXCEEDED',
-        `The file has a line of over ${MAX_ROW_LENGTH} characters, which is the limit.`,
+        `The file has a line of over ${MAX_ROW_LENGTH} bytes, which is the limit.`,
       );
     }
   }
-  if (rest !== '') yield unify(`${rest}\n`);
+  if (rest.length > 0) yield join([...rest, Buffer.from('\n')]);
 }

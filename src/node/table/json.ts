@@ -1,0 +1,107 @@
+// An array of records, or one record on each line. The first character tells which.
+import { messageOf, show } from '../../core/errors.js';
+import { isRecord } from '../../core/options.js';
+import { invalid } from './faults.js';
+import { readLines, readText } from './text.js';
+import type { Chunk, Reading } from './types.js';
+
+type Row = Record<string, unknown>;
+
+const FORMS = 'A JSON table is an array of records, or has one record on each line.';
+
+/** Gathers records into chunks, finding columns as they appear. */
+class Records {
+  private readonly seen = new Set<string>();
+  private readonly names: string[] = [];
+  private rows: Row[] = [];
+  private lines: number[] = [];
+  count = 0;
+
+  constructor(private readonly reading: Reading) {}
+
+  add(value: unknown, line?: number): void {
+    this.count++;
+    if (!isRecord(value)) {
+      const place = line ? `Line ${line}` : `Row ${this.count}`;
+      throw invalid(`${place} is ${show(value)}. ${FORMS}`);
+    }
+    for (const name of Object.keys(value)) {
+      if (this.seen.has(name)) continue;
+      this.seen.add(name);
+      if (this.reading.wants(name)) this.names.push(name);
+    }
+    this.rows.push(value);
+    if (line) this.lines.push(line);
+  }
+
+  take(): Chunk {
+    const { rows, lines, names } = this;
+    this.rows = [];
+    this.lines = [];
+    return {
+      rows: rows.length,
+      names,
+      lineOf: lines.length > 0 ? (row) => lines[row] : undefined,
+      cells(column) {
+        const name = names[column];
+        // Every object inherits `constructor` and its like.
+        if (!(name in Object.prototype)) return rows.map((row) => row[name]);
+        return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : null));
+      },
+    };
+  }
+}
+
+async function* readArray(reading: Reading, records: Records): AsyncGenerator<Chunk> {
+  const { JSONParser } = await import('@streamparser/json');
+  const parser = new JSONParser({ paths: ['$.*'], keepStack: false });
+  let values: unknown[] = [];
+  parser.onValue = ({ value }) => values.push(value);
+  const feed = (step: () => void): void => {
+    try {
+      step();
+    } catch (error) {
+      const rows = records.count + values.length;
+      throw invalid(`The JSON is invalid or cut short after row ${rows}: ${messageOf(error)}`);
+    }
+  };
+  for await (const text of readText(reading)) {
+    feed(() => parser.write(text));
+    for (const value of values) records.add(value);
+    values = [];
+    yield records.take();
+  }
+  if (!parser.isEnded) feed(() => parser.end());
+}
+
+async function* readRecordLines(reading: Reading, records: Records): AsyncGenerator<Chunk> {
+  let line = 0;
+  for await (const text of readLines(reading)) {
+    for (const json of text.slice(0, -1).split('\n')) {
+      line++;
+      if (json.trim() === '') continue;
+      let value: unknown;
+      try {
+        value = JSON.parse(json);
+      } catch (error) {
+        throw invalid(`Line ${line} is not a whole JSON record (${messageOf(error)}). ${FORMS}`);
+      }
+      records.add(value, line);
+    }
+    yield records.take();
+  }
+}
+
+async function startsWithArray(reading: Reading): Promise<boolean> {
+  for await (const text of readText(reading)) {
+    if (text.trim() !== '') return text.trimStart().startsWith('[');
+  }
+  return false;
+}
+
+export async function* readJson(reading: Reading): AsyncGenerator<Chunk> {
+  const records = new Records(reading);
+  const read = (await startsWithArray(reading)) ? readArray : readRecordLines;
+  yield* read(reading, records);
+  if (records.count > 0) reading.checkNames();
+}

@@ -1,0 +1,113 @@
+import { stat } from 'node:fs/promises';
+import { EnsembleError, show } from '../../core/errors.js';
+import { checkOptions, integer, type Rules, rule } from '../../core/options.js';
+import { checkpoint } from '../../core/pause.js';
+import type { Batch, Cell } from '../../data/types.js';
+import { invalid } from './faults.js';
+import { openTable } from './open-table.js';
+import { checkPath, listNames, TABLE_RULES } from './options.js';
+import type { Table, TableOptions } from './types.js';
+
+/** A Float64Array with NaN for missing, or an array of dates or categories with null. */
+// biome-ignore lint/suspicious/noExplicitAny: which it is follows from the file, which the caller knows.
+export type TableColumn = Float64Array | any[];
+
+export interface StreamTableOptions extends TableOptions {
+  /** The column to predict. */
+  readonly target: string;
+  /** A column of row weights. */
+  readonly weight?: string;
+  /** For a ranker, the column that names each row's query. */
+  readonly group?: string;
+  /** Default: about half a million cells. */
+  readonly batchRows?: number;
+}
+
+const columnName = rule('the name of a column', (value) => typeof value === 'string');
+const STREAM_RULES: Rules<StreamTableOptions> = {
+  ...TABLE_RULES,
+  target: columnName,
+  weight: columnName,
+  group: columnName,
+  batchRows: integer(1),
+};
+
+/** Reads a CSV, JSON, Parquet or Arrow file into memory, in a form that is an `x`. */
+export async function readTable(
+  path: string,
+  options: TableOptions = {},
+): Promise<{ columns: Record<string, TableColumn> }> {
+  checkPath('readTable', path);
+  const table = await openTable(path, checkOptions('readTable', TABLE_RULES, options));
+  try {
+    const { rows, schema } = table;
+    const columns = schema.map(({ name, type }): [string, TableColumn] => {
+      return [name, type === 'number' ? new Float64Array(rows) : []];
+    });
+    for await (const batch of table.batches()) {
+      await checkpoint(options.signal);
+      for (const [name, cells] of columns) {
+        const part = batch.columns[name];
+        if (!Array.isArray(cells)) cells.set(part as Float64Array, batch.firstRow);
+        else for (let row = 0; row < batch.rows; row++) cells.push(part[row]);
+      }
+    }
+    return { columns: Object.fromEntries(columns) };
+  } finally {
+    await table.close();
+  }
+}
+
+async function* batchesOf(
+  path: string,
+  table: Table,
+  { target, weight, group, batchRows, signal }: StreamTableOptions,
+): AsyncGenerator<Batch> {
+  const names = table.schema.map(({ name }) => name);
+  for (const [option, name] of Object.entries({ target, weight, group })) {
+    if (name === undefined || names.includes(name)) continue;
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Option ${option} names ${show(name)}, but the columns of ${path} are ${listNames(names)}.`,
+    );
+  }
+  const features = names.filter((name) => name !== target && name !== weight && name !== group);
+  const mayLackTarget = table.schema[names.indexOf(target)].missing > 0;
+  for await (const { columns, firstRow } of table.batches(batchRows)) {
+    await checkpoint(signal);
+    const weights = weight === undefined ? undefined : columns[weight];
+    // Only here is the line known. A row of weight 0 may hold anything.
+    const lacksTarget = (cell: Cell, row: number): boolean =>
+      (cell === null || Number.isNaN(cell)) && weights?.[row] !== 0;
+    const row = mayLackTarget ? Array.from(columns[target]).findIndex(lacksTarget) : -1;
+    if (row >= 0)
+      throw invalid(
+        `In ${path}: The target ${show(target)} is missing at ${table.locate(firstRow + row)}.`,
+      );
+    yield {
+      xs: { columns: Object.fromEntries(features.map((name) => [name, columns[name]])) },
+      ys: columns[target],
+      ...(weights && { sampleWeight: weights }),
+      ...(group !== undefined && { group: columns[group] }),
+    } as Batch;
+  }
+}
+
+/** A `fitDataset` source. The file is parsed on the first read, and again only if it has changed. */
+export function streamTable(path: string, options: StreamTableOptions): () => AsyncIterable<Batch> {
+  checkPath('streamTable', path);
+  const checked = checkOptions('streamTable', STREAM_RULES, options);
+  const { target, weight, group, batchRows: _, ...rest } = checked;
+  if (target === undefined)
+    throw new EnsembleError('INVALID_OPTION', 'streamTable needs option target, a column name.');
+  const roles = [target, weight, group].filter((name) => name !== undefined);
+  const tableOptions = { ...rest, columns: rest.columns && [...rest.columns, ...roles] };
+  let opened: { version: string; table: Table } | undefined;
+  return async function* () {
+    const { size, mtimeMs, ino } = await stat(path);
+    const version = `${size} ${mtimeMs} ${ino}`;
+    if (opened?.version !== version)
+      opened = { version, table: await openTable(path, tableOptions) };
+    yield* batchesOf(path, opened.table, checked);
+  };
+}
