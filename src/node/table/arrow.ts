@@ -16,7 +16,8 @@ async function loadArrow(): Promise<typeof import('apache-arrow')> {
   const { compressionRegistry: codecs, CompressionType } = arrow;
   const decoders = [
     [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => lz4.decompress(bytes)],
-    [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes)],
+    // A copy, since the result may start at an offset that no wider array can.
+    [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes).slice()],
   ] as const;
   for (const [type, decode] of decoders) {
     if (!codecs.get(type)?.decode) codecs.set(type, { ...codecs.get(type), decode });

@@ -3,7 +3,7 @@ import { EnsembleError, show } from '../../core/errors.js';
 import { isDate } from '../../data/cells.js';
 import { detach, Evidence, type Kind } from './evidence.js';
 import { invalid } from './faults.js';
-import { PLAIN_DECIMAL } from './number-text.js';
+import { PLAIN_DECIMAL, PLAIN_INTEGER } from './number-text.js';
 import type {
   Chunk,
   ColumnType,
@@ -34,7 +34,11 @@ const BOOLEAN = /^(?:true|false)$/i;
 
 export class Column {
   readonly evidence: Evidence;
+  /** What the types option says. */
+  readonly declared?: ColumnType;
   readonly categories: (string | boolean)[] = [];
+  /** Whether a word such as None was stored as missing before the type could be guessed. */
+  lostCategories = false;
   private readonly levels = new Map<unknown, Level>();
   private readonly missing: ReadonlySet<string>;
   private readonly missingNumbers: ReadonlySet<number>;
@@ -45,6 +49,9 @@ export class Column {
     private readonly options: TableOptions,
     private readonly locate: (row: number) => string,
   ) {
+    const { types = {} } = options;
+    this.declared = Object.hasOwn(types, name) ? types[name] : undefined;
+    plan.type ??= this.declared;
     const missing = (options.missing ?? []).map((text) => text.trim());
     this.missing = new Set(missing);
     this.missingNumbers = new Set(missing.filter((text) => PLAIN_DECIMAL.test(text)).map(Number));
@@ -85,16 +92,28 @@ export class Column {
       for (let row = 0; row < out.length; row++) out[row] = this.toCode(cells[row], firstRow + row);
     } else if (cells instanceof Float64Array || cells instanceof Float32Array) {
       this.copyNumbers(cells, firstRow, out);
-    } else {
-      const { decimal, units, counts } = this.evidence;
-      const isSettled = this.plan.decimal === '.' && decimal.proofs.has('.') && units.has('');
-      for (let row = 0; row < out.length; row++) {
-        const cell = cells[row];
-        if (isSettled && typeof cell === 'string' && PLAIN_DECIMAL.test(cell)) {
-          out[row] = Number(cell);
-          counts.number++;
-        } else out[row] = this.toValue(cell, firstRow + row);
-      }
+    } else this.readValues(cells, firstRow, out);
+  }
+
+  private readValues(cells: ArrayLike<unknown>, firstRow: number, out: Float64Array): void {
+    const { decimal, units, counts, first } = this.evidence;
+    // Once a kind of cell has been examined, more of the same need only be counted.
+    const knowsDots = this.plan.decimal === '.' && decimal.proofs.has('.');
+    const plain = knowsDots ? PLAIN_DECIMAL : PLAIN_INTEGER;
+    const knowsText = units.has('') && first.number !== undefined;
+    for (let row = 0; row < out.length; row++) {
+      const cell = cells[row];
+      const isNumber =
+        typeof cell === 'string'
+          ? knowsText && plain.test(cell)
+          : (typeof cell === 'number' || typeof cell === 'bigint') && first.number !== undefined;
+      if (isNumber) {
+        out[row] = Number(cell);
+        if (!Number.isNaN(out[row])) counts.number++;
+      } else if (first.date && cell instanceof Date) {
+        out[row] = cell.getTime();
+        counts.date++;
+      } else out[row] = this.toValue(cell, firstRow + row);
     }
   }
 
@@ -107,6 +126,11 @@ export class Column {
     const { number, code, date, word } = counts;
     if (code > 0 || word > number + date) this.plan.type = 'category';
     else if (number + date > 0) this.plan.type = date > number ? 'date' : 'number';
+    else {
+      const isCategory = (cell: unknown): boolean =>
+        typeof cell === 'string' && !this.isNoCategory(cell.trim());
+      this.lostCategories ||= Array.from(cells).some(isCategory);
+    }
   }
 
   private kindOfTyped(cell: unknown, row: number): Kind {
@@ -123,11 +147,10 @@ export class Column {
   private toValue(cell: unknown, row: number): number {
     const { evidence, plan } = this;
     const text = typeof cell === 'string' ? cell.trim() : undefined;
-    if (
-      this.isDeclared('number') &&
-      BOOLEAN.test(text ?? (typeof cell === 'boolean' ? `${cell}` : ''))
-    )
-      return /^t/i.test(text ?? `${cell}`) ? 1 : 0;
+    if (this.declared === 'number') {
+      if (typeof cell === 'boolean') return Number(cell);
+      if (text && BOOLEAN.test(text)) return Number(text.toLowerCase() === 'true');
+    }
     const kind = text === undefined ? this.kindOfTyped(cell, row) : evidence.examine(text, row);
     evidence.counts[kind]++;
     if (text === undefined) evidence.sight(kind, cell, row);
@@ -141,12 +164,6 @@ export class Column {
     }
     plan.decimal ??= Number.isNaN(first) ? ',' : '.';
     return plan.decimal === '.' ? first : second;
-  }
-
-  /** Whether the types option gives this column that type. */
-  isDeclared(type: ColumnType): boolean {
-    const { types } = this.options;
-    return types !== undefined && Object.hasOwn(types, this.name) && types[this.name] === type;
   }
 
   private toCode(cell: unknown, row: number): number {
@@ -186,10 +203,13 @@ export class Column {
     return level;
   }
 
+  private isNoCategory(text: string): boolean {
+    return text === '' || (this.options.missing ? this.missing.has(text) : NO_CATEGORY.test(text));
+  }
+
   private newLevel(text: string, row: number): Level {
-    const kind = this.isDeclared('category') ? 'word' : this.evidence.examine(text, row);
-    const isMissing = this.options.missing ? this.missing.has(text) : NO_CATEGORY.test(text);
-    if (isMissing || text === '') return { code: NaN, kind };
+    const kind = this.declared === 'category' ? 'word' : this.evidence.examine(text, row);
+    if (this.isNoCategory(text)) return { code: NaN, kind };
     return { code: this.categories.push(BOOLEAN.test(text) ? text === 'true' : text) - 1, kind };
   }
 }

@@ -63,11 +63,9 @@ export function findHeader(rows: readonly Row[]): number {
     const wide = rows.findIndex((row) => usedLength(row) >= used && row.length <= length + 1);
     return wide === full - 1 && usedLength(rows[wide]) === used ? wide : full;
   }
-  const divided = rows.findIndex((row) => usedLength(row) > 1);
+  // A title has one cell. So has the header of one column, whose decimal commas seem to divide it.
   const first = rows.findIndex((row) => usedLength(row) > 0);
-  return used > 1 && !rows[divided].every(isValue)
-    ? divided
-    : used > 1 && divided > first + 1
-      ? divided
-      : first;
+  const divided = rows.findIndex((row) => usedLength(row) > 1);
+  const isOneColumn = divided === first + 1 && rows[divided].every(isValue);
+  return used <= 1 || isOneColumn ? first : divided;
 }

@@ -10,10 +10,18 @@ type Parser = typeof import('papaparse');
 
 /** How many of the first rows show the delimiter and the header. */
 const LAYOUT_ROWS = 200;
-const PADDED_QUOTES = /^\s+"(.*)"\s*$/s;
+
+/** The parser takes a quote for text if there is a space before it, as in `1, "a, b"`. */
+function unpadQuotes(text: string, delimiter: string): string {
+  if (delimiter === ' ' || !text.includes(' "')) return text;
+  const escaped = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  // Each quoted cell is matched whole, so that nothing inside one is changed.
+  const quoted = new RegExp(`(^|[\\n${escaped}]) *("[^"]*(?:""[^"]*)*"?)`, 'g');
+  return text.replace(quoted, '$1$2');
+}
 
 function split(papa: Parser, text: string, delimiter: string, preview = 0): ParseResult<Row> {
-  return papa.parse<string[]>(text, { delimiter, newline: '\n', preview });
+  return papa.parse<string[]>(unpadQuotes(text, delimiter), { delimiter, newline: '\n', preview });
 }
 
 function linesIn(row: Row): number {
@@ -28,13 +36,6 @@ function skipLines(text: string, count: number): string {
   let at = 0;
   for (let line = 0; line < count; line++) at = text.indexOf('\n', at) + 1;
   return text.slice(at);
-}
-
-/** A parser takes a quote for text if there is a space before it, as in `1, "a"`. */
-function unquote(cell: string): string {
-  return cell.charCodeAt(0) > 32
-    ? cell
-    : (PADDED_QUOTES.exec(cell)?.[1].replaceAll('""', '"') ?? cell);
 }
 
 /** The rows below the header, as they arrive. */
@@ -65,7 +66,7 @@ class Body {
     const above = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 0);
     if (rows.slice(0, at).some(usedLength))
       reading.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
-    this.header = rows[at].map((cell) => unquote(cell).trim());
+    this.header = rows[at].map((cell) => cell.trim());
     this.line = above + 1;
     const [fault] = split(papa, start, this.delimiter, at + 1).errors;
     if (fault?.row === at) throw this.badQuotes();
@@ -168,10 +169,7 @@ class Body {
       rows: rows.length,
       names: this.names,
       lineOf: (row) => lines[row],
-      cells: (column) => {
-        const cells = rows.map((row) => row[this.positions[column]] ?? '');
-        return hasQuotes ? cells.map(unquote) : cells;
-      },
+      cells: (column) => rows.map((row) => row[this.positions[column]] ?? ''),
     };
   }
 }

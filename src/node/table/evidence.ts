@@ -1,5 +1,5 @@
 // What a column's cells have looked like, from which its type is settled.
-import { readDate } from './date-text.js';
+import { type DateReadings, readDate } from './date-text.js';
 import { PADDED_CODE, readNumber } from './number-text.js';
 import type { DateOrder, DecimalMark } from './types.js';
 
@@ -26,6 +26,8 @@ const NO_VALUE = new Set([
 ]);
 /** No number or date is longer, so prose is spared their patterns. */
 const LONGEST_VALUE = 400;
+/** Days repeat, and are slow to parse. */
+const DATES_REMEMBERED = 4096;
 
 /** A copy of `text`. V8 makes a substring a view, which would keep a whole chunk of the file. */
 export function detach(text: string): string {
@@ -62,6 +64,8 @@ export class Evidence {
   /** The last text examined, under the first and second side of its dispute. */
   readonly readings = new Float64Array(2);
 
+  private readonly dates = new Map<string, DateReadings>();
+
   constructor(private readonly missing: ReadonlySet<string>) {}
 
   /** Takes note of a trimmed cell, except for counting it. */
@@ -79,7 +83,8 @@ export class Evidence {
     if (this.missing.has(text)) return 'missing';
     if (text.length > LONGEST_VALUE) return 'word';
     if (NO_VALUE.has(text.toLowerCase())) return 'missing';
-    const number = readNumber(text);
+    const known = this.dates.get(text);
+    const number = known ? undefined : readNumber(text);
     if (number) {
       this.readings[0] = number.dot;
       this.readings[1] = number.comma;
@@ -87,8 +92,9 @@ export class Evidence {
       if (!this.units.has(number.unit)) this.units.set(number.unit, { text: detach(text), row });
       return PADDED_CODE.test(text) ? 'code' : 'number';
     }
-    const date = readDate(text);
+    const date = known ?? readDate(text);
     if (!date) return 'word';
+    if (!known && this.dates.size < DATES_REMEMBERED) this.dates.set(detach(text), date);
     this.readings[0] = date.dmy;
     this.readings[1] = date.mdy;
     this.dateOrder.weigh(date.dmy, date.mdy, text, row);

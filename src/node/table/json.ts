@@ -9,6 +9,13 @@ type Row = Record<string, unknown>;
 
 const FORMS = 'A JSON table is an array of records, or has one record on each line.';
 
+/** Python writes NaN and Infinity into JSON unless it is told not to. */
+function complaint(error: unknown): string {
+  const message = messageOf(error).replace(/\s+/g, ' ');
+  const isNotFinite = /^Unexpected (?:token )?["']?[NI]\b/.test(message);
+  return isNotFinite ? 'JSON has no NaN or Infinity, so write null' : message;
+}
+
 /** Gathers records into chunks, finding columns as they appear. */
 class Records {
   private readonly seen = new Set<string>();
@@ -61,8 +68,8 @@ async function* readArray(reading: Reading, records: Records): AsyncGenerator<Ch
     try {
       step();
     } catch (error) {
-      const rows = records.count + values.length;
-      throw invalid(`The JSON is invalid or cut short after row ${rows}: ${messageOf(error)}`);
+      const row = records.count + values.length + 1;
+      throw invalid(`The JSON is invalid or cut short at row ${row} (${complaint(error)}).`);
     }
   };
   for await (const text of readText(reading)) {
@@ -84,7 +91,7 @@ async function* readRecordLines(reading: Reading, records: Records): AsyncGenera
       try {
         value = JSON.parse(json);
       } catch (error) {
-        throw invalid(`Line ${line} is not a whole JSON record (${messageOf(error)}). ${FORMS}`);
+        throw invalid(`Line ${line} is not a whole JSON record (${complaint(error)}). ${FORMS}`);
       }
       records.add(value, line);
     }

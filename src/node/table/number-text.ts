@@ -10,6 +10,7 @@ export interface NumberReadings {
 
 /** What `Number` may be trusted with: it also takes hexadecimal and blanks. */
 export const PLAIN_DECIMAL = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+export const PLAIN_INTEGER = /^-?(?:0|[1-9]\d*)$/;
 /** A postcode or an account number, which would lose its zeros as a number. */
 export const PADDED_CODE = /^0\d+$/;
 

@@ -33,14 +33,13 @@ class Pass {
 
   async read(reading: Reading, plans: readonly Plan[]): Promise<void> {
     const { options } = reading;
-    const { decimal, dateOrder, types = {} } = options;
+    const { decimal, dateOrder } = options;
     let buffer = new Float64Array(0);
     for await (const chunk of readChunks(reading)) {
       await checkpoint(options.signal);
       const { rows, names } = chunk;
       for (const name of names.slice(this.columns.length)) {
-        const type = Object.hasOwn(types, name) ? types[name] : undefined;
-        const plan = plans[this.columns.length] ?? { type, decimal, dateOrder };
+        const plan = plans[this.columns.length] ?? { decimal, dateOrder };
         this.columns.push(new Column(name, plan, options, this.lines.locate));
         this.tallies.push(new Tally());
       }
@@ -96,7 +95,8 @@ function decode({ plan: { type }, categories }: Column, values: Float64Array): A
 }
 
 /** Whether the cells stored under a column's guess are those that the settled plan would give. */
-function guessedRight({ plan }: Column, settled: Plan): boolean {
+function guessedRight({ plan, lostCategories }: Column, settled: Plan): boolean {
+  if (lostCategories && settled.type === 'category') return false;
   return (
     (plan.type ?? 'number') === settled.type &&
     (!settled.decimal || settled.decimal === plan.decimal) &&

@@ -16,21 +16,20 @@ type Side = keyof typeof MEANINGS;
 type Cite = (sighting: Sighting) => string;
 
 function likelyType(column: Column, reading: Reading): ColumnType {
-  const declared = (['number', 'date', 'category'] as const).find((type) =>
-    column.isDeclared(type),
-  );
-  if (declared) return declared;
+  if (column.declared) return column.declared;
   const { number, code, date, word } = column.evidence.counts;
   const isText = reading.typedText.has(column.name);
   if (isText) return date > 0 && number + code + word === 0 ? 'date' : 'category';
-  if (word > number + date || code > date) return 'category';
-  return date > number ? 'date' : 'number';
+  // Beside fractions, a leading zero is only padding.
+  const hasCodes = code > date && column.evidence.decimal.proofs.size === 0;
+  if (hasCodes || word > number + code + date) return 'category';
+  return date > number + code ? 'date' : 'number';
 }
 
 function checkStrays(column: Column, type: 'number' | 'date', cite: Cite): void {
   const { first, counts, units } = column.evidence;
   // A number that was never text is a timestamp, as pandas writes dates in JSON.
-  const isTimestamp = column.isDeclared('date') && units.size === 0;
+  const isTimestamp = column.declared === 'date' && units.size === 0;
   const others = type === 'number' ? [first.date] : isTimestamp ? [] : [first.number, first.code];
   const [stray] = [first.word, ...others]
     .flatMap((seen) => seen ?? [])

@@ -37,7 +37,7 @@ function utf8Decoder(stream: boolean): (bytes: Uint8Array) => string {
       if (!bytes.includes(0)) return decoder.decode(bytes, { stream });
     } catch {}
     throw invalid(
-      'The file is not UTF-8 text. If it is in another encoding, such as UTF-16 or Windows-1252, ' +
+      'The file is not UTF-8 text, or holds NUL bytes. If it is in another encoding, such as UTF-16 or Windows-1252, ' +
         'or is a workbook, save it as "CSV UTF-8". Other formats are known by their endings: ' +
         '.gz, .parquet and .arrow.',
     );
