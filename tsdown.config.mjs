@@ -1,23 +1,25 @@
 import { defineConfig } from 'tsdown';
 
+const entry = {
+  index: 'src/index.ts',
+  interop: 'src/interop/index.ts',
+  layers: 'src/layers/index.ts',
+  node: 'src/node/index.ts',
+  plot: 'src/plot/index.ts',
+};
+const library = {
+  platform: 'neutral',
+  target: 'es2022',
+  fixedExtension: true,
+  dts: true,
+  deps: { neverBundle: [/^node:/] },
+  logLevel: 'warn',
+  checks: { pluginTimings: false },
+};
+
 export default defineConfig([
-  {
-    entry: {
-      index: 'src/index.ts',
-      interop: 'src/interop/index.ts',
-      layers: 'src/layers/index.ts',
-      node: 'src/node/index.ts',
-      plot: 'src/plot/index.ts',
-    },
-    format: ['esm', 'cjs'],
-    platform: 'neutral',
-    target: 'es2022',
-    fixedExtension: true,
-    dts: true,
-    deps: { neverBundle: [/^node:/] },
-    logLevel: 'warn',
-    checks: { pluginTimings: false },
-  },
+  { ...library, format: 'esm', entry: { ...entry, cli: 'src/cli/main.ts' } },
+  { ...library, format: 'cjs', entry },
   {
     // For a script tag, after tfjs's own.
     entry: { 'tfjs-ensemble': 'src/index.ts' },

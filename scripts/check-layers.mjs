@@ -16,6 +16,7 @@ const LAYERS = [
   ['plot'],
   ['index.ts'],
   ['node'],
+  ['cli'],
 ];
 
 const folderOf = (path) => path.split('/')[0];
@@ -31,7 +32,7 @@ function faultOf(file, specifier, typeOnly) {
       return 'but only engine/select.ts may reach into an engine';
     }
   }
-  if (typeOnly || folderOf(file) === 'node') return undefined;
+  if (typeOnly || ['node', 'cli'].includes(folderOf(file))) return undefined;
   if (specifier.startsWith('node:')) return 'which a browser lacks';
   if (!specifier.startsWith('@tensorflow/')) return undefined;
   if (folderOf(file) === 'layers' && specifier === '@tensorflow/tfjs') return undefined;

@@ -110,12 +110,18 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
   };
 
   test.each(Object.keys(sources))(
-    'from %s, it works by import and by require, with types',
+    'from %s, it works by import, by require, with types and as a command',
     (name) => {
       const project = mkdtempSync(join(scratch, 'project-'));
       writeFileSync(join(project, 'package.json'), '{ "private": true }');
       run(project, 'npm', 'install', '--prefer-offline', sources[name]());
       expect(runProgram(project, 'cpu', 'auto')).toEqual(['simd 2 yes no', 'simd 2 yes no']);
+      const bin = (...args) =>
+        run(project, join(project, 'node_modules/.bin/tfjs-ensemble'), ...args);
+      const rows = Array.from({ length: 100 }, (_, size) => `${size},${size > 50 ? 'yes' : 'no'}`);
+      writeFileSync(join(project, 'a.csv'), ['size,big', ...rows].join('\n'));
+      bin('train', 'a.csv', '--target', 'big', '--out', 'model.json', '--report', 'report.html');
+      expect(bin('predict', 'model.json', 'a.csv')).toMatch(/^prediction\nno\n.*\nyes\n$/s);
       for (const file of ['a.mts', 'a.cts']) writeFileSync(join(project, file), TYPED);
       const flags = [
         '--strict',

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
-import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
+import { checkOptions, freezeOptions, type Rule, type Rules } from '../core/options.js';
 import type { Dataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
@@ -40,7 +40,12 @@ export const internals = Symbol('internals');
 
 export interface Internals {
   readonly name: string;
-  readonly algorithm: Pick<Algorithm<SessionOptions, never>, 'members' | 'readsValues'>;
+  readonly algorithm: Pick<
+    Algorithm<SessionOptions, never>,
+    'members' | 'readsValues' | 'resumable'
+  >;
+  /** By option name. */
+  readonly rules: Readonly<Record<string, Rule>>;
   fitted(): Fitted;
   adopt(fitted: Fitted): void;
   /** Trains as part of another estimator's fit, on its schema, classes and bins. */
@@ -208,6 +213,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     return {
       name: this.algorithm.name,
       algorithm: this.algorithm,
+      rules: this.algorithm.rules,
       fitted: () => this.fitted,
       adopt: (fitted) => this.adopt(fitted),
       trainWithin: async (data, parent) => {

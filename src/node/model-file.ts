@@ -1,7 +1,5 @@
 import { constants } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile, stat } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
 import { checkOptions } from '../core/options.js';
 import type { Label, Task } from '../data/types.js';
@@ -10,6 +8,7 @@ import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
 import type { AnyRanker } from '../ensemble/ranker.js';
 import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
 import type { ModelJSON } from '../format/model.js';
+import { writeAtomically } from './write-atomically.js';
 
 function tooLarge(what: string): EnsembleError {
   return new EnsembleError(
@@ -43,27 +42,7 @@ export async function saveModelFile(model: { toJSON(): ModelJSON }, path: string
     );
   }
   checkPath('saveModelFile', path);
-  const text = textOf(model.toJSON());
-  // A file that is replaced keeps its permissions, and a link to it stays a link.
-  const existing = await stat(path).catch(() => undefined);
-  if (existing && !existing.isFile())
-    throw new EnsembleError('INVALID_OPTION', `${path} exists and is not a file.`);
-  const target = existing ? await realpath(path) : path;
-  const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
-  const file = await open(temporary, 'wx', existing?.mode);
-  try {
-    try {
-      if (existing) await file.chmod(existing.mode);
-      await file.writeFile(text);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(temporary, target);
-  } catch (error) {
-    await rm(temporary, { force: true });
-    throw error;
-  }
+  await writeAtomically(path, textOf(model.toJSON()));
 }
 
 /** Reads what `saveModelFile` wrote. `task` checks the result and narrows its type. */

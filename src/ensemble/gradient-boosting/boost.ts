@@ -161,6 +161,8 @@ export async function boost(
     for (let round = 1; round <= stepSizes.length; round++)
       await validator?.advance(firstRounds(round), session);
     for (let round = stepSizes.length + 1; round <= nEstimators; round++) {
+      // Checked first, since `initModel` may have been saved in the round that ran out of patience.
+      if (validator && patience && round - 1 - validator.bestRound >= patience) break;
       const grown = await boostOnce(booster, drawsFor(round));
       trees.push(...grown.trees);
       stepSizes.push(grown.stepSize);
@@ -169,7 +171,6 @@ export async function boost(
       const train = setup.report(totals.map((total) => total / data.rows));
       const validation = await validator?.advance(firstRounds(round), session);
       await session.report(round, nEstimators, { train, validation, soFar: () => trained(round) });
-      if (validator && patience && round - validator.bestRound >= patience) break;
     }
   });
   return trained(validator && patience ? validator.bestRound : nEstimators);

@@ -1,0 +1,31 @@
+import type { ImportOptions } from '../interop/index.js';
+import { saveModelFile } from '../node/model-file.js';
+import { writeAtomically } from '../node/write-atomically.js';
+import { checkFiles } from './files.js';
+import type { ModelFlags } from './flags.js';
+import { interruptible } from './interrupt.js';
+import { nameOf } from './models.js';
+import { openModel } from './open-model.js';
+import { print } from './terminal.js';
+
+interface ConvertFlags extends ModelFlags, Pick<ImportOptions, 'featureNames' | 'categories'> {
+  readonly out: string;
+  readonly classes?: string[];
+}
+
+export async function convert(path: string, flags: ConvertFlags): Promise<void> {
+  const { out, featureNames, categories } = flags;
+  await checkFiles([path], { '--out': out });
+  const areNumbers = flags.classes?.every((label) => String(Number(label)) === label);
+  const classes = areNumbers ? flags.classes?.map(Number) : flags.classes;
+  const { model, format } = await openModel(path, flags, { featureNames, classes, categories });
+  const to = /\.onnx$/i.test(out) ? 'onnx' : 'tfjs-ensemble';
+  await interruptible(async () =>
+    to === 'onnx'
+      ? writeAtomically(out, (await import('../interop/index.js')).exportOnnx(model))
+      : saveModelFile(model, out),
+  );
+  const features = model.features.map(({ name }) => name);
+  const result = { from: format, to, out, estimator: nameOf(model), task: model.task, features };
+  print(flags, result, [`Converted a ${result.estimator} from ${format} to ${to}: ${out}`]);
+}

@@ -1,0 +1,74 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism, totalmem } from 'node:os';
+import type { BackendName } from '../node/use-backend.js';
+import { BACKENDS, type CommonFlags } from './flags.js';
+import type { Finding } from './probe.js';
+import { aligned, print } from './terminal.js';
+
+const TIMEOUT_SECONDS = 60;
+
+const REMEDIES: Record<BackendName, string> = {
+  cpu: 'npm install @tensorflow/tfjs',
+  wasm: 'npm install @tensorflow/tfjs-backend-wasm',
+  tensorflow: 'npm install @tensorflow/tfjs-node',
+  webgpu: 'npm install webgpu @tensorflow/tfjs-backend-webgpu',
+};
+const DRIVER =
+  process.platform === 'linux'
+    ? "install libvulkan1 and your GPU's Vulkan driver"
+    : "install or update your GPU's driver";
+
+async function inChild(backend: BackendName): Promise<Finding> {
+  const child = fork(process.argv[1], ['doctor', '--probe', backend], {
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    timeout: TIMEOUT_SECONDS * 1000,
+    killSignal: 'SIGKILL',
+  });
+  let finding: Finding | undefined;
+  child.on('message', (message: Finding) => {
+    finding = message;
+  });
+  const [code, signal] = await once(child, 'close');
+  const problem = child.killed
+    ? `It gave no answer in ${TIMEOUT_SECONDS} seconds.`
+    : `It crashed, with ${signal ?? `exit status ${code}`}.`;
+  return finding ?? { works: false, problem };
+}
+
+function remedyFor(backend: BackendName, { works, absent, adapter }: Finding): string | undefined {
+  if (works) return adapter?.software ? DRIVER : undefined;
+  return backend === 'webgpu' && !absent ? DRIVER : REMEDIES[backend];
+}
+
+function detailOf({ works, engine, adapter, absent, problem = '' }: Finding): string {
+  if (!works) return absent ? 'not installed' : problem;
+  const kind = adapter?.software ? 'a software adapter, not a GPU, and slower than cpu' : 'a GPU';
+  return `trees train on engine ${engine}${adapter ? `, with ${adapter.name}: ${kind}` : ''}`;
+}
+
+export async function doctor(flags: CommonFlags): Promise<void> {
+  const backends = await Promise.all(
+    BACKENDS.map(async (name) => {
+      const finding = await inChild(name);
+      return { name, ...finding, remedy: remedyFor(name, finding) };
+    }),
+  );
+  const gpu = backends.some(({ adapter }) => adapter && !adapter.software);
+  const { version: node, platform, arch } = process;
+  const [cores, memory] = [availableParallelism(), totalmem()];
+  print(flags, { node, platform, arch, cores, memory, gpu, backends }, [
+    `Node ${node} on ${platform} ${arch}, ${cores} cores, ${(memory / 2 ** 30).toFixed(1)} GiB`,
+    '',
+    ...aligned(
+      backends.flatMap((each) => [
+        [each.name, each.works ? 'works' : 'no', detailOf(each)],
+        ...(each.remedy ? [['', '', `to get ${each.works ? 'a GPU' : 'it'}: ${each.remedy}`]] : []),
+      ]),
+    ),
+    '',
+    gpu
+      ? 'To train on the GPU, pass --backend webgpu.'
+      : 'No GPU is usable. Trees train on the CPU by default, and need no --backend.',
+  ]);
+}

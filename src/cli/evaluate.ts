@@ -1,0 +1,59 @@
+import { formatCount } from '../plot/format.js';
+import { describeEngine, startBackend } from './backend.js';
+import { type Examples, readExamples } from './examples.js';
+import { checkFiles } from './files.js';
+import type { ModelFlags, ReadingFlags, Roles } from './flags.js';
+import { checkQueries, nameOf } from './models.js';
+import { checkRoles, withModelTable } from './open-data.js';
+import { openModel } from './open-model.js';
+import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
+import { print } from './terminal.js';
+import { invalidData, invalidOption } from './wording.js';
+
+interface EvaluateFlags extends ModelFlags, ReadingFlags, Roles {
+  readonly report?: string;
+}
+
+export async function evaluate(
+  modelPath: string,
+  path: string,
+  flags: EvaluateFlags,
+): Promise<void> {
+  const { target, weight, group, report } = flags;
+  await checkFiles([modelPath, path], { '--report': report });
+  await startBackend(flags.backend);
+  const { model } = await openModel(modelPath, flags);
+  checkQueries(model, group);
+  if (model.task === 'ranking' && weight !== undefined)
+    throw invalidOption('--weight does not apply to NDCG, in which each query counts the same.');
+  await withModelTable(model, path, flags, async ({ table, features, notes }) => {
+    checkRoles(table, flags, notes);
+    const data = { table, features, target, weight, group };
+    const read = (): AsyncIterable<Examples> => readExamples(data, () => true);
+    const predicted = await predictAll(model, data, read());
+    if (!predicted) throw invalidData('Every row has weight 0.');
+    const metrics = scoresOf(model, predicted);
+    const { engine, backend, truth } = predicted;
+    const facts = [
+      ['Model', `${modelPath}: ${nameOf(model)}`],
+      ['Ran on', describeEngine(predicted)],
+      ['Scored on', `${formatCount(truth.length, 'row')} of ${path}; ${BASELINES[model.task]}`],
+    ] as const;
+    if (report !== undefined) {
+      const { writeReport } = await import('./report/index.js');
+      const scored = { predicted, metrics, read };
+      await writeReport(report, { model, data, facts, notes: notes.all, history: [], scored });
+    }
+    const rows = truth.length;
+    print(
+      flags,
+      { task: model.task, target, rows, metrics, engine, backend, report, notes: notes.all },
+      [
+        ...facts.map(([name, text]) => name.padEnd(11) + text),
+        '',
+        ...scoreLines(metrics),
+        ...(report === undefined ? [] : ['', `Saved ${report}`]),
+      ],
+    );
+  });
+}

@@ -1,0 +1,139 @@
+// A table's rows as examples: features, with a target and perhaps a weight and a group.
+import { EnsembleError, show } from '../core/errors.js';
+import { toScalar } from '../data/cells.js';
+import type { Cell, Label } from '../data/types.js';
+import type { Table, TableBatch } from '../node/table/open-table.js';
+import type { Roles } from './flags.js';
+import type { Chooser } from './split.js';
+import { invalidData } from './wording.js';
+
+/** By feature name, its column in the file. */
+export type FeatureColumns = ReadonlyMap<string, string>;
+
+export interface Labelled extends Roles {
+  readonly table: Table;
+  readonly features: FeatureColumns;
+}
+
+export interface Examples {
+  readonly xs: { readonly columns: Record<string, ArrayLike<Cell>> };
+  readonly ys: ArrayLike<Label>;
+  readonly sampleWeight?: ArrayLike<number>;
+  readonly group?: ArrayLike<Label>;
+  /** Their places in the table. */
+  readonly rows: ArrayLike<number>;
+}
+
+type Cells = Float32Array | Float64Array | Cell[];
+
+export function featuresOf({ columns }: TableBatch, features: FeatureColumns): Examples['xs'] {
+  return { columns: Object.fromEntries([...features].map(([name, at]) => [name, columns[at]])) };
+}
+
+function gather(from: ArrayLike<Cell>, picks: Int32Array, spare?: Cells): Cells {
+  if (!(from instanceof Float32Array || from instanceof Float64Array))
+    return Array.from(picks, (row) => from[row]);
+  const fits = spare?.constructor === from.constructor && spare.length >= picks.length;
+  const to = fits ? (spare as typeof from) : from.slice();
+  for (let at = 0; at < picks.length; at++) to[at] = from[picks[at]];
+  return to;
+}
+
+function pickRows(data: Labelled, batch: TableBatch, wanted: Chooser): Int32Array {
+  const [targets, weights, groups] = [data.target, data.weight, data.group].map((name) =>
+    name === undefined ? undefined : batch.columns[name],
+  );
+  const refuse = (row: number, name = '', expects: string): never => {
+    const cell = toScalar(batch.columns[name][row]);
+    throw invalidData(
+      `At ${data.table.locate(batch.firstRow + row)}, column ${show(name)} must hold ${expects}; ` +
+        `it is ${Number.isNaN(cell) ? 'missing' : show(cell)}.`,
+    );
+  };
+  const picks = new Int32Array(batch.rows);
+  let count = 0;
+  for (let row = 0; row < batch.rows; row++) {
+    const target = toScalar(targets?.[row]) as Label;
+    if (Number.isNaN(target)) continue;
+    if (target === Infinity || target === -Infinity) refuse(row, data.target, 'a finite target');
+    if (weights) {
+      const weight = weights[row] as number;
+      if (!(weight >= 0 && weight < Infinity)) refuse(row, data.weight, 'a weight of at least 0');
+      if (weight === 0) continue;
+    }
+    const group = groups && toScalar(groups[row]);
+    if (Number.isNaN(group)) refuse(row, data.group, 'a group');
+    if (wanted(target, group)) picks[count++] = row;
+  }
+  return picks.subarray(0, count);
+}
+
+/** The rows that have a target and some weight, and are `wanted`. A batch lasts until the next. */
+export async function* readExamples(data: Labelled, wanted: Chooser): AsyncGenerator<Examples> {
+  const buffers = new Map<string, Cells>();
+  for await (const batch of data.table.batches()) {
+    const picks = pickRows(data, batch, wanted);
+    if (picks.length === 0) continue;
+    const take = <Value extends Cell>(name: string): ArrayLike<Value> => {
+      const cells = gather(batch.columns[name], picks, buffers.get(name));
+      buffers.set(name, cells);
+      const picked: ArrayLike<Cell> = Array.isArray(cells)
+        ? cells
+        : cells.subarray(0, picks.length);
+      return picked as ArrayLike<Value>;
+    };
+    const columns = Object.fromEntries([...data.features].map(([name, at]) => [name, take(at)]));
+    yield {
+      xs: { columns },
+      ys: take<Label>(data.target),
+      sampleWeight: data.weight === undefined ? undefined : take<number>(data.weight),
+      group: data.group === undefined ? undefined : take<Label>(data.group),
+      rows: picks.map((row) => batch.firstRow + row),
+    };
+  }
+}
+
+function append<Value>(all: Value[] | undefined, more?: ArrayLike<Value>): Value[] | undefined {
+  if (!more) return undefined;
+  const values = all ?? [];
+  for (let at = 0; at < more.length; at++) values.push(more[at]);
+  return values;
+}
+
+/** All the batches as one, in memory. */
+export async function collect(batches: AsyncIterable<Examples>): Promise<Examples> {
+  const columns = new Map<string, Cell[]>();
+  const [ys, rows]: [Label[], number[]] = [[], []];
+  let sampleWeight: number[] | undefined;
+  let group: Label[] | undefined;
+  for await (const batch of batches) {
+    for (const [name, cells] of Object.entries(batch.xs.columns))
+      columns.set(name, append(columns.get(name), cells) ?? []);
+    append(ys, batch.ys);
+    append(rows, batch.rows);
+    sampleWeight = append(sampleWeight, batch.sampleWeight);
+    group = append(group, batch.group);
+  }
+  return { xs: { columns: Object.fromEntries(columns) }, ys, sampleWeight, group, rows };
+}
+
+/** The library counts the rows that it was given. This names the place in the file instead. */
+export async function locateError(
+  error: unknown,
+  { table, target }: Pick<Labelled, 'table'> & { target?: string },
+  given: AsyncIterable<Pick<Examples, 'rows'>> | Iterable<Pick<Examples, 'rows'>>,
+): Promise<never> {
+  const match =
+    error instanceof EnsembleError && /\b[Rr]ow (\d+) of (y\b|yTrue)?/.exec(error.message);
+  if (!match) throw error;
+  let position = Number(match[1]);
+  for await (const { rows } of given) {
+    if (position < rows.length) {
+      const place = `${table.locate(rows[position])} of ${match[2] ? `column ${show(target)}` : ''}`;
+      const message = error.message.replace(match[0], () => place);
+      throw new EnsembleError(error.code, message, { cause: error });
+    }
+    position -= rows.length;
+  }
+  throw error;
+}

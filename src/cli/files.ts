@@ -1,0 +1,55 @@
+// Where results go.
+import { once } from 'node:events';
+import { constants, type Stats } from 'node:fs';
+import { access, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { writeAtomically } from '../node/write-atomically.js';
+import { invalidOption } from './wording.js';
+
+const statOf = (path: string): Promise<Stats | undefined> => stat(path).catch(() => undefined);
+
+async function checkWritable(flag: string, path: string, existing?: Stats): Promise<string> {
+  const refuse = (why: string): never => {
+    throw invalidOption(`Cannot write ${flag} ${path}: ${why}.`);
+  };
+  if (existing ? !existing.isFile() : /(^|[/\\])$/.test(path)) refuse('it is not a file');
+  if (!(await statOf(dirname(path)))?.isDirectory()) refuse(`there is no folder ${dirname(path)}`);
+  const real = existing
+    ? await realpath(path)
+    : join(await realpath(dirname(path)), basename(path));
+  for (const each of existing ? [real, dirname(real)] : [dirname(real)])
+    await access(each, constants.W_OK).catch(() => refuse(`${each} is read-only`));
+  return real;
+}
+
+/** Before any work: the inputs exist, and each output, by its flag, can be written and is no other file. */
+export async function checkFiles(
+  inputs: readonly string[],
+  outputs: Readonly<Record<string, string | undefined>>,
+): Promise<void> {
+  const read: Stats[] = [];
+  for (const path of inputs) {
+    const found = await statOf(path);
+    if (!found) throw invalidOption(`There is no file ${path}.`);
+    if (found.isDirectory()) throw invalidOption(`${path} is a folder, not a file.`);
+    read.push(found);
+  }
+  const written = new Map<string, string>();
+  for (const [flag, path] of Object.entries(outputs)) {
+    if (path === undefined) continue;
+    const existing = await statOf(path);
+    if (read.some(({ dev, ino }) => dev === existing?.dev && ino === existing.ino))
+      throw invalidOption(`${flag} ${path} would overwrite an input. Give it another name.`);
+    const real = await checkWritable(flag, path, existing);
+    if (written.has(real))
+      throw invalidOption(`${written.get(real)} and ${flag} are both ${path}.`);
+    written.set(real, flag);
+  }
+}
+
+/** To the file `out`, whole or not at all; or else to standard output, at the reader's pace. */
+export async function writeText(pieces: AsyncIterable<string>, out?: string): Promise<void> {
+  if (out !== undefined) return writeAtomically(out, pieces);
+  for await (const piece of pieces)
+    if (!process.stdout.write(piece)) await once(process.stdout, 'drain');
+}

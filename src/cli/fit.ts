@@ -1,0 +1,128 @@
+// Fits a model to the training rows and saves it; or, if interrupted, saves a checkpoint.
+import { rm } from 'node:fs/promises';
+import { checkpoint as yieldOrAbort } from '../core/pause.js';
+import type { Batch, Input } from '../data/types.js';
+import type { AnyModel } from '../ensemble/from-json.js';
+import type { FitOptions, Progress } from '../ensemble/options.js';
+import { saveModelFile } from '../node/model-file.js';
+import {
+  type Checkpoint,
+  checkpointPath,
+  checkResumes,
+  digestOf,
+  type Round,
+  saveCheckpoint,
+} from './checkpoint.js';
+import { collect, type Examples, type Labelled, locateError } from './examples.js';
+import { Interrupted, interruptible } from './interrupt.js';
+import { canResume, needsValues } from './models.js';
+import { withProgress } from './terminal.js';
+
+export interface Job {
+  readonly model: AnyModel;
+  readonly data: Labelled;
+  /** Starts a pass over the training rows. */
+  read(): AsyncIterable<Examples>;
+  readonly out: string;
+  readonly resumed?: Checkpoint;
+}
+
+export interface Outcome {
+  readonly rows: number;
+  /** With the rounds of any earlier runs. */
+  readonly history: Round[];
+}
+
+/** `fitDataset` reads its source this many times. */
+const PASSES = 2;
+
+async function run(
+  job: Job,
+  options: FitOptions,
+  advance: (fraction: number) => void,
+): Promise<number> {
+  const { model, data, read } = job;
+  // Any other task takes a group only to keep it on one side of the split.
+  const groupOf = ({ group }: Examples): Examples['group'] =>
+    model.task === 'ranking' ? group : undefined;
+  let [rows, passes] = [0, 0];
+  async function* pass(): AsyncGenerator<Examples> {
+    rows = 0;
+    for await (const batch of read()) {
+      await yieldOrAbort(options.signal);
+      advance((passes + batch.rows[0] / data.table.rows) / PASSES);
+      rows += batch.rows.length;
+      yield batch;
+    }
+    passes++;
+  }
+  if (needsValues(model)) {
+    const { xs, ys, sampleWeight } = await collect(pass());
+    const learner: { fit(x: Input, y: never, options: FitOptions): unknown } = model;
+    await learner.fit(xs, ys as never, { ...options, sampleWeight });
+  } else {
+    await model.fitDataset(async function* (): AsyncGenerator<Batch> {
+      for await (const batch of pass())
+        yield {
+          xs: batch.xs,
+          ys: batch.ys,
+          sampleWeight: batch.sampleWeight,
+          group: groupOf(batch),
+        };
+    }, options);
+  }
+  return rows;
+}
+
+export async function fitAndSave(job: Job): Promise<Outcome> {
+  const { model, data, read, out, resumed } = job;
+  const path = checkpointPath(out);
+  if (resumed) checkResumes(resumed, model, await digestOf(read()));
+  const history = [...(resumed?.history ?? [])];
+  return interruptible(async (interrupt) => {
+    let started = false;
+    // A booster that has rounds to lose runs on to the end of this one, where it can be saved.
+    const abort = new AbortController();
+    const stop = (message: string): void =>
+      abort.abort(new Interrupted(interrupt.reason.signal, message));
+    interrupt.addEventListener('abort', () => {
+      if (!canResume(model))
+        stop('Interrupted. Nothing was saved: only --model boosting can resume.');
+      else if (!started) stop('Interrupted before the end of a round. Nothing was saved.');
+    });
+    const rows = await withProgress('Preparing', (advance, restart) => {
+      const onProgress = async ({
+        iteration,
+        total,
+        train,
+        validation,
+      }: Progress): Promise<void> => {
+        if (!started) {
+          started = true;
+          restart('Training');
+        }
+        advance(iteration / total);
+        history.push({ iteration, train, validation });
+        if (!interrupt.aborted || abort.signal.aborted || iteration === total) return;
+        restart('Saving a checkpoint');
+        await saveCheckpoint(path, {
+          model,
+          history,
+          rows: resumed?.rows ?? (await digestOf(read())),
+        });
+        stop(
+          `Interrupted after round ${iteration} of ${total}, and saved ${path}. Add --resume to continue.`,
+        );
+      };
+      return run(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
+    }).catch((error) => locateError(error, data, read()));
+    await saveModelFile(model, out);
+    if (resumed) await rm(path, { force: true });
+    if (interrupt.aborted)
+      throw new Interrupted(
+        interrupt.reason.signal,
+        `Interrupted, but ${out} is complete and saved.`,
+      );
+    return { rows, history };
+  });
+}

@@ -1,0 +1,84 @@
+// The flags that several commands share.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { TableOptions } from '../node/table/open-table.js';
+import type { BackendName } from '../node/use-backend.js';
+
+export const BACKENDS = ['cpu', 'wasm', 'tensorflow', 'webgpu'] as const;
+export const FORMATS = ['xgboost', 'lightgbm', 'catboost', 'onnx'] as const;
+export const MODELS = [
+  'boosting',
+  'forest',
+  'extra-trees',
+  'tree',
+  'bagging',
+  'adaboost',
+  'voting',
+  'stacking',
+  'linear',
+] as const;
+
+export type ModelName = (typeof MODELS)[number];
+export type ReadingFlags = Omit<TableOptions, 'signal'>;
+
+export interface CommonFlags {
+  readonly json?: boolean;
+  readonly backend?: BackendName;
+}
+
+export interface ModelFlags extends CommonFlags {
+  readonly from?: (typeof FORMATS)[number];
+}
+
+/** The columns that are not features. */
+export interface Roles {
+  readonly target: string;
+  readonly weight?: string;
+  readonly group?: string;
+}
+
+/** A comma separates items, unless a backslash is before it. */
+export function splitList(text: string): string[] {
+  return text.split(/(?<!\\),/).map((item) => item.replaceAll('\\,', ',').trim());
+}
+
+/** For a flag that may be repeated. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...splitList(text)];
+}
+
+/** The two sides of the last `=`, if there is one. */
+export function splitPair(text: string): [string, string] | undefined {
+  const at = text.lastIndexOf('=');
+  return at < 0 ? undefined : [text.slice(0, at).trim(), text.slice(at + 1).trim()];
+}
+
+function types(text: string, earlier: object = {}): object {
+  const pairs = splitList(text).map((item) => {
+    const pair = splitPair(item);
+    if (pair && ['number', 'date', 'category'].includes(pair[1])) return pair;
+    throw new InvalidArgumentError('Each item must be a column, =, and number, date or category.');
+  });
+  return { ...earlier, ...Object.fromEntries(pairs) };
+}
+
+export const choice = (flags: string, help: string, choices: readonly string[]): Option =>
+  new Option(flags, help).choices(choices);
+
+export const backendFlag = (): Option =>
+  choice('--backend <name>', 'the tfjs backend to load; see doctor', BACKENDS);
+
+export const fromFlag = (): Option =>
+  choice('--from <format>', "another library's format (default: told from the file)", FORMATS);
+
+export function addReadingFlags(command: Command): Command {
+  return command
+    .optionsGroup('Reading the file:')
+    .option('--drop <columns>', 'columns to leave out, as a,b', list)
+    .option('--types <pairs>', 'column types, as zip=category,day=date,n=number', types)
+    .option('--missing <words>', 'text that stands for a missing value, as -999,none', list)
+    .option('--delimiter <character>', 'between cells (default: told from the file)', (text) =>
+      text === '\\t' ? '\t' : text,
+    )
+    .addOption(choice('--decimal <mark>', 'the decimal mark', ['.', ',']))
+    .addOption(choice('--date-order <order>', 'of dates such as 01/02/2024', ['dmy', 'mdy']));
+}

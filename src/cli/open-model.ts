@@ -1,0 +1,61 @@
+// A model file of any library, told apart by its contents.
+import { readFile } from 'node:fs/promises';
+import { EnsembleError, rethrowFrom } from '../core/errors.js';
+import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
+import type { ImportOptions } from '../interop/index.js';
+import { FORMATS, type ModelFlags } from './flags.js';
+import { invalidOption } from './wording.js';
+
+type Format = NonNullable<ModelFlags['from']> | 'tfjs-ensemble';
+
+/** What only that format has near its start, read as Latin-1. */
+const SIGNS: [Format, RegExp][] = [
+  // A ModelProto starts with field 1, its version.
+  ['onnx', /^[\b]/],
+  // Its first key, as written and if a tool has sorted them.
+  ['tfjs-ensemble', /^\W*\{\s*"(format|estimator)"/],
+  ['lightgbm', /^\W*tree\s+version=|^\W*\{\s*"name"\s*:\s*"tree"/],
+  ['xgboost', /^\W*\{.{0,200}learner/s],
+  ['catboost', /^CBM1|"(features_info|model_info|oblivious_trees|ctr_data)"/],
+];
+const HEAD_BYTES = 4096;
+
+function formatOf(path: string, bytes: Buffer): Format {
+  const head = bytes.toString('latin1', 0, HEAD_BYTES);
+  for (const [format, sign] of SIGNS) if (sign.test(head)) return format;
+  throw new EnsembleError(
+    'INVALID_MODEL',
+    `${path} does not look like a model, which comes before the data. If it is one, give --from ` +
+      `${FORMATS.join(' or ')}.`,
+  );
+}
+
+export async function openModel(
+  path: string,
+  { from }: ModelFlags,
+  options: ImportOptions = {},
+): Promise<{ model: AnyModel; format: Format }> {
+  const bytes = await readFile(path);
+  const format = from ?? formatOf(path, bytes);
+  if (format === 'tfjs-ensemble' && Object.values(options).some(Boolean)) {
+    throw invalidOption(
+      `--feature-names, --classes and --categories are for imported models, and ${path} is ours.`,
+    );
+  }
+  try {
+    if (format === 'tfjs-ensemble')
+      return { model: fromJSON(new TextDecoder().decode(bytes)), format };
+    const { importXGBoost, importLightGBM, importCatBoost, importOnnx } = await import(
+      '../interop/index.js'
+    );
+    const read = {
+      xgboost: importXGBoost,
+      lightgbm: importLightGBM,
+      catboost: importCatBoost,
+      onnx: importOnnx,
+    }[format];
+    return { model: read(bytes, options), format };
+  } catch (error) {
+    return rethrowFrom(path)(error);
+  }
+}

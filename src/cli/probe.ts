@@ -1,0 +1,49 @@
+// Tries one backend, in a process of its own: a native one can crash, and two can clash.
+import { messageOf } from '../core/errors.js';
+import { GradientBoostingClassifier } from '../ensemble/gradient-boosting/index.js';
+import type { BackendName } from '../node/use-backend.js';
+import { startBackend } from './backend.js';
+
+export interface Finding {
+  readonly works: boolean;
+  /** The engine that trains trees on it, when a job is large. */
+  readonly engine?: string;
+  readonly adapter?: { readonly name: string; readonly software: boolean };
+  readonly problem?: string;
+  /** Whether the problem is only that a package is not there. */
+  readonly absent?: boolean;
+}
+
+const SOFTWARE = /llvmpipe|lavapipe|swiftshader|software|basic render/i;
+
+async function findAdapter(): Promise<Finding['adapter']> {
+  const info = (await navigator.gpu.requestAdapter())?.info;
+  if (!info) return undefined;
+  const { vendor, architecture, device, description, isFallbackAdapter } = info;
+  const all = [vendor, architecture, device, description];
+  const software = isFallbackAdapter || SOFTWARE.test(all.join());
+  return { name: [vendor, device || architecture].filter(Boolean).join(' '), software };
+}
+
+async function tryBackend(backend: BackendName): Promise<Finding> {
+  await startBackend(backend);
+  const x = Array.from({ length: 200 }, (_, row) => [row % 20, row % 7]);
+  const y = x.map(([first]) => first >= 10);
+  const engine = backend === 'webgpu' ? 'webgpu' : 'simd';
+  const model = await new GradientBoostingClassifier({ nEstimators: 3, engine }).fit(x, y);
+  // Stock ops show that the backend itself computes, which `simd` would not.
+  for (const each of [engine, 'tensor'] as const) {
+    if ((await model.score(x, y, { engine: each })) < 1)
+      return { works: false, problem: `The ${each} engine gave wrong answers on it.` };
+  }
+  return { works: true, engine, adapter: backend === 'webgpu' ? await findAdapter() : undefined };
+}
+
+export async function probe(backend: BackendName): Promise<void> {
+  const finding = await tryBackend(backend).catch((error): Finding => {
+    const cause = error.cause ?? error;
+    const absent = cause.code === 'ERR_MODULE_NOT_FOUND';
+    return { works: false, absent, problem: messageOf(cause).trim().split('\n')[0] };
+  });
+  process.send?.(finding, () => process.exit());
+}

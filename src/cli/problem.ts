@@ -1,0 +1,107 @@
+// What `train` makes of a table: the task, and the columns to learn from.
+import { show } from '../core/errors.js';
+import { MAX_CLASSES } from '../data/targets.js';
+import type { Task } from '../data/types.js';
+import type { ColumnSummary, Table } from '../node/table/open-table.js';
+import { formatCount } from '../plot/format.js';
+import type { FeatureColumns } from './examples.js';
+import type { ReadingFlags, Roles } from './flags.js';
+import { type Notes, roleColumns } from './open-data.js';
+import { invalidData } from './wording.js';
+
+export interface ProblemFlags extends Roles, ReadingFlags {
+  readonly task?: Task;
+  readonly loss?: string;
+  readonly classWeight?: string;
+  readonly categoricalFeatures?: string;
+}
+
+export interface TaskChoice {
+  readonly task: Task;
+  /** Completes "…, since". */
+  readonly reason: string;
+}
+
+/** Whole numbers are classes if there are at most this many, each in several rows. */
+const MAX_NUMBERED_CLASSES = 10;
+const MIN_ROWS_PER_CLASS = 3;
+
+/** The task, if the flags alone settle it. */
+export function statedTask({ task, group, loss }: ProblemFlags): TaskChoice | undefined {
+  if (task) return { task, reason: '--task says so' };
+  if (group !== undefined) return { task: 'ranking', reason: '--group is given' };
+  if (loss === undefined) return undefined;
+  const isLogLoss = /^log[-_]?loss$/i.test(loss);
+  return { task: isLogLoss ? 'classification' : 'regression', reason: `--loss is ${loss}` };
+}
+
+export function inferTask(target: ColumnSummary, rows: number): TaskChoice {
+  const { type, whole, distinct = Infinity } = target;
+  const holds = (task: Task, what: string): TaskChoice => ({
+    task,
+    reason: `${show(target.name)} holds ${what}`,
+  });
+  if (type === 'category') return holds('classification', formatCount(distinct, 'label'));
+  if (!whole) return holds('regression', 'fractions');
+  const most = Math.min(MAX_NUMBERED_CLASSES, (rows - target.missing) / MIN_ROWS_PER_CLASS);
+  return distinct <= Math.max(most, 2)
+    ? holds('classification', `only ${distinct} distinct whole numbers`)
+    : holds('regression', 'many distinct numbers');
+}
+
+export function checkTarget(target: ColumnSummary, task: Task, rows: number): void {
+  const { type, distinct = 0, examples } = target;
+  const name = show(target.name);
+  if (distinct === 1)
+    throw invalidData(
+      `Column ${name} is ${show(examples[0])} in every row, so there is nothing to learn.`,
+    );
+  if (type !== 'category') return;
+  if (task !== 'classification')
+    throw invalidData(
+      `The target of ${task} is a number, but column ${name} holds text such as ${show(examples[0])}.`,
+    );
+  if (distinct <= MAX_CLASSES && !isMostlyUnique(target, rows)) return;
+  throw invalidData(
+    `Column ${name} holds ${formatCount(distinct, 'distinct label')} in ${formatCount(rows, 'row')}, ` +
+      `such as ${show(examples[0])}: too many to be classes.`,
+  );
+}
+
+/** Past the point where the library warns, or with no repeat at all in more than a few rows. */
+function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number): boolean {
+  const present = rows - missing;
+  return (distinct > 100 && distinct > present / 2) || (distinct >= 20 && distinct === present);
+}
+
+const ID_NAME = /^(id|index|row|.*[ _.]id)$/i;
+
+/** Why a column is no use, if it is not. A row number gives away a target that the file is sorted by. */
+function faultOf(column: ColumnSummary, rows: number): string | undefined {
+  const { name, type, missing, whole, min = NaN, max = NaN, distinct = rows } = column;
+  if (missing === rows) return 'it is empty';
+  if (type === 'category' && isMostlyUnique(column, rows))
+    return `with ${formatCount(distinct, 'distinct text')} in ${formatCount(rows, 'row')}, it looks like an id`;
+  const counts = whole && missing === 0 && distinct === rows && max - min + 1 === rows;
+  return counts && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
+    ? 'it numbers the rows'
+    : undefined;
+}
+
+export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes): FeatureColumns {
+  const roles = roleColumns(flags);
+  const asked = [...(flags.columns ?? []), ...Object.keys(flags.types ?? {})];
+  const features = new Map<string, string>();
+  for (const column of table.schema) {
+    const { name, type } = column;
+    if (roles.includes(name)) continue;
+    const fault = !asked.includes(name) && faultOf(column, table.rows);
+    if (!fault) features.set(name, name);
+    else
+      notes.add(
+        `Left out column ${show(name)}: ${fault}. To use it, pass --types ${show(`${name}=${type}`)}.`,
+      );
+  }
+  if (features.size > 0) return features;
+  throw invalidData(`The file has no column to predict ${show(flags.target)} from.`);
+}

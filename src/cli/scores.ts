@@ -1,0 +1,199 @@
+// A model's scores on some rows, beside those of the best constant for the same rows.
+import { show } from '../core/errors.js';
+import { indices, sum } from '../core/math.js';
+import { CategoryCodes } from '../data/category-codes.js';
+import { toScalar } from '../data/cells.js';
+import type { Label, Matrix } from '../data/types.js';
+import type { AnyModel } from '../ensemble/from-json.js';
+import { RANKING_DEPTH } from '../metrics/ranking.js';
+import { scorerFor } from '../metrics/scorers.js';
+import { listNames } from '../node/table/options.js';
+import type { Ran } from './backend.js';
+import { type Examples, type Labelled, locateError } from './examples.js';
+import { aligned, figure } from './terminal.js';
+import { invalidData, invalidOption } from './wording.js';
+
+export interface Predicted extends Ran {
+  /** The model's own labels, or numbers. */
+  readonly truth: Label[];
+  readonly prediction: Matrix;
+  readonly sampleWeight?: number[];
+  readonly group?: Label[];
+}
+
+export interface Score {
+  readonly model: number;
+  readonly baseline: number;
+  readonly greaterIsBetter: boolean;
+}
+
+/** By the metric's name, the most telling first. */
+export type Scores = Record<string, Score>;
+
+export const METRIC_TITLES: Record<string, string> = {
+  accuracy: 'Accuracy',
+  logLoss: 'Log loss',
+  rocAuc: 'ROC AUC',
+  rmse: 'RMSE',
+  mae: 'MAE',
+  r2: 'R²',
+  pinball: 'Pinball loss',
+  ndcg: `NDCG@${RANKING_DEPTH}`,
+};
+
+export const BASELINES = {
+  classification: "the baseline always gives these rows' class shares",
+  regression: 'the baseline always gives the best constant for these rows',
+  ranking: 'the baseline is a random order',
+};
+
+/** The levels that a model's columns estimate, if it was fitted to quantiles. */
+export function quantilesOf({ options }: AnyModel): number[] | undefined {
+  if (Reflect.get(options, 'loss') !== 'quantile') return undefined;
+  return [Reflect.get(options, 'quantile') ?? 0.5].flat();
+}
+
+/** The targets as the model has them: a file's "1" or "true" is the class 1 or true. */
+export function truthReader(model: AnyModel, data: Labelled): (batch: Examples) => Label[] {
+  const classes = model.task === 'classification' ? model.classes : undefined;
+  const codes = classes && new CategoryCodes(classes);
+  return ({ ys, rows }) =>
+    Array.from(ys, (label, at) => {
+      const known = classes && codes ? classes[codes.codeOf(label, false)] : label;
+      if (classes ? known !== undefined : typeof label === 'number') return known;
+      const expects = classes
+        ? `one of the model's classes: ${listNames(classes.map(String))}`
+        : 'a number';
+      throw invalidData(
+        `At ${data.table.locate(rows[at])}, column ${show(data.target)} holds ${show(label)}, ` +
+          `which is not ${expects}.`,
+      );
+    });
+}
+
+/** Undefined if there are no rows. */
+export async function predictAll(
+  model: AnyModel,
+  data: Labelled,
+  batches: AsyncIterable<Examples>,
+): Promise<Predicted | undefined> {
+  const truthOf = truthReader(model, data);
+  const parts: Predicted[] = [];
+  for await (const batch of batches) {
+    const { engine, backend, ...prediction } = await model
+      .predictMatrix(batch.xs)
+      .catch((error) => locateError(error, data, [batch]));
+    const sampleWeight = batch.sampleWeight && Array.from(batch.sampleWeight);
+    const group = batch.group && (Array.from(batch.group, toScalar) as Label[]);
+    parts.push({ engine, backend, prediction, truth: truthOf(batch), sampleWeight, group });
+  }
+  if (parts.length === 0) return undefined;
+  const truth = parts.flatMap((part) => part.truth);
+  const [, width] = parts[0].prediction.shape;
+  const values = new Float64Array(truth.length * width);
+  parts.reduce((at, { prediction }) => {
+    values.set(prediction.data, at);
+    return at + prediction.data.length;
+  }, 0);
+  return {
+    ...parts[0],
+    truth,
+    prediction: { data: values, shape: [truth.length, width] },
+    sampleWeight: parts[0].sampleWeight && parts.flatMap((part) => part.sampleWeight ?? []),
+    group: parts[0].group && parts.flatMap((part) => part.group ?? []),
+  };
+}
+
+function constant(rows: number, values: number[]): Matrix {
+  const data = new Float64Array(rows * values.length).map((_, at) => values[at % values.length]);
+  return { data, shape: [rows, values.length] };
+}
+
+function meanOf({ truth, sampleWeight }: Predicted, term: (row: number) => number): number {
+  let total = 0;
+  for (let row = 0; row < truth.length; row++) total += (sampleWeight?.[row] ?? 1) * term(row);
+  return total / (sampleWeight ? sum(sampleWeight) : truth.length);
+}
+
+function weightedQuantiles({ truth, sampleWeight }: Predicted, levels: number[]): number[] {
+  const y = Float64Array.from(truth as number[]);
+  if (!sampleWeight) {
+    y.sort();
+    return levels.map((level) => y[Math.ceil(level * y.length) - 1]);
+  }
+  const order = indices(y.length).sort((a, b) => y[a] - y[b]);
+  return levels.map((level) => {
+    let left = level * sum(sampleWeight);
+    let at = 0;
+    for (; at < y.length - 1 && left > sampleWeight[order[at]]; at++)
+      left -= sampleWeight[order[at]];
+    return y[order[at]];
+  });
+}
+
+function pinball(predicted: Predicted, levels: number[]): Score {
+  const { truth, prediction } = predicted;
+  const lossOf = ({ data }: Matrix): number =>
+    meanOf(predicted, (row) => {
+      const losses = levels.map((level, k) => {
+        const error = Number(truth[row]) - data[row * levels.length + k];
+        return Math.max(level * error, (level - 1) * error);
+      });
+      return sum(losses) / levels.length;
+    });
+  const baseline = lossOf(constant(truth.length, weightedQuantiles(predicted, levels)));
+  return { model: lossOf(prediction), baseline, greaterIsBetter: false };
+}
+
+export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
+  const { truth, prediction, sampleWeight, group } = predicted;
+  const classes = model.task === 'classification' ? model.classes : undefined;
+  const options =
+    model.task === 'ranking' ? { group } : { ...(classes && { classes }), sampleWeight };
+  const beside = (metric: Parameters<typeof scorerFor>[1], values: number[]): Score => {
+    const { score, greaterIsBetter } = scorerFor(model.task, metric);
+    const [own, baseline] = [prediction, constant(truth.length, values)].map((each) =>
+      score(truth, each, options as Parameters<typeof score>[2]),
+    );
+    return { model: own, baseline, greaterIsBetter };
+  };
+  if (model.task === 'ranking') return { ndcg: beside('ndcg', [0]) };
+  if (classes) {
+    const shares = classes.map((label) => meanOf(predicted, (row) => Number(truth[row] === label)));
+    // Imported one-versus-all probabilities do not add up to 1.
+    const [rows, width] = prediction.shape;
+    const addsUp = (row: number): boolean =>
+      Math.abs(sum(prediction.data.subarray(row * width, (row + 1) * width)) - 1) < 0.01;
+    return {
+      accuracy: beside('accuracy', shares),
+      ...(indices(rows).every(addsUp) && { logLoss: beside('logLoss', shares) }),
+      ...(shares.filter(Boolean).length > 1 && { rocAuc: beside('rocAuc', shares) }),
+    };
+  }
+  const levels = quantilesOf(model);
+  if (levels?.length === prediction.shape[1]) return { pinball: pinball(predicted, levels) };
+  if (prediction.shape[1] > 1)
+    throw invalidOption(
+      `The model has ${prediction.shape[1]} outputs, and --target names only one.`,
+    );
+  const mean = [meanOf(predicted, (row) => Number(truth[row]))];
+  return {
+    rmse: beside('rmse', mean),
+    mae: beside('mae', weightedQuantiles(predicted, [0.5])),
+    // R² is 0 for the mean by definition, and has no meaning if the targets are all alike.
+    ...(truth.some((y) => y !== truth[0]) && { r2: { ...beside('r2', mean), baseline: 0 } }),
+  };
+}
+
+export const beatsBaseline = ({ model, baseline, greaterIsBetter }: Score): boolean =>
+  greaterIsBetter ? model > baseline : model < baseline;
+
+export function scoreLines(scores: Scores): string[] {
+  const rows = Object.entries(scores).map(([name, score]) => [
+    `  ${METRIC_TITLES[name]}`,
+    figure(score.model),
+    figure(score.baseline),
+    beatsBaseline(score) ? '' : 'no better than the baseline',
+  ]);
+  return aligned([['', 'model', 'baseline', ''], ...rows]);
+}

@@ -1,0 +1,77 @@
+// Results go to standard output. Notes and progress go to standard error.
+
+/** A file's text must not move the cursor or break a line. */
+const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
+
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export function print({ json }: { json?: boolean }, result: object, lines: string[]): void {
+  const text = json ? JSON.stringify(result, null, 2) : lines.map(printable).join('\n');
+  process.stdout.write(`${text}\n`);
+}
+
+/** Lines of columns that are each as wide as their longest cell. */
+export function aligned(rows: readonly (readonly string[])[]): string[] {
+  const widths = rows[0].map((_, at) =>
+    rows.reduce((most, row) => Math.max(most, row[at].length), 0),
+  );
+  return rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at]))
+      .join('   ')
+      .trimEnd(),
+  );
+}
+
+export function figure(value: number): string {
+  const size = Math.abs(value);
+  if (size > 0 && size < 1e-3) return value.toExponential(2);
+  const digits = size >= 1000 ? 1 : size >= 10 ? 2 : 4;
+  return value.toLocaleString('en', {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });
+}
+
+export type Advance = (fraction: number) => void;
+
+/** Runs `work` under a bar with the time left, if standard error is a terminal. */
+export async function withProgress<Result>(
+  label: string,
+  work: (advance: Advance, restart: (label: string) => void) => Promise<Result>,
+): Promise<Result> {
+  const nothing = (): void => {};
+  if (!process.stderr.isTTY) return work(nothing, nothing);
+  const { SingleBar, Presets } = (await import('cli-progress')).default;
+  const bar = new SingleBar(
+    {
+      format: '{label} {bar} {percentage}%  {left}',
+      barsize: 24,
+      clearOnComplete: true,
+      // Leaves the terminal's settings alone, since a second Ctrl-C could not restore them.
+      linewrap: true,
+    },
+    Presets.shades_classic,
+  );
+  // The pace is counted from the first step, which may follow a long set-up.
+  let first: { fraction: number; time: number } | undefined;
+  const advance: Advance = (fraction) => {
+    const time = performance.now() / 1000;
+    first ??= { fraction, time };
+    const seconds = Math.ceil(((time - first.time) * (1 - fraction)) / (fraction - first.fraction));
+    const left = seconds < 100 ? `${seconds} s left` : `${Math.round(seconds / 60)} min left`;
+    bar.update(fraction, { left: Number.isFinite(seconds) ? left : '' });
+  };
+  bar.start(1, 0, { label, left: '' });
+  try {
+    return await work(advance, (next) => {
+      first = undefined;
+      bar.stop();
+      bar.start(1, 0, { label: next, left: '' });
+    });
+  } finally {
+    bar.stop();
+  }
+}

@@ -1,0 +1,145 @@
+import { existsSync } from 'node:fs';
+import { show } from '../core/errors.js';
+import type { AnyModel } from '../ensemble/from-json.js';
+import type { Table } from '../node/table/open-table.js';
+import { formatCount } from '../plot/format.js';
+import { describeEngine, startBackend } from './backend.js';
+import { type Checkpoint, checkpointPath, loadCheckpoint } from './checkpoint.js';
+import { checkEstimatorFlags, createModel, estimatorFlags } from './estimator-flags.js';
+import { type Examples, readExamples } from './examples.js';
+import { checkFiles } from './files.js';
+import { fitAndSave } from './fit.js';
+import type { CommonFlags, ModelName } from './flags.js';
+import { nameOf } from './models.js';
+import { checkRoles, type Notes, roleColumns, withTable } from './open-data.js';
+import {
+  checkTarget,
+  chooseFeatures,
+  inferTask,
+  type ProblemFlags,
+  statedTask,
+} from './problem.js';
+import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
+import { defaultFraction, type SplitPlan, startSplit } from './split.js';
+import { print } from './terminal.js';
+import { invalidOption } from './wording.js';
+
+interface TrainFlags extends ProblemFlags, CommonFlags {
+  readonly out: string;
+  readonly model: ModelName;
+  readonly report?: string;
+  readonly testSize?: number;
+  readonly resume?: boolean;
+}
+
+const FEW_ROWS = 50;
+
+/** All that can be refused before the file is read. */
+async function checkFlags(path: string, flags: TrainFlags): Promise<void> {
+  const { out, report, task, group, drop = [] } = flags;
+  if (/\.onnx$/i.test(out))
+    throw invalidOption(
+      `--out is written as JSON. Save that, then run convert --out ${out} on it.`,
+    );
+  const checkpoint = checkpointPath(out);
+  await checkFiles([path], { '--out': out, '--report': report, 'the checkpoint': checkpoint });
+  if (task === 'ranking' && group === undefined)
+    throw invalidOption("--task ranking needs --group, the column of each row's query.");
+  const dropped = roleColumns(flags).find((name) => drop.includes(name));
+  if (dropped !== undefined) throw invalidOption(`--drop names ${show(dropped)}, which is needed.`);
+  if (flags.resume && flags.model !== 'boosting')
+    throw invalidOption(`--model ${flags.model} cannot resume; only boosting can.`);
+  if (report !== undefined && flags.testSize === 0)
+    throw invalidOption('--report needs held-out rows, and --test-size is 0.');
+  checkEstimatorFlags(flags.model, statedTask(flags)?.task, estimatorFlags(flags));
+}
+
+function describeModel(model: AnyModel): string {
+  return nameOf(model) + (model.nTrees > 1 ? ` of ${formatCount(model.nTrees, 'tree')}` : '');
+}
+
+async function trainOn(
+  table: Table,
+  notes: Notes,
+  path: string,
+  flags: TrainFlags,
+  resumed?: Checkpoint,
+): Promise<void> {
+  const { out, report, target, weight, group } = flags;
+  const column = checkRoles(table, flags, notes);
+  const { task, reason } = statedTask(flags) ?? inferTask(column, table.rows);
+  checkTarget(column, task, table.rows);
+  const model = createModel(flags.model, task, estimatorFlags(flags));
+  const data = { table, target, weight, group, features: chooseFeatures(table, flags, notes) };
+  if (!resumed && existsSync(checkpointPath(out)))
+    notes.add(`Starting afresh. To continue ${checkpointPath(out)}, pass --resume.`);
+
+  const plan: SplitPlan = {
+    fraction: flags.testSize ?? defaultFraction(table.rows - column.missing),
+    seed: model.options.seed,
+    stratify: task === 'classification',
+  };
+  const read = (heldOut: boolean): AsyncIterable<Examples> => {
+    const isHeldOut = startSplit(plan);
+    return readExamples(data, (label, query) => isHeldOut(label, query) === heldOut);
+  };
+  const { rows, history } = await fitAndSave({
+    model,
+    data,
+    read: () => read(false),
+    out,
+    resumed,
+  });
+  const predicted = plan.fraction > 0 ? await predictAll(model, data, read(true)) : undefined;
+  if (plan.fraction > 0 && !predicted)
+    notes.add('There are too few rows to hold any out for a score.');
+  if (predicted && predicted.truth.length < FEW_ROWS)
+    notes.add(`A score on only ${formatCount(predicted.truth.length, 'held-out row')} is rough.`);
+  const metrics = predicted && scoresOf(model, predicted);
+
+  const { engine = '', backend = '', threads = 1, seconds = 0 } = model.trainingInfo ?? {};
+  const heldOut = predicted?.truth.length ?? 0;
+  const facts = [
+    [
+      'Data',
+      `${path}: ${formatCount(table.rows, 'row')}, ${formatCount(data.features.size, 'feature')}`,
+    ],
+    ['Task', `${task}, since ${reason}`],
+    [
+      'Model',
+      `${describeModel(model)}, fitted to ${formatCount(rows, 'row')} in ${seconds.toFixed(1)} s`,
+    ],
+    ['Ran on', `${describeEngine({ engine, backend })}, ${formatCount(threads, 'thread')}`],
+    [
+      'Scored on',
+      predicted ? `${formatCount(heldOut, 'held-out row')}; ${BASELINES[task]}` : 'nothing',
+    ],
+  ] as const;
+  if (report !== undefined) {
+    const { writeReport } = await import('./report/index.js');
+    const scored = predicted && metrics && { predicted, metrics, read: () => read(true) };
+    await writeReport(report, { model, data, facts, notes: notes.all, history, scored });
+  }
+  const result = {
+    ...{ out, report, task, reason, target, estimator: nameOf(model), trees: model.nTrees },
+    rows: { read: table.rows, train: rows, heldOut },
+    ...{ metrics, engine, backend, threads, seconds },
+    ...{ features: [...data.features.keys()], schema: table.schema, notes: notes.all },
+  };
+  print(flags, result, [
+    ...facts.map(([name, text]) => name.padEnd(11) + text),
+    ...(metrics ? ['', ...scoreLines(metrics)] : []),
+    '',
+    `Saved ${out}${report === undefined ? '' : ` and ${report}`}`,
+  ]);
+}
+
+export async function train(path: string, flags: TrainFlags): Promise<void> {
+  await checkFlags(path, flags);
+  const resumed = flags.resume ? await loadCheckpoint(checkpointPath(flags.out)) : undefined;
+  await startBackend(flags.backend);
+  const columns = flags.columns && [...flags.columns, ...roleColumns(flags)];
+  await withTable(path, flags, { columns }, (table, notes) =>
+    trainOn(table, notes, path, flags, resumed),
+  );
+}

@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { EnsembleError } from '../core/errors.js';
+
+/** Whatever goes wrong, `path` holds the old file or the whole new one. */
+export async function writeAtomically(
+  path: string,
+  contents: string | Uint8Array | AsyncIterable<string>,
+): Promise<void> {
+  // A file that is replaced keeps its permissions, and a link to it stays a link.
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile())
+    throw new EnsembleError('INVALID_OPTION', `${path} exists and is not a file.`);
+  const target = existing ? await realpath(path) : path;
+  const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
+  const file = await open(temporary, 'wx', existing?.mode);
+  try {
+    try {
+      if (existing) await file.chmod(existing.mode);
+      await writeFile(file, contents);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(temporary, target);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}
