@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { createModel } from '../src/cli/estimator-flags.js';
+import { checkEstimatorFlags, createModel } from '../src/cli/estimator-flags.js';
 import { checkFiles } from '../src/cli/files.js';
 import { MODELS } from '../src/cli/flags.js';
 import { inferTask } from '../src/cli/problem.js';
@@ -235,6 +235,9 @@ test('flags become options', () => {
     categoricalFeatures: ['2024', 'zip'],
     interactionConstraints: [['a', 'b']],
   });
+  expect(() => checkEstimatorFlags('boosting', undefined, { quantile: '0.3' })).toThrow(
+    'needs loss',
+  );
   const { options } = createModel('adaboost', 'classification', {
     maxDepth: '3',
     nEstimators: '9',

@@ -163,7 +163,13 @@ export function checkEstimatorFlags(
   stated: Task | undefined,
   given: Options,
 ): void {
-  const tasks: Task[] = stated ? [stated] : ['classification', 'regression'];
+  if (stated) return void createModel(name, stated, given);
+  const both: Task[] = ['classification', 'regression'];
+  // An option that only one task has says which task's complaint is the useful one.
+  const likely = both.filter((task) =>
+    Object.keys(given).every((option) => takes(defaultModel(name, task), option)),
+  );
+  const tasks = likely.length > 0 ? likely : both;
   const errors = tasks.flatMap((task) => {
     try {
       createModel(name, task, given);

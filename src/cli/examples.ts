@@ -24,17 +24,18 @@ export interface Examples {
   readonly rows: ArrayLike<number>;
 }
 
-type Cells = Float32Array | Float64Array | Cell[];
-
 export function featuresOf({ columns }: TableBatch, features: FeatureColumns): Examples['xs'] {
   return { columns: Object.fromEntries([...features].map(([name, at]) => [name, columns[at]])) };
 }
 
-function gather(from: ArrayLike<Cell>, picks: Int32Array, spare?: Cells): Cells {
-  if (!(from instanceof Float32Array || from instanceof Float64Array))
-    return Array.from(picks, (row) => from[row]);
-  const fits = spare?.constructor === from.constructor && spare.length >= picks.length;
-  const to = fits ? (spare as typeof from) : from.slice();
+function gatherNumbers(from: Float64Array, picks: Int32Array, to: Float64Array): Float64Array {
+  const count = picks.length;
+  for (let at = 0; at < count; at++) to[at] = from[picks[at]];
+  return to.subarray(0, count);
+}
+
+function gatherCells(from: ArrayLike<Cell>, picks: Int32Array): Cell[] {
+  const to = new Array<Cell>(picks.length);
   for (let at = 0; at < picks.length; at++) to[at] = from[picks[at]];
   return to;
 }
@@ -70,18 +71,20 @@ function pickRows(data: Labelled, batch: TableBatch, wanted: Chooser): Int32Arra
 
 /** The rows that have a target and some weight, and are `wanted`. A batch lasts until the next. */
 export async function* readExamples(data: Labelled, wanted: Chooser): AsyncGenerator<Examples> {
-  const buffers = new Map<string, Cells>();
+  const buffers = new Map<string, Float64Array>();
   for await (const batch of data.table.batches()) {
     const picks = pickRows(data, batch, wanted);
     if (picks.length === 0) continue;
-    const take = <Value extends Cell>(name: string): ArrayLike<Value> => {
-      const cells = gather(batch.columns[name], picks, buffers.get(name));
-      buffers.set(name, cells);
-      const picked: ArrayLike<Cell> = Array.isArray(cells)
-        ? cells
-        : cells.subarray(0, picks.length);
-      return picked as ArrayLike<Value>;
+    const pick = (name: string): ArrayLike<Cell> => {
+      const from = batch.columns[name];
+      if (!(from instanceof Float64Array)) return gatherCells(from, picks);
+      const spare = buffers.get(name);
+      const to = spare && spare.length >= picks.length ? spare : new Float64Array(batch.rows);
+      buffers.set(name, to);
+      return gatherNumbers(from, picks, to);
     };
+    const take = <Value extends Cell>(name: string): ArrayLike<Value> =>
+      pick(name) as ArrayLike<Value>;
     const columns = Object.fromEntries([...data.features].map(([name, at]) => [name, take(at)]));
     yield {
       xs: { columns },
