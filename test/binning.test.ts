@@ -75,6 +75,15 @@ test.each(range(30))(
   },
 );
 
+test.each([30, 5000])('%i values that float32 cannot tell apart are put in order', async (rows) => {
+  const { below } = randomOf(rows);
+  const values = range(rows).map(
+    () => [1.7e12, -1.7e12, 1e300, 0][below(4)] * (1 + below(60) * 1e-12),
+  );
+  const distinct = [...new Set(values)].sort((a, b) => a - b);
+  expect((await bin(values)).bins).toEqual(values.map((value) => distinct.indexOf(value) + 1));
+});
+
 test('bins hold equal weight', async () => {
   const sampleWeight = range(4000).map((row) => (row < 1000 ? 9 : 1));
   const { bins } = await bin(range(4000), { maxBins: 12, sampleWeight });

@@ -32,6 +32,13 @@ interface Observers {
   onProgress?(progress: Progress, soFar?: () => Trained): unknown;
 }
 
+interface Scale {
+  readonly columns: number;
+  readonly leaves: number;
+  /** Whether the estimator needs its bins for nothing else. */
+  readonly isOnlyTrainer?: boolean;
+}
+
 /** Trees that may have more leaves than this are mostly nodes of a few rows. */
 const MOST_LEAVES_FOR_A_DEVICE = 1024;
 
@@ -89,11 +96,11 @@ export class FitSession {
   /** Bins the data, loads the task that `describe` makes into an engine, and lends that to `use`. */
   async withTrainer<Result>(
     data: Dataset<unknown>,
-    scale: { readonly columns: number; readonly leaves: number },
+    scale: Scale,
     describe: (table: BinnedTable, engine: Engine) => TrainingTask,
     use: (trainer: Trainer, task: TrainingTask) => Promise<Result>,
   ): Promise<Result> {
-    const { table, engine, threads } = await this.prepare(data, scale.columns, scale.leaves);
+    const { table, engine, threads } = await this.prepare(data, scale);
     const task = describe(table, engine);
     const trainer = await engine.createTrainer(task, threads);
     try {
@@ -108,11 +115,10 @@ export class FitSession {
     forest: Pick<ForestTask, 'recipe' | 'trees' | 'draw'>,
   ): AsyncGenerator<Tree> {
     const { maxLeaves, maxDepth } = forest.recipe;
-    const { table, engine, threads } = await this.prepare(
-      data,
-      1,
-      Math.min(maxLeaves, 2 ** maxDepth),
-    );
+    const { table, engine, threads } = await this.prepare(data, {
+      columns: 1,
+      leaves: Math.min(maxLeaves, 2 ** maxDepth),
+    });
     const task = { ...forest, table, target: data.target, signal: this.signal };
     yield* engine.growForest && maxLeaves >= table.rows
       ? engine.growForest(task, threads)
@@ -143,27 +149,33 @@ export class FitSession {
 
   private async prepare(
     data: Dataset<unknown>,
-    columns: number,
-    leaves: number,
+    { columns, leaves, isOnlyTrainer }: Scale,
   ): Promise<{ table: BinnedTable; engine: Engine; threads: number }> {
     const size = data.rows * data.encoder.features.length * columns;
     const job: Job = { kind: 'fit', size, deep: leaves > MOST_LEAVES_FOR_A_DEVICE };
     const threads = selectThreads(this.options.threads, job);
     // Chosen before binning too, so that an engine that cannot run says so at once.
     selectEngine(this.options.engine, job);
-    const table = await this.binsOf(data, threads);
+    // WebGPU cannot upload from a buffer that can shrink.
+    const singleUse = isOnlyTrainer && !this.parent && activeBackend() !== 'webgpu';
+    const table = await this.binsOf(data, threads, singleUse);
     const engine = selectEngine(this.options.engine, job);
     this.noteEngine(engine.name, threads);
     return { table, engine, threads };
   }
 
-  private async binsOf(data: Dataset<unknown>, threads: number): Promise<BinnedTable> {
+  private async binsOf(
+    data: Dataset<unknown>,
+    threads: number,
+    singleUse?: boolean,
+  ): Promise<BinnedTable> {
     if (data.table) return data.table;
     if (data.origin) return subsetTable(await this.binsOf(data.origin.data, threads), data.origin);
     const { options, signal } = this;
     const known = this.tables.get(data) ?? new Map<number, BinnedTable>();
     const table =
-      known.get(options.maxBins) ?? (await binTable(data, { ...options, threads, signal }));
+      known.get(options.maxBins) ??
+      (await binTable(data, { ...options, threads, signal, singleUse }));
     this.tables.set(data, known.set(options.maxBins, table));
     return table;
   }

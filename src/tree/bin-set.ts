@@ -15,14 +15,17 @@ export function addBin(set: Uint32Array, bin: number): void {
 
 /** The lowest bin but the missing one, or `BINS` if there is none. */
 export function lowestValueBin(set: BinSet): number {
-  let bin = MISSING_BIN + 1;
-  while (bin < BINS && !hasBin(set, bin)) bin++;
-  return bin;
+  for (let word = 0; word < BIN_SET_WORDS; word++) {
+    const bits = word === 0 ? set[word] & ~1 : set[word];
+    if (bits !== 0) return 32 * word + 31 - Math.clz32(bits & -bits);
+  }
+  return BINS;
 }
 
 /** The highest bin, or the missing one if there is no other. */
 export function highestBin(set: BinSet): number {
-  let bin = BINS - 1;
-  while (bin > MISSING_BIN && !hasBin(set, bin)) bin--;
-  return bin;
+  for (let word = BIN_SET_WORDS - 1; word >= 0; word--) {
+    if (set[word] !== 0) return 32 * word + 31 - Math.clz32(set[word]);
+  }
+  return MISSING_BIN;
 }

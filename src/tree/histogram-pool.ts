@@ -16,8 +16,10 @@ export class HistogramPool {
 
   acquire(): number {
     if (this.freed.length === 0 && this.used < this.capacity) return this.used++;
+    const slot = this.freed.pop();
+    if (slot !== undefined) return slot;
     const [oldest] = this.waiting;
-    return this.freed.pop() ?? this.take(oldest);
+    return this.take(oldest);
   }
 
   /** Keeps a node's histogram for its expansion, if room lasts. */

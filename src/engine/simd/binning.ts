@@ -1,23 +1,25 @@
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { randomStream } from '../../core/random.js';
+import { allocateTable } from '../../data/binned-rows.js';
 import {
   BINS,
   type BinnedTable,
   categoryBins,
   type FeatureBins,
-  rowStride,
   SAMPLE_ROWS,
 } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
+import { type RowKernel, rowJobs } from './row-jobs.js';
+import { packRulers } from './ruler.js';
 import { Team } from './team.js';
 
 export { checkTrainingFits } from './training-memory.js';
 
-/** Raw values pass through WebAssembly memory in pieces of this many. */
+/** The sample passes through WebAssembly memory in pieces of this many values. */
 const CELLS_PER_PIECE = 2 ** 21;
 const CELLS_PER_TASK = 2 ** 13;
 
@@ -28,7 +30,11 @@ export interface BinningOptions {
   readonly seed: number;
   readonly threads: number;
   readonly signal?: AbortSignal;
+  /** Whether the table may be released by the first trainer that copies it. */
+  readonly singleUse?: boolean;
 }
+
+type AssignOptions = Omit<BinningOptions, 'maxBins' | 'seed'>;
 
 /** One row from each of equal stretches, so that sorted and periodic data are sampled fairly. */
 function sampleRows(rows: number, seed: number): Int32Array {
@@ -42,18 +48,17 @@ function sampleRows(rows: number, seed: number): Int32Array {
   return sample;
 }
 
-/** Into [rows, width], where `width` is at least the number of columns. */
-function copySample(
-  x: Matrix,
-  rows: Int32Array,
-  columns: Int32Array,
-  target: Float64Array,
-  width: number,
-): void {
-  const { data, shape } = x;
-  for (let i = 0; i < rows.length; i++) {
-    const start = rows[i] * shape[1];
-    for (let j = 0; j < columns.length; j++) target[i * width + j] = data[start + columns[j]];
+/** Into [columns, rows], a few rows at a time, so that both sides stay in the cache. */
+function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Float64Array): void {
+  const { data } = x;
+  const width = x.shape[1];
+  for (let first = 0; first < rows.length; first += 64) {
+    const end = Math.min(first + 64, rows.length);
+    for (let j = 0; j < columns.length; j++) {
+      const column = columns[j];
+      for (let i = first, to = j * rows.length; i < end; i++)
+        target[to + i] = data[rows[i] * width + column];
+    }
   }
 }
 
@@ -70,12 +75,11 @@ async function findBins(
   const rows = sampleRows(x.shape[0], seed);
   const perPiece = Math.max(Math.floor(CELLS_PER_PIECE / rows.length), team.threads);
   const width = Math.min(perPiece, numeric.length);
-  const scratchBytes = 32 * rows.length + 2 ** 13;
+  const scratchBytes = 32 * rows.length + 3 * 2 ** 13;
   const job = {
     sample: heap.allocate(8 * rows.length * width),
     weights: heap.allocate(4 * rows.length),
     rows: rows.length,
-    features: width,
     maxBins,
     edges: heap.allocate(8 * BINS * width),
     scratch: heap.allocate(scratchBytes * team.threads),
@@ -87,7 +91,7 @@ async function findBins(
   for (const span of spans(numeric.length, perPiece)) {
     await checkpoint(signal);
     const columns = Int32Array.from(numeric.slice(...span));
-    copySample(x, rows, columns, heap.f64.subarray(job.sample / 8), width);
+    copySample(x, rows, columns, heap.f64.subarray(job.sample / 8));
     await team.run('findEdges', address, columns.length);
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;
@@ -99,33 +103,25 @@ async function findBins(
 
 async function assignBins(
   team: Team,
-  { data, shape: [rows, width] }: Matrix,
+  x: Matrix,
   features: readonly FeatureBins[],
-  signal?: AbortSignal,
+  { signal, singleUse = false }: AssignOptions,
 ): Promise<BinnedTable> {
   const { heap } = team;
-  const stride = rowStride(width);
-  const padded = new Float64Array(width * BINS).fill(Infinity);
-  for (const [index, { edges }] of features.entries()) padded.set(edges, index * BINS);
-  const rowsPerPiece = Math.min(Math.ceil(CELLS_PER_PIECE / width), rows);
-  const job = {
-    x: heap.allocate(rowsPerPiece * width * data.BYTES_PER_ELEMENT),
-    isFloat64: Number(data.BYTES_PER_ELEMENT === 8),
-    features: width,
-    edges: heap.upload(padded),
-    bins: heap.allocate(rowsPerPiece * stride),
-    stride,
-    rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 128),
+  const [rows, width] = x.shape;
+  const table = allocateTable(rows, features, singleUse);
+  const { stride, bins } = table;
+  const rulers = heap.upload(packRulers(features.map(({ edges }) => edges)));
+  const kernel: RowKernel = {
+    name: 'assignBins',
+    rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 64),
+    describe: (piece) => heap.records(LAYOUTS.AssignJob, [{ ...piece, rulers, stride }]),
   };
-  const bins = new Uint8Array(rows * stride);
-  for (const [start, end] of spans(rows, rowsPerPiece)) {
+  for (const job of rowJobs(team, kernel, x, bins)) {
     await checkpoint(signal);
-    heap.write(job.x, data.subarray(start * width, end * width));
-    const address = heap.records(LAYOUTS.AssignJob, [{ ...job, rows: end - start }]);
-    await team.run('assignBins', address, Math.ceil((end - start) / job.rowsPerTask));
-    bins.set(heap.u8.subarray(job.bins, job.bins + (end - start) * stride), start * stride);
+    await team.run(...job);
   }
-  return { rows, features, stride, bins };
+  return table;
 }
 
 async function withTeam<Result>(
@@ -148,9 +144,9 @@ export function findSampleBins(sample: Sample, options: BinningOptions): Promise
 export function binMatrix(
   x: Matrix,
   features: readonly FeatureBins[],
-  { threads, signal }: Pick<BinningOptions, 'threads' | 'signal'>,
+  options: AssignOptions,
 ): Promise<BinnedTable> {
-  return withTeam(threads, (team) => assignBins(team, x, features, signal));
+  return withTeam(options.threads, (team) => assignBins(team, x, features, options));
 }
 
 /** Every engine trains on the result. */

@@ -1,18 +1,23 @@
-import { clamp, spans } from '../../core/math.js';
+import { clamp } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
-import { findLeaf } from '../../tree/tree.js';
+import { type Forest, findLeaf } from '../../tree/tree.js';
 import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
 import { type PackedForest, packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
+import { type RowKernel, rowJobs } from './row-jobs.js';
+import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
 import { Team } from './team.js';
 
-/** Rows pass through WebAssembly memory in pieces of about this many input and output cells. */
-const CELLS_PER_PIECE = 2 ** 20;
-/** A task's rows should stay in the L1 cache while every tree visits them. */
-const BYTES_PER_TASK = 2 ** 14;
+/** A walk's rows should stay in the L1 cache while every tree visits them. */
+const BYTES_PER_WALK = 2 ** 14;
+/** A forest with more nodes is not in a cache, so each tree is worth using for more rows. */
+const CACHED_NODES = 2 ** 15;
+const BYTES_PER_LONG_WALK = 2 ** 18;
+/** A sweep's task tests about this many splits for each row of a vector. */
+const SPLITS_PER_TASK = 2 ** 13;
 
 /** [nodes] of 16 bytes: f64 threshold, u32 test, u32 left. */
 export function uploadNodes(heap: Heap, { threshold, test, left }: PackedForest): number {
@@ -49,44 +54,78 @@ function walk(resident: ResidentForest, x: Matrix, request: Traversal, out: Matr
   }
 }
 
-/** Yields a `traverse` job for each piece of rows, and collects its results when resumed. */
-function* jobs(
+function walkKernel(
   { heap, threads }: Team,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   request: Traversal,
-  out: Matrix,
-): Generator<[job: number, tasks: number]> {
-  const { roots, sets, values } = resident.onHost(packForest);
-  const width = out.shape[1];
+): RowKernel {
+  const packed = resident.onHost(packForest);
   const rowBytes = features * data.BYTES_PER_ELEMENT;
-  const rowsPerPiece = Math.min(Math.ceil(CELLS_PER_PIECE / (features + width)), rows);
-  const rowsPerTask = clamp(Math.floor(BYTES_PER_TASK / rowBytes), 32, 256);
+  const isLong = packed.left.length > CACHED_NODES;
+  // A task is also kept short enough for the caller to yield.
+  const most = isLong ? Math.min(rows / (4 * threads), 2 ** 17 / request.trees) : 256;
+  const bytes = isLong ? BYTES_PER_LONG_WALK : BYTES_PER_WALK;
+  const rowsPerTask = Math.max(Math.floor(Math.min(bytes / rowBytes, most)), 32);
   const job = {
-    x: heap.allocate(rowsPerPiece * rowBytes),
-    isFloat64: Number(data.BYTES_PER_ELEMENT === 8),
-    features,
-    roots: heap.upload(roots),
-    nodes: uploadNodes(heap, resident.onHost(packForest)),
-    sets: heap.upload(sets),
-    values: heap.upload(values),
+    roots: heap.upload(packed.roots),
+    nodes: uploadNodes(heap, packed),
+    sets: heap.upload(packed.sets),
+    values: heap.upload(packed.values),
     trees: request.trees,
     groups: resident.forest.groups,
     leafWidth: resident.forest.leafWidth,
     wantLeaves: Number(request.leaves),
-    out: heap.allocate(8 * rowsPerPiece * width),
-    rowsPerTask,
-    scratch: heap.allocate(12 * rowsPerTask * threads),
+    scratch: heap.allocate(20 * rowsPerTask * threads),
   };
-  for (const [start, end] of spans(rows, rowsPerPiece)) {
-    heap.write(job.x, data.subarray(start * features, end * features));
-    const address = heap.records(LAYOUTS.TraverseJob, [{ ...job, rows: end - start }]);
-    yield [address, Math.ceil((end - start) / rowsPerTask)];
-    out.data.set(
-      heap.f64.subarray(job.out / 8, job.out / 8 + (end - start) * width),
-      start * width,
-    );
-  }
+  return {
+    name: 'traverse',
+    rowsPerTask,
+    describe: (piece) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...piece }]),
+  };
+}
+
+function sweepKernel(
+  { heap, threads }: Team,
+  { groups, leafWidth }: Forest,
+  plan: SweepPlan,
+  trees: number,
+): RowKernel {
+  const columnCount = plan.columns.length / 3;
+  const scratchBytes = SWEEP_BLOCK * (1 + 8 * groups * leafWidth + columnCount);
+  const job = {
+    columns: heap.upload(plan.columns),
+    rulers: heap.upload(plan.rulers),
+    firstSplits: heap.upload(plan.firstSplits),
+    splits: heap.upload(plan.splits),
+    sets: heap.upload(plan.sets),
+    values: heap.upload(plan.values),
+    scratch: heap.allocate(scratchBytes * threads),
+    scratchBytes,
+    columnCount,
+    trees,
+    groups,
+    leafWidth,
+  };
+  return {
+    name: 'sweep',
+    rowsPerTask: SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / plan.firstSplits[trees]), 1, 4),
+    describe: (piece) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...piece }]),
+  };
+}
+
+function jobs(
+  team: Team,
+  resident: ResidentForest,
+  x: Matrix,
+  request: Traversal,
+  out: Matrix,
+): ReturnType<typeof rowJobs> {
+  const plan = !request.leaves && resident.onHost(planSweep);
+  const kernel = plan
+    ? sweepKernel(team, resident.forest, plan, request.trees)
+    : walkKernel(team, resident, x, request);
+  return rowJobs(team, kernel, x, out.data);
 }
 
 function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
@@ -103,7 +142,7 @@ export function traverseSync(forest: ResidentForest, x: Matrix, request: Travers
   }
   const team = Team.lease(1);
   try {
-    for (const job of jobs(team, forest, x, request, out)) team.runSync('traverse', ...job);
+    for (const job of jobs(team, forest, x, request, out)) team.runSync(...job);
     return out;
   } finally {
     team.release();
@@ -121,7 +160,7 @@ export async function traverse(
   try {
     for (const job of jobs(team, forest, x, request, out)) {
       await checkpoint(request.signal);
-      await team.run('traverse', ...job);
+      await team.run(...job);
     }
     return out;
   } finally {

@@ -45,15 +45,20 @@ export class Team {
     }
   }
 
-  /** Runs a job's tasks on all threads, pausing for the event loop between this thread's. */
-  async run(kernel: KernelName, job: number, tasks: number): Promise<void> {
+  /**
+   * Runs a job's tasks on all threads, pausing for the event loop between this thread's. It joins the
+   * workers after `meanwhile`, which must not allocate or throw.
+   */
+  async run(kernel: KernelName, job: number, tasks: number, meanwhile?: () => void): Promise<void> {
     this.start(kernel, job, tasks);
+    meanwhile?.();
     while (!this.help()) await pause();
   }
 
   /** For a team of one, since a worker's death would go unheard without the event loop. */
-  runSync(kernel: KernelName, job: number, tasks: number): void {
+  runSync(kernel: KernelName, job: number, tasks: number, meanwhile?: () => void): void {
     this.start(kernel, job, tasks);
+    meanwhile?.();
     while (!this.help());
   }
 

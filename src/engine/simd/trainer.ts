@@ -1,5 +1,5 @@
 import { EnsembleError } from '../../core/errors.js';
-import { clamp, roundUp, spans, sum } from '../../core/math.js';
+import { clamp, sum } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import {
   type Build,
@@ -12,16 +12,16 @@ import {
   type ResidualGrid,
   type Reweigher,
   type RowSample,
-  type SearchNode,
   type Split,
-  type Sums,
   type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
+import { findSplits } from './find-splits.js';
 import { type KernelName, LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
+import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
 import { createReweigher } from './reweigher.js';
 import { Team } from './team.js';
 import {
@@ -33,34 +33,7 @@ import {
   writeColumns,
 } from './training-memory.js';
 
-/** The histogram kernel's limits. */
-const MAX_HISTOGRAM_ROWS = 65_535;
-const MAX_HISTOGRAM_FEATURES = 32;
-/** With fewer rows, clearing and widening a task's cells would cost more than filling them. */
-const MIN_HISTOGRAM_ROWS = 4096;
 const MIN_PARTITION_ROWS = 2048;
-/** Several tasks per thread even out their finishing times. */
-const TASKS_PER_THREAD = 4;
-const MAX_SEARCH_FEATURES = 64;
-
-/** Addresses in `order`. */
-interface Range {
-  readonly begin: number;
-  readonly end: number;
-}
-
-function rowsIn({ begin, end }: Range): number {
-  return (end - begin) / 4;
-}
-
-/** Cuts a range into even pieces of at most `maxRows`. */
-function pieces(range: Range, maxRows: number): Range[] {
-  const rows = rowsIn(range);
-  return spans(rows, Math.ceil(rows / Math.ceil(rows / maxRows))).map(([start, end]) => ({
-    begin: range.begin + 4 * start,
-    end: range.begin + 4 * end,
-  }));
-}
 
 /** The power of two that brings `largest` just under 2^bits, kept inside float32's range. */
 function fixedPointScale(largest: number, bits: number): number {
@@ -136,12 +109,11 @@ class SimdTrainer implements Trainer {
   async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
     this.heap.top = this.temporaries;
     if (partitions.length > 0) await this.partition(partitions);
-    if (builds.length === 0) return [];
-    await this.buildHistograms(builds);
-    return this.search(builds);
+    return builds.length > 0 ? findSplits(this.team, this.memory, builds, this.ranges) : [];
   }
 
   async weigh(nodes: readonly Node[]): Promise<number[]> {
+    if (!this.task.weights) return nodes.map(({ id }) => rowsIn(this.ranges[id]));
     this.heap.top = this.temporaries;
     const byNode = nodes.map(({ id }) => pieces(this.ranges[id], ROWS_PER_TASK));
     const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, target: 0, value: 0 }));
@@ -258,15 +230,10 @@ class SimdTrainer implements Trainer {
     return tasks;
   }
 
-  /** How many tasks a job should have to keep every thread busy. */
-  private get wantedTasks(): number {
-    return this.threads === 1 ? 1 : this.threads * TASKS_PER_THREAD;
-  }
-
   private async partition(partitions: readonly Partition[]): Promise<void> {
     const { heap, ranges } = this;
     const rows = sum(partitions.map(({ parent }) => rowsIn(ranges[parent.id])));
-    const maxRows = clamp(rows / this.wantedTasks, MIN_PARTITION_ROWS, ROWS_PER_TASK);
+    const maxRows = clamp(rows / wantedTasks(this.threads), MIN_PARTITION_ROWS, ROWS_PER_TASK);
     const tasks = [];
     const targets = [];
     for (const { parent, feature, leftBins } of partitions) {
@@ -288,97 +255,6 @@ class SimdTrainer implements Trainer {
       ranges[partitions[index].left.id] = { begin: target.begin, end: middle };
       ranges[partitions[index].right.id] = { begin: middle, end: target.end };
     }
-  }
-
-  private histogramOf({ slot }: SearchNode): number {
-    return this.memory.histograms + slot * this.memory.slotBytes;
-  }
-
-  /** Shares large nodes out by rows, which reads each row once, and small ones by features. */
-  private async buildHistograms(builds: readonly Build[]): Promise<void> {
-    const { features, leafWidth, pitch, pairs, cells } = this.memory;
-    const groups = Math.ceil(features / MAX_HISTOGRAM_FEATURES);
-    const rows = sum(builds.map(({ built }) => rowsIn(this.ranges[built.id])));
-    const evenShare = Math.ceil((rows * groups * leafWidth) / this.wantedTasks);
-    const maxRows = clamp(evenShare, MIN_HISTOGRAM_ROWS, MAX_HISTOGRAM_ROWS);
-    const byNode = builds.map(({ built }) => pieces(this.ranges[built.id], maxRows));
-    const rowTasks = leafWidth * sum(byNode.map((own) => own.length));
-    const fillers = rowTasks < 2 * this.threads && rowTasks % this.threads !== 0 ? this.threads : 1;
-    const featureSpans = spans(features, roundUp(features / Math.max(groups, fillers), 4));
-
-    let lock = this.heap.allocateZeros(4 * builds.length * leafWidth * featureSpans.length);
-    const tasks = [];
-    for (const [index, { built }] of builds.entries()) {
-      for (let column = 0; column < leafWidth; column++) {
-        const from = pairs + 8 * (built.tree * leafWidth + column) * pitch;
-        const to = this.histogramOf(built) + column * cells * LAYOUTS.Cell.size;
-        for (const [firstFeature, endFeature] of featureSpans) {
-          for (const { begin, end } of byNode[index]) {
-            tasks.push({ begin, end, firstFeature, endFeature, pairs: from, cells: to, lock });
-          }
-          lock += 4;
-        }
-      }
-    }
-    await this.runTasks('buildHistogram', LAYOUTS.HistogramTask, tasks);
-  }
-
-  private async search(builds: readonly Build[]): Promise<Split[]> {
-    const { heap } = this;
-    const { address, features, leafWidth, scales } = this.memory;
-    const unitOf = (tree: number): number =>
-      heap.f32[scales / 4 + 2 * tree] / heap.f32[scales / 4 + 2 * tree + 1];
-    const record = (node: SearchNode, sibling: number) => ({
-      tree: node.tree,
-      histogram: this.histogramOf(node),
-      sibling,
-      allowed: node.features ? heap.upload(node.features) : 0,
-      low: node.bounds[0] * unitOf(node.tree),
-      high: node.bounds[1] * unitOf(node.tree),
-      feature: 0,
-      sides: heap.allocate(8 * BIN_SET_WORDS),
-      sums: heap.allocate(2 * leafWidth * LAYOUTS.Cell.size),
-    });
-    const records = [];
-    for (const { built, derived } of builds) {
-      records.push(record(built, 0));
-      if (derived) records.push(record(derived, this.histogramOf(built)));
-    }
-    const share = Math.ceil((features * records.length) / this.wantedTasks);
-    const featuresPerTask = clamp(share, 4, MAX_SEARCH_FEATURES);
-    const tasksPerNode = Math.ceil(features / featuresPerTask);
-    const nodes = heap.records(LAYOUTS.SearchedNode, records);
-    const candidates = heap.allocate(records.length * features * LAYOUTS.Candidate.size);
-    const job = heap.records(LAYOUTS.SearchJob, [
-      { training: address, nodes, featuresPerTask, tasksPerNode, candidates },
-    ]);
-    await this.team.run('searchSplits', job, records.length * tasksPerNode);
-    await this.team.run('describeSplit', job, records.length);
-
-    return records.map(({ tree, sides, sums }, index): Split => {
-      const bins = sides / 4;
-      return {
-        feature: heap.field(LAYOUTS.SearchedNode, nodes, index, 'feature') | 0,
-        leftBins: heap.u32.slice(bins, bins + BIN_SET_WORDS),
-        rightBins: heap.u32.slice(bins + BIN_SET_WORDS, bins + 2 * BIN_SET_WORDS),
-        left: this.readSums(tree, sums, 0),
-        right: this.readSums(tree, sums, leafWidth),
-      };
-    });
-  }
-
-  private readSums(tree: number, cells: number, first: number): Sums {
-    const { heap } = this;
-    const scale = this.memory.scales / 4 + 2 * tree;
-    const gradients = [];
-    for (let cell = first; cell < first + this.memory.leafWidth; cell++) {
-      gradients.push(heap.field(LAYOUTS.Cell, cells, cell, 'gradient') / heap.f32[scale]);
-    }
-    return {
-      count: heap.field(LAYOUTS.Cell, cells, first, 'count'),
-      hessian: heap.field(LAYOUTS.Cell, cells, first, 'hessian') / heap.f32[scale + 1],
-      gradients,
-    };
   }
 }
 

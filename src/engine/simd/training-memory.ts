@@ -49,7 +49,7 @@ export function transposeBins(
 
 /** Throws if the rows alone are too many. `columns` counts a booster's scores, and is 0 otherwise. */
 export function checkTrainingFits(rows: number, features: number, columns: number): void {
-  const bytes = rows * (rowStride(features) + features + 8 + 20 * columns);
+  const bytes = rows * (rowStride(features) + features + 4 + 20 * columns);
   if (bytes > HEAP_BYTES)
     throw outOfMemory(`In WebAssembly memory, training on ${rows} rows`, bytes, HEAP_BYTES);
 }
@@ -72,7 +72,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     bins: rows * stride,
     binsByFeature: table.features.length * pitch,
     targets: 4 * targetColumns * pitch,
-    weights: 4 * pitch,
+    weights: task.weights ? 4 * pitch : 0,
     scores: 4 * columns * pitch,
     pairs: 8 * columns * pitch,
     maxima: 16 * threads * columns,
@@ -93,6 +93,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
   const fields = {
     ...at,
     ...rules,
+    weights: task.weights ? at.weights : 0,
     rows,
     pitch,
     stride,
@@ -126,7 +127,6 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     columnOf(heap, memory, at.scores, index).fill(score);
   if (task.scores) writeColumns(heap, memory, at.scores, task.scores);
   if (task.weights) writeColumns(heap, memory, at.weights, task.weights);
-  else columnOf(heap, memory, at.weights, 0).fill(1).fill(0, rows);
   return memory;
 }
 

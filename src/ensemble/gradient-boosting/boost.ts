@@ -153,7 +153,7 @@ export async function boost(
       monotone,
     };
   };
-  const size = { columns: groups, leaves: Math.min(maxLeaves, 2 ** maxDepth) };
+  const size = { columns: groups, leaves: Math.min(maxLeaves, 2 ** maxDepth), isOnlyTrainer: true };
   await session.withTrainer(data, size, describe, async (trainer, task) => {
     const meter = host ? hostMeter(trainer, host, data.weights) : engineMeter(trainer);
     const booster = { trainer, task, meter, options, signal: session.signal };

@@ -6,6 +6,13 @@ export function loadRows(training: Training, buffer: usize, column: u32, row: u3
   return v128.load(buffer + ((column * training.pitch + row) << 2));
 }
 
+/** @inline */
+function loadWeights(training: Training, row: u32): v128 {
+  if (training.weights) return loadRows(training, training.weights, 0, row);
+  const isRow = i32x4.gt_s(i32x4.splat(training.rows - row), i32x4(0, 1, 2, 3));
+  return v128.and(isRow, f32x4.splat(1));
+}
+
 /** `hashRow` of four rows, against the limit. */
 function inSample(training: Training, row: u32): v128 {
   const rows = i32x4.add(i32x4.splat(row), i32x4(0, 1, 2, 3));
@@ -25,7 +32,7 @@ export function emit(
   g: v128,
   h: v128,
 ): void {
-  let weight = loadRows(training, training.weights, 0, row);
+  let weight = loadWeights(training, row);
   if (training.sampleLimit !== u32.MAX_VALUE) weight = v128.and(weight, inSample(training, row));
   const gradient = f32x4.mul(g, weight);
   const hessian = training.unitHessian ? weight : f32x4.mul(h, weight);
@@ -71,7 +78,7 @@ export function tally(
   value: v128,
   g: v128,
 ): void {
-  const weight = loadRows(training, training.weights, 0, row);
+  const weight = loadWeights(training, row);
   const totals = training.totals + ((task * training.columns + column) << 5);
   accumulate(totals, f32x4.mul(value, weight));
   accumulate(

@@ -4,7 +4,8 @@
 //   bins    u8  [BLOCK rows, 32 features]
 // With the count under the hessian, a cell takes one vector add. That holds for 65,535 rows, the
 // most a task may have; the task then widens its sums into the node's histogram.
-import { Cell, element, FeatureInfo, scratchOf, TaskList, Training } from './training';
+import { SearchJob, searchFeatures } from './search';
+import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
 /** Few enough rows that they stay in the L1 cache beside four features' cells. */
 const BLOCK: u32 = 512;
@@ -29,14 +30,35 @@ class HistogramTask {
   cells: usize;
   /** i32, at first 0, shared by the tasks that add to the same cells. */
   lock: usize;
+  /** A task that has its cells to itself searches them while they are in its cache: in these nodes. */
+  firstNode: u32;
+  endNode: u32;
 }
 
-/** Copies rows together first: with no stores that depend on them, their cache misses overlap. */
+/**
+ * Stands in for the prefetch that WebAssembly lacks: in so short a loop, many cache misses overlap.
+ * The result is stored only so that the loads are not optimised away.
+ */
+function touch(bins: usize, stride: u32, pairs: usize, begin: usize, end: usize): u32 {
+  const last = min(stride, 32) - 1;
+  let bits: u32 = 0;
+  for (let at = begin; at < end; at += 4) {
+    const row = load<u32>(at);
+    const from = bins + row * stride;
+    bits ^= <u32>load<u8>(from) ^ <u32>load<u8>(from + last) ^ load<u32>(pairs + (row << 3));
+  }
+  return bits;
+}
+
+/** Copies a block's rows together, less those out of the bag. */
 function gather(training: Training, task: HistogramTask, begin: usize, scratch: usize): u32 {
   const end = min(begin + BLOCK * 4, task.end);
   const bins = training.bins + task.firstFeature;
   const stride = training.stride;
   const pairs = task.pairs;
+  // The processor fetches ahead by itself where the rows are close together.
+  if ((load<u32>(end - 4) - load<u32>(begin)) * stride > (end - begin) * 24)
+    store<u32>(scratch, touch(bins, stride, pairs, begin, end), PAIRS_AT);
   let kept: u32 = 0;
   for (let at = begin; at < end; at += 4) {
     const row = load<u32>(at);
@@ -71,21 +93,27 @@ function addFourFeatures(scratch: usize, rows: u32, feature: u32): void {
 
 /** Moves one feature's narrow cells into wide ones. */
 function widen(narrow: usize, wide: usize, binCount: u32, overwrite: bool): void {
-  const keep = i64x2.splat(overwrite ? 0 : -1);
-  for (let bin: u32 = 0; bin < binCount; bin++) {
-    const packed = load<i64>(narrow + (bin << 4), 8);
-    const gradient = <f64>load<i64>(narrow + (bin << 4));
-    const sums = f64x2(gradient, <f64>(packed >> 16));
-    const cell = changetype<usize>(element<Cell>(wide, bin));
-    v128.store(cell, f64x2.add(sums, v128.and(keep, v128.load(cell))));
-    const count = overwrite ? 0 : load<f64>(cell, 16);
-    store<f64>(cell, count + <f64>(<i32>packed & 0xffff), 16);
+  // Adding an integer below 2⁵¹ to the bits of 1.5·2⁵² adds it to that number.
+  const offset = f64x2.splat(6755399441055744);
+  let cell = wide;
+  for (let at = narrow, end = narrow + (binCount << 4); at < end; at += 16) {
+    const packed = v128.load(at);
+    const whole = v128.shuffle<i64>(packed, i64x2.shr_u(packed, 16), 0, 3);
+    let sums = f64x2.sub(i64x2.add(whole, offset), offset);
+    let count = <f64>(<i32>load<u16>(at, 8));
+    if (!overwrite) {
+      sums = f64x2.add(sums, v128.load(cell));
+      count += load<f64>(cell, 16);
+    }
+    v128.store(cell, sums);
+    store<f64>(cell, count, 16);
+    cell += offsetof<Cell>();
   }
 }
 
-export function buildHistogram(job: TaskList, index: u32, thread: u32): void {
+export function buildHistogram(job: SearchJob, index: u32, thread: u32): void {
   const training = job.training;
-  const task = element<HistogramTask>(job.tasks, index);
+  const task = element<HistogramTask>(job.builds, index);
   const scratch = scratchOf(training, thread);
   const features = task.endFeature - task.firstFeature;
   for (let feature: u32 = 0; feature < features; feature++) {
@@ -108,4 +136,6 @@ export function buildHistogram(job: TaskList, index: u32, thread: u32): void {
     widen(scratch + feature * FEATURE_BYTES, wide, info.binCount, state === EMPTY);
   }
   atomic.store<i32>(task.lock, FILLED);
+  for (let node = task.firstNode; node < task.endNode; node++)
+    searchFeatures(job, node, task.firstFeature, task.endFeature, thread);
 }

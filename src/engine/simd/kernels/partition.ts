@@ -1,4 +1,5 @@
-// Scratch: u32 [rows] left rows, then u32 [rows] right rows, then u8 [256] each bin's side.
+// Scratch: u8 [16, 16] swizzles, u8 [256] each bin's side, then for the task's rows u32 those on the
+// left, u32 those on the right and u8 their sides.
 // Tasks claim room in the children in the order that they finish. Sums are exact, so the order of a
 // node's rows affects nothing but the cache, for which it is enough that each task's rows ascend.
 import { element, scratchOf, TaskList } from './training';
@@ -15,26 +16,49 @@ class PartitionTask {
   cursors: usize;
 }
 
+/** Swizzle m moves to the front those of four rows whose bits are set in m. */
+function writeSwizzles(swizzles: usize): void {
+  for (let mask: u32 = 0; mask < 16; mask++) {
+    let at = swizzles + (mask << 4);
+    for (let bits = mask; bits !== 0; bits &= bits - 1, at += 4)
+      store<u32>(at, 0x03020100 + ctz(bits) * 0x04040404);
+  }
+}
+
 export function partition(job: TaskList, index: u32, thread: u32): void {
   const training = job.training;
   const task = element<PartitionTask>(job.tasks, index);
   const end = task.end;
-  const leftRows = scratchOf(training, thread);
+  const swizzles = scratchOf(training, thread);
+  const isLeft = swizzles + 256;
+  const leftRows = isLeft + 256;
   const rightRows = leftRows + (end - task.begin);
-  const leftStep = rightRows + (end - task.begin);
-  for (let bin: u32 = 0; bin < 256; bin++) {
-    store<u8>(leftStep + bin, ((<u32>load<u8>(task.leftBins + (bin >> 3)) >> (bin & 7)) & 1) << 2);
-  }
+  const sides = rightRows + (end - task.begin);
+  writeSwizzles(swizzles);
+  for (let bin: u32 = 0; bin < 256; bin++)
+    store<u8>(isLeft + bin, (<u32>load<u8>(task.leftBins + (bin >> 3)) >> (bin & 7)) & 1);
 
+  // In a pass of their own, where no store's address waits for a bin, cache misses overlap.
   const bins = training.binsByFeature + task.feature * training.pitch;
+  for (let at = task.begin, side = sides; at < end; at += 4, side++)
+    store<u8>(side, load<u8>(isLeft + load<u8>(bins + load<u32>(at))));
+
   let left = leftRows;
   let right = rightRows;
-  for (let at = task.begin; at < end; at += 4) {
-    const row = load<u32>(at);
-    const step = <u32>load<u8>(leftStep + load<u8>(bins + row));
-    // Written to both sides and kept on one, since a branch here would be unpredictable.
-    store<u32>(left, row);
-    store<u32>(right, row);
+  let at = task.begin;
+  let side = sides;
+  for (; at + 16 <= end; at += 16, side += 4) {
+    const mask = (load<u32>(side) * 0x01020408) >> 24;
+    const rows = v128.load(at);
+    v128.store(left, i8x16.swizzle(rows, v128.load(swizzles + (mask << 4))));
+    v128.store(right, i8x16.swizzle(rows, v128.load(swizzles + ((mask ^ 15) << 4))));
+    const step = popcnt(mask) << 2;
+    left += step;
+    right += 16 - step;
+  }
+  for (; at < end; at += 4, side++) {
+    const step = (<u32>load<u8>(side)) << 2;
+    store<u32>(step ? left : right, load<u32>(at));
     left += step;
     right += 4 - step;
   }

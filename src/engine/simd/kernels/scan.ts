@@ -187,43 +187,60 @@ function scanInOrder(
   }
 }
 
-/** A number feature and one column: the hot case, kept in registers. */
-function scanNumbers(scan: Scan, info: FeatureInfo, missingLeft: bool, best: Candidate): void {
-  const cells = changetype<usize>(cellAt(scan, info, 0, 0));
-  const missing = changetype<Cell>(cells);
-  const totalGradient = load<f64>(scan.totals);
-  const totalHessian = scan.hessian;
-  const l2 = scan.l2;
-  const maxCount = scan.count - scan.minCount;
-  const maxHessian = totalHessian - scan.minHessian;
-  const binCount = info.binCount;
-  let gradient = missingLeft ? missing.gradient : 0;
-  let hessian = missingLeft ? missing.hessian : 0;
-  let count = missingLeft ? missing.count : 0;
-  let bestScore = best.score;
-  for (let bin: u32 = 1; bin < binCount; bin++) {
-    const cell = element<Cell>(cells, bin);
-    gradient += cell.gradient;
-    hessian += cell.hessian;
-    count += cell.count;
-    if (count > maxCount || hessian > maxHessian) return;
-    const a = hessian + l2;
-    const b = totalHessian - hessian + l2;
-    const difference = gradient * b - (totalGradient - gradient) * a;
-    const score = (difference * difference) / (a * b);
-    // An empty bin repeats the score before it, so only a leading one needs ruling out.
-    if (
-      score > bestScore &&
-      count >= scan.minCount &&
-      hessian >= scan.minHessian &&
-      cell.count > 0
-    ) {
-      bestScore = score;
-      best.score = score;
-      best.bin = bin;
-      best.missingLeft = u32(missingLeft);
-    }
+/**
+ * The hot case: the best score of a number feature with one column, two bins at a time. It is
+ * `scanInOrder`'s to the bit, which is left to find the bin of the one feature that wins.
+ */
+export function bestNumberScore(scan: Scan, info: FeatureInfo, missingLeft: bool): f64 {
+  const size = <u32>offsetof<Cell>();
+  const missing = cellAt(scan, info, 0, 0);
+  const cells = changetype<usize>(missing);
+  // The cuts after the cells from `first` to `last` leave enough on both sides.
+  let first = cells;
+  let last = cells + (info.binCount - 1) * size;
+  let count = missingLeft ? 0 : missing.count;
+  let hessian = missingLeft ? 0 : missing.hessian;
+  for (; last > first && (count < scan.minCount || hessian < scan.minHessian); last -= size) {
+    count += changetype<Cell>(last).count;
+    hessian += changetype<Cell>(last).hessian;
   }
+  // Gradient and hessian.
+  let prefix = missingLeft ? v128.load(cells) : f64x2.splat(0);
+  count = missingLeft ? missing.count : 0;
+  do {
+    first += size;
+    if (first > last) return -1;
+    prefix = f64x2.add(prefix, v128.load(first));
+    count += changetype<Cell>(first).count;
+  } while (
+    count < scan.minCount ||
+    f64x2.extract_lane(prefix, 1) < scan.minHessian ||
+    changetype<Cell>(first).count === 0
+  );
+
+  const total = v128.load64_splat(scan.totals);
+  const totalHessian = f64x2.splat(scan.hessian);
+  const l2 = f64x2.splat(scan.l2);
+  // The first step takes one or two cells, so that the rest come in pairs.
+  let one = prefix;
+  if (((last - first) / size) & 1) {
+    first += size;
+    prefix = f64x2.add(prefix, v128.load(first));
+  }
+  let best = f64x2.splat(-1);
+  for (let at = first; ; at += 2 * size) {
+    const left = v128.shuffle<f64>(one, prefix, 0, 2);
+    const leftHessian = v128.shuffle<f64>(one, prefix, 1, 3);
+    const a = f64x2.add(leftHessian, l2);
+    const b = f64x2.add(f64x2.sub(totalHessian, leftHessian), l2);
+    const difference = f64x2.sub(f64x2.mul(left, b), f64x2.mul(f64x2.sub(total, left), a));
+    best = f64x2.pmax(best, f64x2.div(f64x2.mul(difference, difference), f64x2.mul(a, b)));
+    if (at === last) break;
+    const next = v128.load(at, offsetof<Cell>());
+    one = f64x2.add(prefix, next);
+    prefix = f64x2.add(prefix, f64x2.add(next, v128.load(at, 2 * offsetof<Cell>())));
+  }
+  return max(f64x2.extract_lane(best, 0), f64x2.extract_lane(best, 1));
 }
 
 /** If `places` is not 0, tries only the cut of `draw`. */
@@ -234,17 +251,10 @@ export function scanFeature(
   draw: u32,
   best: Candidate,
 ): void {
-  const tryMissingLeft = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
-  if (info.categorical || scan.leafWidth > 1 || places || scan.constrained) {
-    let length = orderBins(scan, info);
-    const first = places
-      ? drawnPosition(scan.order, length, info.categorical ? 0 : places, draw)
-      : 0;
-    if (places) length = min(length, first + 1);
-    scanInOrder(scan, info, first, length, false, best);
-    if (tryMissingLeft) scanInOrder(scan, info, first, length, true, best);
-  } else {
-    scanNumbers(scan, info, false, best);
-    if (tryMissingLeft) scanNumbers(scan, info, true, best);
-  }
+  let length = orderBins(scan, info);
+  const first = places ? drawnPosition(scan.order, length, info.categorical ? 0 : places, draw) : 0;
+  if (places) length = min(length, first + 1);
+  scanInOrder(scan, info, first, length, false, best);
+  if (!info.categorical && cellAt(scan, info, 0, 0).count > 0)
+    scanInOrder(scan, info, first, length, true, best);
 }

@@ -1,11 +1,15 @@
-import { Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
+import { bestNumberScore, Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
 import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
 @unmanaged
-class SearchJob {
+export class SearchJob {
   training: Training;
+  /** HistogramTask [tasks] */
+  builds: usize;
   /** SearchedNode [nodes] */
   nodes: usize;
+  /** u32 [any] the nodes that no histogram task searches. */
+  unsearched: usize;
   featuresPerTask: u32;
   tasksPerNode: u32;
   /** Candidate [nodes, features] */
@@ -46,13 +50,21 @@ function subtract(training: Training, node: SearchedNode, info: FeatureInfo): vo
   }
 }
 
-/** A task is some features of one node. */
-export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
+/** Whether the search finds only the feature's score, and leaves its bin to `describeSplit`. */
+/** @inline */
+function isPlain(training: Training, info: FeatureInfo): bool {
+  return !(info.categorical || training.leafWidth > 1 || training.binPlaces || training.monotone);
+}
+
+export function searchFeatures(
+  job: SearchJob,
+  index: u32,
+  first: u32,
+  end: u32,
+  thread: u32,
+): void {
   const training = job.training;
-  const index = task / job.tasksPerNode;
   const node = element<SearchedNode>(job.nodes, index);
-  const first = (task % job.tasksPerNode) * job.featuresPerTask;
-  const end = min(first + job.featuresPerTask, training.features);
   const firstInfo = element<FeatureInfo>(training.featureInfo, first);
   if (node.sibling) subtract(training, node, firstInfo);
   const scan = openScan(
@@ -72,8 +84,21 @@ export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
     best.score = -1;
     const draw = node.allowed ? <u32>load<u8>(node.allowed + feature) : 1;
     const places = training.binPlaces ? training.binPlaces + (feature << 10) : 0;
-    if (draw) scanFeature(scan, info, places, draw, best);
+    if (!draw) continue;
+    if (isPlain(training, info)) {
+      best.score = bestNumberScore(scan, info, false);
+      if (cellAt(scan, info, 0, 0).count > 0)
+        best.score = max(best.score, bestNumberScore(scan, info, true));
+    } else scanFeature(scan, info, places, draw, best);
   }
+}
+
+/** A task is some features of one node. */
+export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
+  const index = load<u32>(job.unsearched + ((task / job.tasksPerNode) << 2));
+  const first = (task % job.tasksPerNode) * job.featuresPerTask;
+  const end = min(first + job.featuresPerTask, job.training.features);
+  searchFeatures(job, index, first, end, thread);
 }
 
 /** A task is one node: picks its best feature, and writes out the two sides. */
@@ -95,6 +120,10 @@ export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
   const width = training.leafWidth;
   const info = element<FeatureInfo>(training.featureInfo, feature);
   const scan = openScan(training, node.histogram, node.tree, info, scratchOf(training, thread));
+  if (found && isPlain(training, info)) {
+    best.score = -1;
+    scanFeature(scan, info, 0, 1, best);
+  }
   let length = orderBins(scan, info);
   const missingIsLast = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
   if (missingIsLast) store<u8>(scan.order + length++, 0);

@@ -19,7 +19,7 @@ export class Training {
   binPlaces: usize;
   /** f32 [columns or 1, pitch] */
   targets: usize;
-  /** f32 [pitch]; 0 in the padding. */
+  /** f32 [pitch] with 0 in the padding, or 0 if every row weighs 1. */
   weights: usize;
   /** f32 [columns, pitch] */
   scores: usize;

@@ -1,6 +1,7 @@
-// Scratch: [rowsPerTask, 2] the node and row of each walk still going, then [rowsPerTask] the node
-// that each row has reached. A block of rows goes down a tree a level at a time with no branch on
-// the data, so that the processor overlaps the walks.
+// Scratch: [rowsPerTask, 4] each walk still going (its node, its row of x, its place in what follows,
+// and a spare word), then [rowsPerTask] the node that each row has reached.
+// A block of rows goes down a tree a level at a time with no branch on the data, so that
+// the processor overlaps the walks.
 
 @unmanaged
 class TraverseJob {
@@ -30,6 +31,10 @@ export const LEFT_AT = 12;
 export const MISSING_RIGHT: u32 = 1;
 export const CATEGORICAL: u32 = 2;
 
+const WALK_BYTES: u32 = 16;
+/** Walks that have ended are dropped only this often. */
+const LEVELS_AT_ONCE = 4;
+
 export function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
   const set = sets + ((<u32>load<f64>(node)) << 2);
   if (!(value >= 0 && value < <f64>load<u32>(set) && value === floor(value))) {
@@ -39,32 +44,45 @@ export function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
   return ((load<u32>(set + ((bit >> 5) << 2), 8) >> (bit & 31)) & 1) ^ 1;
 }
 
+/** Takes each walk down a level, unless it is at a leaf. */
+function advance<T>(nodes: usize, sets: usize, walks: usize, end: usize): void {
+  for (let walk = walks; walk < end; walk += WALK_BYTES) {
+    const node = load<usize>(walk);
+    const test = load<u32>(node, TEST_AT);
+    const value = <f64>load<T>(load<usize>(walk, 4) + (test & ~3) * (<u32>sizeof<T>() >> 2));
+    let right = u32(value > load<f64>(node));
+    if (test & CATEGORICAL) right = categoryGoesRight(sets, node, value);
+    else right |= u32(isNaN(value)) & test;
+    const left = load<u32>(node, LEFT_AT);
+    const child = nodes + ((left + right) << 4);
+    store<u32>(walk, node + ((child - node) & (-(<i32>left) >> 31)));
+  }
+}
+
 /** Leaves each row's leaf, as an address, in `reached`. */
 function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: usize): void {
-  const reached = walks + (job.rowsPerTask << 3);
+  const reached = walks + job.rowsPerTask * WALK_BYTES;
   const rowBytes = job.features * <u32>sizeof<T>();
-  const nodes = job.nodes;
-  for (let row: u32 = 0; row < rows; row++) {
-    store<u32>(walks + (row << 3), root);
-    store<u32>(walks + (row << 3), row, 4);
-    store<u32>(reached + (row << 2), root);
+  let end = walks;
+  for (let row: u32 = 0; row < rows; row++, end += WALK_BYTES) {
+    store<u32>(end, root);
+    store<u32>(end, x + row * rowBytes, 4);
+    store<u32>(end, reached + (row << 2), 8);
   }
-  let end = load<u32>(root, LEFT_AT) === 0 ? walks : walks + (rows << 3);
   while (end > walks) {
-    let kept = walks;
-    for (let walk = walks; walk < end; walk += 8) {
+    for (let level = 0; level < LEVELS_AT_ONCE; level++)
+      advance<T>(job.nodes, job.sets, walks, end);
+    // A store whose address waits for a cache miss holds up later loads, so this has its own pass.
+    for (let walk = walks; walk < end; walk += WALK_BYTES) {
       const node = load<usize>(walk);
-      const row = load<u32>(walk, 4);
-      const test = load<u32>(node, TEST_AT);
-      const value = <f64>load<T>(x + row * rowBytes + (test >> 2) * <u32>sizeof<T>());
-      let right = u32(value > load<f64>(node));
-      if (test & CATEGORICAL) right = categoryGoesRight(job.sets, node, value);
-      else right |= u32(isNaN(value)) & test;
-      const child = nodes + ((load<u32>(node, LEFT_AT) + right) << 4);
-      store<u32>(reached + (row << 2), child);
-      store<u32>(kept, child);
-      store<u32>(kept, row, 4);
-      kept += u32(load<u32>(child, LEFT_AT) !== 0) << 3;
+      store<u32>(load<usize>(walk, 8), node);
+      store<u32>(walk, u32(load<u32>(node, LEFT_AT) !== 0) * WALK_BYTES, 12);
+    }
+    let kept = walks;
+    for (let walk = walks; walk < end; walk += WALK_BYTES) {
+      const step = load<u32>(walk, 12);
+      v128.store(kept, v128.load(walk));
+      kept += step;
     }
     end = kept;
   }
@@ -73,8 +91,8 @@ function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: u
 export function traverse(job: TraverseJob, task: u32, thread: u32): void {
   const first = task * job.rowsPerTask;
   const rows = min(job.rowsPerTask, job.rows - first);
-  const walks = job.scratch + thread * job.rowsPerTask * 12;
-  const reached = walks + (job.rowsPerTask << 3);
+  const walks = job.scratch + thread * job.rowsPerTask * (WALK_BYTES + 4);
+  const reached = walks + job.rowsPerTask * WALK_BYTES;
   const width = job.leafWidth;
   const outBytes = (job.wantLeaves ? job.trees : job.groups * width) << 3;
   const out = job.out + first * outBytes;

@@ -1,0 +1,155 @@
+// Shares out the histograms and split searches of one step.
+import { clamp, roundUp } from '../../core/math.js';
+import { BIN_SET_WORDS } from '../../tree/bin-set.js';
+import type { Build, SearchNode, Split, Sums } from '../../tree/contract.js';
+import { LAYOUTS } from './generated.js';
+import type { Heap } from './heap.js';
+import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
+import type { Team } from './team.js';
+import type { TrainingMemory } from './training-memory.js';
+
+/** The histogram kernel's limits. */
+const MAX_HISTOGRAM_ROWS = 65_535;
+const MAX_HISTOGRAM_FEATURES = 32;
+/** Clearing and merging a task's cells costs as much as about 1,000 rows. */
+const MIN_HISTOGRAM_ROWS = 4096;
+/** So a thread gets several tasks only if each can have this many. */
+const CHEAP_HISTOGRAM_ROWS = 24_576;
+const MAX_SEARCH_FEATURES = 64;
+
+type HistogramTask = Record<keyof typeof LAYOUTS.HistogramTask.fields, number>;
+type SearchedNode = Record<keyof typeof LAYOUTS.SearchedNode.fields, number>;
+
+function histogramOf(memory: TrainingMemory, { slot }: SearchNode): number {
+  return memory.histograms + slot * memory.slotBytes;
+}
+
+/** Shares large nodes out by rows, which reads each row once, and small ones by features. */
+function planHistograms(
+  { heap, threads }: Team,
+  memory: TrainingMemory,
+  builds: readonly Build[],
+  ranges: readonly Range[],
+): { tasks: HistogramTask[]; unsearched: number[] } {
+  const { features, leafWidth, pitch, pairs, cells } = memory;
+  const groups = Math.ceil(features / MAX_HISTOGRAM_FEATURES);
+  let work = 0;
+  for (const { built } of builds) work += rowsIn(ranges[built.id]) * groups * leafWidth;
+  const shares = threads * clamp(Math.floor(work / threads / CHEAP_HISTOGRAM_ROWS), 1, 4);
+  const maxRows = clamp(Math.ceil(work / shares), MIN_HISTOGRAM_ROWS, MAX_HISTOGRAM_ROWS);
+  const byNode = builds.map(({ built }) => pieces(ranges[built.id], maxRows));
+  let rowTasks = 0;
+  for (const own of byNode) rowTasks += leafWidth * own.length;
+  const fillers = rowTasks < 2 * threads && rowTasks % threads !== 0 ? threads : 1;
+  const span = roundUp(features / Math.max(groups, fillers), 4);
+
+  let lock = heap.allocateZeros(4 * builds.length * leafWidth * Math.ceil(features / span));
+  const tasks: HistogramTask[] = [];
+  const unsearched: number[] = [];
+  for (let index = 0, firstNode = 0; index < builds.length; index++) {
+    const { built, derived } = builds[index];
+    const nextNode = firstNode + (derived ? 2 : 1);
+    const endNode = leafWidth === 1 && byNode[index].length === 1 ? nextNode : firstNode;
+    for (let node = endNode; node < nextNode; node++) unsearched.push(node);
+    for (let column = 0; column < leafWidth; column++) {
+      for (let firstFeature = 0; firstFeature < features; firstFeature += span, lock += 4) {
+        for (const { begin, end } of byNode[index]) {
+          tasks.push({
+            begin,
+            end,
+            firstFeature,
+            endFeature: Math.min(firstFeature + span, features),
+            pairs: pairs + 8 * (built.tree * leafWidth + column) * pitch,
+            cells: histogramOf(memory, built) + column * cells * LAYOUTS.Cell.size,
+            lock,
+            firstNode,
+            endNode,
+          });
+        }
+      }
+    }
+    firstNode = nextNode;
+  }
+  // The longest first, so that the threads finish together.
+  if (builds.length > 1) tasks.sort((a, b) => rowsIn(b) - rowsIn(a));
+  return { tasks, unsearched };
+}
+
+function describeNode(
+  heap: Heap,
+  memory: TrainingMemory,
+  node: SearchNode,
+  sibling: number,
+): SearchedNode {
+  const scales = memory.scales / 4 + 2 * node.tree;
+  const unit = heap.f32[scales] / heap.f32[scales + 1];
+  return {
+    tree: node.tree,
+    histogram: histogramOf(memory, node),
+    sibling,
+    allowed: node.features ? heap.upload(node.features) : 0,
+    low: node.bounds[0] * unit,
+    high: node.bounds[1] * unit,
+    feature: 0,
+    sides: heap.allocate(8 * BIN_SET_WORDS),
+    sums: heap.allocate(2 * memory.leafWidth * LAYOUTS.Cell.size),
+  };
+}
+
+function readSums(heap: Heap, memory: TrainingMemory, node: SearchedNode, first: number): Sums {
+  const scale = memory.scales / 4 + 2 * node.tree;
+  const gradients = [];
+  for (let cell = first; cell < first + memory.leafWidth; cell++)
+    gradients.push(heap.field(LAYOUTS.Cell, node.sums, cell, 'gradient') / heap.f32[scale]);
+  return {
+    count: heap.field(LAYOUTS.Cell, node.sums, first, 'count'),
+    hessian: heap.field(LAYOUTS.Cell, node.sums, first, 'hessian') / heap.f32[scale + 1],
+    gradients,
+  };
+}
+
+/** The best split of each of `searchNodes(builds)`. `ranges` is by node id. */
+export async function findSplits(
+  team: Team,
+  memory: TrainingMemory,
+  builds: readonly Build[],
+  ranges: readonly Range[],
+): Promise<Split[]> {
+  const { heap, threads } = team;
+  const { features } = memory;
+  const records: SearchedNode[] = [];
+  for (const { built, derived } of builds) {
+    records.push(describeNode(heap, memory, built, 0));
+    if (derived) records.push(describeNode(heap, memory, derived, histogramOf(memory, built)));
+  }
+  const { tasks, unsearched } = planHistograms(team, memory, builds, ranges);
+  const share = Math.ceil((features * unsearched.length) / wantedTasks(threads));
+  const featuresPerTask = clamp(share, 4, MAX_SEARCH_FEATURES);
+  const tasksPerNode = Math.ceil(features / featuresPerTask);
+  const nodes = heap.records(LAYOUTS.SearchedNode, records);
+  const job = heap.records(LAYOUTS.SearchJob, [
+    {
+      training: memory.address,
+      builds: heap.records(LAYOUTS.HistogramTask, tasks),
+      nodes,
+      unsearched: unsearched.length && heap.upload(new Uint32Array(unsearched)),
+      featuresPerTask,
+      tasksPerNode,
+      candidates: heap.allocate(records.length * features * LAYOUTS.Candidate.size),
+    },
+  ]);
+  await team.run('buildHistogram', job, tasks.length);
+  if (unsearched.length > 0) await team.run('searchSplits', job, unsearched.length * tasksPerNode);
+  await team.run('describeSplit', job, records.length);
+
+  return records.map((node, index): Split => {
+    const bins = node.sides / 4;
+    return {
+      feature: heap.field(LAYOUTS.SearchedNode, nodes, index, 'feature') | 0,
+      leftBins: heap.u32.slice(bins, bins + BIN_SET_WORDS),
+      rightBins: heap.u32.slice(bins + BIN_SET_WORDS, bins + 2 * BIN_SET_WORDS),
+      left: readSums(heap, memory, node, 0),
+      right: readSums(heap, memory, node, memory.leafWidth),
+    };
+  });
+}

@@ -1,0 +1,137 @@
+// A forest of small trees in the form that `kernels/sweep.ts` reads.
+import { spans } from '../../core/math.js';
+import { BINS } from '../../data/bins.js';
+import { setHas } from '../../tree/tree.js';
+import {
+  CATEGORICAL,
+  FLAG_BITS,
+  MISSING_RIGHT,
+  type PackedForest,
+  packForest,
+} from '../packed-forest.js';
+import type { ResidentForest } from '../resident-forest.js';
+import { packRulers } from './ruler.js';
+
+/** The kernel's rows at a time. */
+export const SWEEP_BLOCK = 64;
+/** Leaves and bins are bytes. */
+const MOST_NODES = 2 * 256 - 1;
+const MOST_EDGES = BINS - 2;
+const SET_WORDS = BINS / 32;
+const EVERY_BYTE = 0x01010101;
+
+export interface SweepPlan {
+  /** [columns, 3] */
+  readonly columns: Uint32Array;
+  readonly rulers: Float32Array;
+  /** [trees + 1] */
+  readonly firstSplits: Uint32Array;
+  /** [splits, 6] */
+  readonly splits: Uint32Array;
+  /** [sets, 8] the bins that go right. The first is unused. */
+  readonly sets: Uint32Array;
+  readonly values: Float64Array;
+}
+
+/** A number feature has a column for each 254 of its thresholds, and a category feature has one. */
+interface Columns {
+  readonly records: number[];
+  readonly edges: Float64Array[];
+  /** By feature, then threshold: 254 · its column + its place among that column's edges. */
+  readonly places: Map<number, Map<number, number>>;
+  readonly ofCategories: Map<number, number>;
+}
+
+function planColumns(
+  { test, left, threshold, sets }: PackedForest,
+  categoryCounts: readonly number[],
+): Columns | undefined {
+  const columns: Columns = { records: [], edges: [], places: new Map(), ofCategories: new Map() };
+  const { records, edges, places, ofCategories } = columns;
+  const longestSets = new Map<number, number>();
+  for (let node = 0; node < left.length; node++) {
+    if (left[node] === 0) continue;
+    const feature = test[node] >> FLAG_BITS;
+    if (test[node] & CATEGORICAL)
+      longestSets.set(feature, Math.max(longestSets.get(feature) ?? 1, sets[threshold[node] + 1]));
+    else places.set(feature, (places.get(feature) ?? new Map()).set(threshold[node], 0));
+  }
+  for (const [feature, own] of places) {
+    const sorted = new Float64Array([...own.keys()]).sort();
+    for (let at = 0; at < sorted.length; at++) own.set(sorted[at], edges.length * MOST_EDGES + at);
+    for (const span of spans(sorted.length, MOST_EDGES)) {
+      records.push(feature, 0, 0);
+      edges.push(sorted.subarray(...span));
+    }
+  }
+  for (const [feature, bits] of longestSets) {
+    if (bits >= BINS) return undefined;
+    ofCategories.set(feature, records.length / 3);
+    records.push(feature, categoryCounts[feature], bits);
+  }
+  return columns;
+}
+
+function pushSet(packed: PackedForest, node: number, words: number[]): void {
+  const start = words.length;
+  words.push(packed.test[node] & MISSING_RIGHT, ...new Array<number>(SET_WORDS - 1).fill(0));
+  for (let bin = 1; bin < BINS; bin++) {
+    if (!setHas(packed.sets, packed.threshold[node] + 1, bin - 1))
+      words[start + (bin >> 5)] |= 1 << (bin & 31);
+  }
+}
+
+/** Undefined if a tree has over 256 leaves, or a split tells over 255 categories apart. */
+export function planSweep(resident: ResidentForest): SweepPlan | undefined {
+  const { trees, leafWidth, categoryCounts } = resident.forest;
+  if (trees.some(({ feature }) => feature.length > MOST_NODES)) return undefined;
+  const packed = resident.onHost(packForest);
+  const columns = planColumns(packed, categoryCounts);
+  if (!columns) return undefined;
+
+  const { roots, test, left, threshold } = packed;
+  const firstSplits = new Uint32Array(trees.length + 1);
+  const splits = new Uint32Array(3 * left.length);
+  const values = new Float64Array(((left.length + trees.length) >> 1) * leafWidth);
+  const sets = new Array<number>(SET_WORDS).fill(0);
+  let [splitCount, leafCount, firstLeaf] = [0, 0, 0];
+  const visit = (node: number): void => {
+    if (left[node] === 0) {
+      for (let k = 0; k < leafWidth; k++)
+        values[leafCount * leafWidth + k] = packed.values[node * leafWidth + k];
+      leafCount++;
+      return;
+    }
+    const at = 6 * splitCount++;
+    const feature = test[node] >> FLAG_BITS;
+    if (test[node] & CATEGORICAL) {
+      splits[at] = (columns.ofCategories.get(feature) ?? 0) * SWEEP_BLOCK;
+      splits[at + 1] = 4 * sets.length;
+      pushSet(packed, node, sets);
+    } else {
+      const place = columns.places.get(feature)?.get(threshold[node]) ?? 0;
+      const shift = 128 - (test[node] & MISSING_RIGHT);
+      splits[at] = Math.floor(place / MOST_EDGES) * SWEEP_BLOCK;
+      splits[at + 2] = shift * EVERY_BYTE;
+      splits[at + 3] = (((place % MOST_EDGES) + 1 + shift) & 255) * EVERY_BYTE;
+    }
+    const before = leafCount;
+    visit(left[node]);
+    splits[at + 4] = (before - firstLeaf) * EVERY_BYTE;
+    splits[at + 5] = (leafCount - before) * EVERY_BYTE;
+    visit(left[node] + 1);
+  };
+  for (const [tree, root] of roots.entries()) {
+    firstLeaf = leafCount;
+    visit(root);
+    firstSplits[tree + 1] = splitCount;
+  }
+  return {
+    columns: Uint32Array.from(columns.records),
+    rulers: packRulers(columns.edges),
+    firstSplits,
+    splits,
+    sets: Uint32Array.from(sets),
+    values,
+  };
+}
