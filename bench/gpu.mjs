@@ -1,4 +1,4 @@
-// npm run bench:gpu -- [workload ...] [--runs 3] [--no-simd]
+// npm run bench:gpu -- [workload ...] [--runs 3] [--engines webgpu,simd,tensor] [--rounds N]
 // Times the webgpu engine on generated data, kernel by kernel, beside simd on the same machine.
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -12,7 +12,11 @@ const PROFILED_ROUNDS = 50;
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: 'string', default: '3' }, 'no-simd': { type: 'boolean' } },
+  options: {
+    runs: { type: 'string', default: '3' },
+    engines: { type: 'string', default: 'webgpu,simd' },
+    rounds: { type: 'string' },
+  },
 });
 await useBackend('webgpu');
 const { device } = tf.backend();
@@ -48,7 +52,10 @@ async function tensorRowsPerSecond(fitted, { data, shape }) {
 }
 
 async function measure(name, engine, { train, test }) {
-  const fitted = createModel(WORKLOADS[name], { engine });
+  const fitted = createModel(WORKLOADS[name], {
+    engine,
+    ...(flags.rounds && { nEstimators: Number(flags.rounds) }),
+  });
   const fit = await medianSeconds(() => fitted.fit(train.x, train.y));
   const predict = await medianSeconds(() => fitted.predictMatrix(train.x));
   const rate = engine === 'webgpu' ? await tensorRowsPerSecond(fitted, train.x) : undefined;
@@ -66,7 +73,7 @@ async function measure(name, engine, { train, test }) {
 }
 
 async function profile(name, { train }) {
-  const rounds = Math.min(PROFILED_ROUNDS, WORKLOADS[name].trees);
+  const rounds = Math.min(PROFILED_ROUNDS, flags.rounds ?? WORKLOADS[name].trees);
   const fitted = createModel(WORKLOADS[name], { engine: 'webgpu', nEstimators: rounds });
   const times = await kernelTimes(device, () => fitted.fit(train.x, train.y));
   const { history } = fitted.trainingInfo;
@@ -97,7 +104,7 @@ for (const name of names) {
   const { rows: size, features, classes } = WORKLOADS[name];
   const key = [size, features, classes].join();
   if (!generated.has(key)) generated.set(key, split(generate(WORKLOADS[name])));
-  for (const engine of flags['no-simd'] ? ['webgpu'] : ['webgpu', 'simd']) {
+  for (const engine of flags.engines.split(',')) {
     rows.push(await measure(name, engine, generated.get(key)));
     // A long run that is cut short still leaves its figures.
     console.log(JSON.stringify(rows.at(-1)));

@@ -12,7 +12,7 @@ const LIMIT_MIB = 50;
 const RUN = `#!/bin/sh
 # ./run                              the conformance suite, then the benchmark
 # ./run conformance [engine ...]
-# ./run gpu [workload ...] [--runs 3] [--no-simd]
+# ./run gpu [workload ...] [--runs 3] [--engines webgpu,simd,tensor] [--rounds N]
 set -e
 cd "$(dirname "$0")"
 export XDG_RUNTIME_DIR="\${XDG_RUNTIME_DIR:-/tmp}"

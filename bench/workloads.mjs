@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import seedrandom from 'seedrandom';
 
@@ -67,10 +67,6 @@ export function generate({ rows, features, classes }) {
     }
   }
   return { x, y };
-}
-
-export function isWritten(folder, name) {
-  return existsSync(join(folder, `${name}.json`));
 }
 
 /** Reads the files that the peers' speed.py wrote. */

@@ -4,6 +4,7 @@
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
 #   chromium    Debian's, for the browser tests
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
+#   js-peers    the JavaScript libraries that bench:js compares with
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -52,6 +53,12 @@ install_tfjs_node() {
   ln -sfn "$scope/tfjs-node" node_modules/@tensorflow/tfjs-node
 }
 
+install_js_peers() {
+  mkdir -p "$tools/js-peers"
+  echo '{ "private": true }' >"$tools/js-peers/package.json"
+  (cd "$tools/js-peers" && npm install --ignore-scripts ml-random-forest ml-xgboost onnxruntime-node ydf-training)
+}
+
 [ $# -gt 0 ] || set -- vulkan tfjs-node chromium
 for tool in "$@"; do
   case $tool in
@@ -59,6 +66,7 @@ for tool in "$@"; do
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
-    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium and peers." >&2 && exit 2 ;;
+    js-peers) install_js_peers ;;
+    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium, peers and js-peers." >&2 && exit 2 ;;
   esac
 done
