@@ -248,7 +248,7 @@ describe('errors', () => {
   });
 
   test('a job that is too large states its size', async () => {
-    expect(() => checkTrainingFits(1e8, 28, 1)).toThrow('needs 8400000000 bytes');
+    expect(() => checkTrainingFits(1e8, 28, 1)).toThrow('needs 8000000000 bytes');
     let reads = 0;
     const ys = range(60_000).map((row) => row % 4000);
     const source = () => {

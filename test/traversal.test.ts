@@ -24,7 +24,9 @@ function randomTree({ below, normal }, leaves, thresholds, levels) {
   return {
     feature: column('feature', -1),
     left: column('left', 0),
-    threshold: column('threshold', 0).map((value) => (Number.isFinite(value) ? value : `${value}`)),
+    threshold: column('threshold', 0).map((value) =>
+      Number.isFinite(value) ? value : { number: `${value}` },
+    ),
     missingLeft: column('missingLeft', 0),
     setStart: column('setStart', -1),
     sets,

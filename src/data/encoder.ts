@@ -47,6 +47,26 @@ function ruleOf(feature: Feature): ((value: number) => number) | undefined {
   return (value) => (value < 0 ? last : Math.min(Math.floor(value), last));
 }
 
+/** Copies the columns that are given into row-major `data`, a cache's worth of rows at a time. */
+function interleave(
+  columns: readonly SourceColumn['floats'][],
+  { indices }: RowSelection,
+  start: number,
+  end: number,
+  data: Matrix['data'],
+): void {
+  const width = columns.length;
+  for (let first = start; first < end; first += 64) {
+    const last = Math.min(first + 64, end);
+    for (let column = 0; column < width; column++) {
+      const cells = columns[column];
+      if (!cells) continue;
+      for (let position = first; position < last; position++)
+        data[position * width + column] = cells[indices ? indices[position] : position];
+    }
+  }
+}
+
 /**
  * Turns input into a *coded* matrix, the only form that engines see: one column per feature,
  * a category as its index in `categories`, and NaN for missing or unseen.
@@ -128,10 +148,14 @@ export class Encoder {
     const codes = this.codes.map((map, column) =>
       source.matrix && !this.numericCategories[column] ? undefined : map,
     );
+    const floats = columns.map((each, column) => (codes[column] ? undefined : each.floats));
+    const others = [...columns.keys()].filter((column) => !floats[column]);
     const fill = (start: number, end: number): void => {
-      for (let position = start; position < end; position++) {
+      if (others.length < width) interleave(floats, rows, start, end, data);
+      for (let position = start; position < end && others.length > 0; position++) {
         const row = inputRow(rows, position);
-        for (let column = 0; column < width; column++) {
+        for (let index = 0; index < others.length; index++) {
+          const column = others[index];
           const cell = columns[column].read(row);
           data[position * width + column] =
             typeof cell === 'number' && !codes[column]

@@ -8,6 +8,8 @@ import type { ArrowTable, Matrix } from './types.js';
 export interface SourceColumn {
   /** The array type that holds every cell exactly, where that is known without looking. */
   readonly numeric?: 'float32' | 'float64';
+  /** Its cells, if they are floats in an array of their own. */
+  readonly floats?: Float32Array | Float64Array;
   read(row: number): unknown;
 }
 
@@ -102,7 +104,8 @@ function fromRecords(rows: readonly unknown[], first: number): Cells {
 
 function columnOf(cells: ArrayLike<unknown>): SourceColumn {
   const numeric = isFloat32(cells) ? 'float32' : ArrayBuffer.isView(cells) ? 'float64' : undefined;
-  return { numeric, read: (row) => cells[row] };
+  const floats = cells instanceof Float64Array || cells instanceof Float32Array ? cells : undefined;
+  return { numeric, floats, read: (row) => cells[row] };
 }
 
 function fromArrow(table: ArrowTable): Cells {

@@ -16,6 +16,7 @@ async function trafficPerRound({ x, y }, options) {
   return {
     model,
     readbacks: perRound('readbacks'),
+    created: perRound('created'),
     read: perRound('bytesRead'),
     written: perRound('bytesWritten'),
   };
@@ -38,6 +39,30 @@ export const webgpuCases = {
     const median = readbacks.toSorted((a, b) => a - b)[readbacks.length >> 1];
     assert.ok(median >= 5 && median <= 12 && mean(readbacks) <= 12, `readbacks: ${readbacks}`);
     return `median ${median}, mean ${mean(readbacks).toFixed(1)}, most ${Math.max(...readbacks)}`;
+  },
+
+  async 'reads back at most 24 times for a tree of 255 leaves'() {
+    const options = { nEstimators: 6, maxLeaves: 255, maxBins: 63 };
+    const { model, readbacks } = await trafficPerRound(normalData(30_000, 6), options);
+    assert.ok(range(6).every((index) => model.tree(index).length === 509));
+    assert.ok(
+      Math.min(...readbacks) >= 8 && Math.max(...readbacks) <= 24,
+      `readbacks: ${readbacks}`,
+    );
+    return `${readbacks}`;
+  },
+
+  async 'shares round trips among classes, and reuses pipelines and buffers'() {
+    const { x } = normalData(5000, 6);
+    const y = range(5000).map(
+      (row) => Math.floor(4 * (x.data[6 * row] + x.data[6 * row + 1] + 9)) % 8,
+    );
+    const options = { nEstimators: 8, maxLeaves: 8, maxDepth: 3 };
+    const { model, readbacks, created } = await trafficPerRound({ x, y }, options);
+    assert.equal(model.nTrees, 64);
+    // One for each level that is searched, and one for the loss.
+    assert.deepEqual(readbacks, Array(7).fill(4));
+    assert.deepEqual(created.slice(2), Array(5).fill(0));
   },
 
   async 'moves the same bytes per round for 32 times the rows'() {

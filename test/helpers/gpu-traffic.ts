@@ -1,6 +1,12 @@
 /** Counts what crosses between host and device while `work` runs, by wrapping WebGPU itself. */
 export async function withTraffic(work) {
-  const traffic = { readbacks: 0, bytesRead: 0, bytesWritten: 0, liveBuffers: new Set() };
+  const traffic = {
+    readbacks: 0,
+    bytesRead: 0,
+    bytesWritten: 0,
+    created: 0,
+    liveBuffers: new Set(),
+  };
   const undo = [];
   const wrap = ({ prototype }, method, note) => {
     const original = prototype[method];
@@ -19,10 +25,13 @@ export async function withTraffic(work) {
     traffic.bytesWritten += size;
   });
   wrap(GPUDevice, 'createBuffer', (_, [{ label, size, mappedAtCreation }], buffer) => {
+    // tfjs stages each constant of a loss in a buffer of a few bytes.
+    if (label || size > 64) traffic.created++;
     if (mappedAtCreation) traffic.bytesWritten += size;
     // tfjs labels none of its own, which it pools.
     if (label) traffic.liveBuffers.add(buffer);
   });
+  wrap(GPUDevice, 'createComputePipeline', () => traffic.created++);
   wrap(GPUBuffer, 'destroy', (buffer) => traffic.liveBuffers.delete(buffer));
   try {
     await work(traffic);

@@ -138,8 +138,9 @@ export class Survey {
     for (const [index, survey] of [...this.columns.values()].entries()) {
       const column = source.positional?.[index] ?? source.column(survey.name);
       if (column && !this.known) survey.count(column, rows, source.firstRow);
+      const floats = column?.floats;
       for (let at = 0; at < picks.length; at += 2) {
-        const value = toScalar(column?.read(picks[at]));
+        const value = floats ? floats[picks[at]] : toScalar(column?.read(picks[at]));
         survey.sample[picks[at + 1]] = typeof value === 'number' ? value : NaN;
       }
     }
