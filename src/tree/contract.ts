@@ -184,8 +184,8 @@ export interface Reweigher {
 export interface Trainer {
   /** How many histograms it can hold; at least 2. */
   readonly slots: number;
-  /** Whether a call costs so much that nodes are worth expanding before their turn. */
-  readonly speculative: boolean;
+  /** The share of a tree's remaining splits to expand at once: 1 where a call is costly. */
+  readonly lookahead: number;
   /** Computes gradients from the scores, and puts every row in each tree's root. */
   beginRound(sample: RowSample): Promise<void>;
   /** Partitions, then builds, then returns the best split of each of `searchNodes(builds)`. */

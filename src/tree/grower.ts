@@ -100,17 +100,18 @@ class Grower {
     }
   }
 
-  /** The best leaf or, speculating, all that the order would reach if no unseen child were better. */
+  /** The next leaves that the order would reach if no unseen child were better. */
   private chooseExpansions(tree: GrowingTree, batch: Expansion[]): void {
-    const { speculative, slots } = this.trainer;
+    const { lookahead, slots } = this.trainer;
     const { maxLeaves } = this.task;
-    const frontier = speculative ? tree.frontier.copy() : tree.frontier;
-    for (let leaves = tree.leaves; leaves < maxLeaves && 2 * batch.length + 2 <= slots; leaves++) {
+    const reach = Math.max(Math.floor(lookahead * (maxLeaves - tree.leaves)), 1);
+    const end = Math.min(tree.leaves + reach, maxLeaves);
+    const frontier = reach > 1 ? tree.frontier.copy() : tree.frontier;
+    for (let leaves = tree.leaves; leaves < end && 2 * batch.length + 2 <= slots; leaves++) {
       const node = frontier.best;
       if (!node?.split) return;
       if (!node.children) batch.push({ node, split: node.split, last: leaves + 1 === maxLeaves });
-      if (!speculative) return;
-      frontier.splitBest();
+      if (reach > 1) frontier.splitBest();
     }
   }
 

@@ -77,7 +77,7 @@ async function checkRounds(engine, task, { rounds = 2, divided, features, overri
       const rowsOf = terms.map(() => range(task.table.rows));
       const watched = {
         slots: trainer.slots,
-        speculative: trainer.speculative,
+        lookahead: trainer.lookahead,
         ...overrides,
         beginRound: (drawn) => trainer.beginRound(drawn),
         async step(partitions, builds) {
@@ -313,10 +313,11 @@ export function trainerCases(engine) {
       );
       const expected = bestFirstLeafSizes(task, terms);
       for (const overrides of [
-        { speculative: false },
-        { speculative: true },
-        { speculative: true, slots: 2 },
-        { speculative: true, slots: 5 },
+        { lookahead: 0 },
+        { lookahead: 0.25 },
+        { lookahead: 1 },
+        { lookahead: 1, slots: 2 },
+        { lookahead: 1, slots: 5 },
       ]) {
         const [root] = await checkRounds(engine, task, { rounds: 1, overrides });
         assert.deepEqual(leafSizes(root), expected);

@@ -77,7 +77,6 @@ async function findBins(
   const width = Math.min(perPiece, numeric.length);
   const scratchBytes = 32 * rows.length + 3 * 2 ** 13;
   const job = {
-    sample: heap.allocate(8 * rows.length * width),
     weights: heap.allocate(4 * rows.length),
     rows: rows.length,
     maxBins,
@@ -85,14 +84,22 @@ async function findBins(
     scratch: heap.allocate(scratchBytes * team.threads),
     scratchBytes,
   };
-  const address = heap.records(LAYOUTS.EdgesJob, [job]);
   for (let i = 0; i < rows.length; i++) heap.f32[job.weights / 4 + i] = weights?.[rows[i]] ?? 1;
+  const pieces = spans(numeric.length, perPiece).map((span) =>
+    Int32Array.from(numeric.slice(...span)),
+  );
+  // One piece is copied while workers sort another.
+  const samples = pieces.slice(0, 2).map(() => heap.allocate(8 * rows.length * width));
+  const send = (piece: number): void => {
+    if (pieces[piece])
+      copySample(x, rows, pieces[piece], heap.f64.subarray(samples[piece % 2] / 8));
+  };
 
-  for (const span of spans(numeric.length, perPiece)) {
+  send(0);
+  for (const [piece, columns] of pieces.entries()) {
     await checkpoint(signal);
-    const columns = Int32Array.from(numeric.slice(...span));
-    copySample(x, rows, columns, heap.f64.subarray(job.sample / 8));
-    await team.run('findEdges', address, columns.length);
+    const address = heap.records(LAYOUTS.EdgesJob, [{ ...job, sample: samples[piece % 2] }]);
+    await team.run('findEdges', address, columns.length, () => send(piece + 1));
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;
       bins[column] = { categorical: false, edges: heap.f64.slice(at + 1, at + 1 + heap.f64[at]) };

@@ -41,7 +41,8 @@ function fixedPointScale(largest: number, bits: number): number {
 }
 
 class SimdTrainer implements Trainer {
-  readonly speculative = false;
+  /** So short a way ahead wastes few nodes, and lets threads take whole ones. */
+  readonly lookahead = 0.25;
   readonly slots: number;
   private readonly threads: number;
   private readonly team: Team;

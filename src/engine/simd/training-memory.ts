@@ -65,7 +65,8 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
 
   const { featureInfo, cells } = describeFeatures(table);
   const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
-  const useful = trees * Math.min(task.maxLeaves, rows);
+  // Looking ahead keeps more nodes open than the finished tree has leaves.
+  const useful = 2 * trees * Math.min(task.maxLeaves, rows);
   const slots = clamp(Math.floor(HISTOGRAM_BUDGET / slotBytes), 2, Math.max(useful, 2));
   const scratchBytes = SCRATCH_BYTES + roundUp(16 * columns, 64);
   const sizes = {

@@ -34,7 +34,7 @@ import { Shard } from './shard.js';
  * No histogram outlives a step, and slots only bound a step's size.
  */
 export class TensorTrainer implements Trainer {
-  readonly speculative = true;
+  readonly lookahead = 1;
   readonly slots: number;
   private readonly task: TrainingTask;
   private readonly layout: CellLayout;

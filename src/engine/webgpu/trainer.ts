@@ -53,7 +53,7 @@ const MAX_LEAF_JOBS = 32_768;
 const WANTED_GROUPS = 2048;
 
 class WebGpuTrainer implements Trainer {
-  readonly speculative = true;
+  readonly lookahead = 1;
   readonly slots: number;
   private readonly gpu: Gpu;
   private readonly buffers: Buffers;
@@ -79,7 +79,7 @@ class WebGpuTrainer implements Trainer {
 
     const slotBytes = 4 * task.leafWidth * features.length * CELL_WORDS * BINS;
     const affordable = Math.floor(Math.min(HISTOGRAM_BUDGET, gpu.bindingBytes) / slotBytes);
-    // Speculation keeps more nodes open than the finished tree has leaves.
+    // Looking ahead keeps more nodes open than the finished tree has leaves.
     const useful = 2 * trees * Math.min(task.maxLeaves, rows);
     this.slots = clamp(Math.min(affordable, useful), 2, MAX_SLOTS);
     this.histograms = buffers.create('the histograms of two nodes', this.slots * slotBytes);
