@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { loadModelFile } from 'tfjs-ensemble/node';
 import { here, median, printTable, testLoss, timed } from './measure.mjs';
-import { FOLDER, requirePeers, run, runPython, writeWorkload } from './peers.mjs';
+import { FOLDER, requirePeers, runNode, runPython, writeWorkload } from './peers.mjs';
 import { read, split } from './workloads.mjs';
 
 const { values: flags, positionals } = parseArgs({
@@ -40,9 +40,6 @@ function writeCsv(path, { x: { data, shape }, y }) {
   renameSync(`${path}.part`, path);
 }
 
-const PRINT_PEAK = `data:text/javascript,process.on('exit', () =>
-  console.log(JSON.stringify({ peakKiB: process.resourceUsage().maxRSS })))`;
-
 const rows = [];
 for (const name of positionals.length > 0 ? positionals : ['tall']) {
   writeWorkload(name);
@@ -50,8 +47,7 @@ for (const name of positionals.length > 0 ? positionals : ['tall']) {
   if (!existsSync(csv)) writeCsv(csv, split(read(FOLDER, name)).train);
   const command = [here('../dist/cli.mjs'), 'train', csv, '--target', 'target', '--test-size', '0'];
   const contenders = {
-    'tfjs-ensemble train': () =>
-      run(process.execPath, '--import', PRINT_PEAK, ...command, '--out', out).at(-1),
+    'tfjs-ensemble train': () => runNode(...command, '--out', out),
     ...(!flags['no-peers'] && {
       'pandas and LightGBM': () => runPython(here('file.py'), csv, `${out}.txt`),
     }),

@@ -12,7 +12,6 @@ const fit = await timed(() => model.fit(train.x, train.y));
 const predict = await timed(() => model.predictMatrix(train.x));
 const { engine, threads } = model.trainingInfo;
 const loss = await testLoss(model, test);
-const peakKiB = process.resourceUsage().maxRSS;
 console.log(
   JSON.stringify({
     peer: engine,
@@ -20,6 +19,5 @@ console.log(
     fitSeconds: fit.seconds,
     predictSeconds: predict.seconds,
     loss,
-    peakKiB,
   }),
 );

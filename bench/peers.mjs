@@ -9,7 +9,7 @@ export const HAS_PEERS = existsSync(PYTHON) && existsSync(SPEED_SCRIPT);
 export const FOLDER = here('../.tools/workloads');
 
 /** The lines of JSON that a command prints. */
-export function run(command, ...args) {
+function run(command, ...args) {
   const output = execFileSync(command, args, {
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -17,14 +17,20 @@ export function run(command, ...args) {
   return output.split('\n').flatMap((line) => (/^\{.*\}$/.test(line) ? JSON.parse(line) : []));
 }
 
-const WITH_PEAK = `import resource, runpy, sys
+const WITH_PEAK = `import re, runpy, sys
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
-print('{"peakKiB": %d}' % resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)`;
+print('{"peakKiB": %s}' % re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])`;
 
 /** What a script prints, with its process's peak memory. */
 export function runPython(script, ...args) {
   return Object.assign(...run(PYTHON, '-c', WITH_PEAK, script, ...args));
+}
+
+export function runNode(script, ...args) {
+  return Object.assign(
+    ...run(process.execPath, '--import', here('print-peak.mjs'), script, ...args),
+  );
 }
 
 export function requirePeers() {

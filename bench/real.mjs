@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { readTable } from 'tfjs-ensemble/node';
 import { findRealSet, loadRealSet } from '../test/helpers/real-data.mjs';
 import { here, printTable } from './measure.mjs';
-import { compare, FOLDER, requirePeers, run, runPython } from './peers.mjs';
+import { compare, FOLDER, requirePeers, runNode, runPython } from './peers.mjs';
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -73,7 +73,7 @@ for (const name of positionals.length > 0 ? positionals : ['adult', 'letter', 'f
     options: { categoricalFeatures: categorical },
   });
   const turn = () => [
-    ...run(process.execPath, here('fit-once.mjs'), job),
+    runNode(here('fit-once.mjs'), job),
     ...['lightgbm', 'xgboost'].map((peer) => runPython(here('real.py'), FOLDER, name, peer)),
   ];
   rows.push(compare(name, Number(flags.runs), turn));

@@ -7,7 +7,7 @@ import {
   compare,
   FOLDER,
   HAS_PEERS,
-  run,
+  runNode,
   runPython,
   SPEED_SCRIPT,
   writeWorkload,
@@ -41,7 +41,7 @@ const rows = names.map((name) => {
   const job = JSON.stringify({ name, folder, backend: flags.backend, options });
   const peers = WORKLOADS[name].leaves ? ['lightgbm', 'xgboost'] : ['sklearn'];
   return compare(name, Number(flags.runs), () => [
-    ...run(process.execPath, here('fit-once.mjs'), job),
+    runNode(here('fit-once.mjs'), job),
     ...(hasPeers ? peers.map((peer) => runPython(SPEED_SCRIPT, 'time', folder, name, peer)) : []),
   ]);
 });

@@ -49,6 +49,12 @@ describe.concurrent('with a saved model', () => {
     expect(stderr).toBe('Predicted 300 rows on engine simd.\n');
   });
 
+  test('predict finds features whose names are in another letter case', async () => {
+    write('shouting.csv', read('houses.csv').replace('size,kind', 'SIZE,Kind'));
+    const records = await json('predict price.json shouting.csv');
+    expect(records.map(({ prediction }) => prediction)).toEqual(await regressor.predict(rows));
+  });
+
   test('predict gives labels and probabilities', async () => {
     const [records] = await Promise.all([
       json('predict grade.json houses.csv --probabilities'),

@@ -146,6 +146,14 @@ describe('the schema', () => {
     expect([...data.filter((_, at) => at % (data.length / 4) === column)]).toEqual([1, 1, 0, 0]);
   });
 
+  test.each(['true', 'True', 'TRUE'])('a boolean finds the category %j', async (word) => {
+    const model = await regress([{ a: word }, { a: 'other' }], [1, 2]);
+    expect(model.encode([{ a: true }]).data).toEqual(model.encode([{ a: word }]).data);
+    expect(model.encode([{ a: true }, { a: false }]).data.map(Number.isNaN)).toEqual(
+      Float32Array.of(0, 1),
+    );
+  });
+
   test('an absent feature leads to a column that is spelt nearly the same', async () => {
     const { n, ...rest } = x[0];
     const model = await fitted();

@@ -8,6 +8,7 @@ import '@tensorflow/tfjs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier, GradientBoostingRanker } from '../src/index.js';
 import { readTable, streamTable } from '../src/node/index.js';
+import { peekNames } from '../src/node/table/open-table.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tables-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -70,6 +71,11 @@ describe.each([
     const types = { size: 'category', code: 'number' } as const;
     const { size, code } = await read(path, { columns: ['size', 'code'], types });
     expect([size[4], code[2]]).toEqual(['0.5', 2]);
+  });
+
+  test('gives its names without reading on', async () => {
+    const found = await peekNames(save(name, write()), {});
+    expect(found).toEqual({ names: Object.keys(DATA), areAll: true });
   });
 
   test('refuses a list column by name', async () => {

@@ -6,6 +6,7 @@ import type { AnyModel } from '../ensemble/from-json.js';
 import {
   type ColumnSummary,
   openTable,
+  peekNames,
   type Table,
   type TableOptions,
 } from '../node/table/open-table.js';
@@ -49,17 +50,50 @@ export async function withTable<Result>(
   }
 }
 
-export function columnOf({ schema }: Table, name: string, flag: string): ColumnSummary {
-  const column = schema.find((each) => each.name === name);
-  if (column) return column;
-  const names = schema.map((each) => each.name);
+function absent(names: string[], name: string, flag: string): Error {
   const folded = names.map((each) => each.toLowerCase());
   const near = closest(name.toLowerCase(), folded);
   const advice =
     distance(name.toLowerCase(), near) <= Math.ceil(name.length / 3)
       ? `Did you mean ${show(names[folded.indexOf(near)])}?`
       : `Its columns are ${listNames(names)}.`;
-  throw invalidOption(`${flag} names ${show(name)}, which is not in the file. ${advice}`);
+  return invalidOption(`${flag} names ${show(name)}, which is not in the file. ${advice}`);
+}
+
+export function columnOf({ schema }: Table, name: string, flag: string): ColumnSummary {
+  const column = schema.find((each) => each.name === name);
+  if (column) return column;
+  throw absent(
+    schema.map((each) => each.name),
+    name,
+    flag,
+  );
+}
+
+/** The file's columns. A misspelt role is refused here, before a long read. */
+export async function checkHeader(
+  path: string,
+  flags: ReadingFlags & Partial<Roles>,
+): Promise<string[]> {
+  const { names, areAll } = await peekNames(path, { delimiter: flags.delimiter });
+  for (const role of ['target', 'weight', 'group'] as const) {
+    const name = flags[role];
+    if (areAll && name !== undefined && !names.includes(name))
+      throw absent(names, name, `--${role}`);
+  }
+  return names;
+}
+
+/** Each feature's column: its own name, or else the one free column that differs only in case. */
+function matchCase(features: string[], header: string[]): string[] {
+  const [wanted, present] = [new Set(features), new Set(header)];
+  const free = header.filter((name) => !wanted.has(name));
+  return features.map((name) => {
+    if (present.has(name)) return name;
+    const isAlike = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
+    const alike = free.filter(isAlike);
+    return alike.length === 1 && features.filter(isAlike).length === 1 ? alike[0] : name;
+  });
 }
 
 export function roleColumns({ target, weight, group }: Partial<Roles>): string[] {
@@ -114,21 +148,22 @@ export interface ModelTable {
 }
 
 /** Reads only the model's features, and the columns that `flags` name. */
-export function withModelTable<Result>(
+export async function withModelTable<Result>(
   model: AnyModel,
   path: string,
   flags: ReadingFlags & Partial<Roles> & { readonly keep?: string[] },
   use: (data: ModelTable) => Promise<Result>,
 ): Promise<Result> {
   const { keep = [], target } = flags;
-  const names = model.features.map(({ name }) => name);
+  const features = model.features.map(({ name }) => name);
+  const names = matchCase(features, await checkHeader(path, flags));
   const others = [...roleColumns(flags), ...keep];
   const unnamed = isUnnamed(model.features);
   const classes = model.task === 'classification' ? model.classes : [];
   const types = [
     // As text, an id comes out as it went in.
     ...keep.filter((name) => !names.includes(name)).map((name) => [name, 'category']),
-    ...(unnamed ? [] : model.features.map((feature) => [feature.name, typeFor(feature)])),
+    ...(unnamed ? [] : model.features.map((feature, at) => [names[at], typeFor(feature)])),
     [target, target && typeFor({ name: target, type: 'category', categories: classes })],
   ].filter(([, type]) => type);
   const wanted = {
@@ -137,6 +172,10 @@ export function withModelTable<Result>(
   };
   return withTable(path, flags, wanted, (table, notes) => {
     const columns = unnamed ? byPosition(model, table, others, notes) : names;
-    return use({ table, notes, features: new Map(names.map((name, at) => [name, columns[at]])) });
+    return use({
+      table,
+      notes,
+      features: new Map(features.map((name, at) => [name, columns[at]])),
+    });
   });
 }

@@ -11,7 +11,7 @@ import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
 import { nameOf } from './models.js';
-import { checkRoles, type Notes, roleColumns, withTable } from './open-data.js';
+import { checkHeader, checkRoles, type Notes, roleColumns, withTable } from './open-data.js';
 import {
   checkTarget,
   chooseFeatures,
@@ -137,6 +137,7 @@ async function trainOn(
 export async function train(path: string, flags: TrainFlags): Promise<void> {
   await checkFlags(path, flags);
   const resumed = flags.resume ? await loadCheckpoint(checkpointPath(flags.out)) : undefined;
+  await checkHeader(path, flags);
   await startBackend(flags.backend);
   const columns = flags.columns && [...flags.columns, ...roleColumns(flags)];
   await withTable(path, flags, { columns }, (table, notes) =>

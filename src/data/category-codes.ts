@@ -23,6 +23,13 @@ export class CategoryCodes {
       this.codes.set(category, code);
       this.types.add(typeof category);
     }
+    if (!this.types.has('boolean')) {
+      // A file's reader makes booleans of words that another library kept as text.
+      for (const [code, category] of categories.entries()) {
+        const word = typeof category === 'string' ? category.toLowerCase() : '';
+        if (word === 'true' || word === 'false') this.codes.set(word === 'true', code);
+      }
+    }
     this.rounded = float32Codes(categories);
   }
 
@@ -31,7 +38,8 @@ export class CategoryCodes {
     if (isFloat32 && this.types.has('number')) return this.rounded.get(Number(value)) ?? NaN;
     if (this.types.has(typeof value) || Number.isNaN(value)) return this.codes.get(value) ?? NaN;
     // No category has this type, so the value has been to or from text, as in a form or a CSV file.
-    if (typeof value !== 'string') return this.codes.get(String(value)) ?? NaN;
+    if (typeof value !== 'string')
+      return this.codes.get(String(value)) ?? this.codes.get(value) ?? NaN;
     const isBoolean = value === 'true' || value === 'false';
     return this.codes.get(isBoolean ? value === 'true' : parseNumber(value)) ?? NaN;
   }

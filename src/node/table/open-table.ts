@@ -124,10 +124,14 @@ function tableOf(pass: Pass, { options, unnamed, notes }: Reading): Table {
   };
 }
 
-async function readFile(path: string, options: OpenOptions): Promise<Table> {
-  const { onProgress = () => {} } = options;
+async function checkIsFile(path: string): Promise<void> {
   if (!(await stat(path)).isFile())
     throw invalid('This is a folder or a pipe, but a table must be a file that can be read twice.');
+}
+
+async function readFile(path: string, options: OpenOptions): Promise<Table> {
+  const { onProgress = () => {} } = options;
+  await checkIsFile(path);
   const reading = startReading(path, options, onProgress);
   let pass = new Pass();
   try {
@@ -151,4 +155,28 @@ async function readFile(path: string, options: OpenOptions): Promise<Table> {
 export async function openTable(path: string, options: OpenOptions = {}): Promise<Table> {
   const rules = { ...TABLE_RULES, onProgress: callback };
   return readFile(path, checkOptions('a table', rules, options)).catch(rethrowFrom(path));
+}
+
+/** The names of the columns, from the start of the file. In JSON, later records may have more. */
+export async function peekNames(
+  path: string,
+  options: TableOptions,
+): Promise<{ names: string[]; areAll: boolean }> {
+  const found = { names: [] as string[], areAll: false };
+  const reading: Reading = {
+    ...startReading(path, checkOptions('a table', TABLE_RULES, options), () => {}),
+    wants(name) {
+      found.names.push(name);
+      return false;
+    },
+    checkNames() {
+      found.areAll = found.names.length > 0;
+    },
+  };
+  const peek = async (): Promise<void> => {
+    await checkIsFile(path);
+    for await (const { rows } of readChunks(reading)) if (found.areAll || rows > 0) return;
+  };
+  await peek().catch(rethrowFrom(path));
+  return found;
 }
