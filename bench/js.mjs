@@ -1,9 +1,9 @@
-// npm run bench:js -- [--runs 3] [--forest-trees 5]
+// npm run bench:js -- [--runs 3] [--forest-trees 2]
 // The `small` workload beside other JavaScript libraries, and one row's latency beside onnxruntime-node.
 // They come from `scripts/install-tools.sh js-peers`.
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
-import { logLoss, RandomForestClassifier } from 'tfjs-ensemble';
+import { accuracy, RandomForestClassifier } from 'tfjs-ensemble';
 import { exportOnnx } from 'tfjs-ensemble/interop';
 import { createModel, here, median, printTable, timed } from './measure.mjs';
 import { FOLDER, requirePeers, writeWorkload } from './peers.mjs';
@@ -35,14 +35,10 @@ function inEveryForm({ x, y }) {
 }
 const [train, test] = Object.values(split(read(FOLDER, 'small'))).map(inEveryForm);
 
-/** Their loaders take Node's fetch for a browser's, and would hand it a path. */
-async function withoutFetch(start) {
-  const { fetch } = globalThis;
-  globalThis.fetch = undefined;
-  return start().finally(() => Object.assign(globalThis, { fetch }));
-}
-const XGBoost = await withoutFetch(() => load('ml-xgboost'));
-const ydf = await withoutFetch(async () => load('ydf-training')());
+// Their loaders would otherwise hand a path to Node's fetch.
+WebAssembly.instantiateStreaming = undefined;
+const XGBoost = await load('ml-xgboost');
+const ydf = await load('ydf-training')();
 
 async function ours(model) {
   await model.fit(train.x, train.y);
@@ -60,7 +56,7 @@ const CONTENDERS = {
   },
   'ydf-training, its defaults'() {
     const model = new ydf.GradientBoostedTreesLearner('label', 'CLASSIFICATION').train(train.csv);
-    const isYes = model.labelClasses()[1] === 'yes';
+    const isYes = model.labelClasses[1] === 'yes';
     return ({ csv }) => model.predict(csv).map((chance) => (isYes ? chance : 1 - chance));
   },
   [`forest of ${forestTrees}, simd`]: () =>
@@ -78,8 +74,8 @@ for (let turn = 0; turn < Number(flags.runs); turn++) {
   for (const [name, fit] of Object.entries(CONTENDERS)) {
     const { seconds, result: predict } = await timed(fit);
     const predicting = await timed(() => predict(train));
-    const chances = Array.from(await predict(test), (chance) => [1 - chance, chance]);
-    runs.push({ name, fit: seconds, predict: predicting.seconds, loss: logLoss(test.y, chances) });
+    const labels = Array.from(await predict(test), (chance) => Number(chance > 0.5));
+    runs.push({ name, fit: seconds, predict: predicting.seconds, right: accuracy(test.y, labels) });
   }
 }
 printTable(
@@ -89,7 +85,7 @@ printTable(
       contender: name,
       'fit, s': middle('fit').toFixed(3),
       'predict, s': middle('predict').toFixed(3),
-      'test loss': middle('loss').toFixed(4),
+      'test accuracy': middle('right').toFixed(3),
     };
   }),
 );

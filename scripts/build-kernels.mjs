@@ -14,13 +14,12 @@ const sources = new Map(
   ]),
 );
 
-async function compile(entry, shared) {
+async function compile(entry) {
   let binary;
   const flags = [
     ...[entry, '--outFile', 'kernels.wasm', '-O3', '--noAssert', '--runtime', 'stub'],
     ...['--enable', 'simd,threads', '--use', 'abort=', '--importMemory', '--noExportMemory'],
     ...['--initialMemory', '1', '--maximumMemory', '65535'],
-    ...(shared ? ['--sharedMemory'] : []),
     // Keeps function names, for profilers.
     ...(process.env.KERNEL_NAMES ? ['--debug'] : []),
   ];
@@ -53,15 +52,16 @@ function structLayouts() {
   return layouts;
 }
 
-/** One binary serves both kinds of memory, since they differ by one flag. */
+/** One binary serves both kinds of memory, since they differ by one flag of the import. */
 async function program(entry) {
-  const [plain, shared] = [await compile(entry, false), await compile(entry, true)];
-  const differences = [...plain.keys()].filter((at) => plain[at] !== shared[at]);
-  if (differences.length !== 1)
-    throw new Error(`The builds of ${entry} differ in more than a flag.`);
+  const binary = Buffer.from(await compile(entry));
+  // The name, then 2 for a memory, then its flags: 1 for having a maximum.
+  const declaration = Buffer.from('\x06memory\x02\x01', 'latin1');
+  const at = binary.indexOf(declaration);
+  if (at < 0) throw new Error(`${entry} imports no memory.`);
   return {
-    names: WebAssembly.Module.exports(new WebAssembly.Module(plain)).map(({ name }) => name),
-    text: `{ base64: '${Buffer.from(plain).toString('base64')}', memoryFlagsAt: ${differences[0]} }`,
+    names: WebAssembly.Module.exports(new WebAssembly.Module(binary)).map(({ name }) => name),
+    text: `{ base64: '${binary.toString('base64')}', memoryFlagsAt: ${at + declaration.length - 1} }`,
   };
 }
 

@@ -67,7 +67,11 @@ export function toRanks(resident: ResidentForest, x: Matrix['data']): Float32Arr
 
 /** Leaf values divided by a power of two, so that none leaves float32's range. */
 export function deviceValues(resident: ResidentForest): { values: Float32Array; scale: number } {
-  const { values } = resident.onHost(packForest);
+  const packed = resident.onHost(packForest);
+  const { leafWidth } = resident.forest;
+  const values = packed.values.map((value, at) =>
+    packed.left[Math.floor(at / leafWidth)] ? 0 : value,
+  );
   let largest = 0;
   for (const value of values) largest = Math.max(largest, Math.abs(value));
   const scale = largest > 0 ? 2 ** Math.floor(Math.log2(largest)) : 1;

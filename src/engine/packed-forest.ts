@@ -1,5 +1,5 @@
-import { argMax, sum } from '../core/math.js';
-import { LEAF, NO_SET, setWords, type Tree } from '../tree/tree.js';
+import { argMax, largest, sum } from '../core/math.js';
+import { type Forest, LEAF, NO_SET, setWords, type Tree } from '../tree/tree.js';
 import type { ResidentForest } from './resident-forest.js';
 
 /** Flags in the low bits of a node's `test`. */
@@ -19,27 +19,44 @@ export interface PackedForest {
   readonly threshold: Float64Array;
   /** As in `Tree`, but each is preceded by its feature's number of categories. */
   readonly sets: Uint32Array;
-  /** [nodes, leafWidth] what each leaf adds, its tree's vote applied. */
+  /** [nodes, leafWidth] what each leaf adds, its tree's vote applied. Those of splits mean nothing. */
   readonly values: Float64Array;
+}
+
+export type NodeArrays = Omit<PackedForest, 'roots' | 'sets'>;
+
+export function countNodes({ trees }: Forest): number {
+  return sum(trees.map(({ feature }) => feature.length));
+}
+
+function allocateNodes(nodes: number, leafWidth: number): NodeArrays {
+  return {
+    test: new Int32Array(nodes),
+    left: new Int32Array(nodes),
+    threshold: new Float64Array(nodes),
+    values: new Float64Array(nodes * leafWidth),
+  };
 }
 
 function packSplits(
   tree: Tree,
   root: number,
-  { test, left, threshold }: Omit<PackedForest, 'sets'>,
+  { test, left, threshold }: NodeArrays,
   sets: number[],
   categoryCounts: readonly number[],
 ): void {
-  for (let node = 0, at = root; node < tree.feature.length; node++, at++) {
-    const feature = tree.feature[node];
-    if (feature === LEAF) continue;
-    left[at] = root + tree.left[node];
-    test[at] = (feature << FLAG_BITS) | (tree.missingLeft[node] ? 0 : MISSING_RIGHT);
-    threshold[at] = tree.threshold[node];
-    const start = tree.setStart[node];
-    if (start === NO_SET) continue;
-    test[at] |= CATEGORICAL;
-    threshold[at] = sets.length;
+  const { feature: features, left: lefts, missingLeft, setStart } = tree;
+  threshold.set(tree.threshold);
+  for (let node = 0; node < features.length; node++) {
+    const feature = features[node];
+    // A mask, since a branch on leaves is mispredicted at every other node.
+    const ifSplit = ~(feature >> 31);
+    left[node] = (root + lefts[node]) & ifSplit;
+    test[node] = ((feature << FLAG_BITS) | (MISSING_RIGHT - missingLeft[node])) & ifSplit;
+    const start = setStart[node];
+    if (start === NO_SET || feature === LEAF) continue;
+    test[node] |= CATEGORICAL;
+    threshold[node] = sets.length;
     sets.push(categoryCounts[feature]);
     for (let i = 0; i < setWords(tree.sets[start]); i++) sets.push(tree.sets[start + i]);
   }
@@ -51,35 +68,54 @@ function packLeaves(
   hard: boolean,
   values: Float64Array,
 ): void {
-  const width = (value.length / feature.length) | 0;
-  for (let node = 0, at = 0; node < feature.length; node++, at += width) {
-    if (feature[node] !== LEAF) continue;
-    if (hard) values[at + argMax(value, at, width)] = weight;
-    else for (let k = at; k < at + width; k++) values[k] = weight * value[k];
+  if (!hard) {
+    values.set(value);
+    if (weight !== 1) for (let at = 0; at < value.length; at++) values[at] *= weight;
+    return;
+  }
+  values.fill(0);
+  const width = value.length / feature.length;
+  for (let node = 0; node < feature.length; node++) {
+    if (feature[node] === LEAF) values[node * width + argMax(value, node * width, width)] = weight;
   }
 }
 
-export function packForest({ forest }: ResidentForest): PackedForest {
-  const { trees, leafWidth, categoryCounts, votes } = forest;
-  const nodes = sum(trees.map(({ feature }) => feature.length));
-  const packed = {
-    roots: new Int32Array(trees.length),
-    test: new Int32Array(nodes),
-    left: new Int32Array(nodes),
-    threshold: new Float64Array(nodes),
-    values: new Float64Array(nodes * leafWidth),
-  };
+/** Hands `take` each tree's part of a `PackedForest` in turn, in arrays that are then reused. */
+export function packTrees(
+  { trees, leafWidth, categoryCounts, votes }: Forest,
+  take: (part: NodeArrays, root: number) => void,
+): Pick<PackedForest, 'roots' | 'sets'> {
+  const spare = allocateNodes(largest([0, ...trees.map(({ left }) => left.length)]), leafWidth);
+  const roots = new Int32Array(trees.length);
   // A GPU buffer cannot be empty.
   const sets = [0];
   let root = 0;
   for (const [index, tree] of trees.entries()) {
-    packed.roots[index] = root;
-    packSplits(tree, root, packed, sets, categoryCounts);
-    const values = packed.values.subarray(root * leafWidth);
-    packLeaves(tree, votes?.weights[index] ?? 1, votes?.hard ?? false, values);
-    root += tree.feature.length;
+    const size = tree.left.length;
+    const part = {
+      test: spare.test.subarray(0, size),
+      left: spare.left.subarray(0, size),
+      threshold: spare.threshold.subarray(0, size),
+      values: spare.values.subarray(0, size * leafWidth),
+    };
+    packSplits(tree, root, part, sets, categoryCounts);
+    packLeaves(tree, votes?.weights[index] ?? 1, votes?.hard ?? false, part.values);
+    take(part, root);
+    roots[index] = root;
+    root += size;
   }
-  return { ...packed, sets: Uint32Array.from(sets) };
+  return { roots, sets: Uint32Array.from(sets) };
+}
+
+export function packForest({ forest }: ResidentForest): PackedForest {
+  const all = allocateNodes(countNodes(forest), forest.leafWidth);
+  const rest = packTrees(forest, ({ test, left, threshold, values }, root) => {
+    all.test.set(test, root);
+    all.left.set(left, root);
+    all.threshold.set(threshold, root);
+    all.values.set(values, root * forest.leafWidth);
+  });
+  return { ...all, ...rest };
 }
 
 export function isNumberSplit({ test, left }: PackedForest, node: number): boolean {

@@ -3,7 +3,7 @@ import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
 import { type Forest, findLeaf } from '../../tree/tree.js';
 import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
-import { type PackedForest, packForest } from '../packed-forest.js';
+import { countNodes, type NodeArrays, packForest, packTrees } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
@@ -15,20 +15,41 @@ import { Team } from './team.js';
 const BYTES_PER_WALK = 2 ** 14;
 /** A forest with more nodes is not in a cache, so each tree is worth using for more rows. */
 const CACHED_NODES = 2 ** 15;
-const BYTES_PER_LONG_WALK = 2 ** 18;
+const BYTES_PER_LONG_WALK = 2 ** 19;
 /** A sweep's task tests about this many splits for each row of a vector. */
 const SPLITS_PER_TASK = 2 ** 13;
 
 /** [nodes] of 16 bytes: f64 threshold, u32 test, u32 left. */
-export function uploadNodes(heap: Heap, { threshold, test, left }: PackedForest): number {
-  const address = heap.allocate(16 * test.length);
-  const { f64, u32 } = heap;
+function writeNodes(
+  { f64, u32 }: Heap,
+  address: number,
+  { threshold, test, left }: NodeArrays,
+): void {
   for (let node = 0, word = address / 4; node < test.length; node++, word += 4) {
     f64[word >>> 1] = threshold[node];
     u32[word + 2] = test[node];
     u32[word + 3] = left[node];
   }
+}
+
+export function uploadNodes(heap: Heap, packed: NodeArrays): number {
+  const address = heap.allocate(16 * packed.test.length);
+  writeNodes(heap, address, packed);
   return address;
+}
+
+/** A tree at a time, since a large forest's packed copy would cost more than the rows do. */
+function uploadForest(
+  heap: Heap,
+  forest: Forest,
+): Record<'roots' | 'nodes' | 'sets' | 'values', number> {
+  const nodes = heap.allocate(16 * countNodes(forest));
+  const values = heap.allocate(8 * forest.leafWidth * countNodes(forest));
+  const { roots, sets } = packTrees(forest, (part, root) => {
+    writeNodes(heap, nodes + 16 * root, part);
+    heap.write(values + 8 * forest.leafWidth * root, part.values);
+  });
+  return { nodes, values, roots: heap.upload(roots), sets: heap.upload(sets) };
 }
 
 /** For so few rows, copying the forest into WebAssembly memory costs more than it saves. */
@@ -60,18 +81,14 @@ function walkKernel(
   { data, shape: [rows, features] }: Matrix,
   request: Traversal,
 ): RowKernel {
-  const packed = resident.onHost(packForest);
   const rowBytes = features * data.BYTES_PER_ELEMENT;
-  const isLong = packed.left.length > CACHED_NODES;
+  const isLong = countNodes(resident.forest) > CACHED_NODES;
   // A task is also kept short enough for the caller to yield.
-  const most = isLong ? Math.min(rows / (4 * threads), 2 ** 17 / request.trees) : 256;
+  const most = isLong ? Math.min(rows / (4 * threads), 2 ** 18 / request.trees) : 256;
   const bytes = isLong ? BYTES_PER_LONG_WALK : BYTES_PER_WALK;
   const rowsPerTask = Math.max(Math.floor(Math.min(bytes / rowBytes, most)), 32);
   const job = {
-    roots: heap.upload(packed.roots),
-    nodes: uploadNodes(heap, packed),
-    sets: heap.upload(packed.sets),
-    values: heap.upload(packed.values),
+    ...uploadForest(heap, resident.forest),
     trees: request.trees,
     groups: resident.forest.groups,
     leafWidth: resident.forest.leafWidth,
