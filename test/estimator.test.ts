@@ -172,10 +172,10 @@ describe('engines', () => {
     'auto sends large jobs to a GPU backend, and keeps small ones on simd',
     async () => {
       await useBackend('webgpu');
-      const large = normalData(600_000, 8);
+      const large = normalData(2 ** 14, 32);
       const model = await new GradientBoostingClassifier({ nEstimators: 1, maxLeaves: 2 }).fit(
         large.x,
-        large.y,
+        large.y.map((_, row) => row % 16),
       );
       expect(model.trainingInfo).toMatchObject({ engine: 'webgpu', backend: 'webgpu' });
       expect((await model.fit(x, binary)).trainingInfo).toMatchObject({

@@ -39,8 +39,9 @@ export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
 /**
  * The sizes from which `auto` sends host input to a device, and from which workers are started.
  * A fit's size is its cells times its trees per round; a prediction's, its rows times its trees.
+ * docs/performance.md has the measurements behind them.
  */
-const WORTH_A_DEVICE = { fit: 2 ** 20, predict: 2 ** 22 };
+const WORTH_A_DEVICE = { fit: 2 ** 23, predict: 2 ** 22 };
 const WORTH_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
 
 export interface Job {

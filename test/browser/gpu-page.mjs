@@ -4,7 +4,7 @@ import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import * as library from '../../src/index.js';
-import { lossOf, mixedData, normalData } from '../helpers/data.js';
+import { lossOf, mixedData, normalData, range } from '../helpers/data.js';
 
 const { fromJSON, ...exported } = library;
 /** Sizes of the tensors read from the backend. */
@@ -115,7 +115,8 @@ export function tryEveryWay(json, x, engine) {
 
 /** A fit that is large enough for `auto` to want a device. */
 export function fitLarge(name, options) {
-  const { x, y } = normalData(2 ** 15, 32);
+  const { x } = normalData(2 ** 15, 32);
+  const y = range(2 ** 15).map((row) => row % 8);
   return outcome(async () => {
     const model = new exported[name](options);
     await model.fit(x, y);

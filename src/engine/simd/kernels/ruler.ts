@@ -27,11 +27,13 @@ export function measure<T>(
   const b = v128.load(ruler, 16);
   const c = v128.load(ruler, 32);
   const d = v128.load(ruler, 48);
+  const hasGroups = load<f32>(ruler) < Infinity;
   let from = values;
   for (let to = bins, end = bins + count * binStep; to < end; to += binStep, from += valueStep) {
     const value = load<T>(from);
     const rounded = f32x4.splat(<f32>value);
-    const group = countBelow(a, b, c, d, rounded) << 4;
+    let group: u32 = 0;
+    if (hasGroups) group = countBelow(a, b, c, d, rounded) << 4;
     const at = ruler + (group << 2);
     let below =
       group +
