@@ -1,5 +1,6 @@
 // The simd engine has one kernel for small trees and one for the rest. Both must match a plain walk.
 import { expect, test } from 'vitest';
+import { rowJobs } from '../src/engine/simd/row-jobs.js';
 import { fromJSON } from '../src/index.js';
 import { randomOf, range, total } from './helpers/data.js';
 import { walk } from './helpers/models.js';
@@ -84,4 +85,13 @@ test.each([
     const result = await model.predictMatrix({ data, shape: [1501, 3] }, { engine: 'simd' });
     expect(Array.from(result.data)).toEqual(expected);
   }
+});
+
+test('very wide rows pass through a bounded buffer, however many threads there are', () => {
+  const sizes = [];
+  const heap = { allocate: (bytes) => sizes.push(bytes), write() {} };
+  const kernel = { name: 'sweep', rowsPerTask: 256, describe: () => 0 };
+  const x = { data: new Float64Array(), shape: [20_000, 16_400] };
+  rowJobs({ heap, threads: 16 }, kernel, x, new Float64Array(20_000)).next();
+  expect(Math.round(total(sizes) / 2 ** 20)).toBe(128);
 });

@@ -161,6 +161,9 @@ export class FitSession {
     const table = await this.binsOf(data, threads, singleUse);
     const engine = selectEngine(this.options.engine, job);
     this.noteEngine(engine.name, threads);
+    // The backend may have been switched during the binning.
+    if (singleUse && engine.name === 'webgpu')
+      return { table: { ...table, bins: table.bins.slice() }, engine, threads };
     return { table, engine, threads };
   }
 

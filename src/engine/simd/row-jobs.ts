@@ -6,6 +6,8 @@ import type { Heap } from './heap.js';
 
 /** Input and output of a piece, which should still be in a cache when the kernel reads it. */
 const BYTES_PER_PIECE = 2 ** 21;
+/** Very wide rows make it larger, to give every thread work, but no larger than this. */
+const MOST_BYTES_PER_PIECE = 2 ** 26;
 
 /** The fields that every job over rows has. */
 export interface Piece {
@@ -34,7 +36,8 @@ export function* rowJobs(
   const rowBytes = features * data.BYTES_PER_ELEMENT;
   const outBytes = result.byteLength / rows;
   const tasks = Math.max(BYTES_PER_PIECE / (rowsPerTask * (rowBytes + outBytes)), 4 * threads);
-  const rowsPerPiece = Math.min(Math.ceil(tasks) * rowsPerTask, rows);
+  const most = Math.ceil(MOST_BYTES_PER_PIECE / (rowBytes + outBytes));
+  const rowsPerPiece = Math.min(Math.ceil(tasks) * rowsPerTask, most, rows);
   const pieces = spans(rows, rowsPerPiece);
   const buffers = pieces.slice(0, 2).map(() => ({
     x: heap.allocate(rowsPerPiece * rowBytes),
