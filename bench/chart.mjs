@@ -29,6 +29,7 @@ const parts = SERIES.flatMap(([column, name, colour], series) => [
 ]);
 const svg = [
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 ${bottom}" width="720" font-family="sans-serif" font-size="13">`,
+  '<title>Time to fit and to predict, over the fastest native peer’s</title>',
   '<rect width="100%" height="100%" fill="#fff"/>',
   text(LEFT, 22, "Our time over the fastest native peer's (shorter is faster)"),
   text(LEFT + UNIT, 44, 'as fast', 'text-anchor="middle" fill="#555"'),
