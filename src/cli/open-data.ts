@@ -1,6 +1,7 @@
 // Opens the data file, and finds the columns that a command or a model names.
 import { closest, distance } from 'fastest-levenshtein';
 import { show } from '../core/errors.js';
+import { hasNumericCategories } from '../data/encoder.js';
 import type { Feature } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import {
@@ -137,8 +138,8 @@ function byPosition(model: AnyModel, table: Table, others: string[], notes: Note
 }
 
 /** So that a file of a few rows is read as the training file was: "7" stays text among "007" and "A7". */
-function typeFor({ type, categories }: Feature): ColumnSummary['type'] | undefined {
-  return categories?.every((category) => typeof category === 'number') ? undefined : type;
+function typeFor(feature: Feature): ColumnSummary['type'] | undefined {
+  return hasNumericCategories(feature) ? undefined : feature.type;
 }
 
 export interface ModelTable {

@@ -12,8 +12,6 @@ import { invalidData } from './wording.js';
 export interface ProblemFlags extends Roles, ReadingFlags {
   readonly task?: Task;
   readonly loss?: string;
-  readonly classWeight?: string;
-  readonly categoricalFeatures?: string;
 }
 
 export interface TaskChoice {

@@ -8,6 +8,7 @@ import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
 import type { AnyRanker } from '../ensemble/ranker.js';
 import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
 import type { ModelJSON } from '../format/model.js';
+import { checkPath } from './check-path.js';
 import { writeAtomically } from './write-atomically.js';
 
 function tooLarge(what: string): EnsembleError {
@@ -16,11 +17,6 @@ function tooLarge(what: string): EnsembleError {
     `${what} is over ${constants.MAX_STRING_LENGTH} bytes, the most text that Node can hold. ` +
       'model.save and loadModel use a smaller binary form, which has no such limit.',
   );
-}
-
-function checkPath(owner: string, path: unknown): void {
-  if (typeof path === 'string' && path !== '') return;
-  throw new EnsembleError('INVALID_OPTION', `${owner} needs a path; received ${show(path)}.`);
 }
 
 function textOf(json: ModelJSON): string {

@@ -1,6 +1,7 @@
 // A forest of small trees in the form that `kernels/sweep.ts` reads.
 import { spans } from '../../core/math.js';
 import { BINS } from '../../data/bins.js';
+import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import { setHas } from '../../tree/tree.js';
 import {
   CATEGORICAL,
@@ -17,7 +18,6 @@ export const SWEEP_BLOCK = 64;
 /** Leaves and bins are bytes. */
 const MOST_NODES = 2 * 256 - 1;
 const MOST_EDGES = BINS - 2;
-const SET_WORDS = BINS / 32;
 const EVERY_BYTE = 0x01010101;
 
 export interface SweepPlan {
@@ -74,7 +74,7 @@ function planColumns(
 
 function pushSet(packed: PackedForest, node: number, words: number[]): void {
   const start = words.length;
-  words.push(packed.test[node] & MISSING_RIGHT, ...new Array<number>(SET_WORDS - 1).fill(0));
+  words.push(packed.test[node] & MISSING_RIGHT, ...new Array<number>(BIN_SET_WORDS - 1).fill(0));
   for (let bin = 1; bin < BINS; bin++) {
     if (!setHas(packed.sets, packed.threshold[node] + 1, bin - 1))
       words[start + (bin >> 5)] |= 1 << (bin & 31);
@@ -93,7 +93,7 @@ export function planSweep(resident: ResidentForest): SweepPlan | undefined {
   const firstSplits = new Uint32Array(trees.length + 1);
   const splits = new Uint32Array(3 * left.length);
   const values = new Float64Array(((left.length + trees.length) >> 1) * leafWidth);
-  const sets = new Array<number>(SET_WORDS).fill(0);
+  const sets = new Array<number>(BIN_SET_WORDS).fill(0);
   let [splitCount, leafCount, firstLeaf] = [0, 0, 0];
   const visit = (node: number): void => {
     if (left[node] === 0) {

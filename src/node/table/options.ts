@@ -31,11 +31,6 @@ export const TABLE_RULES: Rules<TableOptions> = {
 const INDEX_NAME = /^(?:Unnamed: 0|__index_level_\d+__|)$/;
 const NAMES_SHOWN = 20;
 
-export function checkPath(owner: string, path: unknown): void {
-  if (typeof path === 'string' && path !== '') return;
-  throw new EnsembleError('INVALID_OPTION', `${owner} needs a path; received ${show(path)}.`);
-}
-
 export function listNames(names: readonly string[]): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
   return `${names.slice(0, NAMES_SHOWN).map(show).join(', ')}${more}`;

@@ -3,9 +3,10 @@ import { EnsembleError, show } from '../../core/errors.js';
 import { checkOptions, integer, type Rules, rule } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Batch, Cell } from '../../data/types.js';
+import { checkPath } from '../check-path.js';
 import { invalid } from './faults.js';
 import { openTable } from './open-table.js';
-import { checkPath, listNames, TABLE_RULES } from './options.js';
+import { listNames, TABLE_RULES } from './options.js';
 import type { Table, TableOptions } from './types.js';
 
 /** A Float64Array with NaN for missing, or an array of dates or categories with null. */
