@@ -6,7 +6,7 @@ import { deviceValues } from '../src/engine/float32.js';
 import { ResidentForest } from '../src/engine/resident-forest.js';
 import { traverse as stockOps } from '../src/engine/tensor/traverse.js';
 import { traverse as fused } from '../src/engine/tensor/webgl/traverse.js';
-import { internals } from '../src/ensemble/base.js';
+import { internals } from '../src/ensemble/internals.js';
 import { GradientBoostingRegressor } from '../src/index.js';
 import { exportOnnx } from '../src/interop/index.js';
 import { normalData } from '../test/helpers/data.js';

@@ -17,6 +17,16 @@ const PRICE = 'train houses.csv --target price --drop grade';
 const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 
 describe.concurrent('train', () => {
+  test('a model whose JSON is too long for Node is saved as binary, which predicts', async () => {
+    const shortStrings = `const { byteLength } = Buffer;
+      Buffer.byteLength = (text) => (String(text).startsWith('{"format"') ? 2 ** 40 : byteLength(text));`;
+    const { status, stderr } = await run(`${PRICE} --out long.json`, shortStrings);
+    expect([status, existsSync(path('long.json'))]).toEqual([1, false]);
+    expect(stderr).toContain('saved as long.json.bin');
+    const { stdout } = await ok('predict long.json.bin houses.csv');
+    expect(Math.abs(stdout.split('\n')[1] - rows[0].price)).toBeLessThan(10);
+  });
+
   test("the model is the library's on the training rows, and the score is on the others", async () => {
     const result = await json(`${PRICE} --out a.json --seed 3 --early-stopping-rounds 3`);
     const isHeldOut = startSplit({ fraction: 0.2, seed: 3, stratify: false });

@@ -7,6 +7,7 @@ import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
   ExtraTreesClassifier,
+  featureImportances,
   fromJSON,
   GradientBoostingClassifier,
   RandomForestClassifier,
@@ -147,19 +148,28 @@ describe('bagging and forests', () => {
     expect(new Set(models).size).toBe(1);
   });
 
-  test('a tree 5,000 levels deep is fitted, saved and used', async () => {
-    // Each feature marks one row, so that a split can only peel off that row.
-    const data = new Float32Array(5001 * 5000);
-    for (const row of range(5000)) data[row * 5001] = 1;
-    const matrix = { data, shape: [5001, 5000] };
-    const model = fromJSON(
-      JSON.stringify(
-        await new DecisionTreeRegressor({ maxFeatures: { count: 1 } }).fit(matrix, range(5001)),
-      ),
-    );
-    expect(model.tree(0).filter(({ count }) => count > 1)).toHaveLength(5000);
-    expect(await model.predict(matrix)).toEqual(range(5001));
-  });
+  // With a limit on leaves, it comes from the grower that every engine shares.
+  test.each([Infinity, 5000])(
+    'a tree 5,000 levels deep is fitted, saved and explained, with maxLeaves %d',
+    async (maxLeaves) => {
+      // Each feature marks one row, so that a split can only peel off that row.
+      const data = new Float32Array(5001 * 5000);
+      for (const row of range(5000)) data[row * 5001] = 1;
+      const matrix = { data, shape: [5001, 5000] };
+      const options = maxLeaves === Infinity ? { maxFeatures: { count: 1 } } : { maxLeaves };
+      const y = range(5001).map((row) => (row === 5000 ? 0 : (row % 2 ? 1 : -1) * (5000 + row)));
+      const model = fromJSON(
+        JSON.stringify(await new DecisionTreeRegressor(options).fit(matrix, y)),
+      );
+      const splits = model.tree(0).filter(({ left }) => left !== undefined);
+      expect(new Set(splits.map(({ count }) => count)).size).toBe(Math.min(maxLeaves - 1, 5000));
+      const wrong = (await model.predict(matrix)).filter(
+        (value, row) => Math.abs(value - y[row]) > 0.01,
+      );
+      expect(wrong).toHaveLength(maxLeaves === Infinity ? 0 : 2);
+      expect(total(featureImportances(model).map(({ importance }) => importance))).toBeCloseTo(1);
+    },
+  );
 });
 
 describe('AdaBoost', () => {

@@ -401,9 +401,33 @@ describe('bad input', () => {
 
   test('a regression target is refused by a classifier', async () => {
     const { x: rows, amount } = mixedData(200);
-    await expect(classify(rows, amount)).rejects.toMatchObject({
-      code: 'LIMIT_EXCEEDED',
-      message: expect.stringMatching(/use a regressor/),
-    });
+    const prices = amount.map((value) => Math.round(1000 * value));
+    for (const [count, y] of [
+      [200, amount],
+      [15, amount],
+      [200, prices],
+    ]) {
+      await expect(classify(rows.slice(0, count), y.slice(0, count))).rejects.toMatchObject({
+        code: 'INVALID_DATA',
+        message: expect.stringMatching(/looks like a quantity.*use a regressor/),
+      });
+    }
+  });
+
+  test('half stars, many codes, rare names and rare validation labels are still classes', async () => {
+    const rows = range(240).map((row) => [row]);
+    const codes = range(240).map((row) => row % 120);
+    const validation = { x: rows.slice(0, 120), y: codes.slice(0, 120) };
+    const options = { nEstimators: 1, maxLeaves: 2 };
+    const models = [
+      await classify(
+        rows.slice(0, 10),
+        range(10).map((row) => (row + 1) / 2),
+        options,
+      ),
+      await classify(rows, codes, options, { validation }),
+      await classify(rows, range(240).map(String), options),
+    ];
+    expect(models.map(({ classes }) => classes.length)).toEqual([10, 120, 240]);
   });
 });

@@ -172,6 +172,19 @@ describe('saveModelFile and loadModelFile', () => {
     expect((await loadModelFile(link)).predictSync(x)).toEqual(model.predictSync(x));
   });
 
+  test('write the binary form to a .bin file, which is known by its contents', async () => {
+    const [path, renamed] = ['model.BIN', 'renamed'].map((name) => join(scratch, name));
+    await saveModelFile(model, path);
+    const bytes = fs.readFileSync(path);
+    expect(bytes.length).toBeLessThan(0.7 * text.length);
+    fs.renameSync(path, renamed);
+    expect(JSON.stringify(await loadModelFile(renamed, { task: 'regression' }))).toBe(text);
+    for (const length of [40, 1000, bytes.length - 1]) {
+      fs.writeFileSync(path, bytes.subarray(0, length));
+      await expect(loadModelFile(path)).rejects.toEqual(coded('INVALID_MODEL'));
+    }
+  });
+
   test('refuse a file that is cut short, or too large for Node', async () => {
     const path = join(scratch, 'cut.json');
     fs.writeFileSync(path, text.slice(0, -9));

@@ -181,6 +181,18 @@ describe('crossValidate', () => {
     ]);
   });
 
+  test('keeps groups whole for any task, so that remembering a group scores nothing', async () => {
+    const { below } = randomOf(2);
+    const labels = range(100).map(() => below(2));
+    const group = range(400).map((row) => row % 100);
+    const data = [column(group), group.map((id) => labels[id])];
+    const tree = new DecisionTreeClassifier();
+    expect((await crossValidate(tree, ...data)).mean).toBeGreaterThan(0.95);
+    const { bestScore, bestEstimator } = await randomSearch(tree, {}, ...data, { group });
+    expect(bestScore).toBeLessThan(0.65);
+    expect(await bestEstimator.score(...data)).toBe(1);
+  });
+
   test('a metric of the other task is refused', async () => {
     await expect(
       crossValidate(new DecisionTreeClassifier(), x, three, { metric: 'rmse' }),

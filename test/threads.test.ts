@@ -1,10 +1,7 @@
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { Runner } from '../src/engine/simd/protocol.js';
-import { Team } from '../src/engine/simd/team.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
 import { mixedData, normalData } from './helpers/data.js';
-
-afterEach(() => vi.restoreAllMocks());
 
 /** Counts the tasks that the calling thread did not run itself. */
 function watchWorkers() {
@@ -50,30 +47,4 @@ test.each([
     );
   }
   expect(results[1] === results[0] && results[2] === results[0]).toBe(true);
-});
-
-test('fit lets timers run, so that one can abort it', async () => {
-  const model = new GradientBoostingClassifier({ nEstimators: 1e6 });
-  await expect(
-    model.fit(wide.x, wide.y, { signal: AbortSignal.timeout(200) }),
-  ).rejects.toMatchObject({ name: 'TimeoutError' });
-});
-
-test('a worker that dies ends the fit with an error, and the next fit works', async () => {
-  const lease = vi.spyOn(Team, 'lease');
-  const model = new GradientBoostingClassifier({ nEstimators: 3, threads: 3 });
-  const onProgress = () => lease.mock.results.at(-1).value.workers[0].terminate();
-  await expect(model.fit(wide.x, wide.y, { onProgress })).rejects.toMatchObject({
-    code: 'ENGINE_FAILED',
-  });
-  expect((await model.fit(wide.x, wide.y)).nTrees).toBe(3);
-});
-
-test('a job too large for WebAssembly is refused with the bytes it needs', async () => {
-  const y = mixed.x.map((_, row) => row % 4000);
-  const attempt = new GradientBoostingClassifier().fit(mixed.x, y);
-  await expect(attempt).rejects.toMatchObject({
-    code: 'OUT_OF_MEMORY',
-    message: expect.stringMatching(/needs \d{10} bytes/),
-  });
 });

@@ -5,7 +5,7 @@ import { rethrowFrom } from '../core/errors.js';
 import { toScalar } from '../data/cells.js';
 import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
 import type { Progress } from '../ensemble/options.js';
-import { saveModelFile } from '../node/model-file.js';
+import { writeAtomically } from '../node/write-atomically.js';
 import type { Examples } from './examples.js';
 import { flagOf, invalidOption } from './wording.js';
 
@@ -37,9 +37,9 @@ export async function digestOf(batches: AsyncIterable<Examples>): Promise<string
 }
 
 export function saveCheckpoint(path: string, { model, rows, history }: Checkpoint): Promise<void> {
-  return saveModelFile(
-    { toJSON: () => ({ ...model.toJSON(), checkpoint: { rows, history } }) },
+  return writeAtomically(
     path,
+    JSON.stringify({ ...model.toJSON(), checkpoint: { rows, history } }),
   );
 }
 
@@ -60,7 +60,7 @@ export function checkResumes(saved: Checkpoint, model: AnyModel, rows: string): 
   const options = Object.keys({ ...saved.model.options, ...model.options });
   for (const option of options.filter((name) => !FREE_OPTIONS.includes(name))) {
     const [then, now] = [saved.model, model].map(
-      (each) => JSON.stringify(Reflect.get(each.options, option)) ?? 'unset',
+      (each) => JSON.stringify(each.options[option]) ?? 'unset',
     );
     if (then !== now)
       throw invalidOption(`The checkpoint has ${flagOf(option)} ${then}, not ${now}. ${advice}`);

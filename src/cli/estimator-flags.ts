@@ -27,7 +27,7 @@ const USES = new Map<string, Use[]>();
 for (const name of MODELS) {
   for (const model of tasksOf(name).map((task) => defaultModel(name, task))) {
     for (const [option, rule] of Object.entries(rulesOf(model))) {
-      const fallback: unknown = Reflect.get(model.options, option);
+      const fallback = model.options[option];
       USES.set(option, [...(USES.get(option) ?? []), { name, rule, fallback }]);
     }
   }
@@ -141,7 +141,7 @@ function configured(model: AnyModel, given: Options): AnyModel {
     else rest[option] = text;
   }
   for (const option of ['estimator', 'estimators']) {
-    const members = own[option] ?? Reflect.get(model.options, option);
+    const members = (own[option] ?? model.options[option]) as AnyModel | AnyModel[] | undefined;
     if (!members) continue;
     const all = [members].flat().map((member) => configured(member, rest));
     own[option] = Array.isArray(members) ? all : all[0];

@@ -1,5 +1,7 @@
 // Fits a model to the training rows and saves it; or, if interrupted, saves a checkpoint.
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { EnsembleError } from '../core/errors.js';
 import { checkpoint as yieldOrAbort } from '../core/pause.js';
 import type { Batch, Input } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
@@ -74,6 +76,22 @@ async function run(
   return rows;
 }
 
+/** A model that turns out too large for JSON is not lost. */
+async function saveOrRescue(model: AnyModel, out: string): Promise<void> {
+  try {
+    await saveModelFile(model, out);
+  } catch (error) {
+    if (!(error instanceof EnsembleError) || error.code !== 'LIMIT_EXCEEDED') throw error;
+    let spare = `${out}.bin`;
+    for (let copy = 2; existsSync(spare); copy++) spare = `${out}.${copy}.bin`;
+    await saveModelFile(model, spare);
+    throw new EnsembleError(
+      error.code,
+      `The model is too large for JSON, so it was saved as ${spare}, which every command reads.`,
+    );
+  }
+}
+
 export async function fitAndSave(job: Job): Promise<Outcome> {
   const { model, data, read, out, resumed } = job;
   const path = checkpointPath(out);
@@ -116,7 +134,7 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
       };
       return run(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
     }).catch((error) => locateError(error, data, read()));
-    await saveModelFile(model, out);
+    await saveOrRescue(model, out);
     if (resumed) await rm(path, { force: true });
     if (interrupt.aborted)
       throw new Interrupted(

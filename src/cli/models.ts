@@ -2,7 +2,7 @@
 import { EnsembleError } from '../core/errors.js';
 import type { Rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
-import { internals, isOurs } from '../ensemble/base.js';
+import { internals, isOurs, readsValues } from '../ensemble/internals.js';
 import * as library from '../index.js';
 import type { ModelName } from './flags.js';
 import { flagOf, invalidOption } from './wording.js';
@@ -53,8 +53,7 @@ export function membersOf(model: Model): Model[] {
 
 /** Whether it learns from the values themselves, which a stream does not keep. */
 export function needsValues(model: Model): boolean {
-  if (model[internals].algorithm.readsValues) return true;
-  return Boolean(Reflect.get(model.options, 'passthrough')) || membersOf(model).some(needsValues);
+  return readsValues(model[internals].algorithm, model.options);
 }
 
 export function defaultModel(name: ModelName, task: Task): Model {

@@ -1,8 +1,9 @@
 // A model file of any library, told apart by its contents.
 import { readFile } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom } from '../core/errors.js';
-import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/from-json.js';
 import type { ImportOptions } from '../interop/index.js';
+import { parseModelFile } from '../node/model-file.js';
 import { FORMATS, type ModelFlags } from './flags.js';
 import { invalidOption } from './wording.js';
 
@@ -12,8 +13,8 @@ type Format = NonNullable<ModelFlags['from']> | 'tfjs-ensemble';
 const SIGNS: [Format, RegExp][] = [
   // A ModelProto starts with field 1, its version.
   ['onnx', /^[\b]/],
-  // Its first key, as written and if a tool has sorted them.
-  ['tfjs-ensemble', /^\W*\{\s*"(format|estimator)"/],
+  // Its first key: as written, if a tool has sorted them, and in the binary form.
+  ['tfjs-ensemble', /^\W*\{\s*"(format|estimator|layout)"/],
   ['lightgbm', /^\W*tree\s+version=|^\W*\{\s*"name"\s*:\s*"tree"/],
   ['xgboost', /^\W*\{.{0,200}learner/s],
   ['catboost', /^CBM1|"(features_info|model_info|oblivious_trees|ctr_data)"/],
@@ -43,8 +44,7 @@ export async function openModel(
     );
   }
   try {
-    if (format === 'tfjs-ensemble')
-      return { model: fromJSON(new TextDecoder().decode(bytes)), format };
+    if (format === 'tfjs-ensemble') return { model: await parseModelFile(bytes), format };
     const { importXGBoost, importLightGBM, importCatBoost, importOnnx } = await import(
       '../interop/index.js'
     );

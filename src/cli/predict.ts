@@ -1,6 +1,6 @@
 import { toRows } from '../data/matrix.js';
-import { internals } from '../ensemble/base.js';
 import type { AnyModel } from '../ensemble/from-json.js';
+import { internals } from '../ensemble/internals.js';
 import { likeliestLabels } from '../metrics/scorers.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, type Ran, startBackend } from './backend.js';

@@ -1,6 +1,6 @@
 // What `train` makes of a table: the task, and the columns to learn from.
 import { show } from '../core/errors.js';
-import { MAX_CLASSES } from '../data/targets.js';
+import { MAX_CLASSES } from '../core/limits.js';
 import type { Task } from '../data/types.js';
 import type { ColumnSummary, Table } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';

@@ -44,7 +44,10 @@ function addTrain(command: Command): Command {
     .description('fit a model to a file, and score it on held-out rows')
     .argument('<data>', DATA)
     .requiredOption('--target <column>', 'the column to predict')
-    .requiredOption('--out <file>', 'where to save the model')
+    .requiredOption(
+      '--out <file>',
+      'where to save the model: as JSON, or if it ends in .bin, as binary',
+    )
     .option('--report <file>', 'also write an HTML page of the schema, scores and plots')
     .addOption(choice('--model <name>', 'what to fit', MODELS).default('boosting'))
     .addOption(
@@ -155,7 +158,10 @@ function addConvert(command: Command): void {
   command
     .description("turn another library's model into ours, or any into ONNX")
     .argument('<model>', MODEL)
-    .requiredOption('--out <file>', 'ONNX if it ends in .onnx, and otherwise our JSON')
+    .requiredOption(
+      '--out <file>',
+      'ONNX if it ends in .onnx, our binary form if in .bin, or else our JSON',
+    )
     .addOption(fromFlag())
     .option('--feature-names <names>', "names for an imported model's columns, as a,b", list)
     .option('--classes <labels>', "an imported classifier's labels, in its order", list)

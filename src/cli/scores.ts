@@ -49,8 +49,8 @@ export const BASELINES = {
 
 /** The levels that a model's columns estimate, if it was fitted to quantiles. */
 export function quantilesOf({ options }: AnyModel): number[] | undefined {
-  if (Reflect.get(options, 'loss') !== 'quantile') return undefined;
-  return [Reflect.get(options, 'quantile') ?? 0.5].flat();
+  if (options.loss !== 'quantile') return undefined;
+  return [options.quantile ?? 0.5].flat().map(Number);
 }
 
 /** The targets as the model has them: a file's "1" or "true" is the class 1 or true. */

@@ -39,7 +39,7 @@ async function checkFlags(path: string, flags: TrainFlags): Promise<void> {
   const { out, report, task, group, drop = [] } = flags;
   if (/\.onnx$/i.test(out))
     throw invalidOption(
-      `--out is written as JSON. Save that, then run convert --out ${out} on it.`,
+      `--out is written in our own format. Save that, then run convert --out ${out} on it.`,
     );
   const checkpoint = checkpointPath(out);
   await checkFiles([path], { '--out': out, '--report': report, 'the checkpoint': checkpoint });
@@ -97,7 +97,7 @@ async function trainOn(
     notes.add(`A score on only ${formatCount(predicted.truth.length, 'held-out row')} is rough.`);
   const metrics = predicted && scoresOf(model, predicted);
 
-  const { engine = '', backend = '', threads = 1, seconds = 0 } = model.trainingInfo ?? {};
+  const { engine, backend, threads, seconds } = model.trainingInfo;
   const heldOut = predicted?.truth.length ?? 0;
   const facts = [
     [

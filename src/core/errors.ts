@@ -3,6 +3,7 @@ export type ErrorCode =
   | 'INVALID_DATA'
   | 'INVALID_MODEL'
   | 'NOT_FITTED'
+  | 'ALREADY_FITTING'
   | 'LIMIT_EXCEEDED'
   | 'OUT_OF_MEMORY'
   | 'ENGINE_UNAVAILABLE'
@@ -45,6 +46,24 @@ export function outOfMemory(what: string, needed: number, limit: number): Ensemb
   return new EnsembleError(
     'OUT_OF_MEMORY',
     `${what} needs ${size(needed)}, but the limit is ${size(limit)}.`,
+  );
+}
+
+/** How JavaScript engines refuse a typed array, or WebAssembly memory. */
+const REFUSAL = /allocat|typed array length|array buffer length|out of memory/i;
+
+export function isRefusedAllocation(error: unknown): boolean {
+  return error instanceof RangeError && REFUSAL.test(error.message);
+}
+
+/** Throws `error` again, as `OUT_OF_MEMORY` if it is a refused allocation. */
+export function rethrowNamingMemory(error: unknown): never {
+  if (!isRefusedAllocation(error)) throw error;
+  throw new EnsembleError(
+    'OUT_OF_MEMORY',
+    `There is not enough memory for this job (${messageOf(error)}). Give it fewer rows at a time; ` +
+      'fitDataset trains in a byte for each cell.',
+    { cause: error },
   );
 }
 

@@ -5,8 +5,9 @@ import { downloadMatrix, isTensor } from './matrix.js';
 import { filterRows, inputRow, type RowSelection } from './rows.js';
 import { inferFeatures, type SchemaOptions } from './schema.js';
 import { openSource } from './source.js';
-import { type ClassTarget, openValues, readClasses, readQueries, type Values } from './targets.js';
+import { type ClassTarget, readClasses, readQueries } from './targets.js';
 import type { Matrix } from './types.js';
+import { openValues, type Values } from './values.js';
 import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
 
 /** Checked training data. Rows of weight 0 are gone. */
@@ -40,6 +41,9 @@ export interface RawDataset {
   readonly group?: unknown;
   readonly signal?: AbortSignal;
 }
+
+/** Throws if a fit cannot succeed, before its features are copied. */
+export type Admit<Target> = (rows: number, features: number, target: Target) => Promise<void>;
 
 export function weighted(weights: Float64Array): RowSelection {
   const rows = filterRows({ count: weights.length }, (row) => weights[row] > 0);
@@ -90,6 +94,7 @@ export async function readDataset<Target>(
   options: SchemaOptions & { readonly classWeight?: ClassWeight },
   readTarget: (y: Values, rows: RowSelection) => Target,
   known?: Encoder,
+  admit?: Admit<Target>,
 ): Promise<Dataset<Target>> {
   const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
   if (source.rows === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
@@ -102,5 +107,6 @@ export async function readDataset<Target>(
   };
   const rest = readRows(values, options.classWeight, readTarget);
   const encoder = known ?? new Encoder(await inferFeatures(source, rest.kept, options, signal));
+  await admit?.(rest.rows, encoder.features.length, rest.target);
   return { ...rest, encoder, x: await encoder.encode(source, { signal }, rest.kept) };
 }

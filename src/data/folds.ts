@@ -1,4 +1,5 @@
 import { EnsembleError, show } from '../core/errors.js';
+import { checkLimit, MAX_ROWS } from '../core/limits.js';
 import { indices } from '../core/math.js';
 import {
   checkOptions,
@@ -13,8 +14,8 @@ import {
 } from '../core/options.js';
 import { type Random, randomStream, sampleWithoutReplacement } from '../core/random.js';
 import { isList } from './matrix.js';
-import { openValuesSync, readLabel } from './targets.js';
 import type { Label, Target } from './types.js';
+import { openValuesSync, readLabel } from './values.js';
 
 /** Row numbers. */
 export interface Fold {
@@ -69,6 +70,10 @@ function checkEnough(count: number, what: string, needed: number): void {
   );
 }
 
+function checkSize(rows: number, folds: number): void {
+  checkLimit('These folds would list', rows * folds, 'rows', MAX_ROWS);
+}
+
 export function rowOrder(rows: number, random?: Random): Int32Array {
   return random ? sampleWithoutReplacement(rows, rows, random) : indices(rows);
 }
@@ -119,6 +124,7 @@ export function kFold(
   if (stratify && group)
     throw new EnsembleError('INVALID_OPTION', 'kFold takes stratify or group, not both.');
   checkEnough(nRows, 'rows', nSplits);
+  checkSize(nRows, nSplits);
   const order = rowOrder(nRows, shuffle ? randomStream(seed, 'folds') : undefined);
   const foldOf = new Int32Array(nRows);
   if (group) {
@@ -151,6 +157,7 @@ export function timeSeriesSplit(
 ): { train: Int32Array; test: Int32Array }[] {
   const { nSplits = 5, gap = 0 } = checkOptions('timeSeriesSplit', TIME_SERIES_RULES, options);
   checkEnough(nRows, 'rows', nSplits + 1);
+  checkSize(nRows, nSplits);
   const size = Math.floor(nRows / (nSplits + 1));
   const firstTest = nRows - nSplits * size;
   checkEnough(firstTest, 'rows before the first test part', gap + 1);

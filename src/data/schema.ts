@@ -1,4 +1,5 @@
 import { EnsembleError, show } from '../core/errors.js';
+import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { compareLabels, isDate, toScalar } from './cells.js';
@@ -6,7 +7,6 @@ import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
 import type { Feature, Label } from './types.js';
 
-export const MAX_FEATURES = 65_535;
 const ROWS_PER_SLICE = 2 ** 15;
 
 export interface SchemaOptions {
@@ -45,7 +45,23 @@ function inferType(column: SourceColumn, rows: RowSelection): Feature['type'] {
   return type;
 }
 
+/** `row` is for the message. */
+export function countCategory(
+  counts: Map<Label, number>,
+  value: Label,
+  name: string,
+  row: number,
+): void {
+  counts.set(value, (counts.get(value) ?? 0) + 1);
+  if (counts.size <= MAX_CATEGORIES) return;
+  throw new EnsembleError(
+    'LIMIT_EXCEEDED',
+    `Column ${show(name)} has over ${MAX_CATEGORIES} categories by row ${row}. If it is an id, drop it.`,
+  );
+}
+
 async function countCategories(
+  name: string,
   column: SourceColumn,
   rows: RowSelection,
   signal?: AbortSignal,
@@ -54,9 +70,9 @@ async function countCategories(
   for (const [start, end] of spans(rows.count, ROWS_PER_SLICE)) {
     await checkpoint(signal);
     for (let position = start; position < end; position++) {
-      const value = toScalar(column.read(inputRow(rows, position)));
-      if (value === undefined || Number.isNaN(value)) continue;
-      counts.set(value, (counts.get(value) ?? 0) + 1);
+      const row = inputRow(rows, position);
+      const value = toScalar(column.read(row));
+      if (value !== undefined && !Number.isNaN(value)) countCategory(counts, value, name, row);
     }
   }
   return counts;
@@ -87,11 +103,7 @@ export function categoryFeature(
 
 export function checkColumnCount(count: number): void {
   if (count === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
-  if (count <= MAX_FEATURES) return;
-  throw new EnsembleError(
-    'LIMIT_EXCEEDED',
-    `x has ${count} columns, but the limit is ${MAX_FEATURES}.`,
-  );
+  checkLimit('x has', count, 'columns', MAX_FEATURES);
 }
 
 /** The features of a training input. */
@@ -110,7 +122,7 @@ export async function inferFeatures(
     await checkpoint(signal);
     const type = marked.has(index) ? 'category' : inferType(columns[index], rows);
     if (type === 'category') {
-      const counts = await countCategories(columns[index], rows, signal);
+      const counts = await countCategories(name, columns[index], rows, signal);
       features.push(categoryFeature(name, counts, options.maxBins, rows.count));
     } else features.push({ name, type });
   }

@@ -1,4 +1,5 @@
 import { EnsembleError, show } from '../core/errors.js';
+import { checkLimit, MAX_FEATURES, MAX_ROWS } from '../core/limits.js';
 import { isRecord } from '../core/options.js';
 import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
 import { isFloat32, isList, isMatrix } from './matrix.js';
@@ -34,7 +35,14 @@ function invalid(message: string): EnsembleError {
   return new EnsembleError('INVALID_DATA', message);
 }
 
-function unnamed(rows: number, positional: SourceColumn[], matrix?: Matrix): Cells {
+function unnamed(
+  rows: number,
+  width: number,
+  columnAt: (index: number) => SourceColumn,
+  matrix?: Matrix,
+): Cells {
+  checkLimit('x has', width, 'columns', MAX_FEATURES);
+  const positional = Array.from({ length: width }, (_, index) => columnAt(index));
   return {
     rows,
     matrix,
@@ -48,10 +56,11 @@ function fromMatrix(matrix: Matrix): Cells {
   const { data, shape } = matrix;
   const [rows, width] = shape;
   const numeric = isFloat32(data) ? 'float32' : 'float64';
-  const columns = Array.from({ length: width }, (_, column): SourceColumn => {
-    return { numeric, read: (row) => data[row * width + column] };
+  const columnAt = (column: number): SourceColumn => ({
+    numeric,
+    read: (row) => data[row * width + column],
   });
-  return unnamed(rows, columns, matrix);
+  return unnamed(rows, width, columnAt, matrix);
 }
 
 function fromArrays(rows: readonly unknown[], width: number, first: number): Cells {
@@ -66,10 +75,7 @@ function fromArrays(rows: readonly unknown[], width: number, first: number): Cel
     }
   }
   const arrays = rows as readonly ArrayLike<unknown>[];
-  const columns = Array.from({ length: width }, (_, column): SourceColumn => {
-    return { read: (row) => arrays[row][column] };
-  });
-  return unnamed(rows.length, columns);
+  return unnamed(rows.length, width, (column) => ({ read: (row) => arrays[row][column] }));
 }
 
 function fromRecords(rows: readonly unknown[], first: number): Cells {
@@ -164,5 +170,7 @@ function openCells(x: unknown, first: number): Cells {
 }
 
 export function openSource(x: unknown, firstRow = 0): Source {
-  return { ...openCells(x, firstRow), firstRow };
+  const cells = openCells(x, firstRow);
+  checkLimit('x has', firstRow + cells.rows, 'rows', MAX_ROWS);
+  return { ...cells, firstRow };
 }

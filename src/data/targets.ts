@@ -1,23 +1,14 @@
-import type { Tensor } from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
-import { arrowCells, isArrowVector } from './arrow.js';
-import { compareLabels, toScalar } from './cells.js';
-import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
+import { checkLimit, MAX_CLASSES } from '../core/limits.js';
+import { compareLabels } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Label, Task } from './types.js';
+import { readLabel, readNumber, type Values } from './values.js';
 
-export const MAX_CLASSES = 4096;
 /** Half-star ratings are classes; more fractional labels than this are a regression target. */
 const MAX_FRACTIONAL_CLASSES = 32;
-
-/** Per-row values in any form, behind one way to read them. */
-export interface Values {
-  readonly name: string;
-  readonly rows: number;
-  /** Values per row; undefined for a 1-D input. */
-  readonly width?: number;
-  read(row: number, column: number): unknown;
-}
+/** So are more numbers than this, if most of them occur once. */
+const MAX_RARE_CLASSES = { whole: 100, fractional: 10 };
 
 export interface ClassTarget {
   readonly classes: readonly Label[];
@@ -38,102 +29,28 @@ function invalid(message: string): EnsembleError {
   return new EnsembleError('INVALID_DATA', message);
 }
 
-function flat(name: string, data: ArrayLike<unknown>, [rows, width]: readonly number[]): Values {
-  return { name, rows, width, read: (row, column) => data[row * (width ?? 1) + column] };
-}
+const isFraction = (label: Label): boolean => typeof label === 'number' && !Number.isInteger(label);
 
-function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unknown>): Values {
-  if (shape.length !== 1 && shape.length !== 2) {
-    throw invalid(`${name} must have rank 1 or 2; received shape [${shape.join(', ')}].`);
-  }
-  return flat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
-}
-
-function fromHost(given: unknown, name: string, firstRow = 0): Values {
-  if (isArrowVector(given)) return flat(name, arrowCells(given, name), [given.length]);
-  if (isMatrix(given, name)) return flat(name, given.data, given.shape);
-  if (!isList(given)) {
-    throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);
-  }
-  if (!isList(given[0])) return flat(name, given, [given.length]);
-  const width = given[0].length;
-  const read = (row: number, column: number): unknown => {
-    const cells = given[row];
-    if (isList(cells) && cells.length === width) return cells[column];
-    throw invalid(
-      `Row ${firstRow + row} of ${name} must hold ${width} values; received ${show(cells)}.`,
-    );
-  };
-  return { name, rows: given.length, width, read };
-}
-
-function checkShape(values: Values, rows = values.rows, owner = 'x'): Values {
-  if (values.rows !== rows)
-    throw invalid(`${owner} has ${rows} rows, but ${values.name} has ${values.rows}.`);
-  if (values.width === 0) throw invalid(`The rows of ${values.name} are empty.`);
-  return values;
-}
-
-/** Opens per-row values, and checks that there is one for each of the `rows` of `owner`. */
-export function openValuesSync(
-  given: unknown,
-  name: string,
-  rows?: number,
-  owner?: string,
-): Values {
-  if (!isTensor(given)) return checkShape(fromHost(given, name), rows, owner);
-  checkNotDisposed(given, name);
-  return checkShape(fromTensor(name, given, given.dataSync()), rows, owner);
-}
-
-export async function openValues(
-  given: unknown,
-  name: string,
-  rows: number,
-  firstRow = 0,
-): Promise<Values> {
-  const owner = firstRow > 0 ? `The batch of x from row ${firstRow}` : 'x';
-  if (!isTensor(given)) return checkShape(fromHost(given, name, firstRow), rows, owner);
-  checkNotDisposed(given, name);
-  return checkShape(fromTensor(name, given, await given.data()), rows, owner);
-}
-
-export function readNumber(values: Values, row: number, column: number): number {
-  const cell = values.read(row, column);
-  const value = toScalar(cell);
-  if (typeof value === 'number' && Number.isFinite(value)) return value;
-  throw invalid(`Row ${row} of ${values.name} must be a finite number; received ${show(cell)}.`);
-}
-
-export function readLabel(y: Values, row: number): Label {
-  if ((y.width ?? 1) > 1) return readOneHot(y, row);
-  const cell = y.read(row, 0);
-  const label = toScalar(cell);
-  const isRounded = typeof cell === 'bigint' && !Number.isSafeInteger(label);
-  if (label !== undefined && !Number.isNaN(label) && !isRounded) return label;
-  throw invalid(
-    `Row ${row} of ${y.name} must be a number, string or boolean label; received ${show(cell)}.`,
+function looksLikeQuantity(finding: string): EnsembleError {
+  return invalid(
+    `y has ${finding}, so it looks like a quantity. To predict one, use a regressor; if these are ` +
+      'classes, pass them as strings.',
   );
-}
-
-function readOneHot(y: Values, row: number): number {
-  const cells = Array.from({ length: y.width ?? 1 }, (_, column) => readNumber(y, row, column));
-  const hot = cells.indexOf(1);
-  if (hot >= 0 && cells.every((cell, column) => cell === 0 || column === hot)) return hot;
-  throw invalid(`Row ${row} of ${y.name} must be one-hot: a single 1 among zeros.`);
 }
 
 export function readClasses(y: Values, rows: RowSelection): ClassTarget {
   const firstSeen = new Map<Label, number>();
   let fractional = false;
   const note = (label: Label): number => {
-    fractional ||= typeof label === 'number' && !Number.isInteger(label);
-    const limit = fractional ? MAX_FRACTIONAL_CLASSES : MAX_CLASSES;
-    if (firstSeen.size >= limit) {
+    fractional ||= isFraction(label);
+    if (fractional && firstSeen.size >= MAX_FRACTIONAL_CLASSES)
+      throw looksLikeQuantity(
+        `over ${MAX_FRACTIONAL_CLASSES} distinct labels, such as ${show(label)}`,
+      );
+    if (firstSeen.size >= MAX_CLASSES) {
       throw new EnsembleError(
         'LIMIT_EXCEEDED',
-        `y has more than ${limit} distinct ${fractional ? 'fractional ' : ''}labels, such as ` +
-          `${show(label)}. To predict a quantity, use a regressor.`,
+        `y has over ${MAX_CLASSES} classes, such as ${show(label)}. To predict a quantity, use a regressor.`,
       );
     }
     return firstSeen.set(label, firstSeen.size).size - 1;
@@ -155,7 +72,19 @@ export function readClasses(y: Values, rows: RowSelection): ClassTarget {
   return { classes, labels };
 }
 
+/** For all of a fit's rows: in a sample of them, many true classes may have one row. */
+export function checkAreClasses({ classes, labels }: ClassTarget): void {
+  const most = MAX_RARE_CLASSES[classes.some(isFraction) ? 'fractional' : 'whole'];
+  if (classes.length <= most || classes.some((label) => typeof label !== 'number')) return;
+  const counts = new Int32Array(classes.length);
+  for (let row = 0; row < labels.length; row++) counts[labels[row]]++;
+  const lone = counts.filter((count) => count === 1).length;
+  if (lone > classes.length / 2)
+    throw looksLikeQuantity(`${classes.length} distinct numbers, of which ${lone} occur once`);
+}
+
 export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
+  checkLimit('y has', y.width ?? 1, 'columns', MAX_CLASSES);
   const columns = Array.from({ length: y.width ?? 1 }, (_, column) => {
     const values = new Float64Array(rows.count);
     for (let position = 0; position < rows.count; position++) {

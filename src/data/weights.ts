@@ -2,8 +2,9 @@ import { EnsembleError, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import { toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
-import { type ClassTarget, readNumber, type Values } from './targets.js';
+import type { ClassTarget } from './targets.js';
 import type { Label } from './types.js';
+import { readNumber, type Values } from './values.js';
 
 export type ClassWeight =
   'balanced' | ReadonlyMap<Label, number> | Readonly<Record<string, number>>;

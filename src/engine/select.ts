@@ -100,6 +100,17 @@ export function loadBinning(): Promise<typeof Binning> {
   return import('./simd/binning.js');
 }
 
+/** Throws if a fit would run on `simd` and cannot fit there. `columns` counts a booster's scores. */
+export async function checkCapacity(
+  choice: EngineChoice,
+  rows: number,
+  features: number,
+  columns: number,
+): Promise<void> {
+  const engine = selectEngine(choice, { kind: 'fit', size: rows * features * (columns || 1) });
+  if (engine === simdEngine) (await loadBinning()).checkTrainingFits(rows, features, columns);
+}
+
 /** Binning is float64 work, so it runs on the CPU whichever engine trains. */
 export async function binTable(
   data: Dataset<unknown>,

@@ -12,7 +12,7 @@ import {
   readAdditiveModel,
   writeAdditiveModel,
 } from '../format/forest.js';
-import type { Json } from '../format/values.js';
+import type { Saved } from '../format/values.js';
 import { LINKS, type Link } from '../loss/link.js';
 import type { Tree, Votes } from '../tree/tree.js';
 import type { ReadContext } from './algorithm.js';
@@ -104,7 +104,7 @@ export class AdditivePredictor implements Predictor {
     return this.link.applyTensor(factor === 1 ? raw : tf.mul<tf.Tensor2D>(raw, factor));
   }
 
-  toJSON(): Json {
+  write(): Saved {
     return writeAdditiveModel(this.model);
   }
 

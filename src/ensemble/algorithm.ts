@@ -44,8 +44,8 @@ export interface Algorithm<Options, Target> {
   check?(options: Options): void;
   /** The estimators that it fits on the same features. */
   members?(options: Options): readonly Estimator[];
-  /** Whether it learns from values and not their bins, and so cannot train on a stream. */
-  readonly readsValues?: boolean;
+  /** Whether it learns from values and not their bins. */
+  readsValues?(options: Options): boolean;
   /** Whether it takes `validation` and `initModel`. */
   readonly resumable?: boolean;
   train(

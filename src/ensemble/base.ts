@@ -1,23 +1,25 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, show } from '../core/errors.js';
-import { checkOptions, freezeOptions, type Rule, type Rules } from '../core/options.js';
+import { EnsembleError, rethrowNamingMemory, show } from '../core/errors.js';
+import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
 import type { Dataset } from '../data/dataset.js';
 import { type EncodeOptions, Encoder } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { openSource } from '../data/source.js';
-import { type AnyTarget, isClassTarget, targetWidth, type Values } from '../data/targets.js';
+import type { AnyTarget } from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
 import type { BatchSource, Feature, Input, Matrix, Task } from '../data/types.js';
+import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
-import { type ModelJSON, type Outputs, type SavedModel, writeModel } from '../format/model.js';
-import { invalidModel, SavedEstimator } from '../format/values.js';
+import { toJson } from '../format/json.js';
+import { type ModelJSON, type SavedModel, writeModel } from '../format/model.js';
+import { invalidModel, type Saved } from '../format/values.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
 import type { Algorithm, Fitted, ReadContext } from './algorithm.js';
-import { type Estimator, isEstimator } from './estimator.js';
 import type { FitInput, Fitter } from './fit.js';
+import { type Internals, internals, isOurs } from './internals.js';
 import {
   ENCODE_RULES,
   FIT_DATASET_RULES,
@@ -33,71 +35,22 @@ import {
   TENSOR_RULES,
 } from './options.js';
 import type { Prediction, Request } from './predictor.js';
-import type { FitSession, SessionOptions, TrainingInfo } from './session.js';
+import { savedOptions } from './saved-options.js';
+import type { SessionOptions, TrainingInfo } from './session.js';
 
-/** The key of what ensembles and `fromJSON` need of an estimator, and callers do not. */
-export const internals = Symbol('internals');
+const NOTHING_RAN: TrainingInfo = /* @__PURE__ */ Object.freeze({
+  engine: 'none',
+  backend: 'none',
+  threads: 0,
+  seconds: 0,
+  history: /* @__PURE__ */ Object.freeze([]),
+});
 
-export interface Internals {
-  readonly name: string;
-  readonly algorithm: Pick<
-    Algorithm<SessionOptions, never>,
-    'members' | 'readsValues' | 'resumable'
-  >;
-  /** By option name. */
-  readonly rules: Readonly<Record<string, Rule>>;
-  fitted(): Fitted;
-  adopt(fitted: Fitted): void;
-  /** Trains as part of another estimator's fit, on its schema, classes and bins. */
-  trainWithin(data: Dataset<AnyTarget>, parent: FitSession): Promise<void>;
-  restore(saved: SavedModel<unknown>, load: ReadContext['load']): void;
-  /** Its own and its members', which share one schema. */
-  schemaOptions(): SchemaOptions;
-}
-
-export type AnyEstimator = BaseEstimator<SessionOptions, AnyTarget> & Estimator;
-
-export function isOurs(estimator: unknown): estimator is AnyEstimator {
-  return estimator instanceof BaseEstimator;
-}
-
-export function outputsOf(target: AnyTarget): Outputs {
-  const width = targetWidth(target);
-  return isClassTarget(target)
-    ? { classes: target.classes, width, multiOutput: false }
-    : { width, multiOutput: target.multiOutput };
-}
-
-export function checkGroup(task: Task, group: unknown): void {
-  if ((task === 'ranking') === (group !== undefined)) return;
-  throw new EnsembleError(
-    'INVALID_OPTION',
-    task === 'ranking'
-      ? 'A ranker needs option group: a query id for each row.'
-      : 'Only a ranker takes option group.',
-  );
-}
-
-function savedOptions(options: object): object {
-  // A user's own metric or loss is code, which cannot be saved.
-  const isCode = (name: string): boolean =>
-    ['object', 'function'].includes(typeof Reflect.get(options, name));
-  const data = {
-    ...options,
-    ...(isCode('metric') && { metric: undefined }),
-    ...(isCode('loss') && { loss: 'custom' }),
-  };
-  const convert = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(convert);
-    if (isOurs(value))
-      return new SavedEstimator(value[internals].name, savedOptions(value.options));
-    return isEstimator(value) ? new SavedEstimator(null, {}) : value;
-  };
-  return Object.fromEntries(
-    Object.entries(data)
-      .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => [name, convert(value)]),
-  );
+/** A fit that is under way. */
+interface Run {
+  readonly signal?: AbortSignal;
+  /** The model so far, while `onProgress` runs. */
+  unfinished?: Fitted;
 }
 
 /** Everything that estimators have in common but the type of their target. */
@@ -107,6 +60,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   readonly options: Readonly<Options>;
   private readonly algorithm: Algorithm<Options, Target>;
   private state?: Fitted;
+  private run?: Run;
 
   protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options> = {}) {
     this.algorithm = algorithm;
@@ -125,9 +79,9 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     return this.fitted.encoder.features;
   }
 
-  /** What the last `fit` ran on. A loaded model has none. */
-  get trainingInfo(): TrainingInfo | undefined {
-    return this.state?.info;
+  /** What the last `fit` ran on. Before one, as in a loaded model, `engine` is `'none'`. */
+  get trainingInfo(): TrainingInfo {
+    return this.current?.info ?? NOTHING_RAN;
   }
 
   get nTrees(): number {
@@ -151,9 +105,13 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   /** `x` as the float32 `Matrix` that `predictTensor` expects in a tensor. */
   encode(x: Input, options: EncodeOptions = {}): { data: Float32Array; shape: [number, number] } {
-    return this.fitted.encoder.toPublic(
-      this.encodeSync(x, checkOptions('encode', ENCODE_RULES, options)),
-    );
+    try {
+      return this.fitted.encoder.toPublic(
+        this.encodeSync(x, checkOptions('encode', ENCODE_RULES, options)),
+      );
+    } catch (error) {
+      return rethrowNamingMemory(error);
+    }
   }
 
   /** Predictions as one typed array, with the engine and backend that made them. */
@@ -161,12 +119,16 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     const request = this.request(checkOptions('predictMatrix', MATRIX_RULES, options));
     const { encoder, predictor } = this.fitted;
     request.signal?.throwIfAborted();
-    const coded = await encoder.encode(
-      openSource(isTensor(x) ? await downloadMatrix(x) : x),
-      request,
-    );
-    await backendReady();
-    return predictor.predict(coded, request);
+    try {
+      const coded = await encoder.encode(
+        openSource(isTensor(x) ? await downloadMatrix(x) : x),
+        request,
+      );
+      await backendReady();
+      return await predictor.predict(coded, request);
+    } catch (error) {
+      return rethrowNamingMemory(error);
+    }
   }
 
   /** Synchronous and safe in `tf.tidy`. On a GPU backend nothing is read back. */
@@ -185,27 +147,19 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     return Reflect.construct(this.constructor, [{ ...this.options, ...overrides }]);
   }
 
+  /** A versioned form that survives `JSON.stringify`. `fromJSON` reads it back. */
   toJSON(): ModelJSON {
-    const { encoder, outputs, predictor, summary = {} } = this.fitted;
-    const options = savedOptions(this.options);
-    return writeModel({
-      estimator: this.algorithm.name,
-      options,
-      features: encoder.features,
-      outputs,
-      summary,
-      model: predictor.toJSON(),
-    });
+    return toJson(this.write()) as ModelJSON;
   }
 
   /** Saves through `tf.io`, with arrays as binary. `loadModel` reads it back. */
   async save(target: ModelLocation): Promise<tf.io.SaveResult> {
-    return saveTo(target, this.toJSON());
+    return saveTo(target, this.write());
   }
 
   /** Frees the model's copies on tfjs backends. It stays usable. */
   dispose(): void {
-    this.state?.predictor.dispose();
+    this.current?.predictor.dispose();
   }
 
   /** @internal */
@@ -220,6 +174,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
         const { fitWithin } = await import('./fit.js');
         this.adopt(await fitWithin(this.algorithm, this.options, data as Dataset<Target>, parent));
       },
+      write: () => this.write(),
       restore: (saved, load) => this.restore(saved, load),
       schemaOptions: () => this.schemaOptions(),
     };
@@ -228,7 +183,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   protected abstract readTarget(y: Values, rows: RowSelection): Target;
 
   protected get fitted(): Fitted {
-    if (this.state) return this.state;
+    if (this.current) return this.current;
     throw new EnsembleError(
       'NOT_FITTED',
       `This ${this.algorithm.name} is not fitted. Await fit(x, y) first.`,
@@ -241,7 +196,15 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
     const request = this.request(checkOptions(method, SYNC_RULES, options));
-    return this.fitted.predictor.predictSync(this.encodeSync(x, request), request);
+    try {
+      return this.fitted.predictor.predictSync(this.encodeSync(x, request), request);
+    } catch (error) {
+      return rethrowNamingMemory(error);
+    }
+  }
+
+  private get current(): Fitted | undefined {
+    return this.run?.unfinished ?? this.state;
   }
 
   private modelToContinue({ validation, initModel }: FitOptions): Fitted | undefined {
@@ -262,38 +225,53 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   private async learn(input: FitInput, options: FitOptions): Promise<this> {
     const init = this.modelToContinue(options);
     options.signal?.throwIfAborted();
-    const { runFit } = await import('./fit.js');
+    // An aborted fit may not have noticed yet, but it will change nothing.
+    if (this.run && !this.run.signal?.aborted) {
+      throw new EnsembleError(
+        'ALREADY_FITTING',
+        `This ${this.algorithm.name} is being fitted. Await or abort that fit, or fit a clone().`,
+      );
+    }
+    const run: Run = { signal: options.signal };
     const fitter: Fitter<Options, Target> = {
       task: this.task,
       algorithm: this.algorithm,
       options: this.options,
       schema: this.schemaOptions(),
       readTarget: (y, rows) => this.readTarget(y, rows),
-      standingFor: (unfinished, callback) => this.standingFor(unfinished, callback),
+      expose(unfinished) {
+        run.unfinished?.predictor.dispose();
+        run.unfinished = unfinished;
+      },
     };
-    this.adopt(await runFit(fitter, input, options, init));
-    return this;
-  }
-
-  /** Lets a callback use an unfinished model through this estimator. */
-  private async standingFor(
-    unfinished: Fitted | undefined,
-    callback: () => unknown,
-  ): Promise<unknown> {
-    if (!unfinished) return callback();
-    const { state } = this;
-    this.state = unfinished;
+    this.run = run;
     try {
-      return await callback();
+      const { runFit } = await import('./fit.js');
+      const fitted = await runFit(fitter, input, options, init).catch(rethrowNamingMemory);
+      if (run.signal?.aborted) fitted.predictor.dispose();
+      run.signal?.throwIfAborted();
+      this.adopt(fitted);
+      return this;
     } finally {
-      unfinished.predictor.dispose();
-      this.state = state;
+      if (this.run === run) this.run = undefined;
     }
   }
 
   private adopt(fitted: Fitted): void {
     this.dispose();
     this.state = fitted;
+  }
+
+  private write(): Saved {
+    const { encoder, outputs, predictor, summary = {} } = this.fitted;
+    return writeModel({
+      estimator: this.algorithm.name,
+      options: savedOptions(this.options),
+      features: encoder.features,
+      outputs,
+      summary,
+      model: predictor.write(),
+    });
   }
 
   private restore(

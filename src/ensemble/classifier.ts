@@ -1,8 +1,9 @@
 import { checkOptions } from '../core/options.js';
 import { toRows } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
-import { type ClassTarget, openValues, readClasses, type Values } from '../data/targets.js';
+import { type ClassTarget, readClasses } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
+import { openValues, type Values } from '../data/values.js';
 import { labelsOf } from '../metrics/inputs.js';
 import { accuracy } from '../metrics/labels.js';
 import { likeliestLabels } from '../metrics/scorers.js';
@@ -13,7 +14,7 @@ import {
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { SessionOptions } from './session.js';
+import type { AnyOptions, SessionOptions } from './session.js';
 
 export abstract class Classifier<
   L extends Label,
@@ -57,7 +58,7 @@ export abstract class Classifier<
   }
 
   /** Accuracy. */
-  async score(x: Input, y: Target<L>, options: PredictOptions = {}): Promise<number> {
+  async score(x: Input, y: Target<Label>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
     return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
   }
@@ -68,4 +69,4 @@ export abstract class Classifier<
 }
 
 /** `instanceof` narrows it to one class. */
-export type AnyClassifier<L extends Label = Label> = Classifier<L, SessionOptions>;
+export type AnyClassifier<L extends Label = Label> = Classifier<L, AnyOptions>;

@@ -1,16 +1,27 @@
 // One call of `fit` or `fitDataset`, from its input to a fitted model. Loaded on demand.
+
 import { rethrowFrom } from '../core/errors.js';
 import { needsValues } from '../data/binned-rows.js';
-import { type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
+import { type Admit, type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { withClassWeight } from '../data/subset.js';
-import { type AnyTarget, alignTarget, type Values } from '../data/targets.js';
+import {
+  type AnyTarget,
+  alignTarget,
+  checkAreClasses,
+  isClassTarget,
+  targetWidth,
+} from '../data/targets.js';
 import type { Task } from '../data/types.js';
+import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
+import { checkCapacity } from '../engine/select.js';
+import { outputsOf } from '../format/model.js';
 import type { Algorithm, Extras, Fitted, Trained } from './algorithm.js';
-import { checkGroup, internals, isOurs, outputsOf } from './base.js';
+import { readsValues } from './internals.js';
 import type { ClassifierOptions, FitOptions } from './options.js';
+import { checkGroup } from './options.js';
 import { FitSession, type SessionOptions } from './session.js';
 
 type ReadTarget<Target> = (y: Values, rows: RowSelection) => Target;
@@ -22,8 +33,8 @@ export interface Fitter<Options, Target> {
   readonly options: Options & ClassifierOptions;
   readonly schema: SchemaOptions;
   readonly readTarget: ReadTarget<Target>;
-  /** Lets a callback use an unfinished model through the estimator. */
-  standingFor(unfinished: Fitted | undefined, callback: () => unknown): Promise<unknown>;
+  /** Makes the estimator act as an unfinished model or, given none, as it did before. */
+  expose(unfinished?: Fitted): void;
 }
 
 export type FitInput = { readonly x: unknown; readonly y: unknown } | { readonly source: unknown };
@@ -36,6 +47,11 @@ export interface Reading<Target> {
   /** The model to continue, whose schema is kept. */
   readonly init?: Fitted;
   readonly boosts: boolean;
+  readonly admit: Admit<Target>;
+}
+
+function scoreColumns(target: AnyTarget): number {
+  return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
 }
 
 function fittedOn(
@@ -69,22 +85,8 @@ function aligned<Target extends AnyTarget>(
   return outputs ? (y, rows) => alignTarget(read(y, rows), rows, outputs) : read;
 }
 
-/** Whether it or any member learns from more than a value's bin. */
-function readsValues<Options>(
-  algorithm: Pick<Algorithm<Options, never>, 'members' | 'readsValues'>,
-  options: Options,
-): boolean {
-  const members = algorithm.members?.(options) ?? [];
-  return (
-    algorithm.readsValues ??
-    members.some(
-      (member) => !isOurs(member) || readsValues(member[internals].algorithm, member.options),
-    )
-  );
-}
-
 export async function runFit<Options extends SessionOptions, Target extends AnyTarget>(
-  { task, algorithm, options, schema, readTarget, standingFor }: Fitter<Options, Target>,
+  { task, algorithm, options, schema, readTarget, expose }: Fitter<Options, Target>,
   input: FitInput,
   { signal, onProgress, validation, sampleWeight, group }: FitOptions,
   init?: Fitted,
@@ -94,24 +96,38 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
     signal,
     onProgress:
       onProgress &&
-      ((progress, soFar) =>
-        standingFor(soFar && fittedOn(data, soFar(), session), () => onProgress(progress))),
+      (async (progress, soFar) => {
+        expose(soFar && fittedOn(data, soFar(), session));
+        try {
+          await onProgress(progress);
+        } finally {
+          expose();
+        }
+      }),
   });
   await backendReady();
-  const reading = {
+  const boosts = Boolean(algorithm.resumable);
+  const isStream = 'source' in input;
+  const reading: Reading<Target> = {
     task,
     schema: { ...schema, classWeight: options.classWeight },
     readTarget: aligned(readTarget, init?.outputs),
     init,
-    boosts: Boolean(algorithm.resumable),
+    boosts,
+    async admit(rows, features, target) {
+      if (isClassTarget(target) && !init) checkAreClasses(target);
+      // From memory, members may train on a part of the rows, and linear models need no bins.
+      if (!isStream && (algorithm.members || algorithm.readsValues)) return;
+      await checkCapacity(options.engine, rows, features, boosts ? scoreColumns(target) : 0);
+    },
   };
-  if ('source' in input) {
+  if (isStream) {
     if (readsValues(algorithm, options)) throw needsValues();
     data = await (await import('./read-stream.js')).readStream(input.source, reading, session);
   } else {
     checkGroup(task, group);
     const raw = { ...input, sampleWeight, group, signal };
-    data = await readDataset(raw, reading.schema, reading.readTarget, init?.encoder);
+    data = await readDataset(raw, reading.schema, reading.readTarget, init?.encoder, reading.admit);
   }
   const readHeld = async (raw: RawDataset): Promise<Dataset<Target>> => {
     checkGroup(task, raw.group);

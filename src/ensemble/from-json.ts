@@ -11,7 +11,6 @@ import {
   RandomForestClassifier,
   RandomForestRegressor,
 } from './bagging/forests.js';
-import { internals } from './base.js';
 import type { AnyClassifier } from './classifier.js';
 import type { Estimator } from './estimator.js';
 import {
@@ -19,6 +18,7 @@ import {
   GradientBoostingRanker,
   GradientBoostingRegressor,
 } from './gradient-boosting/index.js';
+import { internals } from './internals.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
 import type { AnyRanker } from './ranker.js';
 import type { AnyRegressor, RegressionValue } from './regressor.js';

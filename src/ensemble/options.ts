@@ -1,4 +1,5 @@
 // The options that every estimator and every call shares.
+import { EnsembleError } from '../core/errors.js';
 import {
   abortSignal,
   callback,
@@ -14,7 +15,7 @@ import {
 } from '../core/options.js';
 import { BINS } from '../data/bins.js';
 import type { EncodeOptions } from '../data/encoder.js';
-import type { Input, Label, Target } from '../data/types.js';
+import type { Input, Label, Target, Task } from '../data/types.js';
 import type { ClassWeight } from '../data/weights.js';
 import { ENGINE_CHOICES, type EngineChoice, SYNC_ENGINE_CHOICES } from '../engine/select.js';
 import { type Estimator, isEstimator } from './estimator.js';
@@ -150,3 +151,13 @@ export const SYNC_RULES: Rules<PredictSyncOptions> = {
 export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abortSignal };
 export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };
 export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = { ...CALL_RULES, output };
+
+export function checkGroup(task: Task, group: unknown): void {
+  if ((task === 'ranking') === (group !== undefined)) return;
+  throw new EnsembleError(
+    'INVALID_OPTION',
+    task === 'ranking'
+      ? 'A ranker needs option group: a query id for each row.'
+      : 'Only a ranker takes option group.',
+  );
+}

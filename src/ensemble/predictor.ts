@@ -3,7 +3,7 @@ import { EnsembleError } from '../core/errors.js';
 import type { Matrix } from '../data/types.js';
 import type { Engine, EngineName } from '../engine/engine.js';
 import { type EngineChoice, type Job, obstacle, selectEngine } from '../engine/select.js';
-import type { Json } from '../format/values.js';
+import type { Saved } from '../format/values.js';
 import type { Tree } from '../tree/tree.js';
 import type { Estimator } from './estimator.js';
 import type { OutputOption, PredictOptions } from './options.js';
@@ -31,7 +31,7 @@ export interface Predictor {
   predictSync(x: Matrix, request: Request): Matrix;
   /** Call inside `tf.tidy`. */
   predictTensor(x: Tensor2D, request: Request): Tensor2D;
-  toJSON(): Json;
+  write(): Saved;
   dispose(): void;
 }
 

@@ -1,14 +1,9 @@
 import { EnsembleError } from '../core/errors.js';
 import { checkOptions, perRow } from '../core/options.js';
 import type { RowSelection } from '../data/rows.js';
-import {
-  type NumericTarget,
-  openValues,
-  readNumbers,
-  readQueries,
-  type Values,
-} from '../data/targets.js';
+import { type NumericTarget, readNumbers, readQueries } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
+import { openValues, type Values } from '../data/values.js';
 import { ndcg, RANKING_DEPTH } from '../metrics/ranking.js';
 import { BaseEstimator } from './base.js';
 import {
@@ -17,7 +12,7 @@ import {
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { SessionOptions } from './session.js';
+import type { AnyOptions, SessionOptions } from './session.js';
 
 export abstract class Ranker<Options extends SessionOptions> extends BaseEstimator<
   Options,
@@ -67,4 +62,4 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
   }
 }
 
-export type AnyRanker = Ranker<SessionOptions>;
+export type AnyRanker = Ranker<AnyOptions>;

@@ -7,12 +7,11 @@ import type { Encoder } from '../data/encoder.js';
 import { readBatches } from '../data/stream/batches.js';
 import { RowLog } from '../data/stream/row-log.js';
 import { Survey } from '../data/stream/survey.js';
-import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
-import { activeBackend } from '../engine/backend.js';
-import { loadBinning, selectEngine, selectThreads } from '../engine/select.js';
+import type { AnyTarget } from '../data/targets.js';
+import { loadBinning, selectThreads } from '../engine/select.js';
 import { keepSplits } from '../tree/keep-splits.js';
-import { checkGroup } from './base.js';
 import type { Reading } from './fit.js';
+import { checkGroup } from './options.js';
 import type { FitSession } from './session.js';
 
 /** Small batches are gathered into pieces of this many cells, and binned together. */
@@ -25,13 +24,9 @@ interface Plan {
   readonly threads: number;
 }
 
-function scoreColumns(target: AnyTarget): number {
-  return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
-}
-
 async function planBins<Target extends AnyTarget>(
   source: unknown,
-  { task, schema, readTarget, init, boosts }: Reading<Target>,
+  { task, schema, readTarget, init, admit }: Reading<Target>,
   { options, signal }: FitSession,
 ): Promise<Plan> {
   const survey = new Survey(schema, options.seed, init?.encoder);
@@ -49,12 +44,12 @@ async function planBins<Target extends AnyTarget>(
   const sample = survey.finish(weights);
   const { encoder } = sample;
 
-  const { checkTrainingFits, findSampleBins } = await loadBinning();
-  const columns = boosts ? scoreColumns(target) : 0;
-  const job = { kind: 'fit', size: rows * encoder.features.length * (columns || 1) } as const;
-  if (selectEngine(options.engine, job).name === 'simd')
-    checkTrainingFits(rows, encoder.features.length, columns);
-  const threads = selectThreads(options.threads, job);
+  await admit(rows, encoder.features.length, target);
+  const { findSampleBins } = await loadBinning();
+  const threads = selectThreads(options.threads, {
+    kind: 'fit',
+    size: rows * encoder.features.length,
+  });
   const { maxBins } = schema;
   const bins = await findSampleBins(sample, { maxBins, seed: options.seed, threads, signal });
   const features = init ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
@@ -78,8 +73,8 @@ export async function readStream<Target extends AnyTarget>(
   const { signal } = session;
   const { classWeight } = reading.schema;
   const { binMatrix } = await loadBinning();
-  // A booster hands its bins to an engine once. WebGPU cannot upload from a buffer that can shrink.
-  const table = allocateTable(inputRows, features, reading.boosts && activeBackend() !== 'webgpu');
+  // A booster hands its bins to an engine once.
+  const table = allocateTable(inputRows, features, reading.boosts);
   const width = features.length;
   const piece = new Float64Array(Math.ceil(CELLS_PER_PIECE / width) * width);
   let [cells, bytes] = [0, 0];

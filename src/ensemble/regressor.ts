@@ -2,8 +2,9 @@ import { checkOptions } from '../core/options.js';
 import { toRows } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
 import { targetMatrix } from '../data/subset.js';
-import { type NumericTarget, openValues, readNumbers, type Values } from '../data/targets.js';
+import { type NumericTarget, readNumbers } from '../data/targets.js';
 import type { Input, Matrix, Target } from '../data/types.js';
+import { openValues, type Values } from '../data/values.js';
 import type { Outputs } from '../format/model.js';
 import { r2 } from '../metrics/regression.js';
 import { BaseEstimator } from './base.js';
@@ -13,7 +14,7 @@ import {
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { SessionOptions } from './session.js';
+import type { AnyOptions, SessionOptions } from './session.js';
 
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
 export type RegressionValue = number | number[];
@@ -62,4 +63,4 @@ export abstract class Regressor<
 }
 
 /** `instanceof` narrows it to one class. */
-export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, SessionOptions>;
+export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, AnyOptions>;

@@ -13,10 +13,13 @@ import type { Tree } from '../tree/tree.js';
 import type { Trained } from './algorithm.js';
 import type { COMMON_DEFAULTS, CommonOptions, Progress } from './options.js';
 
+/** Of a model whose class is not known: any option may be read, or given to `clone`. */
+export type AnyOptions = SessionOptions & Readonly<Record<string, unknown>>;
+
 /** What really ran. For an ensemble of other estimators, what its first member ran on. */
 export interface TrainingInfo {
-  /** `'custom'` if all the work was done by estimators of your own. */
-  readonly engine: EngineName | 'custom';
+  /** `'custom'` if all the work was done by estimators of your own, and `'none'` before a fit. */
+  readonly engine: EngineName | 'custom' | 'none';
   readonly backend: string;
   /** CPU threads, which bin the data for every engine and train on `simd`. */
   readonly threads: number;
@@ -156,14 +159,9 @@ export class FitSession {
     const threads = selectThreads(this.options.threads, job);
     // Chosen before binning too, so that an engine that cannot run says so at once.
     selectEngine(this.options.engine, job);
-    // WebGPU cannot upload from a buffer that can shrink.
-    const singleUse = isOnlyTrainer && !this.parent && activeBackend() !== 'webgpu';
-    const table = await this.binsOf(data, threads, singleUse);
+    const table = await this.binsOf(data, threads, isOnlyTrainer && !this.parent);
     const engine = selectEngine(this.options.engine, job);
     this.noteEngine(engine.name, threads);
-    // The backend may have been switched during the binning.
-    if (singleUse && engine.name === 'webgpu')
-      return { table: { ...table, bins: table.bins.slice() }, engine, threads };
     return { table, engine, threads };
   }
 

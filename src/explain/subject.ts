@@ -5,8 +5,8 @@ import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
 import type { Fitted } from '../ensemble/algorithm.js';
-import { internals, isOurs } from '../ensemble/base.js';
 import type { AnyModel } from '../ensemble/from-json.js';
+import { internals, isOurs } from '../ensemble/internals.js';
 import type { PredictOptions } from '../ensemble/options.js';
 import type { Request } from '../ensemble/predictor.js';
 

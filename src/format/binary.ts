@@ -1,11 +1,14 @@
 // A model's JSON as `tf.io` artifacts. docs/model-format.md describes the layout.
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf } from '../core/errors.js';
+import { checkLimit } from '../core/limits.js';
+import { sum } from '../core/math.js';
 import { isRecord } from '../core/options.js';
-import type { ModelJSON } from './model.js';
-import { invalidModel, readChoice, readRecord } from './values.js';
+import { invalidModel, isTreeArray, readChoice, readRecord, type Saved } from './values.js';
 
 const LAYOUT = 'tfjs-ensemble/binary-1';
+/** The most that Node reads from a file at once, less room for a header. */
+const MAX_BYTES = 2 ** 31 - 2 ** 16;
 /** Narrowest first. A type's index is saved. */
 const TYPES = [
   Int8Array,
@@ -17,12 +20,15 @@ const TYPES = [
   Float32Array,
   Float64Array,
 ];
+const FLOAT32 = 6;
 
 const isNumber = (item: unknown): boolean =>
   typeof item === 'number' || (isRecord(item) && /^-?Infinity$/.test(String(item.number)));
 
 const isNumbers = (value: unknown): value is (number | { number: string })[] =>
   Array.isArray(value) && value.length > 0 && value.every(isNumber);
+
+const isTree = (holder: object): boolean => 'missingLeft' in holder;
 
 /** 32-bit FNV-1a. A changed threshold or leaf would pass every other check. */
 function checksumOf(bytes: Uint8Array): number {
@@ -31,35 +37,59 @@ function checksumOf(bytes: Uint8Array): number {
   return hash >>> 0;
 }
 
-function narrowestType(numbers: readonly number[]): number {
-  return TYPES.findIndex((Type) => {
-    const cell = new Type(1);
-    return numbers.every((number) => {
-      cell[0] = number;
-      return Object.is(cell[0], number);
-    });
-  });
+function narrowestType(numbers: ArrayLike<number>): number {
+  let [low, high, areWhole] = [0, 0, true];
+  let areFloat32 = true;
+  for (let i = 0; i < numbers.length && (areWhole || areFloat32); i++) {
+    const value = numbers[i];
+    if (value < low) low = value;
+    if (value > high) high = value;
+    areWhole &&= Number.isInteger(value) && !Object.is(value, -0);
+    areFloat32 &&= Math.fround(value) === value;
+  }
+  const holds = (Type: (typeof TYPES)[number]): boolean =>
+    new Type([low, high]).every((end, at) => end === [low, high][at]);
+  const whole = areWhole ? TYPES.slice(0, FLOAT32).findIndex(holds) : -1;
+  return whole >= 0 ? whole : FLOAT32 + Number(!areFloat32);
 }
 
-export function toArtifacts(json: ModelJSON): tf.io.ModelArtifacts {
-  const arrays: ArrayBuffer[] = [];
-  const outline = JSON.stringify(json, (_, value: unknown) => {
-    if (!isNumbers(value)) return value;
-    const numbers = value.map((item) => (typeof item === 'number' ? item : Number(item.number)));
+function numbersIn(value: unknown): ArrayLike<number> | undefined {
+  if (isTreeArray(value)) return value;
+  if (!isNumbers(value)) return undefined;
+  return value.map((item) => (typeof item === 'number' ? item : Number(item.number)));
+}
+
+export function toArtifacts(saved: Saved): tf.io.ModelArtifacts {
+  const arrays: { Type: (typeof TYPES)[number]; numbers: ArrayLike<number> }[] = [];
+  const outline = JSON.stringify(saved, (_, value: unknown) => {
+    const numbers = numbersIn(value);
+    if (!numbers) return value;
+    if (numbers.length === 0) return [];
     const type = narrowestType(numbers);
-    arrays.push(new TYPES[type](numbers).buffer);
+    arrays.push({ Type: TYPES[type], numbers });
     return [type, numbers.length];
   });
-  const text = new TextEncoder().encode(outline).slice().buffer;
-  const weightData = tf.io.CompositeArrayBuffer.join([text, ...arrays]);
+  const text = new TextEncoder().encode(outline);
+  const size =
+    text.length + sum(arrays.map(({ Type, numbers }) => Type.BYTES_PER_ELEMENT * numbers.length));
+  checkLimit('The saved model would take', size, 'bytes', MAX_BYTES);
+  const bytes = new Uint8Array(size);
+  bytes.set(text);
+  let end = text.length;
+  for (const { Type, numbers } of arrays) {
+    const part = new Uint8Array(new Type(numbers).buffer);
+    bytes.set(part, end);
+    end += part.length;
+  }
+  const weightData = bytes.buffer;
   return {
     format: LAYOUT,
     modelTopology: {
       layout: LAYOUT,
-      estimator: json.estimator,
+      estimator: readRecord(saved, 'the top level').estimator,
       outlineBytes: text.byteLength,
       bytes: weightData.byteLength,
-      checksum: checksumOf(new Uint8Array(weightData)),
+      checksum: checksumOf(bytes),
     },
     // tfjs has no float64 and no bytes, but a bool takes one byte.
     weightSpecs: [{ name: 'model', shape: [weightData.byteLength], dtype: 'bool' }],
@@ -81,10 +111,12 @@ export function fromArtifacts(artifacts: tf.io.ModelArtifacts): unknown {
       end += bytes;
       return data.slice(end - bytes, end);
     };
-    return JSON.parse(new TextDecoder().decode(take(Number(header.outlineBytes))), (_, value) => {
+    const outline = new TextDecoder().decode(take(Number(header.outlineBytes)));
+    return JSON.parse(outline, function (_, value) {
       if (!isNumbers(value)) return value;
       const [type, length] = value as number[];
-      return Array.from(new TYPES[type](take(length * TYPES[type].BYTES_PER_ELEMENT)));
+      const numbers = new TYPES[type](take(length * TYPES[type].BYTES_PER_ELEMENT));
+      return isTree(this) ? numbers : Array.from(numbers);
     });
   } catch (cause) {
     if (cause instanceof EnsembleError) throw cause;

@@ -4,7 +4,6 @@ import type { Feature } from '../data/types.js';
 import { LINKS, type LinkName } from '../loss/link.js';
 import { type Forest, LEAF, NO_SET, setWords, type Tree, type Votes } from '../tree/tree.js';
 import {
-  encodeValue,
   invalidModel,
   type Json,
   readArray,
@@ -12,6 +11,7 @@ import {
   readInteger,
   readNumbers,
   readRecord,
+  type Saved,
 } from './values.js';
 
 /** value = link(baseline + the sum, or the forest's weighted mean, of its leaves) */
@@ -46,13 +46,6 @@ export function countCategories(features: readonly Feature[]): number[] {
   return features.map(({ categories }) => categories?.length ?? 0);
 }
 
-function writeTree(tree: Tree): Json {
-  const arrays: [string, ArrayLike<number>][] = Object.entries(tree);
-  return Object.fromEntries(
-    arrays.map(([name, values]) => [name, Array.from(values, encodeValue)]),
-  );
-}
-
 export function writeVotes({ hard, weights }: Votes): Json {
   return { hard, weights: [...weights] };
 }
@@ -71,7 +64,7 @@ export function readVotes(json: unknown, path: string, voters: number): Votes {
   return { hard: readChoice(saved.hard, `${path}.hard`, [false, true]), weights };
 }
 
-export function writeAdditiveModel({ forest, baseline, link, linkScale }: AdditiveModel): Json {
+export function writeAdditiveModel({ forest, baseline, link, linkScale }: AdditiveModel): Saved {
   const { groups, leafWidth, trees, votes } = forest;
   return {
     link,
@@ -80,7 +73,7 @@ export function writeAdditiveModel({ forest, baseline, link, linkScale }: Additi
     groups,
     leafWidth,
     ...(votes && { votes: writeVotes(votes) }),
-    trees: trees.map(writeTree),
+    trees: trees.map((tree) => ({ ...tree })),
   };
 }
 

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, show } from '../core/errors.js';
 import { fromArtifacts, toArtifacts } from './binary.js';
-import type { ModelJSON } from './model.js';
+import type { Saved } from './values.js';
 
 /** A URL such as `indexeddb://name`, or a `tf.io` handler. */
 export type ModelLocation = string | tf.io.IOHandler;
@@ -14,10 +14,10 @@ function noHandler(method: string, received: unknown): EnsembleError {
   );
 }
 
-export async function saveTo(target: ModelLocation, json: ModelJSON): Promise<tf.io.SaveResult> {
+export async function saveTo(target: ModelLocation, saved: Saved): Promise<tf.io.SaveResult> {
   const handler = typeof target === 'string' ? tf.io.getSaveHandlers(target)[0] : target;
   if (typeof handler?.save !== 'function') throw noHandler('save', target);
-  return handler.save(toArtifacts(json));
+  return handler.save(toArtifacts(saved));
 }
 
 function loaderOf(url: string): tf.io.IOHandler | undefined {

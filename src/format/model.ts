@@ -1,5 +1,7 @@
 // The envelope around every saved estimator. docs/model-format.md describes it.
+
 import { EnsembleError, messageOf } from '../core/errors.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
 import type { Feature, Label } from '../data/types.js';
 import {
   decodeValue,
@@ -11,6 +13,7 @@ import {
   readInteger,
   readNumbers,
   readRecord,
+  type Saved,
 } from './values.js';
 
 export const FORMAT = 'tfjs-ensemble';
@@ -30,6 +33,13 @@ export interface Outputs {
   readonly width: number;
   /** Whether a regressor gives a row of numbers, even a row of one. */
   readonly multiOutput: boolean;
+}
+
+export function outputsOf(target: AnyTarget): Outputs {
+  const width = targetWidth(target);
+  return isClassTarget(target)
+    ? { classes: target.classes, width, multiOutput: false }
+    : { width, multiOutput: target.multiOutput };
 }
 
 /** What a fit found out, besides the model. */
@@ -57,7 +67,7 @@ export function writeModel({
   outputs,
   summary,
   model,
-}: SavedModel<Json>): ModelJSON {
+}: SavedModel<Saved>): Saved {
   const { classes, width, multiOutput } = outputs;
   return {
     format: FORMAT,

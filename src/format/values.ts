@@ -4,11 +4,19 @@ import { isRecord } from '../core/options.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+export type TreeArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
+/** JSON in which trees' arrays are still typed, and so off the JavaScript heap, which they could fill. */
+export type Saved = Json | TreeArray | Saved[] | { [key: string]: Saved };
+
 export function invalidModel(path: string, expected: string, received: unknown): EnsembleError {
   return new EnsembleError(
     'INVALID_MODEL',
     `In the saved model, ${path} must be ${expected}; received ${show(received)}.`,
   );
+}
+
+export function isTreeArray(value: unknown): value is TreeArray {
+  return ArrayBuffer.isView(value);
 }
 
 /** An unfitted estimator among another's options. Its `name` is null if it is a user's own. */
@@ -65,7 +73,8 @@ export function readRecord(json: unknown, path: string): Record<string, unknown>
 }
 
 export function readArray(json: unknown, path: string, length?: number): unknown[] {
-  if (Array.isArray(json) && (length === undefined || json.length === length)) return json;
+  const list = isTreeArray(json) ? Array.from(json) : json;
+  if (Array.isArray(list) && (length === undefined || list.length === length)) return list;
   throw invalidModel(path, length === undefined ? 'an array' : `an array of ${length}`, json);
 }
 

@@ -1,7 +1,7 @@
 // What every importer shares: its options, and the way from trees to an estimator.
 import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
+import { MAX_FEATURES } from '../core/limits.js';
 import { checkOptions, isRecord, type Rules, rule } from '../core/options.js';
-import { MAX_FEATURES } from '../data/schema.js';
 import type { Feature, Label, Task } from '../data/types.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';

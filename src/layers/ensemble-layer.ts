@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
 import { EnsembleError, show } from '../core/errors.js';
 import { checkOptions, rule } from '../core/options.js';
-import { internals, isOurs } from '../ensemble/base.js';
 import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
+import { internals, isOurs } from '../ensemble/internals.js';
 import type { ModelJSON } from '../format/model.js';
 
 const RULES = { name: rule('a string', (value) => typeof value === 'string') };

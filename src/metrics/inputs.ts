@@ -2,8 +2,9 @@ import { EnsembleError, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { perRow, type Rules, rule } from '../core/options.js';
 import { compareLabels } from '../data/cells.js';
-import { openValuesSync, readLabel, readNumbers, type Values } from '../data/targets.js';
+import { readNumbers } from '../data/targets.js';
 import type { Label, Target } from '../data/types.js';
+import { openValuesSync, readLabel, type Values } from '../data/values.js';
 import { readWeights } from '../data/weights.js';
 
 export interface MetricOptions {

@@ -1,8 +1,8 @@
 // Metrics of predicted labels.
 import { EnsembleError, show } from '../core/errors.js';
+import { checkLimit, MAX_CLASSES } from '../core/limits.js';
 import { sum } from '../core/math.js';
 import { checkOptions, oneOf, type Rules, rule } from '../core/options.js';
-import { MAX_CLASSES } from '../data/targets.js';
 import type { Label, Target } from '../data/types.js';
 import {
   CLASS_METRIC_RULES,
@@ -65,11 +65,7 @@ export function tabulate(
 ): { classes: readonly Label[]; counts: number[][] } {
   const { truth, predicted, weights } = readLabels(yTrue, yPred, options);
   const classes = options.classes ?? distinctLabels(truth.concat(predicted));
-  if (classes.length > MAX_CLASSES)
-    throw new EnsembleError(
-      'LIMIT_EXCEEDED',
-      `There are ${classes.length} distinct labels, but the limit is ${MAX_CLASSES}.`,
-    );
+  checkLimit('There are', classes.length, 'distinct labels', MAX_CLASSES);
   const [rows, columns] = [truth, predicted].map((labels) => classIndices(labels, classes));
   const counts = classes.map(() => classes.map(() => 0));
   for (const [row, weight] of weights.entries()) counts[rows[row]][columns[row]] += weight;

@@ -1,21 +1,26 @@
 import { constants } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
+import { checkLimit } from '../core/limits.js';
 import { checkOptions } from '../core/options.js';
 import type { Label, Task } from '../data/types.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
+import { loadModel } from '../ensemble/load-model.js';
 import type { AnyRanker } from '../ensemble/ranker.js';
 import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
+import { tooLargeForJson } from '../format/json.js';
 import type { ModelJSON } from '../format/model.js';
+import { binaryReader, binaryWriter, isBinaryModel } from './binary-file.js';
 import { checkPath } from './check-path.js';
 import { writeAtomically } from './write-atomically.js';
 
+/** The most that `readFile` takes. */
+const MAX_FILE_BYTES = 2 ** 31 - 1;
+
 function tooLarge(what: string): EnsembleError {
-  return new EnsembleError(
-    'LIMIT_EXCEEDED',
-    `${what} is over ${constants.MAX_STRING_LENGTH} bytes, the most text that Node can hold. ` +
-      'model.save and loadModel use a smaller binary form, which has no such limit.',
+  return tooLargeForJson(
+    `${what} is over ${constants.MAX_STRING_LENGTH} bytes, the most text that Node can hold`,
   );
 }
 
@@ -29,8 +34,14 @@ function textOf(json: ModelJSON): string {
   throw tooLarge("The model's JSON");
 }
 
-/** Writes the model's JSON. Whatever goes wrong, `path` holds the old file or the whole new one. */
-export async function saveModelFile(model: { toJSON(): ModelJSON }, path: string): Promise<void> {
+/**
+ * Writes the model's JSON or, if `path` ends in `.bin`, its smaller binary form. Whatever goes wrong,
+ * `path` holds the old file or the whole new one.
+ */
+export async function saveModelFile(
+  model: Pick<AnyModel, 'toJSON' | 'save'>,
+  path: string,
+): Promise<void> {
   if (typeof model?.toJSON !== 'function') {
     throw new EnsembleError(
       'INVALID_OPTION',
@@ -38,7 +49,18 @@ export async function saveModelFile(model: { toJSON(): ModelJSON }, path: string
     );
   }
   checkPath('saveModelFile', path);
-  await writeAtomically(path, textOf(model.toJSON()));
+  if (/\.bin$/i.test(path)) await model.save(binaryWriter(path));
+  else await writeAtomically(path, textOf(model.toJSON()));
+}
+
+/** From the contents of a file in either form. */
+export async function parseModelFile(
+  bytes: Buffer,
+  options: { task?: Task } = {},
+): Promise<AnyModel> {
+  if (isBinaryModel(bytes)) return loadModel(binaryReader(bytes), options);
+  if (bytes.length > constants.MAX_STRING_LENGTH) throw tooLarge('The file');
+  return fromJSON(new TextDecoder().decode(bytes), options);
 }
 
 /** Reads what `saveModelFile` wrote. `task` checks the result and narrows its type. */
@@ -58,11 +80,6 @@ export async function loadModelFile(
 ): Promise<AnyModel> {
   checkOptions('loadModelFile', LOAD_RULES, options);
   checkPath('loadModelFile', path);
-  if ((await stat(path)).size > constants.MAX_STRING_LENGTH) throw tooLarge(path);
-  const text = await readFile(path, 'utf8');
-  try {
-    return fromJSON(text, options);
-  } catch (error) {
-    return rethrowFrom(path)(error);
-  }
+  checkLimit(`${path} has`, (await stat(path)).size, 'bytes', MAX_FILE_BYTES);
+  return parseModelFile(await readFile(path), options).catch(rethrowFrom(path));
 }

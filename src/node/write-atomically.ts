@@ -6,7 +6,7 @@ import { EnsembleError } from '../core/errors.js';
 /** Whatever goes wrong, `path` holds the old file or the whole new one. */
 export async function writeAtomically(
   path: string,
-  contents: string | Uint8Array | AsyncIterable<string>,
+  contents: string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string>,
 ): Promise<void> {
   // A file that is replaced keeps its permissions, and a link to it stays a link.
   const existing = await stat(path).catch(() => undefined);

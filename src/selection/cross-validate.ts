@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, rethrowNamingMemory, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { abortSignal, checkOptions, perRow, type Rules, seedRule } from '../core/options.js';
 import { type Dataset, readDataset } from '../data/dataset.js';
@@ -7,21 +7,22 @@ import { downloadMatrix, isTensor } from '../data/matrix.js';
 import { subsetDataset, subsetMatrix, subsetTarget } from '../data/subset.js';
 import {
   type AnyTarget,
+  checkAreClasses,
   isClassTarget,
-  openValues,
   readClasses,
   readNumbers,
   readQueries,
 } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
+import { openValues } from '../data/values.js';
 import { readWeights } from '../data/weights.js';
 import { backendReady } from '../engine/backend.js';
-import { checkGroup, internals, isOurs } from '../ensemble/base.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
+import { internals, isOurs } from '../ensemble/internals.js';
 import { plainTarget } from '../ensemble/members/external.js';
 import { Member, valuesDuringFit } from '../ensemble/members/member.js';
-import { COMMON_DEFAULTS } from '../ensemble/options.js';
+import { COMMON_DEFAULTS, checkGroup } from '../ensemble/options.js';
 import { FitSession } from '../ensemble/session.js';
 import {
   CLASSIFIER_SCORERS,
@@ -36,7 +37,7 @@ import { countRows } from './take-rows.js';
 export interface CrossValidateOptions {
   /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
   readonly cv?: number | readonly Fold[];
-  /** For a ranker, each row's query id. Folds keep a query's rows together. */
+  /** An id per row. Folds keep each group whole, and a ranker gets the groups as its queries. */
   readonly group?: Target<Label | bigint>;
   /** Default `'accuracy'`, `'r2'` or `'ndcg'`. */
   readonly metric?: Metric;
@@ -90,18 +91,20 @@ export async function prepareExperiment(
     example.task ??
     (typeof metric === 'string' && metric in CLASSIFIER_SCORERS ? 'classification' : 'regression');
   const scorer = scorerFor(task, metric);
-  checkGroup(task, group);
+  const ranks = task === 'ranking';
+  if (ranks) checkGroup(task, group);
   const all = { count: rows };
-  const queries = group && readQueries(await openValues(group, 'group', rows), all);
+  const groups = group && readQueries(await openValues(group, 'group', rows), all);
   const target = {
     ...(task === 'classification' ? readClasses : readNumbers)(await openValues(y, 'y', rows), all),
-    queries,
+    queries: ranks ? groups : undefined,
   };
+  if (isClassTarget(target)) checkAreClasses(target);
   const weights = sampleWeight && readWeights(await openValues(sampleWeight, 'sampleWeight', rows));
-  const stratify = isClassTarget(target) ? target.labels : undefined;
+  const stratify = isClassTarget(target) && !groups ? target.labels : undefined;
   const folds =
     typeof cv === 'number'
-      ? kFold(rows, { nSplits: cv, stratify, group: queries, seed })
+      ? kFold(rows, { nSplits: cv, stratify, group: groups, seed })
       : checkFolds(cv, rows);
 
   // Column types and classes are settled on all rows, as a fit would settle them.
@@ -112,7 +115,7 @@ export async function prepareExperiment(
       { x, y, signal },
       isOurs(estimator) ? estimator[internals].schemaOptions() : COMMON_DEFAULTS,
       () => target,
-    ),
+    ).catch(rethrowNamingMemory),
     session: new FitSession(isOurs(estimator) ? estimator.options : COMMON_DEFAULTS, { signal }),
   });
   return {
@@ -148,7 +151,11 @@ export async function prepareExperiment(
     async refit(estimator) {
       if (isOurs(estimator)) {
         const model = estimator.clone() as AnyClassifier;
-        return model.fit(x, y as Target<Label>, { sampleWeight: weights, group, signal });
+        return model.fit(x, y as Target<Label>, {
+          sampleWeight: weights,
+          group: ranks ? group : undefined,
+          signal,
+        });
       }
       const { data, session } = await open(estimator);
       return (await Member.fit(estimator, 'estimator', data, session, { weights })).estimator;

@@ -1,4 +1,5 @@
 import { EnsembleError, show } from '../core/errors.js';
+import { MAX_MEMBERS } from '../core/limits.js';
 import { checkOptions, integer, isFiniteNumber, isRecord } from '../core/options.js';
 import { type Random, randomStream } from '../core/random.js';
 import type { Input, Label, Target } from '../data/types.js';
@@ -96,7 +97,7 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
 ): Promise<SearchResult<Model, Model['options']>> {
   const { nIter = 10, ...shared } = checkOptions(
     'randomSearch',
-    { ...CROSS_VALIDATE_RULES, nIter: integer(1) },
+    { ...CROSS_VALIDATE_RULES, nIter: integer(1, MAX_MEMBERS) },
     options,
   );
   if (!isRecord(space))

@@ -11,8 +11,8 @@ import {
 import { randomStream } from '../core/random.js';
 import { groupRows, holdOut, rowOrder } from '../data/folds.js';
 import { isTensor } from '../data/matrix.js';
-import { openValuesSync } from '../data/targets.js';
 import type { ArrowTable, ArrowVector, Cell, Input, Label, Target } from '../data/types.js';
+import { openValuesSync } from '../data/values.js';
 import { type Amount, COUNT } from '../ensemble/trees/options.js';
 import { countRows, takeRows } from './take-rows.js';
 

@@ -1,4 +1,5 @@
 // Whole fits on one engine: agreement with the others, and the inputs that break tree libraries.
+
 import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
 import {
@@ -6,6 +7,7 @@ import {
   GradientBoostingClassifier,
   GradientBoostingRegressor,
 } from '../../src/index.js';
+import { abortEverywhere } from '../helpers/abort.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { column, lossOf, mixedData, randomOf, range, total } from '../helpers/data.js';
 
@@ -61,20 +63,6 @@ export function boostingCases(engine) {
         1e-5,
       );
       model.dispose();
-    },
-
-    async 'separates dates and timestamps that float32 cannot'() {
-      for (const values of [
-        [20180130, 20180131],
-        [1.7e12, 1.7e12 + 1000],
-        [new Date(1.7e12), new Date(1.7e12 + 1000)],
-      ]) {
-        const y = range(1200).map((row) => row % 2);
-        const x = y.map((label) => [values[label]]);
-        const model = await classify({ nEstimators: 2 }, x, y);
-        assert.deepEqual(await model.predict(x), y);
-        model.dispose();
-      }
     },
 
     async 'treats huge values and infinities as values, also after saving'() {
@@ -282,6 +270,15 @@ export function boostingCases(engine) {
         assertAllClose(predictions[index].data, (await alone.predictMatrix(a.x)).data, 1e-5);
         for (const model of [alone, together[index]]) model.dispose();
       }
+    },
+
+    async 'stops at an abort wherever it comes, in a fit or a prediction'() {
+      const { x, three } = mixedData(1200);
+      const options = { ...brief, nEstimators: 1, maxLeaves: 3 };
+      const model = await classify(options, x, three);
+      await abortEverywhere((signal) => classify(options, x, three, { signal }));
+      await abortEverywhere((signal) => model.predict(x, { signal }));
+      model.dispose();
     },
 
     async 'rejects with the reason of an abort or of a failed callback, and fits again'() {

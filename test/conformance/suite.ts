@@ -4,8 +4,10 @@ import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '../../src/node/index.js';
 import { adaBoostCases } from './adaboost.js';
+import { agreementCases } from './agreement.js';
 import { boostingCases } from './boosting.js';
 import { forestCases } from './forests.js';
+import { inputCases } from './inputs.js';
 import { lossCases } from './losses.js';
 import { predictionCases } from './prediction.js';
 import { trainerCases } from './trainer.js';
@@ -26,6 +28,8 @@ export function conformanceCases(engine) {
     ...lossCases(engine),
     ...forestCases(engine),
     ...adaBoostCases(engine),
+    ...inputCases(engine),
+    ...agreementCases(engine),
     ...(engine === 'webgpu' && webgpuCases),
   };
   return Object.entries(cases).map(([name, run]) => [

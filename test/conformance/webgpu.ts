@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
 import { Gpu } from '../../src/engine/webgpu/gpu.js';
 import { GradientBoostingClassifier } from '../../src/index.js';
+import { abortEverywhere } from '../helpers/abort.js';
 import { mean, mixedData, normalData, range } from '../helpers/data.js';
 import { withTraffic } from '../helpers/gpu-traffic.js';
 
@@ -100,6 +101,15 @@ export const webgpuCases = {
     );
     assert.deepEqual([predict.readbacks, predict.bytesWritten >= data.byteLength], [0, true]);
     model.dispose();
+  },
+
+  async 'frees its buffers wherever a fit is aborted'() {
+    const { x, binary } = mixedData(2000);
+    const model = create({ nEstimators: 2, maxLeaves: 4 });
+    const { created, liveBuffers } = await withTraffic(() =>
+      abortEverywhere((signal) => model.fit(x, binary, { signal })),
+    );
+    assert.deepEqual([created > 0, liveBuffers.size], [true, 0]);
   },
 
   async 'turns a failed command into an error'() {

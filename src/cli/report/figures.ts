@@ -96,7 +96,7 @@ async function heldOutLosses(
 async function learningCurve(report: Report): Promise<Figure[]> {
   const { model, history, scored } = report;
   if (history[0]?.train === undefined) return [];
-  const option = (name: string): unknown => Reflect.get(model.options, name);
+  const option = (name: string): unknown => model.options[name];
   const metric =
     option('loss') === 'logLoss' ? 'logLoss' : option('loss') === 'squaredError' && 'rmse';
   const other = model.task === 'ranking' ? 'NDCG' : 'Loss';

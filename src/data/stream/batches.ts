@@ -1,12 +1,14 @@
 // One read of a `fitDataset` source, as batches on the host.
+
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import { checkNotDisposed, downloadMatrix, isList, isTensor } from '../matrix.js';
 import { openSource, type Source } from '../source.js';
-import { openValues, type Values } from '../targets.js';
 import type { TensorDataset } from '../types.js';
+import { openValues, type Values } from '../values.js';
+import { untilAborted } from './until-aborted.js';
 
 export interface OpenBatch {
   readonly x: Source;
@@ -138,8 +140,8 @@ async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
   }
 }
 
-async function start(source: unknown): Promise<AsyncIterable<unknown> | Iterable<unknown>> {
-  if (isDataset(source)) return elementsOf(source);
+async function* elementsFrom(source: unknown): AsyncGenerator<unknown> {
+  if (isDataset(source)) return yield* elementsOf(source);
   if (typeof source !== 'function') {
     throw invalid(
       'The source is read twice, so it must be a tf.data.Dataset or a function that returns a new ' +
@@ -147,7 +149,7 @@ async function start(source: unknown): Promise<AsyncIterable<unknown> | Iterable
     );
   }
   const batches = await source();
-  if (batches?.[Symbol.asyncIterator] || batches?.[Symbol.iterator]) return batches;
+  if (batches?.[Symbol.asyncIterator] || batches?.[Symbol.iterator]) return yield* batches;
   throw invalid(`The source must return an iterable of batches; received ${show(batches)}.`);
 }
 
@@ -157,7 +159,7 @@ export async function* readBatches(
   signal?: AbortSignal,
 ): AsyncGenerator<OpenBatch> {
   let rows = 0;
-  for await (const element of await start(source)) {
+  for await (const element of untilAborted(elementsFrom(source), signal)) {
     await checkpoint(signal);
     const batch = await openBatch(element, rows);
     rows += batch.x.rows;

@@ -3,7 +3,7 @@ import { EnsembleError } from '../../core/errors.js';
 import { isDate, toScalar } from '../cells.js';
 import type { RowValues } from '../dataset.js';
 import { filterRows, type RowSelection } from '../rows.js';
-import { readLabel, type Values } from '../targets.js';
+import { readLabel, type Values } from '../values.js';
 import { type ClassWeight, namedWeights } from '../weights.js';
 import type { OpenBatch } from './batches.js';
 

@@ -6,7 +6,13 @@ import { SAMPLE_ROWS } from '../bins.js';
 import { isDate, toScalar } from '../cells.js';
 import { Encoder } from '../encoder.js';
 import { inputRow, type RowSelection } from '../rows.js';
-import { categoryFeature, checkColumnCount, findColumns, type SchemaOptions } from '../schema.js';
+import {
+  categoryFeature,
+  checkColumnCount,
+  countCategory,
+  findColumns,
+  type SchemaOptions,
+} from '../schema.js';
 import { openSource, type Source, type SourceColumn } from '../source.js';
 import type { Feature, Label, Matrix } from '../types.js';
 
@@ -41,7 +47,7 @@ class ColumnSurvey {
       const { counts } = this;
       const value = toScalar(cell);
       if (!counts || value === undefined || Number.isNaN(value)) continue;
-      counts.set(value, (counts.get(value) ?? 0) + 1);
+      countCategory(counts, value, this.name, firstRow + row);
       if (this.type !== 'category' && counts.size > MOST_COUNTED_NUMBERS) this.counts = undefined;
     }
   }

@@ -1,4 +1,4 @@
-import { EnsembleError, messageOf } from '../../core/errors.js';
+import { EnsembleError, isRefusedAllocation, messageOf } from '../../core/errors.js';
 import { WORKER_SOURCE } from './generated.js';
 import type { WorkerData } from './worker.js';
 
@@ -45,7 +45,7 @@ export function loadKernels(program: Program, shared: boolean): Omit<WorkerData,
     return { module, memory: new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared }) };
   } catch (cause) {
     throw new EnsembleError(
-      'ENGINE_UNAVAILABLE',
+      isRefusedAllocation(cause) ? 'OUT_OF_MEMORY' : 'ENGINE_UNAVAILABLE',
       `WebAssembly with SIMD cannot start here: ${messageOf(cause)}`,
       { cause },
     );

@@ -40,8 +40,12 @@ export class Team {
     this.threads = threads;
     this.runner = new Runner(module, memory, 0);
     this.heap = new Heap(memory, () => this.runner.refresh());
-    for (let thread = 1; thread < threads; thread++) {
-      this.workers.push(spawnWorker({ module, memory, thread }, (cause) => this.fail(cause)));
+    try {
+      for (let thread = 1; thread < threads; thread++)
+        this.workers.push(spawnWorker({ module, memory, thread }, (cause) => this.fail(cause)));
+    } catch (cause) {
+      // The first job reports it, and its release ends the workers that did start.
+      this.fail(cause);
     }
   }
 

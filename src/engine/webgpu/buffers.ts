@@ -1,4 +1,7 @@
+import { spans } from '../../core/math.js';
 import type { Gpu } from './gpu.js';
+
+const COPY_BYTES = 2 ** 22;
 
 /** Owns one fit's GPU buffers. */
 export class Buffers {
@@ -76,6 +79,14 @@ export class Buffers {
   }
 
   write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
-    this.gpu.device.queue.writeBuffer(target, 0, buffer, byteOffset, byteLength);
+    const { queue } = this.gpu.device;
+    if (!('resizable' in buffer && buffer.resizable)) {
+      queue.writeBuffer(target, 0, buffer, byteOffset, byteLength);
+      return;
+    }
+    // WebGPU refuses a buffer that can shrink, as a booster's bins can.
+    const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+    for (const [start, end] of spans(byteLength, COPY_BYTES))
+      queue.writeBuffer(target, start, bytes.slice(start, end).buffer, 0, end - start);
   }
 }

@@ -3,7 +3,7 @@ import { indices } from '../../core/math.js';
 import { subsetMatrix } from '../../data/subset.js';
 import type { Feature, Matrix } from '../../data/types.js';
 import { countCategories, readAdditiveModel, readVotes, writeVotes } from '../../format/forest.js';
-import { invalidModel, type Json, readRecord } from '../../format/values.js';
+import { invalidModel, readRecord, type Saved } from '../../format/values.js';
 import type { Tree } from '../../tree/tree.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { ReadContext } from '../algorithm.js';
@@ -62,10 +62,10 @@ export class MedianPredictor implements Predictor {
       : weightedMedianTensor(columns, this.weights.slice(0, rounds));
   }
 
-  toJSON(): Json {
+  write(): Saved {
     return {
       votes: writeVotes({ hard: false, weights: this.weights }),
-      columns: this.columns.toJSON(),
+      columns: this.columns.write(),
     };
   }
 

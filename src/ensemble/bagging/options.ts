@@ -1,4 +1,5 @@
 import { EnsembleError } from '../../core/errors.js';
+import { MAX_MEMBERS } from '../../core/limits.js';
 import { flag, integer, oneOf, type Rules } from '../../core/options.js';
 import type { Estimator } from '../estimator.js';
 import { CLASSIFIER_RULES, type ClassifierOptions, type CommonOptions } from '../options.js';
@@ -38,7 +39,7 @@ export interface BaggingOptions extends CommonOptions, SamplingOptions {
 export interface BaggingClassifierOptions extends BaggingOptions, VoteOptions {}
 
 export const SAMPLING_RULES: Rules<SamplingOptions> = {
-  nEstimators: integer(1),
+  nEstimators: integer(1, MAX_MEMBERS),
   bootstrap: flag,
   maxSamples: AMOUNT,
   maxFeaturesPerEstimator: FEATURE_AMOUNT,

@@ -1,8 +1,9 @@
 import { EnsembleError } from '../../core/errors.js';
 import { between, positive } from '../../core/options.js';
 import type { RowSelection } from '../../data/rows.js';
-import type { AnyTarget, NumericTarget, Values } from '../../data/targets.js';
+import type { AnyTarget, NumericTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
+import type { Values } from '../../data/values.js';
 import { scorerFor } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm, Fitted, Train } from '../algorithm.js';

@@ -27,7 +27,7 @@ export type Resolved<Options extends LinearOptions> = WithDefaults<Options, keyo
 const train: Train<Resolved<LinearOptions>> = async (data, options, session) =>
   (await import('./train.js')).train(data, options, session);
 
-const shared = { defaults: DEFAULTS, readsValues: true, train, read: LinearPredictor.read };
+const shared = { defaults: DEFAULTS, readsValues: () => true, train, read: LinearPredictor.read };
 
 /** Minimises Σ log loss + ½·l2·‖β‖² on standardised inputs, with tfjs ops. */
 export class LogisticRegression<L extends Label = Label> extends Classifier<

@@ -5,7 +5,7 @@ import { activeBackend } from '../../engine/backend.js';
 import { checkBackendIsSound } from '../../engine/device-health.js';
 import { HOST_ENGINE } from '../../engine/select.js';
 import { readLink } from '../../format/forest.js';
-import { type Json, readArray, readNumbers, readRecord } from '../../format/values.js';
+import { readArray, readNumbers, readRecord, type Saved } from '../../format/values.js';
 import { LINKS, type LinkName } from '../../loss/link.js';
 import type { ReadContext } from '../algorithm.js';
 import {
@@ -106,7 +106,7 @@ export class LinearPredictor implements Predictor {
     return request.output === 'raw' ? raw : LINKS[link].applyTensor(raw);
   }
 
-  toJSON(): Json {
+  write(): Saved {
     return JSON.parse(JSON.stringify(this.model));
   }
 

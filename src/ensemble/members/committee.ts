@@ -4,7 +4,13 @@ import { sum } from '../../core/math.js';
 import { joinColumns } from '../../data/subset.js';
 import type { Matrix } from '../../data/types.js';
 import { readVotes, writeVotes } from '../../format/forest.js';
-import { invalidModel, type Json, readArray, readChoice, readRecord } from '../../format/values.js';
+import {
+  invalidModel,
+  readArray,
+  readChoice,
+  readRecord,
+  type Saved,
+} from '../../format/values.js';
 import type { Votes } from '../../tree/tree.js';
 import type { ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
@@ -90,11 +96,11 @@ export class Committee implements Predictor {
       : weightedMedianTensor(tf.concat(parts, 1), votes.weights);
   }
 
-  toJSON(): Json {
+  write(): Saved {
     return {
       rule: this.rule,
       votes: writeVotes(this.votes),
-      members: this.members.map((member) => member.toJSON()),
+      members: this.members.map((member) => member.write()),
     };
   }
 

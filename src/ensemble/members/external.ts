@@ -8,7 +8,7 @@ import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { Label, Matrix } from '../../data/types.js';
 import { activeBackend } from '../../engine/backend.js';
 import { FORMAT, type Outputs } from '../../format/model.js';
-import type { Json } from '../../format/values.js';
+import type { Saved } from '../../format/values.js';
 import { type Estimator, memberFormats } from '../estimator.js';
 import type { Prediction, Predictor } from '../predictor.js';
 
@@ -107,10 +107,10 @@ export class ExternalPredictor implements Predictor {
     return tf.gather(padded, sources, 1);
   }
 
-  toJSON(): Json {
+  write(): Saved {
     const json = this.estimator.toJSON?.() ?? this.lacks('toJSON');
     if (isRecord(json) && (json.format === FORMAT || memberFormats.has(json.format)))
-      return json as Json;
+      return json as Saved;
     throw this.fault(
       "cannot be saved: its toJSON must return one of this library's models, or nothing could load it",
     );

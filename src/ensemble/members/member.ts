@@ -6,18 +6,18 @@ import { inputRow } from '../../data/rows.js';
 import { copyWeights, subsetDataset, subsetMatrix } from '../../data/subset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
-import { FORMAT } from '../../format/model.js';
+import { FORMAT, outputsOf } from '../../format/model.js';
 import {
   invalidModel,
-  type Json,
   readChoice,
   readNumbers,
   readRecord,
+  type Saved,
 } from '../../format/values.js';
 import type { ReadContext } from '../algorithm.js';
-import { internals, isOurs, outputsOf } from '../base.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, memberFormats } from '../estimator.js';
+import { internals, isOurs } from '../internals.js';
 import type { Prediction, Predictor, Request } from '../predictor.js';
 import { Ranker } from '../ranker.js';
 import { Regressor } from '../regressor.js';
@@ -153,9 +153,11 @@ export class Member {
     return this.predictor.predictTensor(own, this.forward(request));
   }
 
-  toJSON(): Json {
+  write(): Saved {
     const { estimator, predictor, columns, given } = this;
-    const model = isOurs(estimator) ? estimator.toJSON() : predictor.toJSON();
+    const isExternal = predictor instanceof ExternalPredictor;
+    const model =
+      isOurs(estimator) && !isExternal ? estimator[internals].write() : predictor.write();
     const features = isRecord(model) && model.features;
     if (given && Array.isArray(features) && features.length !== given.nFeatures) {
       throw new EnsembleError(
@@ -163,7 +165,6 @@ export class Member {
         `Member ${given.name} cannot be saved: it is given ${given.nFeatures} features, but its toJSON has ${features.length}.`,
       );
     }
-    const isExternal = predictor instanceof ExternalPredictor;
     return {
       ...(columns && { columns: [...columns] }),
       ...(isExternal && { external: true }),

@@ -43,6 +43,7 @@ const shared = {
   defaults: DEFAULTS,
   check: ({ estimators }: StackingOptions): void => checkHasEstimators(estimators),
   members: ({ estimators }: StackingOptions): readonly Estimator[] => estimators,
+  readsValues: ({ passthrough }: StackingOptions): boolean => Boolean(passthrough),
   train,
   read: Stack.read,
 };

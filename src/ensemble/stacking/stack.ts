@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
 import { joinColumns } from '../../data/subset.js';
 import type { Feature, Matrix } from '../../data/types.js';
-import { type Json, readChoice, readRecord } from '../../format/values.js';
+import { readChoice, readRecord, type Saved } from '../../format/values.js';
 import type { ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import { predictEach, readMembers } from '../members/committee.js';
@@ -112,11 +112,11 @@ export class Stack implements Predictor {
     );
   }
 
-  toJSON(): Json {
+  write(): Saved {
     return {
       ...this.wiring,
-      members: this.members.map((member) => member.toJSON()),
-      final: this.final.toJSON(),
+      members: this.members.map((member) => member.write()),
+      final: this.final.write(),
     };
   }
 

@@ -1,6 +1,6 @@
 // XGBoost's `save_model` files, as JSON or UBJSON.
 import { show } from '../../core/errors.js';
-import { MAX_FEATURES } from '../../data/schema.js';
+import { MAX_FEATURES } from '../../core/limits.js';
 import type { Feature, Label } from '../../data/types.js';
 import { invalidModel, readArray, readNumbers, readRecord } from '../../format/values.js';
 import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';

@@ -3,8 +3,8 @@
 import { EnsembleError, show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
-import { internals, isOurs } from '../../ensemble/base.js';
 import type { AnyModel } from '../../ensemble/from-json.js';
+import { internals, isOurs } from '../../ensemble/internals.js';
 import { linkFactor } from '../../format/forest.js';
 import { FORMAT } from '../../format/model.js';
 import { floatList, LINK_PARTS, node } from './links.js';
@@ -37,8 +37,11 @@ function refuse(what: string): never {
   );
 }
 
+/** `Uint8Array<ArrayBuffer>`, which a `Blob` needs, spelt so that TypeScript before 5.7 reads it. */
+type Bytes = ReturnType<Uint8Array['slice']>;
+
 /** The bytes of an ONNX file. Its input is the float32 matrix that `model.encode` gives. */
-export function exportOnnx(model: AnyModel): Uint8Array {
+export function exportOnnx(model: AnyModel): Bytes {
   if (!isOurs(model)) refuse(show(model));
   const { name, fitted } = model[internals];
   const { predictor, outputs } = fitted();

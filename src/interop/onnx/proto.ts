@@ -162,7 +162,7 @@ function read(bytes: Uint8Array, schema: Schema): object {
   return message;
 }
 
-export function encodeModel(model: ModelProto): Uint8Array {
+export function encodeModel(model: ModelProto): Uint8Array<ArrayBuffer> {
   // A copy, since the writer's result may be a view of a pool.
   return new Uint8Array(write(new protobuf.Writer(), MODEL, model).finish());
 }

@@ -25,8 +25,8 @@ interface Level {
   readonly kind: Kind;
 }
 
-/** A little under what a `Map` can hold. */
-const MAX_CATEGORIES = 16_000_000;
+/** A little under what a `Map` can hold. It is more than a model takes, since a file may have ids. */
+const MAX_LEVELS = 16_000_000;
 const CELLS_PER_GUESS = 256;
 /** "None" is left out, since it is often a real category. */
 const NO_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
@@ -174,10 +174,10 @@ export class Column {
   }
 
   private addLevel(cell: unknown, row: number): Level {
-    if (this.levels.size >= MAX_CATEGORIES) {
+    if (this.levels.size >= MAX_LEVELS) {
       throw new EnsembleError(
         'LIMIT_EXCEEDED',
-        `Column ${show(this.name)} has over ${MAX_CATEGORIES} categories by ${this.locate(row)}. ` +
+        `Column ${show(this.name)} has over ${MAX_LEVELS} categories by ${this.locate(row)}. ` +
           'If it is an id, leave it out with the drop option.',
       );
     }

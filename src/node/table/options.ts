@@ -1,6 +1,6 @@
 import { EnsembleError, show } from '../../core/errors.js';
+import { MAX_FEATURES } from '../../core/limits.js';
 import { abortSignal, isRecord, oneOf, type Rules, rule } from '../../core/options.js';
-import { MAX_FEATURES } from '../../data/schema.js';
 import type { Reading, TableOptions } from './types.js';
 
 const texts = rule(

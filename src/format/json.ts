@@ -1,0 +1,33 @@
+import { EnsembleError } from '../core/errors.js';
+import { sum } from '../core/math.js';
+import { encodeValue, isTreeArray, type Json, type Saved } from './values.js';
+
+/** 1 GiB of JavaScript arrays, and about the longest text that an engine can hold. */
+const MAX_NUMBERS = 2 ** 27;
+
+export function tooLargeForJson(finding: string): EnsembleError {
+  return new EnsembleError(
+    'LIMIT_EXCEEDED',
+    `${finding}. The binary form holds more: use model.save, or in Node a file whose name ends in .bin.`,
+  );
+}
+
+function countNumbers(saved: Saved): number {
+  if (isTreeArray(saved)) return saved.length;
+  return saved && typeof saved === 'object' ? sum(Object.values(saved).map(countNumbers)) : 0;
+}
+
+function convert(saved: Saved): Json {
+  if (isTreeArray(saved)) return Array.from(saved, encodeValue);
+  if (Array.isArray(saved)) return saved.map(convert);
+  if (!saved || typeof saved !== 'object') return saved;
+  return Object.fromEntries(Object.entries(saved).map(([key, value]) => [key, convert(value)]));
+}
+
+export function toJson(saved: Saved): Json {
+  const count = countNumbers(saved);
+  if (count <= MAX_NUMBERS) return convert(saved);
+  throw tooLargeForJson(
+    `The model's trees hold ${count} numbers, but the limit in JSON is ${MAX_NUMBERS}`,
+  );
+}
