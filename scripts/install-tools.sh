@@ -3,6 +3,7 @@
 #   vulkan      a software Vulkan driver, for the webgpu backend on a machine with no GPU
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
 #   chromium    Debian's, for the browser tests
+#   node22      that version of Node, which the packed library is also tested on; likewise node24
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
 #   js-peers    the JavaScript libraries that bench:js compares with
 set -euo pipefail
@@ -59,14 +60,15 @@ install_js_peers() {
   (cd "$tools/js-peers" && npm install --ignore-scripts ml-random-forest ml-xgboost onnxruntime-node ydf-training)
 }
 
-[ $# -gt 0 ] || set -- vulkan tfjs-node chromium
+[ $# -gt 0 ] || set -- vulkan tfjs-node chromium node22 node24
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
+    node22 | node24) conda_env "$tool" "nodejs=${tool#node}" ;;
     js-peers) install_js_peers ;;
-    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium, peers and js-peers." >&2 && exit 2 ;;
+    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium, node22, node24, peers and js-peers." >&2 && exit 2 ;;
   esac
 done

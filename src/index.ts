@@ -1,3 +1,8 @@
+/**
+ * Estimators, loading, metrics, model selection and explanations, for Node and browsers.
+ * @module tfjs-ensemble
+ */
+
 export { EnsembleError, type ErrorCode } from './core/errors.js';
 export { type Fold, kFold, timeSeriesSplit } from './data/folds.js';
 export type {
@@ -93,7 +98,7 @@ export { averagePrecision, logLoss, rocAuc } from './metrics/probabilities.js';
 export { ndcg } from './metrics/ranking.js';
 export { mae, r2, rmse } from './metrics/regression.js';
 export type { Metric, Scorer } from './metrics/scorers.js';
-export { crossValidate } from './selection/cross-validate.js';
-export { randomSearch, type SearchSpace } from './selection/random-search.js';
+export { type CrossValidation, crossValidate } from './selection/cross-validate.js';
+export { randomSearch, type SearchResult, type SearchSpace } from './selection/random-search.js';
 export { trainTestSplit } from './selection/train-test-split.js';
 export type { TreeNode } from './tree/inspect.js';

@@ -45,6 +45,11 @@ test.each([
     },
     /"id" has over 4194304 categories by row 4194304/,
   ],
+  [
+    'draws',
+    () => new RandomForestRegressor({ maxSamples: { count: 1e15 } }).fit([[1]], [1]),
+    /maxSamples asks for/,
+  ],
   ['folds', () => library.kFold(1e5, { nSplits: 1e5 }), /folds would list 10000000000 rows/],
   ['folds in time', () => library.timeSeriesSplit(1e12), /folds would list/],
   [
@@ -66,9 +71,8 @@ test.each([
 
 test.each([
   () => new RandomForestRegressor({ nEstimators: 1e9 }),
-  () => new RandomForestRegressor({ maxSamples: { count: 1e15 } }),
   () => library.randomSearch(new DecisionTreeRegressor(), {}, [[1]], [1], { nIter: 1e9 }),
-])('an option that would fill memory or never end is refused (%#)', async (attempt) => {
+])('an option that would fill memory is refused (%#)', async (attempt) => {
   await expect(async () => attempt()).rejects.toMatchObject({
     code: 'INVALID_OPTION',
     message: expect.stringMatching(/from 1 to \d+/),

@@ -62,6 +62,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   private state?: Fitted;
   private run?: Run;
 
+  /** @internal */
   protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options> = {}) {
     this.algorithm = algorithm;
     // Left out of logs and of deep comparisons.
@@ -180,8 +181,10 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     };
   }
 
+  /** @internal */
   protected abstract readTarget(y: Values, rows: RowSelection): Target;
 
+  /** @internal */
   protected get fitted(): Fitted {
     if (this.current) return this.current;
     throw new EnsembleError(
@@ -190,10 +193,12 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
+  /** @internal */
   protected async train(x: Input, y: unknown, options: FitOptions): Promise<this> {
     return this.learn({ x, y }, checkOptions('fit', FIT_RULES, options));
   }
 
+  /** @internal */
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
     const request = this.request(checkOptions(method, SYNC_RULES, options));
     try {

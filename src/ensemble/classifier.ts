@@ -63,6 +63,7 @@ export abstract class Classifier<
     return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
   }
 
+  /** @internal */
   protected readTarget(y: Values, rows: RowSelection): ClassTarget {
     return readClasses(y, rows);
   }

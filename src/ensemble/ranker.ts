@@ -53,6 +53,7 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
     });
   }
 
+  /** @internal */
   protected readTarget(y: Values, rows: RowSelection): NumericTarget {
     if ((y.width ?? 1) === 1) return { ...readNumbers(y, rows), multiOutput: false };
     throw new EnsembleError(

@@ -57,6 +57,7 @@ export abstract class Regressor<
     );
   }
 
+  /** @internal */
   protected readTarget(y: Values, rows: RowSelection): NumericTarget {
     return readNumbers(y, rows);
   }

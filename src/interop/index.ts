@@ -1,3 +1,8 @@
+/**
+ * Models from XGBoost, LightGBM, CatBoost and ONNX, and ours to ONNX.
+ * @module tfjs-ensemble/interop
+ */
+
 export { importCatBoost } from './boosters/catboost.js';
 export { importLightGBM } from './boosters/lightgbm.js';
 export { importXGBoost } from './boosters/xgboost.js';

@@ -1,3 +1,8 @@
+/**
+ * Ensembles as tfjs layers, and networks as members of ensembles.
+ * @module tfjs-ensemble/layers
+ */
+
 import * as tf from '@tensorflow/tfjs';
 import { memberFormats } from '../ensemble/estimator.js';
 import { EnsembleLayer } from './ensemble-layer.js';

@@ -1,3 +1,8 @@
+/**
+ * Functions that return SVG text.
+ * @module tfjs-ensemble/plot
+ */
+
 export { plotConfusionMatrix } from './confusion-matrix.js';
 export { plotImportances } from './importances.js';
 export { plotLearningCurve } from './learning-curve.js';

@@ -121,7 +121,7 @@ export class GradientBoostingRegressor<Y extends RegressionValue = number> exten
     return stepSizesOf(this.fitted);
   }
 
-  /** Each of a list of quantiles is an output with the same target. */
+  /** @internal Each of a list of quantiles is an output with the same target. */
   protected override readTarget(y: Values, rows: RowSelection): NumericTarget {
     const target = super.readTarget(y, rows);
     const { quantile } = this.options;

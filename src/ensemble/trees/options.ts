@@ -1,5 +1,5 @@
 import { EnsembleError } from '../../core/errors.js';
-import { MAX_ROWS } from '../../core/limits.js';
+import { checkLimit, MAX_ROWS } from '../../core/limits.js';
 import { clamp } from '../../core/math.js';
 import { between, either, integer, isRecord, oneOf, type Rules, rule } from '../../core/options.js';
 import type { TreeRecipe } from '../../tree/plain-tree.js';
@@ -15,9 +15,8 @@ export type Amount = number | { readonly count: number };
 export type FeatureAmount = Amount | 'sqrt' | 'log2' | 'all';
 
 export const COUNT = rule(
-  `{ count } with a count from 1 to ${MAX_ROWS}`,
-  (value) =>
-    isRecord(value) && Object.keys(value).length === 1 && integer(1, MAX_ROWS).accepts(value.count),
+  '{ count }',
+  (value) => isRecord(value) && Object.keys(value).length === 1 && integer(1).accepts(value.count),
 );
 export const FRACTION = either(between(0, 1), oneOf(1));
 export const AMOUNT = either(FRACTION, COUNT);
@@ -31,6 +30,7 @@ export function countOf(
   repeats = false,
 ): number {
   if (typeof amount === 'object') {
+    if (repeats) checkLimit(`Option ${name} asks for`, amount.count, 'rows', MAX_ROWS);
     if (repeats || amount.count <= total) return amount.count;
     throw new EnsembleError(
       'INVALID_OPTION',
