@@ -1,8 +1,4 @@
-/**
- * Estimators, loading, metrics, model selection and explanations, for Node and browsers.
- * @module tfjs-ensemble
- */
-
+// Estimators, loading, metrics, model selection and explanations, for Node and browsers.
 export { EnsembleError, type ErrorCode } from './core/errors.js';
 export { type Fold, kFold, timeSeriesSplit } from './data/folds.js';
 export type {

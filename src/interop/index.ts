@@ -1,8 +1,4 @@
-/**
- * Models from XGBoost, LightGBM, CatBoost and ONNX, and ours to ONNX.
- * @module tfjs-ensemble/interop
- */
-
+// Models from XGBoost, LightGBM, CatBoost and ONNX, and ours to ONNX.
 export { importCatBoost } from './boosters/catboost.js';
 export { importLightGBM } from './boosters/lightgbm.js';
 export { importXGBoost } from './boosters/xgboost.js';

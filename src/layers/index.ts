@@ -1,8 +1,4 @@
-/**
- * Ensembles as tfjs layers, and networks as members of ensembles.
- * @module tfjs-ensemble/layers
- */
-
+// Ensembles as tfjs layers, and networks as members of ensembles.
 import * as tf from '@tensorflow/tfjs';
 import { memberFormats } from '../ensemble/estimator.js';
 import { EnsembleLayer } from './ensemble-layer.js';

@@ -1,8 +1,4 @@
-/**
- * Functions that return SVG text.
- * @module tfjs-ensemble/plot
- */
-
+// Functions that return SVG text.
 export { plotConfusionMatrix } from './confusion-matrix.js';
 export { plotImportances } from './importances.js';
 export { plotLearningCurve } from './learning-curve.js';

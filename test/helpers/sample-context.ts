@@ -1,0 +1,108 @@
+// The variables and files that the manual's samples take for granted.
+import { copyFileSync, writeFileSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { gzipSync } from 'node:zlib';
+import * as tf from '@tensorflow/tfjs';
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import Papa from 'papaparse';
+import * as library from 'tfjs-ensemble';
+import { exportOnnx } from 'tfjs-ensemble/interop';
+import { range } from './data.js';
+import { madeModels } from './imports.mjs';
+import { LIGHTGBM } from './lightgbm-text.mjs';
+
+const rows = range(60).map((row) => ({
+  age: 20 + ((7 * row) % 45),
+  job: ['clerk', 'pilot'][row % 2],
+}));
+// Some are wrong, so that early stopping stops.
+const labels = rows.map(({ age }, row) => Number(age > 40 !== (row % 4 === 0)));
+const booster = () => new library.GradientBoostingClassifier({ nEstimators: 2 });
+const csvOf = (target) =>
+  Papa.unparse(
+    rows.map((row, id) => ({ id, ...row, [target]: target === 'price' ? 3.5 * id : labels[id] })),
+  );
+
+/** Serves `files` to `fetch`, by the end of the URL. */
+function fetchOf(files) {
+  return async (url) => {
+    const name = Object.keys(files).find((each) => url.endsWith(each));
+    return name ? new Response(files[name]) : new Response(null, { status: 404 });
+  };
+}
+
+// Node has no IndexedDB. saving.test.ts uses a browser's own.
+const stored = new Map();
+const storage = (url) =>
+  url.startsWith?.('indexeddb://')
+    ? { save: async (artifacts) => stored.set(url, artifacts), load: async () => stored.get(url) }
+    : null;
+tf.io.registerSaveRouter(storage);
+tf.io.registerLoadRouter(storage);
+
+/** By page, what it needs besides the common variables. Files go in the working folder. */
+const PAGES = {
+  'CONTRIBUTING.md': async () => import('../../src/loss/loss.js'),
+  async 'browser.md'({ model }) {
+    const { modelTopology, weightSpecs, weightData } = await model.save({
+      save: async (saved) => saved,
+    });
+    const weightsManifest = [{ paths: ['weights.bin'], weights: weightSpecs }];
+    const files = {
+      'churn/model.json': JSON.stringify({ modelTopology, weightsManifest }),
+      'churn/weights.bin': weightData,
+    };
+    return { location: {}, fetch: fetchOf(files) };
+  },
+  'cli.md'() {
+    writeFileSync('houses.csv', csvOf('price'));
+    copyFileSync('houses.csv', 'new.csv');
+    writeFileSync('lightgbm.txt', LIGHTGBM);
+  },
+  'data.md'() {
+    writeFileSync('flights.csv', csvOf('late'));
+    const part = JSON.stringify(rows.map((row, index) => ({ ...row, late: labels[index] })));
+    return { urls: ['part.json'], fetch: fetchOf({ 'part.json': part }) };
+  },
+  'estimators.md'() {
+    const queryIds = range(60).map((row) => row % 5);
+    const ranking = { relevance: labels, relevanceTest: labels, queryIds, queryIdsTest: queryIds };
+    return {
+      ...ranking,
+      xTest: rows,
+      xValid: rows,
+      yValid: labels.toReversed(),
+      readFile,
+      writeFile,
+    };
+  },
+  'files.md'() {
+    writeFileSync('sales.csv.gz', gzipSync(csvOf('price')));
+    const columnData = ['age', 'job'].map((name) => ({ name, data: rows.map((row) => row[name]) }));
+    writeFileSync('new.parquet', new Uint8Array(parquetWriteBuffer({ columnData })));
+  },
+  'importing.md'() {
+    const made = madeModels().find(({ name }) => name === 'xgboost-3.4 binary:logistic');
+    writeFileSync('model.json', made.file);
+    return { rows: made.rows.map((row) => row.map(Number)) };
+  },
+  async 'onnx.md'() {
+    const numbers = await booster().fit(
+      rows.map(({ age }) => [age, 1000 * age]),
+      labels,
+    );
+    return { fetch: fetchOf({ 'forest.onnx': exportOnnx(numbers) }) };
+  },
+  async 'pipelines.md'() {
+    const network = tf.sequential({ layers: [tf.layers.dense({ inputShape: [1], units: 2 })] });
+    const images = tf.tensor2d(rows.map(({ age }) => [age]));
+    return { network, images, newImages: images, booster: await booster().fit(rows, labels) };
+  },
+};
+
+/** Our own names are there for a sample that imports none of them from the root entry. */
+export async function contextOf(page, code) {
+  const common = { tf, rows, labels, x: rows, y: labels, model: await booster().fit(rows, labels) };
+  const names = !code.includes("from 'tfjs-ensemble'") && library;
+  return { ...names, ...common, ...(await PAGES[page]?.(common)) };
+}
