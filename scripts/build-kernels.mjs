@@ -39,6 +39,8 @@ function structLayouts() {
   const layouts = {};
   const structs = [...sources.values()].join('\n').matchAll(/@unmanaged[^{]*?(\w+) \{([^}]*)\}/g);
   for (const [, name, body] of structs) {
+    // The host knows a struct only by its name, and would write through the wrong layout.
+    if (name in layouts) throw new Error(`Two kernel structs are named ${name}. Rename one.`);
     const fields = {};
     let size = 0;
     for (const [, field, type] of body.matchAll(/^ +(\w+): (\w+);/gm)) {
@@ -65,10 +67,10 @@ async function program(entry) {
   };
 }
 
+const { ShapJob, ShapFrame, ...layouts } = structLayouts();
 const [all, prediction] = [await program('index.ts'), await program('prediction.ts')];
 const explanation = await program('explanation.ts');
 const names = new Set([...all.names, ...explanation.names]);
-const { ShapJob, ShapFrame, ...layouts } = structLayouts();
 const [worker] = buildSync({
   entryPoints: [fileURLToPath(new URL('worker.ts', simd))],
   bundle: true,

@@ -1,5 +1,5 @@
 // Weighted quantiles of one sampled feature. Scratch is that of the sort.
-import { Item, sortValues } from './sort';
+import { sortValues, WeightedValue } from './sort';
 import { element } from './training';
 
 @unmanaged
@@ -20,9 +20,9 @@ class EdgesJob {
 function collapse(items: usize, length: u32): u32 {
   let distinct: u32 = 0;
   for (let i: u32 = 0; i < length; i++) {
-    const item = element<Item>(items, i);
-    if (distinct > 0 && element<Item>(items, distinct - 1).value === item.value) {
-      element<Item>(items, distinct - 1).weight += item.weight;
+    const item = element<WeightedValue>(items, i);
+    if (distinct > 0 && element<WeightedValue>(items, distinct - 1).value === item.value) {
+      element<WeightedValue>(items, distinct - 1).weight += item.weight;
     } else v128.store(items + (distinct++ << 4), v128.load(items + (i << 4)));
   }
   return distinct;
@@ -44,7 +44,7 @@ function cut(items: usize, distinct: u32, maxBins: u32, edges: usize): u32 {
     heavyLeft = 0;
     lightLeft = 0;
     for (let i: u32 = 0; i < distinct; i++) {
-      const weight = element<Item>(items, i).weight;
+      const weight = element<WeightedValue>(items, i).weight;
       if (weight >= heavyFrom) heavyLeft++;
       else lightLeft += weight;
     }
@@ -56,8 +56,8 @@ function cut(items: usize, distinct: u32, maxBins: u32, edges: usize): u32 {
   let count: u32 = 0;
   let inBin: f64 = 0;
   for (let i: u32 = 0; i + 1 < distinct && count + 1 < maxBins; i++) {
-    const item = element<Item>(items, i);
-    const next = element<Item>(items, i + 1);
+    const item = element<WeightedValue>(items, i);
+    const next = element<WeightedValue>(items, i + 1);
     if (item.weight >= heavyFrom) heavyLeft--;
     else {
       inBin += item.weight;

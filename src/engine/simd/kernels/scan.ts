@@ -6,7 +6,7 @@ import { Cell, element, FeatureInfo, Training } from './training';
 
 /** A node's totals and rules. In scratch, it is followed by the arrays that it points at. */
 @unmanaged
-export class Scan {
+class Scan {
   histogram: usize;
   columnBytes: u32;
   leafWidth: u32;

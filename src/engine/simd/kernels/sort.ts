@@ -1,8 +1,8 @@
-// Sorts weighted values. Scratch: Item [rows] twice, then u32 [3, 2048] counts.
+// Sorts weighted values. Scratch: WeightedValue [rows] twice, then u32 [3, 2048] counts.
 import { element } from './training';
 
 @unmanaged
-export class Item {
+export class WeightedValue {
   value: f64;
   weight: f64;
 }
@@ -110,17 +110,18 @@ export function sortValues(values: usize, weights: usize, rows: u32, scratch: us
   scatter(scratch, spare, length, counts + 2 * countBytes, 2 * DIGIT_BITS);
   for (let i: u32 = 0; i < length; i++) {
     const row = load<u32>(spare + (i << 3), 4);
-    const item = element<Item>(scratch, i);
+    const item = element<WeightedValue>(scratch, i);
     item.value = load<f64>(values + (row << 3)) + 0;
     item.weight = <f64>load<f32>(weights + (row << 2));
   }
 
   for (let i: u32 = 1; i < length; i++) {
-    const value = element<Item>(scratch, i).value;
-    if (element<Item>(scratch, i - 1).value <= value) continue;
+    const value = element<WeightedValue>(scratch, i).value;
+    if (element<WeightedValue>(scratch, i - 1).value <= value) continue;
     let first = i - 1;
-    while (first > 0 && <f32>element<Item>(scratch, first - 1).value === <f32>value) first--;
-    while (i < length && <f32>element<Item>(scratch, i).value === <f32>value) i++;
+    while (first > 0 && <f32>element<WeightedValue>(scratch, first - 1).value === <f32>value)
+      first--;
+    while (i < length && <f32>element<WeightedValue>(scratch, i).value === <f32>value) i++;
     if (i - first <= FEW) insertionSort(scratch + (first << 4), i - first);
     else sortExactly(scratch + (first << 4), spare, i - first, counts);
   }
