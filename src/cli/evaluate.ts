@@ -1,3 +1,4 @@
+import { invalidData } from '../core/errors.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Examples, readExamples } from './examples.js';
@@ -8,7 +9,7 @@ import { checkRoles, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
 import { print } from './terminal.js';
-import { invalidData, invalidOption } from './wording.js';
+import { invalidOption } from './wording.js';
 
 interface EvaluateFlags extends ModelFlags, ReadingFlags, Roles {
   readonly report?: string;

@@ -1,11 +1,10 @@
 // A table's rows as examples: features, with a target and perhaps a weight and a group.
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { toScalar } from '../data/cells.js';
 import type { Cell, Label } from '../data/types.js';
 import type { Table, TableBatch } from '../node/table/open-table.js';
 import type { Roles } from './flags.js';
 import type { Chooser } from './split.js';
-import { invalidData } from './wording.js';
 
 /** By feature name, its column in the file. */
 export type FeatureColumns = ReadonlyMap<string, string>;

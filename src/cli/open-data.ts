@@ -1,6 +1,6 @@
 // Opens the data file, and finds the columns that a command or a model names.
 import { closest, distance } from 'fastest-levenshtein';
-import { show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { hasNumericCategories } from '../data/encoder.js';
 import type { Feature } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
@@ -16,7 +16,7 @@ import { formatCount } from '../plot/format.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { say, withProgress } from './terminal.js';
-import { invalidData, invalidOption } from './wording.js';
+import { invalidOption } from './wording.js';
 
 /** What the user should know of how the input was taken. Each is said as it is made. */
 export class Notes {

@@ -1,5 +1,5 @@
 // What `train` makes of a table: the task, and the columns to learn from.
-import { show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { MAX_CLASSES } from '../core/limits.js';
 import type { Task } from '../data/types.js';
 import type { ColumnSummary, Table } from '../node/table/open-table.js';
@@ -7,7 +7,6 @@ import { formatCount } from '../plot/format.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { type Notes, roleColumns } from './open-data.js';
-import { invalidData } from './wording.js';
 
 export interface ProblemFlags extends Roles, ReadingFlags {
   readonly task?: Task;

@@ -1,5 +1,5 @@
 // A model's scores on some rows, beside those of the best constant for the same rows.
-import { show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
@@ -11,7 +11,7 @@ import { listNames } from '../node/table/options.js';
 import type { Ran } from './backend.js';
 import { type Examples, type Labelled, locateError } from './examples.js';
 import { aligned, figure } from './terminal.js';
-import { invalidData, invalidOption } from './wording.js';
+import { invalidOption } from './wording.js';
 
 export interface Predicted extends Ran {
   /** The model's own labels, or numbers. */

@@ -7,9 +7,6 @@ export const flagOf = (option: string): string =>
 export const invalidOption = (message: string): EnsembleError =>
   new EnsembleError('INVALID_OPTION', message);
 
-export const invalidData = (message: string): EnsembleError =>
-  new EnsembleError('INVALID_DATA', message);
-
 /** Quoted text is the user's, and is matched only so that it is skipped. */
 const MENTION =
   /"(?:[^"\\]|\\.)*"|\b[Oo]ption (\w+)(?: of [A-Z]\w+)?|\b(?:[Tt]he )?(\w+) option\b|(?<![\w/.-])([a-z]+[A-Z]\w*)(?![\w/]|\.\w)/g;

@@ -20,6 +20,10 @@ export class EnsembleError extends Error {
   }
 }
 
+export function invalidData(message: string): EnsembleError {
+  return new EnsembleError('INVALID_DATA', message);
+}
+
 const LONGEST_QUOTE = 60;
 
 /** A received value, short enough for a message, with its type visible. */

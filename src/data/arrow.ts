@@ -1,5 +1,5 @@
 // Apache Arrow tables and vectors, known by their shape so that no Arrow library is imported.
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import type { ArrowTable, ArrowType, ArrowVector, Cell } from './types.js';
 
@@ -58,8 +58,7 @@ function fromDecimal(cell: unknown, scale: number): number {
 /** `what` names the vector for a message. Numbers come as a typed array, with NaN for null. */
 export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
   if (!isArrowScalar(vector.type)) {
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `${what} has a nested, binary or interval Arrow type, but a cell must be one number, date, ` +
         'string or boolean. Flatten it or leave it out.',
     );
@@ -84,8 +83,7 @@ export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
 export function arrowColumns(table: ArrowTable): Map<string, () => ArrayLike<Cell>> {
   const columns = new Map<string, () => ArrayLike<Cell>>();
   for (const [index, { name }] of table.schema.fields.entries()) {
-    if (columns.has(name))
-      throw new EnsembleError('INVALID_DATA', `x has two columns named ${show(name)}.`);
+    if (columns.has(name)) throw invalidData(`x has two columns named ${show(name)}.`);
     let cells: ArrayLike<Cell> | undefined;
     columns.set(name, () => {
       cells ??= arrowCells(table.getChildAt(index) as ArrowVector, `Column ${show(name)}`);

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import type { BinnedTable } from './bins.js';
 import { Encoder } from './encoder.js';
 import { downloadMatrix, isTensor } from './matrix.js';
@@ -48,7 +48,7 @@ export type Admit<Target> = (rows: number, features: number, target: Target) => 
 export function weighted(weights: Float64Array): RowSelection {
   const rows = filterRows({ count: weights.length }, (row) => weights[row] > 0);
   if (rows.count > 0) return rows;
-  throw new EnsembleError('INVALID_DATA', 'Every row has weight 0.');
+  throw invalidData('Every row has weight 0.');
 }
 
 function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
@@ -97,7 +97,7 @@ export async function readDataset<Target>(
   admit?: Admit<Target>,
 ): Promise<Dataset<Target>> {
   const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
-  if (source.rows === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
+  if (source.rows === 0) throw invalidData('x has no rows.');
   const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
     given === undefined ? undefined : openValues(given, name, source.rows);
   const values = {

@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { CategoryCodes } from './category-codes.js';
@@ -126,8 +126,7 @@ export class Encoder {
 
   checkWidth(width: number): void {
     if (width === this.features.length) return;
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `x has ${width} columns, but the model was fitted on ${this.features.length}.`,
     );
   }
@@ -183,10 +182,7 @@ export class Encoder {
       const advice = similar
         ? `Rename its column ${show(similar)}.`
         : "Pass absentFeatures: 'missing' to treat it as missing.";
-      throw new EnsembleError(
-        'INVALID_DATA',
-        `Feature ${show(name)} is absent from every row of x. ${advice}`,
-      );
+      throw invalidData(`Feature ${show(name)} is absent from every row of x. ${advice}`);
     });
   }
 
@@ -208,8 +204,7 @@ export class Encoder {
       lastIsOther && typeof value === 'string'
         ? 'a code. The model was imported without its names: give them in option categories.'
         : `a ${type}. Use null for a missing value.`;
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `Row ${row} of ${type} column ${show(name)} holds ${show(cell)}, which is not ${fix}`,
     );
   }

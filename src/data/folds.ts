@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_ROWS } from '../core/limits.js';
 import { indices } from '../core/math.js';
 import {
@@ -64,10 +64,7 @@ export const CV_RULE = either(
 
 function checkEnough(count: number, what: string, needed: number): void {
   if (Number.isInteger(count) && count >= needed) return;
-  throw new EnsembleError(
-    'INVALID_DATA',
-    `These folds need at least ${needed} ${what}; received ${show(count)}.`,
-  );
+  throw invalidData(`These folds need at least ${needed} ${what}; received ${show(count)}.`);
 }
 
 function checkSize(rows: number, folds: number): void {

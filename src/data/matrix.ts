@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import type { Matrix } from './types.js';
 
@@ -25,8 +25,7 @@ export function isMatrix(value: unknown, name: string): value is Matrix {
   if (!isRecord(value) || !('data' in value && 'shape' in value) || isTensor(value)) return false;
   const { data, shape } = value;
   if (!isFloat32(data) && !isFloat64(data)) {
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `${name}.data must be a Float32Array or a Float64Array; received ${show(data)}.`,
     );
   }
@@ -34,8 +33,7 @@ export function isMatrix(value: unknown, name: string): value is Matrix {
   const isPair = Array.isArray(shape) && shape.length === 2 && shape.every(isSize);
   if (!isPair || shape[0] * shape[1] !== data.length) {
     const received = Array.isArray(shape) ? `[${shape.map(show).join(', ')}]` : show(shape);
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `${name}.shape must be [rows, columns] for its ${data.length} values; received ${received}.`,
     );
   }
@@ -43,17 +41,16 @@ export function isMatrix(value: unknown, name: string): value is Matrix {
 }
 
 export function checkNotDisposed(tensor: tf.Tensor, name: string): void {
-  if (tensor.isDisposed) throw new EnsembleError('INVALID_DATA', `Tensor ${name} is disposed.`);
+  if (tensor.isDisposed) throw invalidData(`Tensor ${name} is disposed.`);
 }
 
 export function checkTensor2D(x: unknown): asserts x is tf.Tensor2D {
   if (!isTensor(x)) {
-    throw new EnsembleError('INVALID_DATA', `x must be a tensor; received ${show(x)}.`);
+    throw invalidData(`x must be a tensor; received ${show(x)}.`);
   }
   checkNotDisposed(x, 'x');
   if (x.rank !== 2 || x.dtype === 'string' || x.dtype === 'complex64') {
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `x must be a rank-2 tensor of numbers; received ${x.dtype} of shape [${x.shape.join(', ')}].`,
     );
   }

@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
@@ -102,7 +102,7 @@ export function categoryFeature(
 }
 
 export function checkColumnCount(count: number): void {
-  if (count === 0) throw new EnsembleError('INVALID_DATA', 'x has no columns.');
+  if (count === 0) throw invalidData('x has no columns.');
   checkLimit('x has', count, 'columns', MAX_FEATURES);
 }
 

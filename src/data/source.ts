@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_FEATURES, MAX_ROWS } from '../core/limits.js';
 import { isRecord } from '../core/options.js';
 import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
@@ -30,10 +30,6 @@ export interface Source {
 }
 
 type Cells = Omit<Source, 'firstRow'>;
-
-function invalid(message: string): EnsembleError {
-  return new EnsembleError('INVALID_DATA', message);
-}
 
 function unnamed(
   rows: number,
@@ -67,9 +63,9 @@ function fromArrays(rows: readonly unknown[], width: number, first: number): Cel
   for (let row = 0; row < rows.length; row++) {
     const cells = rows[row];
     if (!isList(cells))
-      throw invalid(`Row ${first + row} of x must be an array; received ${show(cells)}.`);
+      throw invalidData(`Row ${first + row} of x must be an array; received ${show(cells)}.`);
     if (cells.length !== width) {
-      throw invalid(
+      throw invalidData(
         `Row ${first + row} of x has ${cells.length} values, but row ${first} has ${width}.`,
       );
     }
@@ -81,7 +77,7 @@ function fromArrays(rows: readonly unknown[], width: number, first: number): Cel
 function fromRecords(rows: readonly unknown[], first: number): Cells {
   for (let row = 0; row < rows.length; row++) {
     if (!isRecord(rows[row])) {
-      throw invalid(
+      throw invalidData(
         `Row ${first + row} of x must be a record, as row ${first} is; received ${show(rows[row])}.`,
       );
     }
@@ -131,11 +127,11 @@ function fromColumns(given: Record<string, unknown>): Cells {
   let rows = 0;
   for (const [name, cells] of Object.entries(given)) {
     if (!isList(cells)) {
-      throw invalid(`Column ${show(name)} must be an array; received ${show(cells)}.`);
+      throw invalidData(`Column ${show(name)} must be an array; received ${show(cells)}.`);
     }
     if (columns.size > 0 && cells.length !== rows) {
       const [other] = columns.keys();
-      throw invalid(
+      throw invalidData(
         `Column ${show(name)} has ${cells.length} values, but column ${show(other)} has ${rows}.`,
       );
     }
@@ -155,7 +151,7 @@ function openCells(x: unknown, first: number): Cells {
       return fromArrays(x, head.length, first);
     }
     if (x.length === 0 || isRecord(head)) return fromRecords(x, first);
-    throw invalid(
+    throw invalidData(
       `x must be a list of rows, but row ${first} is ${show(head)}. Wrap a single row as [row], ` +
         'or a single feature as values.map((value) => [value]).',
     );
@@ -163,7 +159,7 @@ function openCells(x: unknown, first: number): Cells {
   if (isArrowTable(x)) return fromArrow(x);
   if (isMatrix(x, 'x')) return fromMatrix(x);
   if (isRecord(x) && isRecord(x.columns)) return fromColumns(x.columns);
-  throw invalid(
+  throw invalidData(
     'x must be an array of rows (arrays or records), { columns }, { data, shape }, an Arrow table or a tensor; ' +
       `received ${show(x)}. Wrap a single row as [row].`,
   );

@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CLASSES } from '../core/limits.js';
 import { compareLabels } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
@@ -25,14 +25,10 @@ export interface NumericTarget {
   readonly queries?: Int32Array;
 }
 
-function invalid(message: string): EnsembleError {
-  return new EnsembleError('INVALID_DATA', message);
-}
-
 const isFraction = (label: Label): boolean => typeof label === 'number' && !Number.isInteger(label);
 
 function looksLikeQuantity(finding: string): EnsembleError {
-  return invalid(
+  return invalidData(
     `y has ${finding}, so it looks like a quantity. To predict one, use a regressor; if these are ` +
       'classes, pass them as strings.',
   );
@@ -124,12 +120,12 @@ export function alignTarget<Target extends AnyTarget>(
   const { classes = [], width } = model;
   if (!isClassTarget(target)) {
     if (target.columns.length === width) return target;
-    throw invalid(`y has ${target.columns.length} columns, but the model has ${width}.`);
+    throw invalidData(`y has ${target.columns.length} columns, but the model has ${width}.`);
   }
   const places = target.classes.map((label) => classes.indexOf(label));
   const labels = target.labels.map((label, position) => {
     if (places[label] >= 0) return places[label];
-    throw invalid(
+    throw invalidData(
       `Row ${inputRow(rows, position)} of y is ${show(target.classes[label])}, which is not one of the model's classes.`,
     );
   });

@@ -1,6 +1,6 @@
 // Targets, weights and groups: a value or a row of values for each row of x.
 import type { Tensor } from '@tensorflow/tfjs-core';
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { arrowCells, isArrowVector } from './arrow.js';
 import { toScalar } from './cells.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
@@ -15,17 +15,13 @@ export interface Values {
   read(row: number, column: number): unknown;
 }
 
-function invalid(message: string): EnsembleError {
-  return new EnsembleError('INVALID_DATA', message);
-}
-
 function flat(name: string, data: ArrayLike<unknown>, [rows, width]: readonly number[]): Values {
   return { name, rows, width, read: (row, column) => data[row * (width ?? 1) + column] };
 }
 
 function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unknown>): Values {
   if (shape.length !== 1 && shape.length !== 2) {
-    throw invalid(`${name} must have rank 1 or 2; received shape [${shape.join(', ')}].`);
+    throw invalidData(`${name} must have rank 1 or 2; received shape [${shape.join(', ')}].`);
   }
   return flat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
 }
@@ -34,14 +30,16 @@ function fromHost(given: unknown, name: string, firstRow = 0): Values {
   if (isArrowVector(given)) return flat(name, arrowCells(given, name), [given.length]);
   if (isMatrix(given, name)) return flat(name, given.data, given.shape);
   if (!isList(given)) {
-    throw invalid(`${name} must be an array, a typed array or a tensor; received ${show(given)}.`);
+    throw invalidData(
+      `${name} must be an array, a typed array or a tensor; received ${show(given)}.`,
+    );
   }
   if (!isList(given[0])) return flat(name, given, [given.length]);
   const width = given[0].length;
   const read = (row: number, column: number): unknown => {
     const cells = given[row];
     if (isList(cells) && cells.length === width) return cells[column];
-    throw invalid(
+    throw invalidData(
       `Row ${firstRow + row} of ${name} must hold ${width} values; received ${show(cells)}.`,
     );
   };
@@ -50,8 +48,8 @@ function fromHost(given: unknown, name: string, firstRow = 0): Values {
 
 function checkShape(values: Values, rows = values.rows, owner = 'x'): Values {
   if (values.rows !== rows)
-    throw invalid(`${owner} has ${rows} rows, but ${values.name} has ${values.rows}.`);
-  if (values.width === 0) throw invalid(`The rows of ${values.name} are empty.`);
+    throw invalidData(`${owner} has ${rows} rows, but ${values.name} has ${values.rows}.`);
+  if (values.width === 0) throw invalidData(`The rows of ${values.name} are empty.`);
   return values;
 }
 
@@ -83,7 +81,9 @@ export function readNumber(values: Values, row: number, column: number): number 
   const cell = values.read(row, column);
   const value = toScalar(cell);
   if (typeof value === 'number' && Number.isFinite(value)) return value;
-  throw invalid(`Row ${row} of ${values.name} must be a finite number; received ${show(cell)}.`);
+  throw invalidData(
+    `Row ${row} of ${values.name} must be a finite number; received ${show(cell)}.`,
+  );
 }
 
 export function readLabel(y: Values, row: number): Label {
@@ -92,7 +92,7 @@ export function readLabel(y: Values, row: number): Label {
   const label = toScalar(cell);
   const isRounded = typeof cell === 'bigint' && !Number.isSafeInteger(label);
   if (label !== undefined && !Number.isNaN(label) && !isRounded) return label;
-  throw invalid(
+  throw invalidData(
     `Row ${row} of ${y.name} must be a number, string or boolean label; received ${show(cell)}.`,
   );
 }
@@ -101,5 +101,5 @@ function readOneHot(y: Values, row: number): number {
   const cells = Array.from({ length: y.width ?? 1 }, (_, column) => readNumber(y, row, column));
   const hot = cells.indexOf(1);
   if (hot >= 0 && cells.every((cell, column) => cell === 0 || column === hot)) return hot;
-  throw invalid(`Row ${row} of ${y.name} must be one-hot: a single 1 among zeros.`);
+  throw invalidData(`Row ${row} of ${y.name} must be one-hot: a single 1 among zeros.`);
 }

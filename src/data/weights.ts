@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import { toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
@@ -11,14 +11,13 @@ export type ClassWeight =
 
 export function readWeights(values: Values): Float64Array {
   if ((values.width ?? 1) > 1) {
-    throw new EnsembleError('INVALID_DATA', `${values.name} must hold one number per row.`);
+    throw invalidData(`${values.name} must hold one number per row.`);
   }
   const weights = new Float64Array(values.rows);
   for (let row = 0; row < values.rows; row++) {
     weights[row] = readNumber(values, row, 0);
     if (weights[row] < 0) {
-      throw new EnsembleError(
-        'INVALID_DATA',
+      throw invalidData(
         `Row ${row} of ${values.name} must not be negative; received ${weights[row]}.`,
       );
     }

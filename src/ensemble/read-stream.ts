@@ -1,5 +1,5 @@
 // The two reads of `fitDataset`: one settles the features and their bins, and one bins the rows.
-import { EnsembleError } from '../core/errors.js';
+import { type EnsembleError, invalidData } from '../core/errors.js';
 import { allocateTable, streamedDataset } from '../data/binned-rows.js';
 import type { FeatureBins } from '../data/bins.js';
 import { type Dataset, readRows } from '../data/dataset.js';
@@ -39,7 +39,7 @@ async function planBins<Target extends AnyTarget>(
     if (batch.x.firstRow === 0) readTarget(log.y, rows);
     await survey.add(batch.x, rows);
   }
-  if (!log) throw new EnsembleError('INVALID_DATA', 'The source has no rows.');
+  if (!log) throw invalidData('The source has no rows.');
   const { rows, inputRows, target, weights } = readRows(log, schema.classWeight, readTarget);
   const sample = survey.finish(weights);
   const { encoder } = sample;
@@ -57,8 +57,7 @@ async function planBins<Target extends AnyTarget>(
 }
 
 function changed(first: number, second: string | number): EnsembleError {
-  return new EnsembleError(
-    'INVALID_DATA',
+  return invalidData(
     `The source gave ${first} rows on its first read and ${second} on its second. Each read must ` +
       'start afresh and give the same rows, in any order.',
   );

@@ -1,7 +1,7 @@
 // LambdaMART: a logistic loss on each pair of a query's rows, weighted by what swapping them would
 // do to its NDCG. The weights depend on the order of all the query's scores, so it runs on the host.
 
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { discount, discountedGain } from '../core/ranks.js';
@@ -19,8 +19,7 @@ const MAX_RELEVANCE = 31;
 export function checkRelevance(values: Float64Array, kept: RowSelection): void {
   const position = values.findIndex((value) => value < 0 || value > MAX_RELEVANCE);
   if (position < 0) return;
-  throw new EnsembleError(
-    'INVALID_DATA',
+  throw invalidData(
     `For ranking, row ${inputRow(kept, position)} of y must be a relevance from 0 to ${MAX_RELEVANCE}; received ${values[position]}.`,
   );
 }

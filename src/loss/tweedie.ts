@@ -1,7 +1,7 @@
 // Losses for targets that cannot be negative, with the mean μ = e^raw. The variance is in proportion
 // to μ^power: 1 is the Poisson loss, 2 the gamma loss, and between them are sums that are often 0.
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { inputRow, type RowSelection } from '../data/rows.js';
 import {
   type Loss,
@@ -68,8 +68,7 @@ export function checkTweedieDomain(
   for (const values of columns) {
     const position = values.findIndex((value) => value < 0 || (power === 2 && value === 0));
     if (position < 0) continue;
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `For this loss, row ${inputRow(kept, position)} of y must be ${power === 2 ? 'above' : 'at least'} 0; received ${values[position]}.`,
     );
   }
@@ -82,8 +81,7 @@ export function tweedieObjective(
   weights?: Float32Array,
 ): Objective {
   const means = columns.map((values) => weightedMean(values, weights));
-  if (means.includes(0))
-    throw new EnsembleError('INVALID_DATA', 'For this loss, y must not be 0 in every row.');
+  if (means.includes(0)) throw invalidData('For this loss, y must not be 0 in every row.');
   const zeros = means.map(() => 0);
   return {
     loss: tweedie(power),

@@ -1,5 +1,5 @@
 // What plots need of a model, and checks on the results that they are given.
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import type { Feature, Label } from '../data/types.js';
 
@@ -12,7 +12,7 @@ export interface PlottedModel {
 /** `expects` completes the sentence "… must be". */
 export function demand(holds: boolean, what: string, expects: string, given: unknown): void {
   if (holds) return;
-  throw new EnsembleError('INVALID_DATA', `${what} must be ${expects}; received ${show(given)}.`);
+  throw invalidData(`${what} must be ${expects}; received ${show(given)}.`);
 }
 
 export function checkModel(owner: string, model: PlottedModel): void {

@@ -1,7 +1,7 @@
 // One read of a `fitDataset` source, as batches on the host.
 
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, show } from '../../core/errors.js';
+import { invalidData, show } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import { checkNotDisposed, downloadMatrix, isList, isTensor } from '../matrix.js';
@@ -18,10 +18,6 @@ export interface OpenBatch {
 }
 
 const KEYS = ['xs', 'ys', 'sampleWeight', 'group'];
-
-function invalid(message: string): EnsembleError {
-  return new EnsembleError('INVALID_DATA', message);
-}
 
 function isDataset(source: unknown): source is TensorDataset {
   return isRecord(source) && typeof source.iterator === 'function';
@@ -46,7 +42,7 @@ function isOneRow(xs: unknown, ys: unknown): boolean {
 async function downloadColumn(name: string, tensor: tf.Tensor): Promise<ArrayLike<unknown>> {
   checkNotDisposed(tensor, show(name));
   if (tensor.size !== tensor.shape[0]) {
-    throw invalid(
+    throw invalidData(
       `Column ${show(name)} must hold one value per row; received shape [${tensor.shape.join(', ')}].`,
     );
   }
@@ -82,14 +78,14 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
     !('ys' in batch) ||
     keys.some((key) => !KEYS.includes(key))
   ) {
-    throw invalid(
+    throw invalidData(
       `A batch must be { xs, ys, sampleWeight?, group? }; at row ${firstRow}, received ` +
         `${keys.length > 0 ? `the keys ${show(keys.join(', '))}` : show(batch)}. In tf.data.csv, ` +
         'mark the target column with isLabel.',
     );
   }
   if (isOneRow(batch.xs, batch.ys)) {
-    throw invalid(
+    throw invalidData(
       'The source must give batches, with a row of xs and a value of ys for each example, but it ' +
         'gave a single row. Call batch(size) on the dataset.',
     );
@@ -115,7 +111,7 @@ function checkTypes(element: unknown, isText: Map<string, boolean>): void {
     (part) => namedTensors(part) ?? [],
   )) {
     if (isText.get(name) === (dtype !== 'string')) {
-      throw invalid(
+      throw invalidData(
         `Column ${show(name)} is text in some batches and numbers in others, so batch() may have ` +
           "lost cells. In tf.data.csv, give a text column with blanks { default: '' } in " +
           'columnConfigs, or map the rows to one type before batch().',
@@ -127,7 +123,7 @@ function checkTypes(element: unknown, isText: Map<string, boolean>): void {
 
 /** A dataset's elements belong to whoever reads them, so each is disposed after use. */
 async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
-  if (dataset.size === Infinity) throw invalid('The dataset never ends. Remove its repeat().');
+  if (dataset.size === Infinity) throw invalidData('The dataset never ends. Remove its repeat().');
   const iterator = await dataset.iterator();
   const isText = new Map<string, boolean>();
   for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
@@ -143,14 +139,14 @@ async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
 async function* elementsFrom(source: unknown): AsyncGenerator<unknown> {
   if (isDataset(source)) return yield* elementsOf(source);
   if (typeof source !== 'function') {
-    throw invalid(
+    throw invalidData(
       'The source is read twice, so it must be a tf.data.Dataset or a function that returns a new ' +
         `iterable of batches; received ${show(source)}.`,
     );
   }
   const batches = await source();
   if (batches?.[Symbol.asyncIterator] || batches?.[Symbol.iterator]) return yield* batches;
-  throw invalid(`The source must return an iterable of batches; received ${show(batches)}.`);
+  throw invalidData(`The source must return an iterable of batches; received ${show(batches)}.`);
 }
 
 /** A batch may be used only until the next is asked for. */

@@ -1,5 +1,5 @@
 // What is kept of each row of a stream besides its features: target, weight and query.
-import { EnsembleError } from '../../core/errors.js';
+import { invalidData } from '../../core/errors.js';
 import { isDate, toScalar } from '../cells.js';
 import type { RowValues } from '../dataset.js';
 import { filterRows, type RowSelection } from '../rows.js';
@@ -34,8 +34,7 @@ class ValueLog implements Values {
   append(values: Values): void {
     const { width = 1 } = this;
     if ((values.width ?? 1) !== width) {
-      throw new EnsembleError(
-        'INVALID_DATA',
+      throw invalidData(
         `Row ${this.rows} of ${this.name} has ${values.width ?? 1} values, but row 0 has ${width}.`,
       );
     }
@@ -95,8 +94,7 @@ export class RowLog implements RowValues {
     for (const name of ['y', 'sampleWeight', 'group'] as const) {
       const values = batch[name];
       if (Boolean(values) !== Boolean(this[name])) {
-        throw new EnsembleError(
-          'INVALID_DATA',
+        throw invalidData(
           `Every batch must have ${name}, or none; the one from row ${firstRow} differs from the first.`,
         );
       }

@@ -1,5 +1,5 @@
 // What the first read of a stream learns of x: its features, and a sample to place the bins.
-import { EnsembleError, show } from '../../core/errors.js';
+import { type EnsembleError, invalidData, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { type Random, randomStream } from '../../core/random.js';
 import { SAMPLE_ROWS } from '../bins.js';
@@ -60,8 +60,7 @@ class ColumnSurvey {
   }
 
   private lateCategory(cell: Label, row: number): EnsembleError {
-    return new EnsembleError(
-      'INVALID_DATA',
+    return invalidData(
       `Row ${row} of column ${show(this.name)} holds ${show(cell)}, after more than ` +
         `${MOST_COUNTED_NUMBERS} distinct numbers. Use null for a missing value, or name the ` +
         'column in categoricalFeatures.',
@@ -93,10 +92,7 @@ export class Survey {
     const form = source.positional ? `${source.positional.length} values` : 'named columns';
     this.form ??= form;
     if (form !== this.form) {
-      throw new EnsembleError(
-        'INVALID_DATA',
-        `Row ${source.firstRow} of x has ${form}, but row 0 has ${this.form}.`,
-      );
+      throw invalidData(`Row ${source.firstRow} of x has ${form}, but row 0 has ${this.form}.`);
     }
     for (const name of this.absent) {
       if (source.positional || source.column(name)) this.absent.delete(name);
@@ -126,10 +122,7 @@ export class Survey {
   private encoder(columns: ColumnSurvey[]): Encoder {
     const [absent] = this.absent;
     if (absent !== undefined) {
-      throw new EnsembleError(
-        'INVALID_DATA',
-        `Feature ${show(absent)} is absent from every row of x.`,
-      );
+      throw invalidData(`Feature ${show(absent)} is absent from every row of x.`);
     }
     if (this.known) return this.known;
     const { categoricalFeatures = [], maxBins } = this.options;

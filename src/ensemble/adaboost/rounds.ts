@@ -1,5 +1,5 @@
 // AdaBoost's loop, whatever the learner and wherever the weights are kept.
-import { EnsembleError } from '../../core/errors.js';
+import { invalidData } from '../../core/errors.js';
 import type { Reweigher } from '../../tree/contract.js';
 import type { FitSession } from '../session.js';
 
@@ -41,8 +41,7 @@ export async function adaBoost<Learned>(
     const isUseless = error >= 1 - 1 / choices - ROUNDING;
     if (isUseless && round > 1) break;
     if (isUseless && classes) {
-      throw new EnsembleError(
-        'INVALID_DATA',
+      throw invalidData(
         `AdaBoost's first learner is no better than chance: its error is ${error.toFixed(3)}. Use a stronger estimator.`,
       );
     }

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../../core/errors.js';
+import { invalidData } from '../../core/errors.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import { plainTask } from '../../tree/plain-learner.js';
@@ -22,10 +22,7 @@ export async function train(
   const width = targetWidth(target);
   const hard = isClassTarget(target);
   if (!hard && width > 1)
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `AdaBoostRegressor predicts one output, but y has ${width} columns.`,
-    );
+    throw invalidData(`AdaBoostRegressor predicts one output, but y has ${width} columns.`);
   const settings = { ...options, classes: hard ? width : undefined };
 
   const tree = plainTreeOptions(options.estimator);

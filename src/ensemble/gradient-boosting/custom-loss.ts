@@ -1,4 +1,4 @@
-import { EnsembleError } from '../../core/errors.js';
+import { invalidData } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import { inputRow } from '../../data/rows.js';
@@ -40,8 +40,7 @@ async function findStart(
     const { gradient, hessian } = await host.derivatives(scores);
     const fault = gradient.findIndex((value, i) => !Number.isFinite(value + hessian[i]));
     if (fault >= 0) {
-      throw new EnsembleError(
-        'INVALID_DATA',
+      throw invalidData(
         `The custom loss has no finite derivative for row ${inputRow(kept, fault % rows)} of y at a raw output of ${scores[fault]}.`,
       );
     }

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../../core/errors.js';
+import { EnsembleError, invalidData } from '../../core/errors.js';
 import { between, positive } from '../../core/options.js';
 import type { RowSelection } from '../../data/rows.js';
 import type { AnyTarget, NumericTarget } from '../../data/targets.js';
@@ -128,8 +128,7 @@ export class GradientBoostingRegressor<Y extends RegressionValue = number> exten
     if (typeof quantile !== 'object') return target;
     if (target.columns.length === 1)
       return { columns: quantile.map(() => target.columns[0]), multiOutput: true };
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `A list of quantiles needs one column of y; received ${target.columns.length}.`,
     );
   }

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../../core/errors.js';
+import { EnsembleError, invalidData } from '../../core/errors.js';
 import { randomStream } from '../../core/random.js';
 import { detach } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
@@ -39,10 +39,7 @@ export function splitOff<Target extends AnyTarget>(
   const order = rowOrder(data.rows, randomStream(seed, 'validation'));
   const { train, test } = holdOutRows(data.target, order, fraction);
   if (test.length === 0)
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `Early stopping cannot hold out any of ${data.rows} rows.`,
-    );
+    throw invalidData(`Early stopping cannot hold out any of ${data.rows} rows.`);
   const parts = [test, train].map((others) => {
     const weights = copyWeights(data);
     for (const row of others) weights[row] = 0;

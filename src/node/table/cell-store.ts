@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { EnsembleError, messageOf } from '../../core/errors.js';
+import { EnsembleError, invalidData, messageOf } from '../../core/errors.js';
 
 const MEMORY_BYTES = 16 * 2 ** 20;
 
@@ -67,14 +67,14 @@ export class CellStore {
       this.checkOpen();
       const values = buffer.subarray(0, length);
       if (readSync(descriptor, values, { position }) !== values.byteLength)
-        throw new EnsembleError('INVALID_DATA', "The table's temporary file was cut short.");
+        throw invalidData("The table's temporary file was cut short.");
       position += values.byteLength;
       yield { rows, values };
     }
   }
 
   private checkOpen(): void {
-    if (this.isClosed) throw new EnsembleError('INVALID_DATA', 'The table is closed.');
+    if (this.isClosed) throw invalidData('The table is closed.');
   }
 
   close(): void {

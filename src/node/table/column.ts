@@ -1,8 +1,7 @@
 // One column's cells as float64: a number, epoch milliseconds or a category's index. NaN is missing.
-import { EnsembleError, show } from '../../core/errors.js';
+import { EnsembleError, invalidData, show } from '../../core/errors.js';
 import { isDate } from '../../data/cells.js';
 import { detach, Evidence, type Kind } from './evidence.js';
-import { invalid } from './faults.js';
 import { PLAIN_DECIMAL, PLAIN_INTEGER } from './number-text.js';
 import type {
   Chunk,
@@ -138,7 +137,7 @@ export class Column {
     if (typeof cell === 'number' || typeof cell === 'bigint') return 'number';
     if (typeof cell === 'boolean') return 'word';
     if (isDate(cell)) return Number.isNaN(cell.getTime()) ? 'missing' : 'date';
-    throw invalid(
+    throw invalidData(
       `Column ${show(this.name)} holds ${show(cell)} at ${this.locate(row)}, but a cell must be ` +
         'one value. Flatten the column, or leave it out with the drop option.',
     );

@@ -1,7 +1,6 @@
 import type { ParseResult } from 'papaparse';
-import { show } from '../../core/errors.js';
+import { invalidData, show } from '../../core/errors.js';
 import { findDelimiter, findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
-import { invalid } from './faults.js';
 import { NumberScanner } from './plain-numbers.js';
 import { MAX_ROW_LENGTH, readLines } from './text.js';
 import type { Chunk, Reading } from './types.js';
@@ -62,7 +61,7 @@ class Body {
     reading.dotsMayGroup = this.delimiter === ';';
     const rows = firstRows(this.delimiter);
     const at = findHeader(rows);
-    if (at < 0) throw invalid('The file is empty.');
+    if (at < 0) throw invalidData('The file is empty.');
     const above = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 0);
     if (rows.slice(0, at).some(usedLength))
       reading.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
@@ -78,7 +77,7 @@ class Body {
 
   private readNames(reading: Reading): void {
     if (looksLikeData(this.header)) {
-      throw invalid(
+      throw invalidData(
         `Line ${this.line} holds numbers where the names of the columns should be. Add a header.`,
       );
     }
@@ -88,7 +87,7 @@ class Body {
       if (!given) reading.unnamed.add(name);
       if (!reading.wants(name)) continue;
       if (seen.has(name)) {
-        throw invalid(
+        throw invalidData(
           `The header at line ${this.line} has ${show(name)} twice, as columns ${seen.get(name)} ` +
             `and ${position + 1}. Rename one, or leave both out with the drop option.`,
         );
@@ -101,7 +100,7 @@ class Body {
   }
 
   badQuotes(): Error {
-    return invalid(
+    return invalidData(
       `A quoted cell in the row at line ${this.line} is not closed properly. End it with a quote, ` +
         'and double any quote inside it.',
     );
@@ -118,7 +117,7 @@ class Body {
       row.length > header.length
         ? `Put quotes around any cell that holds ${show(this.delimiter)}`
         : `It ends before column ${show(header[row.length])}. Complete or remove the line`;
-    throw invalid(
+    throw invalidData(
       `The row at line ${this.line} has ${row.length} ${row.length === 1 ? 'cell' : 'cells'}, but the ` +
         `header has ${header.length}. ${fix}, or set the delimiter option if that is wrong.`,
     );

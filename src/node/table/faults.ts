@@ -1,9 +1,5 @@
 import { EnsembleError, messageOf } from '../../core/errors.js';
 
-export function invalid(message: string): EnsembleError {
-  return new EnsembleError('INVALID_DATA', message);
-}
-
 /** A library's complaint about a file, as this library's error. The system's own pass through. */
 export function unreadable(error: unknown, format: string): unknown {
   if (error instanceof EnsembleError || (error instanceof Error && 'syscall' in error))

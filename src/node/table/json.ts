@@ -1,7 +1,6 @@
 // An array of records, or one record on each line. The first character tells which.
-import { messageOf, show } from '../../core/errors.js';
+import { invalidData, messageOf, show } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
-import { invalid } from './faults.js';
 import { readLines, readText } from './text.js';
 import type { Chunk, Reading } from './types.js';
 
@@ -30,7 +29,7 @@ class Records {
     this.count++;
     if (!isRecord(value)) {
       const place = line ? `Line ${line}` : `Row ${this.count}`;
-      throw invalid(`${place} is ${show(value)}. ${FORMS}`);
+      throw invalidData(`${place} is ${show(value)}. ${FORMS}`);
     }
     for (const name of Object.keys(value)) {
       if (this.seen.has(name)) continue;
@@ -69,7 +68,7 @@ async function* readArray(reading: Reading, records: Records): AsyncGenerator<Ch
       step();
     } catch (error) {
       const row = records.count + values.length + 1;
-      throw invalid(`The JSON is invalid or cut short at row ${row} (${complaint(error)}).`);
+      throw invalidData(`The JSON is invalid or cut short at row ${row} (${complaint(error)}).`);
     }
   };
   for await (const text of readText(reading)) {
@@ -91,7 +90,9 @@ async function* readRecordLines(reading: Reading, records: Records): AsyncGenera
       try {
         value = JSON.parse(json);
       } catch (error) {
-        throw invalid(`Line ${line} is not a whole JSON record (${complaint(error)}). ${FORMS}`);
+        throw invalidData(
+          `Line ${line} is not a whole JSON record (${complaint(error)}). ${FORMS}`,
+        );
       }
       records.add(value, line);
     }

@@ -1,12 +1,11 @@
 // Reads a file once, settles its types, and keeps its cells.
 import { stat } from 'node:fs/promises';
-import { rethrowFrom } from '../../core/errors.js';
+import { invalidData, rethrowFrom } from '../../core/errors.js';
 import { callback, checkOptions } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Cell } from '../../data/types.js';
 import { CellStore } from './cell-store.js';
 import { Column, type Plan } from './column.js';
-import { invalid } from './faults.js';
 import { readChunks } from './formats.js';
 import { LineIndex } from './line-index.js';
 import { startReading, TABLE_RULES } from './options.js';
@@ -126,7 +125,9 @@ function tableOf(pass: Pass, { options, unnamed, notes }: Reading): Table {
 
 async function checkIsFile(path: string): Promise<void> {
   if (!(await stat(path)).isFile())
-    throw invalid('This is a folder or a pipe, but a table must be a file that can be read twice.');
+    throw invalidData(
+      'This is a folder or a pipe, but a table must be a file that can be read twice.',
+    );
 }
 
 async function readFile(path: string, options: OpenOptions): Promise<Table> {
@@ -137,13 +138,13 @@ async function readFile(path: string, options: OpenOptions): Promise<Table> {
   try {
     await pass.read(reading, []);
     const { columns, rows } = pass;
-    if (rows === 0) throw invalid('The file has no rows of data.');
+    if (rows === 0) throw invalidData('The file has no rows of data.');
     const plans = settle(columns, reading, pass.lines.locate);
     if (!columns.every((column, index) => guessedRight(column, plans[index]))) {
       pass.store.close();
       pass = new Pass();
       await pass.read(startReading(path, options, onProgress), plans);
-      if (pass.rows !== rows) throw invalid('The file changed while it was being read.');
+      if (pass.rows !== rows) throw invalidData('The file changed while it was being read.');
     }
     return tableOf(pass, reading);
   } catch (error) {

@@ -1,10 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { EnsembleError, show } from '../../core/errors.js';
+import { EnsembleError, invalidData, show } from '../../core/errors.js';
 import { checkOptions, integer, type Rules, rule } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Batch, Cell } from '../../data/types.js';
 import { checkPath } from '../check-path.js';
-import { invalid } from './faults.js';
 import { openTable } from './open-table.js';
 import { listNames, TABLE_RULES } from './options.js';
 import type { Table, TableOptions } from './types.js';
@@ -82,7 +81,7 @@ async function* batchesOf(
       (cell === null || Number.isNaN(cell)) && weights?.[row] !== 0;
     const row = mayLackTarget ? Array.from(columns[target]).findIndex(lacksTarget) : -1;
     if (row >= 0)
-      throw invalid(
+      throw invalidData(
         `In ${path}: The target ${show(target)} is missing at ${table.locate(firstRow + row)}.`,
       );
     yield {

@@ -1,8 +1,7 @@
 // Each column's type and notation, decided once every cell has been seen.
-import { show } from '../../core/errors.js';
+import { invalidData, show } from '../../core/errors.js';
 import type { Column, Plan } from './column.js';
 import type { Dispute, Sighting } from './evidence.js';
-import { invalid } from './faults.js';
 import type { ColumnType, Reading } from './types.js';
 
 const MEANINGS = {
@@ -36,7 +35,7 @@ function checkStrays(column: Column, type: 'number' | 'date', cite: Cite): void 
     .sort((a, b) => a.row - b.row);
   if (stray) {
     const count = counts.word + (type === 'number' ? counts.date : counts.number + counts.code);
-    throw invalid(
+    throw invalidData(
       `Column ${show(column.name)} holds ${type}s, but has ${cite(stray)}` +
         `${count > 1 ? `, and ${count - 1} more like it` : ''}. Correct it, list it in the missing ` +
         'option, or read the column as a category with the types option.',
@@ -45,7 +44,7 @@ function checkStrays(column: Column, type: 'number' | 'date', cite: Cite): void 
   // An amount may go without its currency sign, but 5 beside 5% could be either 5 or 0.05.
   const signs = [...units].filter(([unit]) => unit !== '' || units.has('%'));
   if (signs.length > 1) {
-    throw invalid(
+    throw invalidData(
       `Column ${show(column.name)} mixes units: ${cite(signs[0][1])} and ${cite(signs[1][1])}. ` +
         'Correct it, or read the column as a category with the types option.',
     );
@@ -65,7 +64,7 @@ function resolve<S extends Side>(
   const against = proofs.find(([other]) => other !== side);
   if (against) {
     const reason = option.value ? `the ${option.name} option says` : `${cite(proofs[0][1])} has`;
-    throw invalid(
+    throw invalidData(
       `Column ${show(name)} has ${cite(against[1])}, with ${MEANINGS[against[0]]}, but ${reason} ` +
         `${MEANINGS[side]}. Correct it, or read the column as a category with the types option.`,
     );
@@ -73,7 +72,7 @@ function resolve<S extends Side>(
   if (side || !dispute.ambiguous) return side;
   if (presumed) return presumed;
   const [one, other] = dispute.sides;
-  throw invalid(
+  throw invalidData(
     `Column ${show(name)} has ${cite(dispute.ambiguous)}, which could be written with ` +
       `${MEANINGS[one]} or ${MEANINGS[other]}. Set the ${option.name} option to ${show(one)} or ${show(other)}.`,
   );

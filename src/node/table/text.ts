@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { EnsembleError } from '../../core/errors.js';
-import { invalid, unreadable } from './faults.js';
+import { EnsembleError, invalidData } from '../../core/errors.js';
+import { unreadable } from './faults.js';
 import type { Reading } from './types.js';
 
 /** Small enough that a piece and its cells die young, which keeps the heap small. */
@@ -36,7 +36,7 @@ function utf8Decoder(stream: boolean): (bytes: Uint8Array) => string {
       // UTF-16 with no BOM is valid UTF-8, half of it zeros.
       if (!bytes.includes(0)) return decoder.decode(bytes, { stream });
     } catch {}
-    throw invalid(
+    throw invalidData(
       'The file is not UTF-8 text, or holds NUL bytes. If it is in another encoding, such as UTF-16 or Windows-1252, ' +
         'or is a workbook, save it as "CSV UTF-8". Other formats are known by their endings: ' +
         '.gz, .parquet and .arrow.',

@@ -1,6 +1,5 @@
 // What Parquet and Arrow share: a schema up front, and columns in long runs.
-import { show } from '../../core/errors.js';
-import { invalid } from './faults.js';
+import { invalidData, show } from '../../core/errors.js';
 import type { Chunk, Reading } from './types.js';
 
 const CELLS_PER_CHUNK = 2 ** 17;
@@ -17,13 +16,13 @@ export function chooseFields(fields: readonly TypedField[], reading: Reading): n
   for (const [index, { name, isScalar, isText }] of fields.entries()) {
     if (!reading.wants(name)) continue;
     if (!isScalar) {
-      throw invalid(
+      throw invalidData(
         `Column ${show(name)} holds lists, records or bytes, but a cell must be one value. ` +
           'Flatten the column, or leave it out with the drop option.',
       );
     }
     if (chosen.has(name)) {
-      throw invalid(
+      throw invalidData(
         `Two columns are named ${show(name)}. Rename one, or leave both out with the drop option.`,
       );
     }
