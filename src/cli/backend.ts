@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type BackendName, useBackend } from '../node/use-backend.js';
+import type { BackendName } from '../node/backends.js';
+import { useBackend } from '../node/use-backend.js';
 
 /** Loads the backend, if one is named. None is needed for trees on the CPU. */
 export async function startBackend(name?: BackendName): Promise<void> {

@@ -1,19 +1,13 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
-import type { BackendName } from '../node/use-backend.js';
-import { BACKENDS, type CommonFlags } from './flags.js';
+import { BACKENDS, type BackendName, installCommand } from '../node/backends.js';
+import type { CommonFlags } from './flags.js';
 import type { Finding } from './probe.js';
 import { aligned, print } from './terminal.js';
 
 const TIMEOUT_SECONDS = 60;
 
-const REMEDIES: Record<BackendName, string> = {
-  cpu: 'npm install @tensorflow/tfjs',
-  wasm: 'npm install @tensorflow/tfjs-backend-wasm',
-  tensorflow: 'npm install @tensorflow/tfjs-node',
-  webgpu: 'npm install webgpu @tensorflow/tfjs-backend-webgpu',
-};
 const DRIVER =
   process.platform === 'linux'
     ? "install libvulkan1 and your GPU's Vulkan driver"
@@ -38,7 +32,7 @@ async function inChild(backend: BackendName): Promise<Finding> {
 
 function remedyFor(backend: BackendName, { works, absent, adapter }: Finding): string | undefined {
   if (works) return adapter?.software ? DRIVER : undefined;
-  return backend === 'webgpu' && !absent ? DRIVER : REMEDIES[backend];
+  return backend === 'webgpu' && !absent ? DRIVER : installCommand(backend);
 }
 
 function detailOf({ works, engine, adapter, absent, problem = '' }: Finding): string {

@@ -1,9 +1,8 @@
 // The flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { BACKENDS, type BackendName } from '../node/backends.js';
 import type { TableOptions } from '../node/table/open-table.js';
-import type { BackendName } from '../node/use-backend.js';
 
-export const BACKENDS = ['cpu', 'wasm', 'tensorflow', 'webgpu'] as const;
 export const FORMATS = ['xgboost', 'lightgbm', 'catboost', 'onnx'] as const;
 export const MODELS = [
   'boosting',

@@ -1,7 +1,7 @@
 // Tries one backend, in a process of its own: a native one can crash, and two can clash.
 import { messageOf } from '../core/errors.js';
 import { GradientBoostingClassifier } from '../ensemble/gradient-boosting/index.js';
-import type { BackendName } from '../node/use-backend.js';
+import type { BackendName } from '../node/backends.js';
 import { startBackend } from './backend.js';
 
 export interface Finding {

@@ -2,7 +2,8 @@
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError } from 'commander';
 import { suggestOption } from '../core/suggest.js';
-import { addReadingFlags, BACKENDS, backendFlag, choice, fromFlag, list, MODELS } from './flags.js';
+import { BACKENDS } from '../node/backends.js';
+import { addReadingFlags, backendFlag, choice, fromFlag, list, MODELS } from './flags.js';
 import { say } from './terminal.js';
 import { flagOf } from './wording.js';
 

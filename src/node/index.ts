@@ -1,5 +1,7 @@
 // Tables, model files and backends in Node.
+
+export type { BackendName } from './backends.js';
 export { loadModelFile, saveModelFile } from './model-file.js';
 export { readTable, type StreamTableOptions, streamTable } from './table/read-table.js';
 export type { TableOptions } from './table/types.js';
-export { type BackendName, useBackend } from './use-backend.js';
+export { useBackend } from './use-backend.js';

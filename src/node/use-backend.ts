@@ -1,8 +1,7 @@
 import util from 'node:util';
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, show } from '../core/errors.js';
-
-export type BackendName = 'cpu' | 'wasm' | 'tensorflow' | 'webgpu';
+import { BACKENDS, type BackendName, installCommand } from './backends.js';
 
 /** The name is a variable so that compilers and bundlers leave optional packages alone. */
 function load(name: string): Promise<Record<string, unknown>> {
@@ -21,55 +20,45 @@ async function installDawn(): Promise<void> {
   Object.assign(globalThis.navigator, { gpu: create([]) });
 }
 
-const BACKENDS: Record<BackendName, { packages: string; register(): Promise<unknown> }> = {
-  cpu: { packages: '@tensorflow/tfjs', register: () => load('@tensorflow/tfjs') },
-  wasm: {
-    packages: '@tensorflow/tfjs-backend-wasm',
-    register: () => load('@tensorflow/tfjs-backend-wasm'),
+const REGISTER: Record<BackendName, () => Promise<unknown>> = {
+  cpu: () => load('@tensorflow/tfjs'),
+  wasm: () => load('@tensorflow/tfjs-backend-wasm'),
+  tensorflow() {
+    // tfjs-node calls these, and Node 23 removed them.
+    Object.assign(util, {
+      isNullOrUndefined: (value: unknown) => value === null || value === undefined,
+      isArray: Array.isArray,
+    });
+    return load('@tensorflow/tfjs-node');
   },
-  tensorflow: {
-    packages: '@tensorflow/tfjs-node',
-    register() {
-      // tfjs-node calls these, and Node 23 removed them.
-      Object.assign(util, {
-        isNullOrUndefined: (value: unknown) => value === null || value === undefined,
-        isArray: Array.isArray,
-      });
-      return load('@tensorflow/tfjs-node');
-    },
-  },
-  webgpu: {
-    packages: 'webgpu @tensorflow/tfjs-backend-webgpu',
-    async register() {
-      // The backend registers itself only if it finds navigator.gpu when it is imported.
-      await installDawn();
-      if (!(await navigator.gpu.requestAdapter())) {
-        throw new Error(
-          'no GPU adapter was found. On Linux, Dawn needs libvulkan1 and a Vulkan driver',
-        );
-      }
-      await load('@tensorflow/tfjs-backend-webgpu');
-    },
+  async webgpu() {
+    // The backend registers itself only if it finds navigator.gpu when it is imported.
+    await installDawn();
+    if (!(await navigator.gpu.requestAdapter())) {
+      throw new Error(
+        'no GPU adapter was found. On Linux, Dawn needs libvulkan1 and a Vulkan driver',
+      );
+    }
+    await load('@tensorflow/tfjs-backend-webgpu');
   },
 };
 
 /** Loads a tfjs backend, with whatever it needs in Node, and makes it the active one. */
 export async function useBackend(name: BackendName): Promise<void> {
-  if (!Object.hasOwn(BACKENDS, name)) {
-    const choices = Object.keys(BACKENDS).map(show).join(' or ');
+  if (!BACKENDS.includes(name)) {
+    const choices = BACKENDS.map(show).join(' or ');
     throw new EnsembleError(
       'INVALID_OPTION',
       `The backend must be ${choices}; received ${show(name)}.`,
     );
   }
-  const { packages, register } = BACKENDS[name];
   try {
-    if (!tf.findBackendFactory(name)) await register();
+    if (!tf.findBackendFactory(name)) await REGISTER[name]();
     if (!(await tf.setBackend(name))) throw new Error('it failed to initialise');
   } catch (cause) {
     throw new EnsembleError(
       'ENGINE_UNAVAILABLE',
-      `Backend ${name} cannot start: ${messageOf(cause)}. It comes from: npm install ${packages}`,
+      `Backend ${name} cannot start: ${messageOf(cause)}. It comes from: ${installCommand(name)}`,
       { cause },
     );
   }
