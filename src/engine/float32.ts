@@ -7,7 +7,7 @@ const single = new Float32Array(1);
 const singleBits = new Int32Array(single.buffer);
 
 /** For float32 x, `x <= value` exactly when `x <= floorToFloat32(value)`. */
-function floorToFloat32(value: number): number {
+export function floorToFloat32(value: number): number {
   single[0] = value;
   if (single[0] > value) singleBits[0] += singleBits[0] < 0 ? 1 : -1;
   return single[0];

@@ -1,4 +1,4 @@
-// From another library's nodes and comparisons to ours.
+// From another library's nodes to our trees.
 import { EnsembleError, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import { allocateTree, setWords, type Tree } from '../tree/tree.js';
@@ -33,46 +33,6 @@ export type ForeignNode = ForeignLeaf | ForeignSplit;
 
 /** A set takes a bit for every code up to its largest. */
 export const MAX_CATEGORY_CODE = 2 ** 20 - 1;
-
-const single = new Float32Array(1);
-const singleBits = new Int32Array(single.buffer);
-const double = new Float64Array(1);
-const doubleBits = new BigInt64Array(double.buffer);
-
-/** The float32 before `value`, which must be a float32 above -Infinity. */
-function previousFloat32(value: number): number {
-  single[0] = value === 0 ? -0 : value;
-  singleBits[0] += singleBits[0] < 0 ? 1 : -1;
-  return single[0];
-}
-
-/** The t for which float64 `x <= t` exactly when `x < bound`. Nothing is below -Infinity. */
-export function float64Below(bound: number): number {
-  if (!(bound > -Infinity)) return bound;
-  double[0] = bound === 0 ? -0 : bound;
-  doubleBits[0] += doubleBits[0] < 0n ? 1n : -1n;
-  return double[0];
-}
-
-export function floorToFloat32(value: number): number {
-  const rounded = Math.fround(value);
-  return rounded > value ? previousFloat32(rounded) : rounded;
-}
-
-/** The t for which float64 `x <= t` exactly when `Math.fround(x) <= bound`. */
-export function float32AtMost(bound: number): number {
-  const low = floorToFloat32(bound);
-  if (!(low < Infinity)) return low;
-  // Overflow rounds as if the infinities stood at ±2¹²⁸.
-  const high = Math.min(-previousFloat32(-low), 2 ** 128);
-  const middle = (Math.max(low, -(2 ** 128)) + high) / 2;
-  return Math.fround(middle) <= low ? middle : float64Below(middle);
-}
-
-/** The t for which float64 `x <= t` exactly when `Math.fround(x) < bound`, if that is above -Infinity. */
-export function float32Below(bound: number): number {
-  return float32AtMost(float64Below(bound));
-}
 
 function appendSet(sets: number[], { codes = [], codesGoRight }: ForeignSplit, path: string): void {
   for (const code of codes) {

@@ -3,7 +3,8 @@ import { EnsembleError, show } from '../../core/errors.js';
 import type { Feature, Label } from '../../data/types.js';
 import { invalidModel, readChoice, readInteger, readNumbers } from '../../format/values.js';
 import type { ImportOptions } from '../imported.js';
-import { type ForeignSplit, float32AtMost } from '../tree-builder.js';
+import { float32AtMost } from '../thresholds.js';
+import type { ForeignSplit } from '../tree-builder.js';
 import { type Fields, readRecords, readString, unsupported } from './file.js';
 
 /** The left side is where CatBoost's condition is false. */

@@ -5,7 +5,8 @@ import type { Feature } from '../../data/types.js';
 import { readLabels } from '../../format/model.js';
 import { invalidModel, readArray, readInteger, readNumbers } from '../../format/values.js';
 import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';
-import { type ForeignNode, type ForeignSplit, float64Below } from '../tree-builder.js';
+import { float64Below } from '../thresholds.js';
+import type { ForeignNode, ForeignSplit } from '../tree-builder.js';
 import { assemble, MAX_OUTPUTS } from './assemble.js';
 import {
   type ModelFile,

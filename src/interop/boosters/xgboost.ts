@@ -4,7 +4,8 @@ import { MAX_FEATURES } from '../../core/limits.js';
 import type { Feature, Label } from '../../data/types.js';
 import { invalidModel, readArray, readNumbers, readRecord } from '../../format/values.js';
 import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';
-import { type ForeignNode, float32Below } from '../tree-builder.js';
+import { float32Below } from '../thresholds.js';
+import type { ForeignNode } from '../tree-builder.js';
 import { assemble, MAX_OUTPUTS } from './assemble.js';
 import {
   bytesOf,

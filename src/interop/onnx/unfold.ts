@@ -1,13 +1,8 @@
 // From ONNX's graph of nodes to our trees, in which every node has one parent.
 import { largest } from '../../core/math.js';
 import { setWords, type Tree } from '../../tree/tree.js';
-import {
-  buildTree,
-  type ForeignNode,
-  type ForeignSplit,
-  float32AtMost,
-  float64Below,
-} from '../tree-builder.js';
+import { float32AtMost, float64Below } from '../thresholds.js';
+import { buildTree, type ForeignNode, type ForeignSplit } from '../tree-builder.js';
 import type { Reading } from './read-graph.js';
 import { type Branch, branchOf, type Leaf } from './read-nodes.js';
 

@@ -4,9 +4,9 @@ import { argMax, sum } from '../../core/math.js';
 import { float32Codes } from '../../data/category-codes.js';
 import { hasNumericCategories } from '../../data/encoder.js';
 import type { Feature } from '../../data/types.js';
+import { floorToFloat32 } from '../../engine/float32.js';
 import type { AdditiveModel } from '../../format/forest.js';
 import { LEAF, NO_SET, setHas, type Tree } from '../../tree/tree.js';
-import { floorToFloat32 } from '../tree-builder.js';
 import { type AttributeProto, AttributeType } from './proto.js';
 
 interface Row {
@@ -29,7 +29,7 @@ export function inputCodes(feature: Feature): Map<number, number> {
     : new Map(categories.map((_, code) => [code, code]));
 }
 
-export function intsAttribute(name: string, ints: number[]): AttributeProto {
+function intsAttribute(name: string, ints: number[]): AttributeProto {
   return { name, type: AttributeType.INTS, ints };
 }
 
