@@ -5,6 +5,7 @@ import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
 import type { Label, Matrix } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
+import { weightedQuantile } from '../loss/robust.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';
 import { scorerFor } from '../metrics/scorers.js';
 import { listNames } from '../node/table/options.js';
@@ -117,18 +118,7 @@ function meanOf({ truth, sampleWeight }: Predicted, term: (row: number) => numbe
 
 function weightedQuantiles({ truth, sampleWeight }: Predicted, levels: number[]): number[] {
   const y = Float64Array.from(truth as number[]);
-  if (!sampleWeight) {
-    y.sort();
-    return levels.map((level) => y[Math.ceil(level * y.length) - 1]);
-  }
-  const order = indices(y.length).sort((a, b) => y[a] - y[b]);
-  return levels.map((level) => {
-    let left = level * sum(sampleWeight);
-    let at = 0;
-    for (; at < y.length - 1 && left > sampleWeight[order[at]]; at++)
-      left -= sampleWeight[order[at]];
-    return y[order[at]];
-  });
+  return levels.map((level) => weightedQuantile(y, level, sampleWeight));
 }
 
 function pinball(predicted: Predicted, levels: number[]): Score {

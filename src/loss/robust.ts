@@ -53,7 +53,7 @@ export function huber(deltas: readonly number[]): Loss {
 export function weightedQuantile(
   values: Float64Array,
   level: number,
-  weights?: Float32Array,
+  weights?: ArrayLike<number>,
 ): number {
   if (!weights) return values.slice().sort()[Math.max(Math.ceil(level * values.length) - 1, 0)];
   const order = indices(values.length).sort((a, b) => values[a] - values[b]);
