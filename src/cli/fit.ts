@@ -29,7 +29,7 @@ export interface Job {
   readonly resumed?: Checkpoint;
 }
 
-export interface Outcome {
+interface Outcome {
   readonly rows: number;
   /** With the rounds of any earlier runs. */
   readonly history: Round[];

@@ -142,7 +142,7 @@ function typeFor(feature: Feature): ColumnSummary['type'] | undefined {
   return hasNumericCategories(feature) ? undefined : feature.type;
 }
 
-export interface ModelTable {
+interface ModelTable {
   readonly table: Table;
   readonly features: FeatureColumns;
   readonly notes: Notes;

@@ -13,7 +13,7 @@ export interface ProblemFlags extends Roles, ReadingFlags {
   readonly loss?: string;
 }
 
-export interface TaskChoice {
+interface TaskChoice {
   readonly task: Task;
   /** Completes "…, since". */
   readonly reason: string;

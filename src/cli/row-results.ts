@@ -13,7 +13,7 @@ export interface RowFlags extends ModelFlags, ReadingFlags {
   readonly out?: string;
 }
 
-export interface RowResults {
+interface RowResults {
   readonly header: string[];
   readonly batchRows?: number;
   /** Gives the same number of lines for each row. */

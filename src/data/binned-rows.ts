@@ -6,7 +6,7 @@ import type { Dataset } from './dataset.js';
 import { subsetMatrix } from './subset.js';
 import type { Matrix } from './types.js';
 
-export function needsValues(): EnsembleError {
+export function valuesNotKept(): EnsembleError {
   return new EnsembleError(
     'INVALID_OPTION',
     'fitDataset keeps only the bin of each value, which is enough for trees. Linear models, ' +
@@ -49,7 +49,7 @@ export function streamedDataset<Target>(
     inputRows,
     table,
     get x(): never {
-      throw needsValues();
+      throw valuesNotKept();
     },
   };
 }

@@ -12,7 +12,7 @@ import type { ResidentForest } from './resident-forest.js';
 /** Bounds a piece's input and output, far inside any device's limits. */
 const CELLS_PER_PIECE = 2 ** 22;
 
-export interface DeviceKernel {
+interface DeviceKernel {
   /** Whether it compares all float32 values exactly. Stock ops may flush denormals to zero. */
   readonly exactOnFloat32: boolean;
   /** Sums come in the units of `deviceValues`. `ranked` says that `x` is from `toRanks`. */

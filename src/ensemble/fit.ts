@@ -1,7 +1,7 @@
 // One call of `fit` or `fitDataset`, from its input to a fitted model. Loaded on demand.
 
 import { rethrowFrom } from '../core/errors.js';
-import { needsValues } from '../data/binned-rows.js';
+import { valuesNotKept } from '../data/binned-rows.js';
 import { type Admit, type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
@@ -20,8 +20,7 @@ import { checkCapacity } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
 import type { Algorithm, Extras, Fitted, Trained } from './algorithm.js';
 import { readsValues } from './internals.js';
-import type { ClassifierOptions, FitOptions } from './options.js';
-import { checkGroup } from './options.js';
+import { type ClassifierOptions, checkGroup, type FitOptions } from './options.js';
 import { FitSession, type SessionOptions } from './session.js';
 
 type ReadTarget<Target> = (y: Values, rows: RowSelection) => Target;
@@ -122,7 +121,7 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
     },
   };
   if (isStream) {
-    if (readsValues(algorithm, options)) throw needsValues();
+    if (readsValues(algorithm, options)) throw valuesNotKept();
     data = await (await import('./read-stream.js')).readStream(input.source, reading, session);
   } else {
     checkGroup(task, group);

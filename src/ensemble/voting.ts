@@ -5,14 +5,12 @@ import { type AnyTarget, targetWidth } from '../data/targets.js';
 import type { Label } from '../data/types.js';
 import type { Algorithm } from './algorithm.js';
 import { VOTE_RULES, type VoteOptions } from './bagging/options.js';
-import type { AnyClassifier } from './classifier.js';
-import { Classifier } from './classifier.js';
+import { type AnyClassifier, Classifier } from './classifier.js';
 import { checkHasEstimators, type Estimator, estimatorsRule } from './estimator.js';
 import { Committee } from './members/committee.js';
 import { Member } from './members/member.js';
 import { COMMON_DEFAULTS, COMMON_RULES, type CommonOptions } from './options.js';
-import type { AnyRegressor } from './regressor.js';
-import { type RegressionValue, Regressor } from './regressor.js';
+import { type AnyRegressor, type RegressionValue, Regressor } from './regressor.js';
 
 export interface VotingOptions extends CommonOptions {
   readonly estimators: readonly Estimator[];

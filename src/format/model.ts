@@ -26,7 +26,7 @@ export interface ModelJSON {
   [key: string]: Json;
 }
 
-/** What a model predicts: one of `classes`, or `outputs` numbers. */
+/** What a model predicts: one of `classes`, or `width` numbers. */
 export interface Outputs {
   readonly classes?: readonly Label[];
   /** Columns of the `'value'` output. */

@@ -4,7 +4,7 @@ import { isRecord } from '../core/options.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
-export type TreeArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
+type TreeArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
 /** JSON in which trees' arrays are still typed, and so off the JavaScript heap, which they could fill. */
 export type Saved = Json | TreeArray | Saved[] | { [key: string]: Saved };
 

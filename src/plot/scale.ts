@@ -3,7 +3,7 @@ import { clamp } from '../core/math.js';
 import { formatDate, formatNumber, isDateValue } from './format.js';
 import { widest } from './text.js';
 
-export interface Tick {
+interface Tick {
   readonly value: number;
   readonly text: string;
 }

@@ -41,7 +41,7 @@ export function shorten(text: string, room: number): string {
   return `${head.join('')}…${tail.join('')}`;
 }
 
-export interface LabelStyle {
+interface LabelStyle {
   readonly anchor?: 'middle' | 'end';
   /** The width past which it is shortened, and gets a tooltip with the whole. */
   readonly room?: number;

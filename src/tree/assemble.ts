@@ -4,7 +4,7 @@ import type { Split, Trainer, TrainingTask } from './contract.js';
 import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
 import { allocateTree, setWords, type Tree } from './tree.js';
 
-export interface NodeOutputs {
+interface NodeOutputs {
   /** [leafWidth] */
   value(node: GrowingNode): readonly number[];
   gain(node: GrowingNode): number;

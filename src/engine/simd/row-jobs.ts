@@ -10,7 +10,7 @@ const BYTES_PER_PIECE = 2 ** 21;
 const MOST_BYTES_PER_PIECE = 2 ** 26;
 
 /** The fields that every job over rows has. */
-export interface Piece {
+interface Piece {
   readonly x: number;
   readonly isFloat64: number;
   readonly rows: number;

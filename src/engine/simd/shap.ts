@@ -11,7 +11,7 @@ import { gaussLegendre, planShap, type ShapPlan } from './shap-plan.js';
 import { Team } from './team.js';
 
 /** What the trees add to each output, without the model's baseline. */
-export interface Contributions {
+interface Contributions {
   /** [row][output][feature] */
   readonly values: number[][][];
   /** [outputs] */

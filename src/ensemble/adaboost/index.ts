@@ -4,8 +4,7 @@ import type { Label } from '../../data/types.js';
 import { readRecord } from '../../format/values.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm, Train } from '../algorithm.js';
-import type { AnyClassifier } from '../classifier.js';
-import { Classifier } from '../classifier.js';
+import { type AnyClassifier, Classifier } from '../classifier.js';
 import { type Estimator, estimatorRule } from '../estimator.js';
 import { Committee } from '../members/committee.js';
 import {
@@ -15,8 +14,7 @@ import {
   COMMON_RULES,
   type CommonOptions,
 } from '../options.js';
-import type { AnyRegressor } from '../regressor.js';
-import { Regressor } from '../regressor.js';
+import { type AnyRegressor, Regressor } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,

@@ -14,7 +14,7 @@ export interface WeakLearner<Learned> extends Reweigher {
   fit(round: number): Promise<Learned>;
 }
 
-export interface Boosted<Learned> {
+interface Boosted<Learned> {
   readonly learned: Learned[];
   readonly estimatorWeights: number[];
   readonly estimatorErrors: number[];

@@ -15,7 +15,7 @@ import { countOf, type DecisionTreeOptions, recipeOf } from '../trees/options.js
 import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
 import { OutOfBag } from './out-of-bag.js';
 
-export type BagOptions = SessionOptions &
+type BagOptions = SessionOptions &
   WithDefaults<SamplingOptions, 'nEstimators' | 'bootstrap'> &
   VoteOptions;
 

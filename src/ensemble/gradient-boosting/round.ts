@@ -14,7 +14,7 @@ import { needsRefit, refitLeaves } from './refit.js';
 /** Scores are float32, and their squares are too. */
 const DIVERGED = 1e15;
 
-export interface Booster {
+interface Booster {
   readonly trainer: Trainer;
   readonly task: TrainingTask;
   readonly meter: Meter;

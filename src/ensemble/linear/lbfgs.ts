@@ -8,7 +8,7 @@ const FLATTENED = 0.8;
 /** Multiplies by roughly the inverse hessian. */
 export type Preconditioner = (vector: Float64Array) => Float64Array;
 
-export interface Problem {
+interface Problem {
   gradient(point: Float64Array): Promise<Float64Array>;
   preconditioner(point: Float64Array): Promise<Preconditioner>;
   /** Stop when about this little of the objective is left to gain. */

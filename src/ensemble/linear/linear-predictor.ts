@@ -18,7 +18,7 @@ import {
 } from '../predictor.js';
 import { type Design, designTensor, inputCount, visitInputs } from './design.js';
 
-export interface LinearModel {
+interface LinearModel {
   readonly design: Design;
   /** [outputs][inputs + 1], the intercept last. */
   readonly coefficients: readonly (readonly number[])[];

@@ -25,7 +25,7 @@ import type { FitSession } from '../session.js';
 import { ExternalPredictor, fitExternal } from './external.js';
 
 /** How a member's training data differs from the ensemble's. */
-export interface Variation {
+interface Variation {
   /** [rows] how many times each row is in its sample. */
   readonly counts?: ArrayLike<number>;
   /** [rows] in place of the ensemble's. */

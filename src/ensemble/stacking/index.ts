@@ -2,8 +2,7 @@ import { flag, type WithDefaults } from '../../core/options.js';
 import { CV_RULE, type Fold } from '../../data/folds.js';
 import type { Label } from '../../data/types.js';
 import type { Train } from '../algorithm.js';
-import type { AnyClassifier } from '../classifier.js';
-import { Classifier } from '../classifier.js';
+import { type AnyClassifier, Classifier } from '../classifier.js';
 import { checkHasEstimators, type Estimator, estimatorRule, estimatorsRule } from '../estimator.js';
 import {
   CLASSIFIER_RULES,
@@ -12,8 +11,7 @@ import {
   COMMON_RULES,
   type CommonOptions,
 } from '../options.js';
-import type { AnyRegressor } from '../regressor.js';
-import { type RegressionValue, Regressor } from '../regressor.js';
+import { type AnyRegressor, type RegressionValue, Regressor } from '../regressor.js';
 import { Stack } from './stack.js';
 
 export interface StackingOptions extends CommonOptions {

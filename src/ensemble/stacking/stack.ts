@@ -10,7 +10,7 @@ import { Member } from '../members/member.js';
 import { type Prediction, type Predictor, type Request, refuseLeaves } from '../predictor.js';
 
 /** What the final estimator sees. */
-export interface Wiring {
+interface Wiring {
   /** Whether the original features follow the members' outputs. */
   readonly passthrough: boolean;
   /** Whether probabilities are given as ln(p + `PROBABILITY_FLOOR`). */

@@ -11,7 +11,7 @@ export const MAX_OUTPUTS = 2 ** 16;
 const MAX_CODES = 2 ** 21;
 const MAX_SET_BITS = 2 ** 29;
 
-export interface Booster {
+interface Booster {
   readonly trees: readonly (readonly ForeignNode[])[];
   readonly leafWidth: number;
   readonly featureCount: number;

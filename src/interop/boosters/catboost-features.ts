@@ -8,7 +8,7 @@ import type { ForeignSplit } from '../tree-builder.js';
 import { type Fields, readRecords, readString, unsupported } from './file.js';
 
 /** The left side is where CatBoost's condition is false. */
-export type Test = Omit<ForeignSplit, 'left' | 'right'>;
+type Test = Omit<ForeignSplit, 'left' | 'right'>;
 
 /** CatBoost refuses a missing category, so people train with this text, which Python makes of NaN. */
 const MISSING_TEXT = 'nan';

@@ -4,7 +4,7 @@ import type { Feature, Task } from '../../data/types.js';
 import { FORMAT, type Outputs, readModel, writeModel } from '../../format/model.js';
 import type { ModelProto } from './proto.js';
 
-export interface Metadata {
+interface Metadata {
   readonly task: Task;
   readonly features: readonly Feature[];
   readonly outputs: Outputs;

@@ -7,7 +7,7 @@ import { EnsembleError, invalidData, messageOf } from '../../core/errors.js';
 
 const MEMORY_BYTES = 16 * 2 ** 20;
 
-export interface Block {
+interface Block {
   readonly rows: number;
   /** [columns, rows]. Columns that first appear later in the file are absent from the end. */
   readonly values: Float64Array;

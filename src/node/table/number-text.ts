@@ -1,7 +1,7 @@
 // Numbers as people and spreadsheets write them.
 
 /** A text's value under each decimal mark, or NaN where that mark cannot explain it. */
-export interface NumberReadings {
+interface NumberReadings {
   readonly dot: number;
   readonly comma: number;
   /** A currency or percent sign, or ''. */

@@ -15,7 +15,7 @@ import type { Reading, Table, TableBatch, TableOptions } from './types.js';
 
 export type { ColumnSummary, Table, TableBatch, TableOptions } from './types.js';
 
-export interface OpenOptions extends TableOptions {
+interface OpenOptions extends TableOptions {
   /** Starts again from 0 if the file needs a second read. */
   onProgress?(fractionRead: number): void;
 }
