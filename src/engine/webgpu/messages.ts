@@ -9,9 +9,13 @@ import {
   type Sums,
   searchNodes,
 } from '../../tree/contract.js';
+import type { Buffers } from './buffers.js';
 import { CELL_WORDS, JOB_HEADER_WORDS, NONE } from './shaders/common.js';
 import { TILE_ROWS } from './shaders/histogram.js';
 import { RESULT_HEADER_WORDS, resultWords } from './shaders/search.js';
+
+/** Workgroups in a dispatch over rows: several for each core of the largest GPUs. */
+export const WANTED_GROUPS = 2048;
 
 export function floatBits(...values: number[]): Uint32Array {
   return new Uint32Array(Float32Array.from(values).buffer);
@@ -24,11 +28,13 @@ export interface RowJob {
 }
 
 /** Shares about `wantedGroups` workgroups among the jobs, by their rows in the average shard. */
-export function encodeRowJobs(
+export function sendRowJobs(
+  buffers: Buffers,
+  label: string,
   jobs: readonly RowJob[],
   shards: number,
-  wantedGroups: number,
-): { words: Uint32Array; groups: number } {
+  wantedGroups = WANTED_GROUPS,
+): { jobs: GPUBufferBinding; groups: number } {
   const size = JOB_HEADER_WORDS + jobs[0].fields.length;
   const words = new Uint32Array(jobs.length * size);
   const rowsPerGroup = Math.max(
@@ -41,7 +47,7 @@ export function encodeRowJobs(
     words.set([groups, own, node.id, node.tree, ...fields], index * size);
     groups += own;
   }
-  return { words, groups };
+  return { jobs: buffers.send(label, words), groups };
 }
 
 /** In the order of `searchNodes`. */

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { spans } from '../../core/math.js';
 import { isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { sliceColumns, startingScores } from '../columns.js';
 import type { RowTensors } from '../row-tensors.js';
@@ -20,7 +21,7 @@ export interface Shard {
 }
 
 /** The most that a row takes in any one of a shard's buffers. */
-export function bytesPerRow({ table, objective }: TrainingTask): number {
+function bytesPerRow({ table, objective }: TrainingTask): number {
   return Math.max(table.stride, 8 * objective.initialScores.length);
 }
 
@@ -37,7 +38,7 @@ function fitUniform(task: TrainingTask, rows: number): Uint32Array {
   return Uint32Array.of(...sizes, ...floats, Number(isConstrained(task)), 0, 0);
 }
 
-export function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: number): Shard {
+function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: number): Shard {
   const { table, objective, weights } = task;
   const rows = end - start;
   const trees = treesPerRound(task);
@@ -54,6 +55,13 @@ export function loadShard(buffers: Buffers, task: TrainingTask, start: number, e
     order: buffers.create('order', 8 * trees * rows),
     ranges: buffers.create('ranges', 8 * trees * 256),
   };
+}
+
+/** As few even shards as keep every buffer within `shardBytes`. */
+export function loadShards(buffers: Buffers, task: TrainingTask, shardBytes: number): Shard[] {
+  const { rows } = task.table;
+  const count = Math.ceil(rows / Math.floor(shardBytes / bytesPerRow(task)));
+  return spans(rows, Math.ceil(rows / count)).map((span) => loadShard(buffers, task, ...span));
 }
 
 /** A [columns, rows] tensor that reads a buffer in place. Disposing it leaves the buffer alone. */
