@@ -99,3 +99,16 @@ test('the most features and classes are accepted', async () => {
   const model = await new DecisionTreeClassifier({ maxDepth: 1 }).fit(column(range(4096)), labels);
   expect(model.classes).toHaveLength(4096);
 });
+
+test('rows that early stopping holds out do not count towards the memory of a fit', async () => {
+  const rows = range(120_000);
+  const [x, y] = [column(rows), rows.map((row) => `class ${row % 4096}`)];
+  const model = new library.GradientBoostingClassifier({
+    earlyStoppingRounds: 2,
+    validationFraction: 0.5,
+  });
+  await expect(model.fit(x, y)).rejects.toThrow('training on 60000 rows');
+  await expect(model.fit(x, y, { validation: { x, y } })).rejects.toThrow(
+    'training on 120000 rows',
+  );
+});

@@ -46,6 +46,8 @@ export interface Algorithm<Options, Target> {
   members?(options: Options): readonly Estimator[];
   /** Whether it learns from values and not their bins. */
   readsValues?(options: Options): boolean;
+  /** The share of the rows that it only scores, if `fit` gets no `validation`. */
+  heldOutShare?(options: Options): number;
   /** Whether it takes `validation` and `initModel`. */
   readonly resumable?: boolean;
   train(

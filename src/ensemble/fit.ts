@@ -117,7 +117,13 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
       if (isClassTarget(target) && !init) checkAreClasses(target);
       // From memory, members may train on a part of the rows, and linear models need no bins.
       if (!isStream && (algorithm.members || algorithm.readsValues)) return;
-      await checkCapacity(options.engine, rows, features, boosts ? scoreColumns(target) : 0);
+      const heldOut = validation ? 0 : Math.ceil(rows * (algorithm.heldOutShare?.(options) ?? 0));
+      await checkCapacity(
+        options.engine,
+        rows - heldOut,
+        features,
+        boosts ? scoreColumns(target) : 0,
+      );
     },
   };
   if (isStream) {

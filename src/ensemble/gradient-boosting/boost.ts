@@ -17,7 +17,7 @@ import type { FitSession } from '../session.js';
 import { checkDomain, setUpLoss } from './losses.js';
 import { engineMeter, hostMeter } from './meter.js';
 import { readMonotone } from './monotone.js';
-import { type BoostOptions, searchesLine } from './options.js';
+import { type BoostOptions, heldOutShare, searchesLine } from './options.js';
 import { replayScores } from './resume.js';
 import { boostOnce } from './round.js';
 import { createSampler } from './sampling.js';
@@ -53,7 +53,7 @@ function divide(
     rethrowFrom('validation')(error);
   }
   if (validation || !options.earlyStoppingRounds) return [data, validation];
-  const [train, held] = splitOff(data, options.validationFraction ?? 0.1, options.seed);
+  const [train, held] = splitOff(data, heldOutShare(options), options.seed);
   return [train, held];
 }
 

@@ -18,6 +18,7 @@ import {
   type GradientBoostingClassifierOptions,
   type GradientBoostingOptions,
   type GradientBoostingRegressorOptions,
+  heldOutShare,
   lossRule,
   QUANTILE_RULE,
   REGRESSION_LOSSES,
@@ -31,7 +32,7 @@ type RegressorOptions = Resolved<GradientBoostingRegressorOptions>;
 type RankerOptions = Resolved<GradientBoostingOptions>;
 
 const train: Train<BoostOptions> = async (...args) => (await import('./boost.js')).boost(...args);
-const shared = { resumable: true, train, read: AdditivePredictor.read };
+const shared = { resumable: true, heldOutShare, train, read: AdditivePredictor.read };
 
 const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   ...shared,

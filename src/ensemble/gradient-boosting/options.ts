@@ -97,6 +97,13 @@ export function searchesLine({ step, loss }: BoostOptions): boolean {
   return step === 'lineSearch' || typeof loss === 'function';
 }
 
+export function heldOutShare({
+  earlyStoppingRounds,
+  validationFraction = 0.1,
+}: GradientBoostingOptions): number {
+  return earlyStoppingRounds ? validationFraction : 0;
+}
+
 export const STEP_RULE = oneOf('newton', 'lineSearch');
 
 export function lossRule(...names: string[]): Rule {
