@@ -77,6 +77,14 @@ describe('save and loadModel', () => {
     await expect(loadModel(tf.io.fromMemory(good), { task: 'ranking' })).rejects.toThrow(/ranking/);
   });
 
+  test('tell a lack of memory from damage', async () => {
+    const good = await artifactsOf(model);
+    const allocate = () => new ArrayBuffer(2 ** 52);
+    const unpacking = Object.defineProperty({ ...good }, 'weightData', { get: allocate });
+    for (const load of [async () => allocate(), async () => unpacking])
+      await expect(loadModel({ load })).rejects.toEqual(coded('OUT_OF_MEMORY'));
+  });
+
   test('refuse what is no location, and an unfitted model', async () => {
     for (const bad of [undefined, null, {}, '', 'model.json', 'nowhere://model']) {
       await expect(model.save(bad)).rejects.toEqual(coded('INVALID_OPTION'));

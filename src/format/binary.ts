@@ -1,10 +1,17 @@
 // A model's JSON as `tf.io` artifacts. docs/model-format.md describes the layout.
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, messageOf } from '../core/errors.js';
+import { EnsembleError } from '../core/errors.js';
 import { checkLimit } from '../core/limits.js';
 import { sum } from '../core/math.js';
 import { isRecord } from '../core/options.js';
-import { invalidModel, isTreeArray, readChoice, readRecord, type Saved } from './values.js';
+import {
+  invalidModel,
+  isTreeArray,
+  readChoice,
+  readRecord,
+  type Saved,
+  unreadableModel,
+} from './values.js';
 
 const LAYOUT = 'tfjs-ensemble/binary-1';
 /** The most that Node reads from a file at once, less room for a header. */
@@ -120,8 +127,6 @@ export function fromArtifacts(artifacts: tf.io.ModelArtifacts): unknown {
     });
   } catch (cause) {
     if (cause instanceof EnsembleError) throw cause;
-    throw new EnsembleError('INVALID_MODEL', `The saved model is damaged: ${messageOf(cause)}`, {
-      cause,
-    });
+    throw unreadableModel('The saved model is damaged', cause);
   }
 }

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { EnsembleError, messageOf, show } from '../core/errors.js';
+import { EnsembleError, show } from '../core/errors.js';
 import { fromArtifacts, toArtifacts } from './binary.js';
-import type { Saved } from './values.js';
+import { type Saved, unreadableModel } from './values.js';
 
 /** A URL such as `indexeddb://name`, or a `tf.io` handler. */
 export type ModelLocation = string | tf.io.IOHandler;
@@ -33,9 +33,7 @@ export async function loadFrom(source: ModelLocation): Promise<unknown> {
     artifacts = await handler.load();
   } catch (cause) {
     if (cause instanceof Error && cause.name === 'AbortError') throw cause;
-    throw new EnsembleError('INVALID_MODEL', `No model could be read: ${messageOf(cause)}`, {
-      cause,
-    });
+    throw unreadableModel('No model could be read', cause);
   }
   return fromArtifacts(artifacts);
 }

@@ -1,5 +1,5 @@
 // Options, labels and categories as JSON, which has no Infinity, NaN or Map.
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, isRefusedAllocation, messageOf, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -13,6 +13,14 @@ export function invalidModel(path: string, expected: string, received: unknown):
     'INVALID_MODEL',
     `In the saved model, ${path} must be ${expected}; received ${show(received)}.`,
   );
+}
+
+/** For an error in reading a model. A lack of memory must not pass for damage to the file. */
+export function unreadableModel(finding: string, cause: unknown): EnsembleError {
+  if (!isRefusedAllocation(cause))
+    return new EnsembleError('INVALID_MODEL', `${finding}: ${messageOf(cause)}`, { cause });
+  const message = `There is not enough memory to load the model (${messageOf(cause)}).`;
+  return new EnsembleError('OUT_OF_MEMORY', message, { cause });
 }
 
 export function isTreeArray(value: unknown): value is TreeArray {
