@@ -57,6 +57,7 @@ export {
 } from './ensemble/linear/index.js';
 export { loadModel } from './ensemble/load-model.js';
 export type {
+  CommonOptions,
   FitDatasetOptions,
   FitOptions,
   PredictOptions,

@@ -6,6 +6,12 @@ export interface Matrix {
   readonly shape: readonly [rows: number, columns: number];
 }
 
+/** A `Matrix` as TypeScript infers it from a literal. The length of `shape` is checked on reading. */
+export interface MatrixLike {
+  readonly data: Float32Array | Float64Array;
+  readonly shape: readonly number[];
+}
+
 export type Label = number | string | boolean;
 export type Cell = Label | bigint | Date | null | undefined;
 
@@ -36,11 +42,11 @@ export interface ArrowTable {
 
 /** Rows as arrays or records, named columns, an Arrow table, a `Matrix`, or a rank-2 tensor. */
 export type Input =
-  readonly ArrayLike<Cell>[] | readonly object[] | Columns | ArrowTable | Matrix | Tensor;
+  readonly ArrayLike<Cell>[] | readonly object[] | Columns | ArrowTable | MatrixLike | Tensor;
 
 /** One value per row, or one row of numbers per row. */
 export type Target<Value> =
-  ArrayLike<Value> | readonly ArrayLike<number>[] | ArrowVector<Value> | Matrix | Tensor;
+  ArrayLike<Value> | readonly ArrayLike<number>[] | ArrowVector<Value> | MatrixLike | Tensor;
 
 /** Some rows of a stream. A record of tensors holds one for each column. */
 export interface Batch {

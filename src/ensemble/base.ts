@@ -56,7 +56,7 @@ interface Run {
 /** Everything that estimators have in common but the type of their target. */
 export abstract class BaseEstimator<Options extends SessionOptions, Target extends AnyTarget> {
   abstract readonly task: Task;
-  /** As given, with the defaults filled in. */
+  /** Those given, and the main defaults. */
   readonly options: Readonly<Options>;
   private readonly algorithm: Algorithm<Options, Target>;
   private state?: Fitted;
@@ -132,8 +132,14 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     }
   }
 
-  /** Synchronous and safe in `tf.tidy`. On a GPU backend nothing is read back. */
-  predictTensor(x: tf.Tensor, options: PredictTensorOptions & OutputOption = {}): tf.Tensor2D {
+  /**
+   * Synchronous and safe in `tf.tidy`. On a GPU backend nothing is read back. `x` has the type of a
+   * network's `predict`, but the list from a network of several outputs throws.
+   */
+  predictTensor(
+    x: tf.Tensor | tf.Tensor[],
+    options: PredictTensorOptions & OutputOption = {},
+  ): tf.Tensor2D {
     const request = this.request(checkOptions('predictTensor', TENSOR_RULES, options));
     const { encoder, predictor } = this.fitted;
     checkTensor2D(x);
@@ -143,8 +149,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** An unfitted copy. */
-  clone(overrides: Partial<Options> = {}): this {
+  /** An unfitted copy. An override of `undefined` restores the default. */
+  clone(overrides: { [Name in keyof Options]?: Options[Name] | undefined } = {}): this {
     return Reflect.construct(this.constructor, [{ ...this.options, ...overrides }]);
   }
 

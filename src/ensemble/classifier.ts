@@ -27,8 +27,12 @@ export abstract class Classifier<
     return [...(this.fitted.outputs.classes ?? [])] as L[];
   }
 
-  /** `y` holds a label per row, or is one-hot. */
-  fit(x: Input, y: Target<L>, options: FitOptions = {}): Promise<this> {
+  /** `y` holds a label per row, or is one-hot. A `bigint` label comes back as a number. */
+  fit(
+    x: Input,
+    y: Target<L | (number extends L ? bigint : never)>,
+    options: FitOptions = {},
+  ): Promise<this> {
     return this.train(x, y, options);
   }
 
@@ -58,7 +62,7 @@ export abstract class Classifier<
   }
 
   /** Accuracy. */
-  async score(x: Input, y: Target<Label>, options: PredictOptions = {}): Promise<number> {
+  async score(x: Input, y: Target<Label | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
     return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
   }
@@ -69,5 +73,6 @@ export abstract class Classifier<
   }
 }
 
+// An interface, since a user's declarations could not name the class behind an alias.
 /** `instanceof` narrows it to one class. */
-export type AnyClassifier<L extends Label = Label> = Classifier<L, AnyOptions>;
+export interface AnyClassifier<L extends Label = Label> extends Classifier<L, AnyOptions> {}

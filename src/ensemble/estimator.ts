@@ -1,7 +1,7 @@
 import type { Tensor, Tensor2D } from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
 import { isRecord, type Rule } from '../core/options.js';
-import type { Label, Matrix, PlainTarget, Task } from '../data/types.js';
+import type { Label, Matrix, MatrixLike, PlainTarget, Task } from '../data/types.js';
 
 /**
  * What an ensemble needs of a member. An estimator of your own gets `x` as a `Matrix` in which every
@@ -19,7 +19,7 @@ export interface Estimator {
     options: { sampleWeight?: ArrayLike<number>; signal?: AbortSignal },
   ): unknown;
   /** A column per class or output. */
-  predictMatrix(x: Matrix): Promise<Matrix> | Matrix;
+  predictMatrix(x: Matrix): Promise<MatrixLike> | MatrixLike;
   predictTensor?(x: Tensor): Tensor2D;
   predictSync?(x: Matrix): ArrayLike<Label | number[]>;
   predictProbaSync?(x: Matrix): number[][];

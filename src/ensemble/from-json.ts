@@ -26,7 +26,7 @@ import { StackingClassifier, StackingRegressor } from './stacking/index.js';
 import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
 import { VotingClassifier, VotingRegressor } from './voting.js';
 
-export type AnyModel = AnyClassifier | AnyRegressor<RegressionValue> | AnyRanker;
+export type AnyModel = AnyClassifier | AnyRegressor<number | number[]> | AnyRanker;
 
 const ESTIMATORS = {
   AdaBoostClassifier,

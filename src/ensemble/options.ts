@@ -52,21 +52,23 @@ export interface Progress {
 
 export interface FitOptions {
   /** Relative: they are scaled to mean 1. Rows of weight 0 are ignored. */
-  readonly sampleWeight?: Target<number>;
+  readonly sampleWeight?: Target<number> | undefined;
   /** Ranking: each row's query id. A query's rows need not be adjacent. */
-  readonly group?: Target<Label | bigint>;
-  readonly signal?: AbortSignal;
+  readonly group?: Target<Label | bigint> | undefined;
+  readonly signal?: AbortSignal | undefined;
   /** Gradient boosting: rows to score after each round. */
-  readonly validation?: {
-    readonly x: Input;
-    readonly y: Target<Label | bigint>;
-    readonly sampleWeight?: Target<number>;
-    readonly group?: Target<Label | bigint>;
-  };
+  readonly validation?:
+    | {
+        readonly x: Input;
+        readonly y: Target<Label | bigint>;
+        readonly sampleWeight?: Target<number> | undefined;
+        readonly group?: Target<Label | bigint> | undefined;
+      }
+    | undefined;
   /** Gradient boosting: a fitted model to continue, up to a total of `nEstimators` rounds. */
-  readonly initModel?: Estimator;
+  readonly initModel?: Estimator | undefined;
   /** Awaited after each round. Meanwhile a booster is the model so far, and can be saved. */
-  readonly onProgress?: (progress: Progress) => unknown;
+  readonly onProgress?: ((progress: Progress) => unknown) | undefined;
 }
 
 /** Weights and queries come with each batch. */
@@ -83,7 +85,7 @@ export interface PredictSyncOptions extends PredictTensorOptions {
 }
 
 export interface PredictOptions extends PredictTensorOptions {
-  readonly signal?: AbortSignal;
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface OutputOption {

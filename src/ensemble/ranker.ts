@@ -63,4 +63,4 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
   }
 }
 
-export type AnyRanker = Ranker<AnyOptions>;
+export interface AnyRanker extends Ranker<AnyOptions> {}

@@ -64,4 +64,5 @@ export abstract class Regressor<
 }
 
 /** `instanceof` narrows it to one class. */
-export type AnyRegressor<Y extends RegressionValue = number> = Regressor<Y, AnyOptions>;
+export interface AnyRegressor<Y extends RegressionValue = number>
+  extends Regressor<Y, AnyOptions> {}

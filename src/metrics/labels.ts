@@ -46,8 +46,8 @@ function readLabels(
 }
 
 export function accuracy(
-  yTrue: Target<Label>,
-  yPred: Target<Label>,
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
   options: MetricOptions = {},
 ): number {
   const { truth, predicted, weights } = readLabels(
@@ -74,8 +74,8 @@ export function tabulate(
 
 /** A row for each true class, and a column for each predicted one. */
 export function confusionMatrix(
-  yTrue: Target<Label>,
-  yPred: Target<Label>,
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
   options: ClassMetricOptions = {},
 ): number[][] {
   return tabulate(yTrue, yPred, checkOptions('confusionMatrix', CLASS_METRIC_RULES, options))
@@ -83,7 +83,11 @@ export function confusionMatrix(
 }
 
 /** 2·TP / (2·TP + FP + FN), or 0 for a class that neither occurs nor is predicted. */
-export function f1(yTrue: Target<Label>, yPred: Target<Label>, options: F1Options = {}): number {
+export function f1(
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
+  options: F1Options = {},
+): number {
   const { classes, counts } = tabulate(yTrue, yPred, checkOptions('f1', F1_RULES, options));
   const support = counts.map(sum);
   const scores = counts.map(

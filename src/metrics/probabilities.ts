@@ -17,7 +17,7 @@ const SLACK = 0.02;
 
 /** The mean of −ln p(true class). */
 export function logLoss(
-  yTrue: Target<Label>,
+  yTrue: Target<Label | bigint>,
   yPred: Target<number>,
   options: ClassMetricOptions = {},
 ): number {
@@ -99,7 +99,7 @@ function meanArea(
 
 /** The chance that a positive row outscores a negative one, where a tie counts half. */
 export function rocAuc(
-  yTrue: Target<Label>,
+  yTrue: Target<Label | bigint>,
   yPred: Target<number>,
   options: ClassMetricOptions = {},
 ): number {
@@ -108,7 +108,7 @@ export function rocAuc(
 
 /** Σ (the rise in recall) · precision, over the thresholds. */
 export function averagePrecision(
-  yTrue: Target<Label>,
+  yTrue: Target<Label | bigint>,
   yPred: Target<number>,
   options: ClassMetricOptions = {},
 ): number {

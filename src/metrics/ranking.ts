@@ -8,7 +8,7 @@ import { columnsOf, openPair } from './inputs.js';
 
 export interface NdcgOptions {
   /** A query id per row. Default: all rows are one query. */
-  readonly group?: Target<Label>;
+  readonly group?: Target<Label | bigint>;
   /** Counts only the first k results. Default: all. */
   readonly k?: number;
 }
@@ -20,7 +20,7 @@ const RULES: Rules<NdcgOptions> = { group: perRow, k: integer(1) };
 
 /** The mean over queries, with gain 2^y − 1 and ties averaged. One with no relevant row scores 1. */
 export function ndcg(
-  yTrue: Target<number>,
+  yTrue: Target<number | bigint>,
   yPred: Target<number>,
   options: NdcgOptions = {},
 ): number {

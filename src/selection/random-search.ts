@@ -19,9 +19,12 @@ export interface Range {
   readonly integer?: boolean;
 }
 
+/** In a space that is held in a variable, `'sqrt'` has widened to `string`. */
+type Choice<Value> = Value extends string ? Value | (string & {}) : Value;
+
 /** For each option, a list of choices or a range. */
 export type SearchSpace<Options> = {
-  readonly [Name in keyof Options]?: readonly Options[Name][] | Range;
+  readonly [Name in keyof Options]?: readonly Choice<Options[Name]>[] | Range;
 };
 
 export interface RandomSearchOptions extends CrossValidateOptions {

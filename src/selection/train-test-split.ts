@@ -22,7 +22,7 @@ export interface TrainTestSplitOptions {
   /** Default true. If false, the last rows are the test part. */
   readonly shuffle?: boolean;
   /** A label per row, or true for those of y; both parts get the same share of each. */
-  readonly stratify?: boolean | Target<Label>;
+  readonly stratify?: boolean | Target<Label | bigint>;
   readonly seed?: number;
 }
 
