@@ -1,20 +1,12 @@
 // One engine beside simd, on random tables and options.
 import assert from 'node:assert/strict';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
-import { mean, range } from '../helpers/data.js';
+import { range, total } from '../helpers/data.js';
 import { randomProblem, TREE_FAMILIES } from '../helpers/random-problem.js';
 
-/** The mean squared error of values or probabilities. */
-function squaredError(model, x, y) {
-  if (model.task === 'regression')
-    return mean(model.predictSync(x).map((value, row) => (value - y[row]) ** 2));
-  const { classes } = model;
-  return mean(
-    model
-      .predictProbaSync(x)
-      .flatMap((row, index) => row.map((p, k) => (p - (classes[k] === y[index])) ** 2)),
-  );
-}
+/** What the splits took off the loss of their own rows. Ties send other rows different ways. */
+const gainOf = (model) =>
+  total(range(model.nTrees).flatMap((tree) => model.tree(tree).map(({ gain = 0 }) => gain)));
 
 export function agreementCases(engine) {
   if (engine === 'simd') return {};
@@ -32,9 +24,9 @@ export function agreementCases(engine) {
       }
     },
 
-    async 'trains to the error of simd, on random tables and options'() {
+    async 'gains as much as simd in training, on random tables and options'() {
       for (const seed of range(engine === 'tensor' ? 4 : 16)) {
-        const { x, y, train } = randomProblem(seed, TREE_FAMILIES, 300);
+        const { x, train } = randomProblem(seed, TREE_FAMILIES, 300);
         // Whole trees draw their features in another way than the grower does.
         const same = TREE_FAMILIES[seed % 4].match(/Forest|Tree/) && { maxFeatures: 'all' };
         const [actual, expected] = [
@@ -42,12 +34,7 @@ export function agreementCases(engine) {
           await train(x, { ...same, engine: 'simd' }),
         ];
         assert.equal(actual.trainingInfo.engine, engine);
-        assertClose(
-          squaredError(actual, x, y) / squaredError(expected, x, y),
-          1,
-          0.02,
-          `problem ${seed}`,
-        );
+        assertClose(gainOf(actual) / gainOf(expected), 1, 0.01, `problem ${seed}`);
       }
     },
   };

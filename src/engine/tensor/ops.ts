@@ -44,23 +44,34 @@ export function firstMax(values: tf.Tensor): { value: tf.Tensor; index: tf.Tenso
   return { value: tf.squeeze(value, [values.rank - 1]), index: tf.cast(index, 'int32') };
 }
 
-/** Each element of the last axis moved up by `places`, or down if that is negative, with zeros let in. */
-export function shift(values: tf.Tensor, places: number): tf.Tensor {
-  const gap = Math.abs(places);
-  const rest = values.shape[values.rank - 1] - gap;
-  const [low, high] = tf.split(values, places > 0 ? [rest, gap] : [gap, rest], -1);
-  return tf.concat(places > 0 ? [tf.zerosLike(high), low] : [high, tf.zerosLike(low)], -1);
+/** Each element of the last axis moved up by `places`, with zeros let in. */
+function shift(values: tf.Tensor, places: number): tf.Tensor {
+  const gaps = values.shape.map((_, axis) => (axis === values.rank - 1 ? places : 0));
+  const kept = tf.slice(
+    values,
+    0,
+    values.shape.map((size, axis) => size - gaps[axis]),
+  );
+  return tf.pad(
+    kept,
+    gaps.map((gap) => [gap, 0]),
+  );
 }
 
-/** Running sums along the last axis, from its start (direction 1) or its end (−1). */
-export function runningSums(values: tf.Tensor, direction: 1 | -1): tf.Tensor {
-  if (backendIsOnHost()) return tf.cumsum(values, values.rank - 1, false, direction < 0);
+/**
+ * At each place of the last axis, the sum up to and including it, and the sum after it. The second
+ * is not the total less the first, which would lose a small side beside an outlier.
+ */
+export function sumsAround(values: tf.Tensor): [upTo: tf.Tensor, after: tf.Tensor] {
+  const axis = values.rank - 1;
+  if (backendIsOnHost()) return [tf.cumsum(values, axis), tf.cumsum(values, axis, true, true)];
   // On GPUs tf.cumsum truncates pow(2, i) to get its strides, and on some drivers that is 2ⁱ − 1.
-  return tf.tidy(() => {
-    let sums = values;
-    for (let stride = 1; stride < values.shape[values.rank - 1]; stride *= 2) {
-      sums = tf.add(sums, shift(sums, direction * stride));
-    }
-    return sums;
-  });
+  let sums = tf.concat([values, tf.reverse(values, axis)]);
+  for (let stride = 1; stride < values.shape[axis]; stride *= 2) {
+    const before = sums;
+    sums = tf.tidy(() => tf.add(before, shift(before, stride)));
+    before.dispose();
+  }
+  const [upTo, fromEnd] = tf.split(sums, 2);
+  return [upTo, tf.reverse(shift(fromEnd, 1), axis)];
 }

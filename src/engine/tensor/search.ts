@@ -12,7 +12,7 @@ import {
   type TrainingTask,
 } from '../../tree/contract.js';
 import type { FeatureBlock } from './cells.js';
-import { firstMax, ints, multiples, runningSums, shift, take } from './ops.js';
+import { firstMax, ints, multiples, sumsAround, take } from './ops.js';
 
 const NOT_ALLOWED = -1;
 /** Sorts empty bins after all others. */
@@ -25,6 +25,10 @@ function channelsOf(sums: tf.Tensor): {
 } {
   const [gradients, hessian, count] = tf.split(sums, [sums.shape[0] - 2, 1, 1]);
   return { gradients, hessian: tf.squeeze(hessian, [0]), count: tf.squeeze(count, [0]) };
+}
+
+function countOf(sums: tf.Tensor): tf.Tensor {
+  return tf.squeeze(tf.slice(sums, sums.shape[0] - 1, 1), [0]);
 }
 
 /** [nodes, features, bins] the bins in the order that they join the left side. */
@@ -88,26 +92,6 @@ function constrainedScores(
   return tf.where(isInOrder, tf.relu(tf.add(a.fall, b.fall)), tf.fill(whole.shape, NOT_ALLOWED));
 }
 
-/** [nodes, features, bins] the score of cutting after each bin, which rises with the gain. */
-function scoreCuts(
-  leftSums: tf.Tensor,
-  rightSums: tf.Tensor,
-  rules: SplitRules,
-  nodes: readonly SearchNode[],
-  directions?: tf.Tensor,
-): tf.Tensor {
-  const left = channelsOf(leftSums);
-  const right = channelsOf(rightSums);
-  const score = directions
-    ? constrainedScores(left, right, rules, nodes, directions)
-    : plainScores(left, right, rules);
-  const allowed = tf.logicalAnd(
-    tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
-    tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
-  );
-  return tf.where(allowed, score, tf.fill(score.shape, NOT_ALLOWED));
-}
-
 /** [nodes, features, bins] the one occupied bin that each feature's random draw cuts after. */
 function drawnCuts(
   occupied: tf.Tensor,
@@ -149,31 +133,30 @@ function scoreCandidates(
   const { rules, binPlaces, monotone } = task;
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
-  const left = runningSums(values, 1);
-  // Not the total less the left, which would lose a small side beside an outlier.
-  const right = shift(runningSums(values, -1), -1);
-  const missing = tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
+  const [upTo, after] = sumsAround(values);
+  const missing = placeMissing && tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
+  const left = channelsOf(missing ? tf.concat([upTo, tf.add(upTo, missing)], 3) : upTo);
+  const right = channelsOf(missing ? tf.concat([tf.add(after, missing), after], 3) : after);
+  const perCandidate = (perCut: tf.Tensor): tf.Tensor =>
+    missing ? tf.tile(perCut, [1, 1, 2]) : perCut;
+
   // A cut that leaves only missing values on the right orders no two numbers.
-  const directions = isConstrained(task)
-    ? tf.mul(
-        tf.sign(channelsOf(right).count),
-        block.features.map((feature) => [monotone?.[feature] ?? 0]),
-      )
-    : undefined;
-  const sides = placeMissing
-    ? [
-        [left, tf.add(right, missing)],
-        [tf.add(left, missing), right],
-      ]
-    : [[left, right]];
-  const scores = sides.map(([a, b]) => scoreCuts(a, b, rules, nodes, directions));
-  const occupied = tf.greater(channelsOf(values).count, 0);
-  const offered = binPlaces ? drawnCuts(occupied, block, nodes, binPlaces) : occupied;
-  const none = tf.fill(occupied.shape, NOT_ALLOWED);
-  return tf.concat(
-    scores.map((score) => tf.where(offered, score, none)),
-    2,
-  );
+  const directions = (): tf.Tensor =>
+    tf.mul(
+      perCandidate(tf.sign(countOf(after))),
+      block.features.map((feature) => [monotone?.[feature] ?? 0]),
+    );
+  const score = isConstrained(task)
+    ? constrainedScores(left, right, rules, nodes, directions())
+    : plainScores(left, right, rules);
+
+  const occupied = tf.greater(countOf(values), 0);
+  const allowed = [
+    perCandidate(binPlaces ? drawnCuts(occupied, block, nodes, binPlaces) : occupied),
+    tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
+    tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
+  ].reduce((a, b) => tf.logicalAnd(a, b));
+  return tf.where(allowed, score, tf.fill(score.shape, NOT_ALLOWED));
 }
 
 /**
@@ -196,8 +179,15 @@ export function searchBlock(
 
   const perFeature = firstMax(scoreCandidates(ordered, block, nodes, task));
   const allowed = nodes.map((node) => features.map((feature) => node.features?.[feature] !== 0));
-  const none = tf.fill(perFeature.value.shape, NOT_ALLOWED);
-  const best = firstMax(tf.where(tf.tensor2d(allowed), perFeature.value, none));
+  const best = firstMax(
+    allowed.flat().includes(false)
+      ? tf.where(
+          tf.tensor2d(allowed),
+          perFeature.value,
+          tf.fill(perFeature.value.shape, NOT_ALLOWED),
+        )
+      : perFeature.value,
+  );
 
   const winners = tf.add(multiples(features.length, [nodes.length]), best.index);
   const ofWinners = (byFeature: tf.Tensor): tf.Tensor =>
@@ -205,7 +195,7 @@ export function searchBlock(
   return tf.concat(
     [
       tf.stack([best.value, tf.cast(best.index, 'float32')], 1),
-      ...[perFeature.index, order, ...tf.unstack(ordered)].map(ofWinners),
+      ...[perFeature.index, order, tf.transpose(ordered, [1, 2, 0, 3])].map(ofWinners),
     ],
     1,
   );
