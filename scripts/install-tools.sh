@@ -2,6 +2,7 @@
 # Installs what npm cannot into .tools, on Linux x64, mostly from conda-forge. Run it after `npm ci`.
 #   vulkan      a software Vulkan driver, for the webgpu backend on a machine with no GPU
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
+#   libtensorflow   only the library that it needs, which can come before `npm ci`
 #   chromium    Debian's, for the browser tests
 #   node22      that version of Node, which the packed library is also tested on; likewise node24
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
@@ -35,8 +36,12 @@ install_vulkan() {
   conda_env vulkan mesa-lavapipe
 }
 
-install_tfjs_node() {
+install_libtensorflow() {
   conda_env libtensorflow 'libtensorflow=2.15.0=cpu*'
+}
+
+install_tfjs_node() {
+  install_libtensorflow
   local scope=$tools/tfjs-node/node_modules/@tensorflow
   if [ ! -f "$scope/tfjs-node/lib/napi-v8/tfjs_binding.node" ]; then
     mkdir -p "$tools/tfjs-node"
@@ -64,11 +69,12 @@ install_js_peers() {
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
+    libtensorflow) install_libtensorflow ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
     node22 | node24) conda_env "$tool" "nodejs=${tool#node}" ;;
     js-peers) install_js_peers ;;
-    *) echo "Unknown tool $tool. The tools are vulkan, tfjs-node, chromium, node22, node24, peers and js-peers." >&2 && exit 2 ;;
+    *) echo "Unknown tool $tool. The head of $0 lists them." >&2 && exit 2 ;;
   esac
 done

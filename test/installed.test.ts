@@ -1,0 +1,101 @@
+// The package as a user installs it. These reach the npm registry, and need install-tools.sh's Nodes.
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { COMMONJS, run, trainBothWays } from './helpers/programs.js';
+
+const root = process.cwd();
+const tool = (name) => join(root, 'node_modules/.bin', name);
+const NODES = {
+  'this Node': 'node',
+  'Node 22': join(root, '.tools/node22/bin/node'),
+  'Node 24': join(root, '.tools/node24/bin/node'),
+};
+const TRAINED = ['simd 2 yes no', 'simd 2 yes no'];
+
+describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () => {
+  let scratch;
+  beforeAll(() => {
+    scratch = mkdtempSync(join(tmpdir(), 'tfjs-ensemble-'));
+  });
+  afterAll(() => rmSync(scratch, { recursive: true, force: true }), 60_000);
+
+  function install(source) {
+    const project = mkdtempSync(join(scratch, 'project-'));
+    writeFileSync(join(project, 'package.json'), '{ "private": true }');
+    run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', source);
+    return project;
+  }
+
+  function checkCommand(project, node) {
+    const bin = (...args) => run(project, node, 'node_modules/.bin/tfjs-ensemble', ...args);
+    const rows = Array.from({ length: 100 }, (_, size) => `${size},${size > 50 ? 'yes' : 'no'}`);
+    writeFileSync(join(project, 'a.csv'), ['size,big', ...rows].join('\n'));
+    bin('train', 'a.csv', '--target', 'big', '--out', 'model.json', '--report', 'report.html');
+    expect(bin('predict', 'model.json', 'a.csv')).toMatch(/^prediction\nno\n.*\nyes\n$/s);
+  }
+
+  describe('from npm pack', () => {
+    const programs = readdirSync('test/programs');
+    let tarball;
+    let project;
+    beforeAll(() => {
+      const packed = run(
+        root,
+        'npm',
+        'pack',
+        '--ignore-scripts',
+        '--json',
+        '--pack-destination',
+        scratch,
+      );
+      tarball = join(scratch, JSON.parse(packed)[0].filename);
+      project = install(tarball);
+      cpSync('test/programs', project, { recursive: true });
+      const flags = '--strict --declaration --skipLibCheck --module nodenext --target es2022';
+      const types = ['--typeRoots', join(root, 'node_modules/@types'), '--types', 'node'];
+      run(project, tool('tsc'), ...flags.split(' '), ...types, ...programs);
+    }, 280_000);
+
+    test('publint and arethetypeswrong find nothing', () => {
+      expect(run(root, tool('publint'), '--strict', tarball)).toContain('All good');
+      expect(run(root, tool('attw'), '--no-definitely-typed', tarball)).toContain(
+        'No problems found',
+      );
+    });
+
+    test('the programs that compiled have no cast', () => {
+      expect(programs).toHaveLength(5);
+      for (const name of programs) {
+        const code = readFileSync(join(project, name), 'utf8').replace(
+          /^import .*$|\/\/ (?!@ts).*$|'[^'\n]*'/gm,
+          '',
+        );
+        expect(code).not.toMatch(/\bas (?!const\b)|\bany\b|[\w)\]]![.;,)[]|@ts-/);
+      }
+    });
+
+    describe.each(Object.entries(NODES))('on %s', (_, node) => {
+      test('it works by import, by require and as a command', () => {
+        expect(trainBothWays(project, 'cpu', 'auto', node)).toEqual(TRAINED);
+        checkCommand(project, node);
+      });
+
+      test.each(programs)('%s runs', (name) => {
+        const flags = name.endsWith('.cts') ? COMMONJS : [];
+        expect(run(project, node, ...flags, name.replace(/ts$/, 'js'))).toMatch(/ok\n$/);
+      });
+    });
+  });
+
+  test('from a git URL, it builds itself and works', () => {
+    const project = install(`git+${pathToFileURL(root)}`);
+    expect(trainBothWays(project, 'cpu', 'auto')).toEqual(TRAINED);
+    checkCommand(project, 'node');
+    const filesIn = (folder) =>
+      readdirSync(join(folder, 'dist')).filter((name) => /^\w+\.d\.[cm]ts$/.test(name));
+    expect(filesIn(join(project, 'node_modules/tfjs-ensemble'))).toEqual(filesIn(root));
+  });
+});
