@@ -4,7 +4,6 @@ import {
   GradientBoostingClassifier,
   GradientBoostingRegressor,
   mae,
-  RandomForestRegressor,
   rocAuc,
 } from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
@@ -199,9 +198,6 @@ describe('validation', () => {
       validation: { x: x.slice(0, 2), y: ['no', 'maybe'] },
     });
     await expect(attempt).rejects.toThrow(/In validation: Row 1 of y is "maybe"/);
-    await expect(
-      new RandomForestRegressor().fit(x, amount, { validation: { x, y: amount } }),
-    ).rejects.toThrow(/does not take validation/);
     expect(() => new GradientBoostingRegressor({ metric: 'rocAuc' })).toThrow(
       /does not suit a regressor/,
     );

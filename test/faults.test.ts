@@ -132,6 +132,14 @@ describe('an abort', () => {
   });
 });
 
+test('dispose during onProgress frees the fit before too', async () => {
+  const model = await booster().fit(x, three);
+  await model.predict(x, { engine: 'tensor' });
+  const onProgress = () => Promise.reject(model.dispose() ?? 'enough');
+  await expect(model.fit(x, three, { onProgress })).rejects.toBe('enough');
+  expectNoLeak();
+});
+
 describe('workers', () => {
   test.each([
     ['booster', () => booster({ nEstimators: 3, threads: 3 })],

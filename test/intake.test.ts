@@ -349,6 +349,7 @@ describe('bad input', () => {
     ],
     [() => regress({ data: [1, 2, 3], shape: [3, 1] }, y), /x.data must be a Float32Array/],
     [() => regress(tf.tensor1d(y), y), /rank-2 tensor/],
+    [() => regress([tf.tensor1d(y)], [1]), /list of tensors/],
     [() => regress(x, [1, 2]), /x has 3 rows, but y has 2/],
     [() => regress(x, undefined), /y must be an array/],
     [() => regress(x, [1, NaN, 3]), /Row 1 of y must be a finite number; received NaN/],

@@ -44,7 +44,7 @@ export const rulesOf = (model: Model): Readonly<Record<string, Rule>> => model[i
 
 export const nameOf = (model: Model): string => model[internals].name;
 
-export const canResume = (model: Model): boolean => Boolean(model[internals].algorithm.resumable);
+export const canResume = (model: Model): boolean => Boolean(model[internals].algorithm.boosts);
 
 export function membersOf(model: Model): Model[] {
   const members = model[internals].algorithm.members?.(model.options) ?? [];

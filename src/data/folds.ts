@@ -29,9 +29,9 @@ export interface KFoldOptions {
   /** Default true, since files are so often sorted. */
   readonly shuffle?: boolean;
   /** A label per row; each fold gets the same share of each. */
-  readonly stratify?: Target<Label>;
+  readonly stratify?: Target<Label | bigint>;
   /** An id per row; rows that share one stay in one fold. */
-  readonly group?: Target<Label>;
+  readonly group?: Target<Label | bigint>;
   readonly seed?: number;
 }
 

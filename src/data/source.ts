@@ -2,7 +2,7 @@ import { invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_FEATURES, MAX_ROWS } from '../core/limits.js';
 import { isRecord } from '../core/options.js';
 import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
-import { isFloat32, isList, isMatrix } from './matrix.js';
+import { isFloat32, isList, isMatrix, isTensor } from './matrix.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { ArrowTable, Matrix } from './types.js';
 
@@ -150,6 +150,10 @@ function openCells(x: unknown, first: number): Cells {
     if (Array.isArray(head) || (ArrayBuffer.isView(head) && isList(head))) {
       return fromArrays(x, head.length, first);
     }
+    if (isTensor(head))
+      throw invalidData(
+        'x is a list of tensors. Join them into one of rank 2, with tf.concat or tf.stack.',
+      );
     if (x.length === 0 || isRecord(head)) return fromRecords(x, first);
     throw invalidData(
       `x must be a list of rows, but row ${first} is ${show(head)}. Wrap a single row as [row], ` +

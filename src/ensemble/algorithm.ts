@@ -48,8 +48,10 @@ export interface Algorithm<Options, Target> {
   readsValues?(options: Options): boolean;
   /** The share of the rows that it only scores, if `fit` gets no `validation`. */
   heldOutShare?(options: Options): number;
-  /** Whether it takes `validation` and `initModel`. */
+  /** Whether it takes `initModel`. */
   readonly resumable?: boolean;
+  /** Whether it is gradient boosting, which keeps scores for each row and reads its bins once. */
+  readonly boosts?: boolean;
   train(
     data: Dataset<Target>,
     options: Options,

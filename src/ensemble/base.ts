@@ -166,7 +166,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   /** Frees the model's copies on tfjs backends. It stays usable. */
   dispose(): void {
-    this.current?.predictor.dispose();
+    for (const fitted of [this.state, this.run?.unfinished]) fitted?.predictor.dispose();
   }
 
   /** @internal */
@@ -218,15 +218,14 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     return this.run?.unfinished ?? this.state;
   }
 
-  private modelToContinue({ validation, initModel }: FitOptions): Fitted | undefined {
+  private modelToContinue({ initModel }: FitOptions): Fitted | undefined {
+    if (!initModel) return undefined;
     const { name, resumable } = this.algorithm;
-    if ((validation || initModel) && !resumable) {
+    if (!resumable)
       throw new EnsembleError(
         'INVALID_OPTION',
-        `${name} does not take ${validation ? 'validation' : 'initModel'}; gradient boosting does.`,
+        `${name} has no nEstimators to continue to, so it does not take initModel.`,
       );
-    }
-    if (!initModel) return undefined;
     if (isOurs(initModel) && initModel[internals].name === name)
       return initModel[internals].fitted();
     throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);

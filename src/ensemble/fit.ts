@@ -105,7 +105,7 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
       }),
   });
   await backendReady();
-  const boosts = Boolean(algorithm.resumable);
+  const boosts = Boolean(algorithm.boosts);
   const isStream = 'source' in input;
   const reading: Reading<Target> = {
     task,

@@ -12,7 +12,7 @@ import type { FitSession, SessionOptions } from './session.js';
 /** The key of what ensembles and `fromJSON` need of an estimator, and callers do not. */
 export const internals = Symbol('internals');
 
-type Traits<Options> = Pick<Algorithm<Options, never>, 'members' | 'readsValues' | 'resumable'>;
+type Traits<Options> = Pick<Algorithm<Options, never>, 'members' | 'readsValues' | 'boosts'>;
 
 export interface Internals {
   readonly name: string;

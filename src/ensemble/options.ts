@@ -44,7 +44,7 @@ export interface Progress {
   readonly total: number;
   /** Gradient boosting: the loss on the training rows, as the default `metric` would give it. */
   readonly train?: number;
-  /** The estimator's `metric` on the validation rows, if there are any. */
+  /** On the validation rows, if there are any: a booster's `metric`, or else accuracy or R². */
   readonly validation?: number;
   /** Since `fit` was called. */
   readonly seconds: number;
@@ -56,7 +56,7 @@ export interface FitOptions {
   /** Ranking: each row's query id. A query's rows need not be adjacent. */
   readonly group?: Target<Label | bigint> | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** Gradient boosting: rows to score after each round. */
+  /** Rows to score after each round. */
   readonly validation?:
     | {
         readonly x: Input;
@@ -65,9 +65,9 @@ export interface FitOptions {
         readonly group?: Target<Label | bigint> | undefined;
       }
     | undefined;
-  /** Gradient boosting: a fitted model to continue, up to a total of `nEstimators` rounds. */
+  /** A fitted model of the same class to continue, up to a total of `nEstimators`. */
   readonly initModel?: Estimator | undefined;
-  /** Awaited after each round. Meanwhile a booster is the model so far, and can be saved. */
+  /** Awaited after each round. Meanwhile one that takes `initModel` is the model so far, and can be saved. */
   readonly onProgress?: ((progress: Progress) => unknown) | undefined;
 }
 

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { checkOptions, perRow } from '../core/options.js';
 import type { RowSelection } from '../data/rows.js';
 import { type NumericTarget, readNumbers, readQueries } from '../data/targets.js';
@@ -56,10 +56,7 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
   /** @internal */
   protected readTarget(y: Values, rows: RowSelection): NumericTarget {
     if ((y.width ?? 1) === 1) return { ...readNumbers(y, rows), multiOutput: false };
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `For ranking, y must hold one relevance per row; received ${y.width}.`,
-    );
+    throw invalidData(`For ranking, y must hold one relevance per row; received ${y.width}.`);
   }
 }
 

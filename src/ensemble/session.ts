@@ -115,7 +115,7 @@ export class FitSession {
 
   async *growForest(
     data: Dataset<AnyTarget>,
-    forest: Pick<ForestTask, 'recipe' | 'trees' | 'draw'>,
+    forest: Pick<ForestTask, 'recipe' | 'trees' | 'first' | 'draw'>,
   ): AsyncGenerator<Tree> {
     const { maxLeaves, maxDepth } = forest.recipe;
     const { table, engine, threads } = await this.prepare(data, {

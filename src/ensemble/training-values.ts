@@ -2,7 +2,10 @@ import { indices, spans } from '../core/math.js';
 import { isStreamed, rowsForTrees } from '../data/binned-rows.js';
 import type { Dataset } from '../data/dataset.js';
 import { subsetMatrix } from '../data/subset.js';
+import { type AnyTarget, taskOf } from '../data/targets.js';
 import type { Matrix } from '../data/types.js';
+import { scorerFor, scorerOptions } from '../metrics/scorers.js';
+import { plainTarget } from './members/external.js';
 import { valuesDuringFit } from './members/member.js';
 import type { Predictor } from './predictor.js';
 import type { FitSession } from './session.js';
@@ -29,4 +32,31 @@ export async function valuesOnRows(
     values.set(piece.data, start * width);
   }
   return { data: values, shape: [all.length, width] };
+}
+
+/** What `score` gives, accuracy or R², for a model's values on weighted rows. */
+export function scoreValues(
+  values: Matrix,
+  { target, weights }: Pick<Dataset<AnyTarget>, 'target' | 'weights'>,
+): number {
+  return scorerFor(taskOf(target)).score(
+    plainTarget(target),
+    values,
+    scorerOptions(target, weights),
+  );
+}
+
+/** Records the last round of a model that is whole only then. */
+export async function reportWhole(
+  predictor: Predictor,
+  rounds: number,
+  session: FitSession,
+  validation?: Dataset<AnyTarget>,
+): Promise<void> {
+  const { engine: preferred, threads } = session.options;
+  const request = { preferred, threads, signal: session.signal };
+  await session.report(rounds, rounds, {
+    validation:
+      validation && scoreValues(await predictor.predict(validation.x, request), validation),
+  });
 }

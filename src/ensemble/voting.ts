@@ -1,7 +1,7 @@
 import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { nonNegative, positive, rule, type WithDefaults } from '../core/options.js';
-import { type AnyTarget, targetWidth } from '../data/targets.js';
+import type { AnyTarget } from '../data/targets.js';
 import type { Label } from '../data/types.js';
 import type { Algorithm } from './algorithm.js';
 import { VOTE_RULES, type VoteOptions } from './bagging/options.js';
@@ -48,18 +48,17 @@ const shared: Omit<
     );
   },
   members: ({ estimators }) => estimators,
-  async train(data, { estimators, weights = estimators.map(() => 1), voting }, session) {
-    const members: Member[] = [];
+  async train(data, { estimators, weights, voting = 'soft' }, session, { validation }) {
+    const { Roster } = await import('./members/roster.js');
+    const roster = new Roster(data, voting, session, validation);
     for (const [index, template] of estimators.entries()) {
-      members.push(await Member.fit(template, `estimators[${index}]`, data, session));
-      await session.report(index + 1, estimators.length);
+      await roster.add(
+        await Member.fit(template, `estimators[${index}]`, data, session),
+        weights?.[index],
+      );
+      await roster.report(estimators.length);
     }
-    return {
-      predictor: new Committee(members, targetWidth(data.target), {
-        hard: voting === 'hard',
-        weights,
-      }),
-    };
+    return { predictor: roster.predictor };
   },
   read: Committee.read,
 };

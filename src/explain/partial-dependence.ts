@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { abortSignal, checkOptions, integer, oneOf } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
@@ -75,8 +75,7 @@ export async function partialDependence(
   const points = categories
     ? categoryGrid(cells, gridSize, categories.length)
     : numberGrid(cells, gridSize);
-  if (points.length === 0)
-    throw new EnsembleError('INVALID_DATA', `Column ${show(name)} of x has no finite value.`);
+  if (points.length === 0) throw invalidData(`Column ${show(name)} of x has no finite value.`);
 
   const values: number[][] = [];
   for (const point of points) {

@@ -1,5 +1,5 @@
 // What every explanation needs of a model.
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { downloadMatrix, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
@@ -49,7 +49,7 @@ export async function workingCopy(
   signal?: AbortSignal,
 ): Promise<Matrix> {
   const { data, shape } = await codeRows(subject, x, { signal });
-  if (shape[0] === 0) throw new EnsembleError('INVALID_DATA', 'x has no rows.');
+  if (shape[0] === 0) throw invalidData('x has no rows.');
   const copy = { data: new Float64Array(data), shape };
   await backendReady();
   return copy;

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkOptions, rule } from '../core/options.js';
 import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
 import { internals, isOurs } from '../ensemble/internals.js';
@@ -26,8 +26,7 @@ export class EnsembleLayer extends tf.layers.Layer {
   override computeOutputShape(shape: tf.Shape | tf.Shape[]): tf.Shape {
     const { length } = this.model.features;
     if (shape.length !== 2 || shape[1] !== length) {
-      throw new EnsembleError(
-        'INVALID_DATA',
+      throw invalidData(
         `Layer ${this.name} takes one input of shape [rows, ${length}]; received ${JSON.stringify(shape)}.`,
       );
     }

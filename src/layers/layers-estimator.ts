@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { EnsembleError, messageOf, show } from '../core/errors.js';
+import { EnsembleError, invalidData, messageOf, show } from '../core/errors.js';
 import {
   checkOptions,
   either,
@@ -49,8 +49,7 @@ const RULES: Rules<LayersEstimatorOptions> = {
 
 function checkMatrix(x: unknown, columns?: number): void {
   if (isMatrix(x, 'x') && x.shape[1] === (columns ?? x.shape[1])) return;
-  throw new EnsembleError(
-    'INVALID_DATA',
+  throw invalidData(
     `A layersEstimator takes the Matrix that its ensemble gives it; received ${show(x)}. ` +
       'To use it alone, make it the one member of a VotingClassifier or VotingRegressor.',
   );

@@ -1,4 +1,4 @@
-import { EnsembleError, show } from '../core/errors.js';
+import { invalidData, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { perRow, type Rules, rule } from '../core/options.js';
 import { compareLabels } from '../data/cells.js';
@@ -22,14 +22,14 @@ export const CLASS_METRIC_RULES: Rules<ClassMetricOptions> = {
   classes: rule('an array of labels', Array.isArray),
 };
 
-export interface Pair {
+interface Pair {
   readonly truth: Values;
   readonly predicted: Values;
   readonly weights: Float64Array;
 }
 
-export function checkHasRows(rows: number): void {
-  if (rows === 0) throw new EnsembleError('INVALID_DATA', 'A score needs at least one row.');
+function checkHasRows(rows: number): void {
+  if (rows === 0) throw invalidData('A score needs at least one row.');
 }
 
 export function openPair(yTrue: unknown, yPred: unknown, { sampleWeight }: MetricOptions): Pair {
@@ -40,7 +40,7 @@ export function openPair(yTrue: unknown, yPred: unknown, { sampleWeight }: Metri
   const weights = sampleWeight
     ? readWeights(open(sampleWeight, 'sampleWeight'))
     : new Float64Array(truth.rows).fill(1);
-  if (sum(weights) === 0) throw new EnsembleError('INVALID_DATA', 'Every row has weight 0.');
+  if (sum(weights) === 0) throw invalidData('Every row has weight 0.');
   return { truth, predicted: open(yPred, 'yPred'), weights };
 }
 
@@ -61,10 +61,7 @@ export function classIndices(labels: readonly Label[], classes: readonly Label[]
   return Int32Array.from(labels, (label, row) => {
     const index = known.get(label);
     if (index !== undefined) return index;
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `Row ${row} has label ${show(label)}, which is not among the classes.`,
-    );
+    throw invalidData(`Row ${row} has label ${show(label)}, which is not among the classes.`);
   });
 }
 
@@ -83,8 +80,7 @@ export function scoresByClass(
   );
   const classes = given ?? implied ?? present;
   if (classes.length !== width || (width === 1 && columns.length > 1)) {
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `yPred has scores for ${width} classes, but there are ${classes.length}. Pass the model's classes as option classes.`,
     );
   }

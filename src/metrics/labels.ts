@@ -1,5 +1,5 @@
 // Metrics of predicted labels.
-import { EnsembleError, show } from '../core/errors.js';
+import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CLASSES } from '../core/limits.js';
 import { sum } from '../core/math.js';
 import { checkOptions, oneOf, type Rules, rule } from '../core/options.js';
@@ -39,8 +39,7 @@ function readLabels(
   const types = new Set(truth.map((label) => typeof label));
   if (predicted.some((label) => types.has(typeof label)))
     return { truth, predicted, weights: pair.weights };
-  throw new EnsembleError(
-    'INVALID_DATA',
+  throw invalidData(
     `True labels such as ${show(truth[0])} and predicted ones such as ${show(predicted[0])} differ in type.`,
   );
 }

@@ -1,5 +1,5 @@
 // Metrics of predicted scores: a column per class or, for two classes, only the second's.
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
 import type { Label, Target } from '../data/types.js';
@@ -28,8 +28,7 @@ export function logLoss(
     const total = sum(columns.map((column) => column[row]));
     if (p >= 0 && p <= 1 + SLACK && Math.abs(total - 1) <= SLACK)
       return -Math.log(Math.max(p, MIN_PROBABILITY));
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `Row ${row} of yPred must hold probabilities, but gives its class ${p} of ${total}.`,
     );
   });
@@ -72,7 +71,7 @@ export function mapCurves<Result>(
     return curve[curve.length - 1].includes(0) ? [] : [use(curve, classes[k])];
   });
   if (results.length > 0) return results;
-  throw new EnsembleError('INVALID_DATA', `${name} needs rows of at least two classes.`);
+  throw invalidData(`${name} needs rows of at least two classes.`);
 }
 
 type Strip = (from: Curve[number], to: Curve[number], all: Curve[number]) => number;

@@ -1,4 +1,4 @@
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions, integer, perRow, type Rules } from '../core/options.js';
 import { discountedGain } from '../core/ranks.js';
@@ -28,12 +28,11 @@ export function ndcg(
   const pair = openPair(yTrue, yPred, {});
   const [[relevance], [scores]] = [pair.truth, pair.predicted].map((values) => {
     if ((values.width ?? 1) === 1) return columnsOf(values);
-    throw new EnsembleError('INVALID_DATA', `${values.name} must hold one number per row.`);
+    throw invalidData(`${values.name} must hold one number per row.`);
   });
   const negative = relevance.findIndex((value) => value < 0);
   if (negative >= 0)
-    throw new EnsembleError(
-      'INVALID_DATA',
+    throw invalidData(
       `Row ${negative} of yTrue must not be negative; received ${relevance[negative]}.`,
     );
 

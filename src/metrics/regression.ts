@@ -1,5 +1,5 @@
 // Each is the mean over the outputs of its value for one.
-import { EnsembleError } from '../core/errors.js';
+import { invalidData } from '../core/errors.js';
 import { largest, sum } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
 import type { Target } from '../data/types.js';
@@ -17,10 +17,7 @@ function meanOverOutputs(
   const pair = openPair(yTrue, yPred, checkOptions(name, METRIC_RULES, options));
   const [truth, predicted] = [pair.truth, pair.predicted].map(columnsOf);
   if (truth.length !== predicted.length) {
-    throw new EnsembleError(
-      'INVALID_DATA',
-      `yTrue has ${truth.length} columns, but yPred has ${predicted.length}.`,
-    );
+    throw invalidData(`yTrue has ${truth.length} columns, but yPred has ${predicted.length}.`);
   }
   const values = truth.map((column, k) =>
     measure(

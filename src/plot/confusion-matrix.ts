@@ -17,8 +17,8 @@ const MIN_WIDTH = 240;
 
 /** Takes what `confusionMatrix` takes. A cell's shade is its share of the true class. */
 export function plotConfusionMatrix(
-  yTrue: Target<Label>,
-  yPred: Target<Label>,
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
   options: ClassPlotOptions = {},
 ): string {
   const given = checkOptions('plotConfusionMatrix', CLASS_PLOT_RULES, options);

@@ -14,7 +14,7 @@ const SIDES = 70;
 
 /** Takes what `rocAuc` takes. With more than two classes, each is set against the rest. */
 export function plotRoc(
-  yTrue: Target<Label>,
+  yTrue: Target<Label | bigint>,
   yPred: Target<number>,
   options: ClassPlotOptions = {},
 ): string {

@@ -64,7 +64,7 @@ export const CROSS_VALIDATE_RULES: Rules<CrossValidateOptions> = {
 };
 
 /** The part of a search that is the same for every estimator of one task. */
-export interface Experiment {
+interface Experiment {
   readonly scorer: Scorer;
   evaluate(estimator: Estimator): Promise<CrossValidation>;
   /** A clone, fitted on all rows. */

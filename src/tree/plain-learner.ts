@@ -107,7 +107,7 @@ export async function* growForestWith(
   const task = plainTask(forest.table, forest.target, forest.recipe);
   const trainer = await createTrainer(task);
   try {
-    for (let index = 0; index < forest.trees; index++) {
+    for (let index = forest.first ?? 0; index < forest.trees; index++) {
       const draw = forest.draw(index);
       if (draw.weights) await trainer.setWeights(draw.weights);
       yield (await growPlainTree(trainer, task, forest, draw)).tree;

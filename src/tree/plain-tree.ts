@@ -29,6 +29,8 @@ export interface ForestTask {
   readonly target: AnyTarget;
   readonly recipe: TreeRecipe;
   readonly trees: number;
+  /** How many of them are grown already. */
+  readonly first?: number;
   readonly signal?: AbortSignal;
   draw(index: number): TreeDraw;
 }

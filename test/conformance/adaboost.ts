@@ -96,6 +96,16 @@ export function adaBoostCases(engine) {
       });
     },
 
+    async 'continues a saved model as if it had not stopped'() {
+      const create = (nEstimators) => new AdaBoostClassifier({ ...options, nEstimators });
+      const resumed = await create(4).fit(x, three, { initModel: await create(2).fit(x, three) });
+      assertAllClose(
+        resumed.estimatorWeights,
+        (await create(4).fit(x, three)).estimatorWeights,
+        1e-4,
+      );
+    },
+
     async 'boosts a regressor by AdaBoost.R2'() {
       const model = await new AdaBoostRegressor(options).fit(x, amount);
       checkRounds(

@@ -57,7 +57,7 @@ async function loadBins(
 
 /** Grows whole trees on every thread at once. A tree depends only on its own draw. */
 export async function* growForest(task: ForestTask, threads: number): AsyncGenerator<Tree> {
-  const { table, target, recipe, trees } = task;
+  const { table, target, recipe, trees, first = 0 } = task;
   const team = Team.lease(threads, ALL_KERNELS);
   const { heap } = team;
   try {
@@ -84,7 +84,7 @@ export async function* growForest(task: ForestTask, threads: number): AsyncGener
     const temporaries = heap.top;
     const finished = new Map<number, Tree>();
     let busy: TreeSlot[] = [];
-    for (let started = 0, yielded = 0; yielded < trees; ) {
+    for (let started = first, yielded = first; yielded < trees; ) {
       await checkpoint(task.signal);
       for (const slot of idle.splice(0, trees - started)) {
         slot.start(started++);

@@ -41,8 +41,8 @@ export type Resolved<Options extends AdaBoostOptions> = WithDefaults<
   keyof typeof DEFAULTS | 'estimator'
 >;
 
-const train: Train<Resolved<AdaBoostOptions>> = async (data, options, session) =>
-  (await import('./train.js')).train(data, options, session);
+const train: Train<Resolved<AdaBoostOptions>> = async (...args) =>
+  (await import('./train.js')).train(...args);
 
 const members = ({ estimator }: Resolved<AdaBoostOptions>): Estimator[] => [estimator];
 
@@ -52,6 +52,7 @@ function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTar
     rules: { ...RULES, ...CLASSIFIER_RULES, estimator: estimatorRule('classification') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeClassifier({ maxDepth: 1 }) },
     members,
+    resumable: true,
     train,
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
@@ -64,6 +65,7 @@ function regression(): Algorithm<Resolved<AdaBoostOptions>, AnyTarget> {
     rules: { ...RULES, estimator: estimatorRule('regression') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor({ maxDepth: 3 }) },
     members,
+    resumable: true,
     train,
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : MedianPredictor).read(json, context),

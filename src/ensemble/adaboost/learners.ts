@@ -1,18 +1,16 @@
-import { argMax, indices, largest, sum } from '../../core/math.js';
+import { argMax, indices } from '../../core/math.js';
 import { drawSeed, randomStream } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
-import { copyWeights } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
-import { LOWEST_LOG_WEIGHT, type Trainer, type TrainingTask } from '../../tree/contract.js';
+import type { Trainer, TrainingTask } from '../../tree/contract.js';
 import { type GrowingNode, keptNodes, leafParts } from '../../tree/growing-node.js';
 import { growPlainTree, meanTarget } from '../../tree/plain-learner.js';
 import type { TreeRecipe } from '../../tree/plain-tree.js';
 import { createPurityTest } from '../../tree/purity.js';
-import type { Tree } from '../../tree/tree.js';
 import type { Estimator } from '../estimator.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
-import { valuesOnRows } from '../training-values.js';
+import type { HostWeights } from './host-weights.js';
 import type { WeakLearner } from './rounds.js';
 
 const seedOf = (seed: number, round: number): number =>
@@ -26,7 +24,7 @@ export function treeLearner(
   recipe: TreeRecipe,
   seed: number,
   signal?: AbortSignal,
-): WeakLearner<Tree> {
+): WeakLearner {
   const reweigher = trainer.createReweigher();
   const features = [...indices(task.table.features.length)];
   const outputOf = (leaf: GrowingNode): number[] => {
@@ -63,37 +61,21 @@ export function treeLearner(
 /** Any estimator that takes `sampleWeight`, with the weights kept on the host. */
 export function memberLearner(
   template: Estimator,
+  host: HostWeights,
   data: Dataset<AnyTarget>,
   seed: number,
   session: FitSession,
-): WeakLearner<Member> {
-  const { target } = data;
-  let weights = copyWeights(data);
-  let logWeights = weights.map(Math.log);
-  let errors = new Float64Array(data.rows);
+): WeakLearner {
   return {
     async fit(round) {
       const member = await Member.fit(template, 'estimator', data, session, {
-        weights,
+        weights: host.weights,
         seed: seedOf(seed, round),
       });
-      const { data: values, shape } = await valuesOnRows(member, data, session);
-      errors = errors.map((_, row) =>
-        isClassTarget(target)
-          ? Number(argMax(values, row * shape[1], shape[1]) !== target.labels[row])
-          : Math.abs(values[row] - target.columns[0][row]),
-      );
+      await host.observe(member);
       return member;
     },
-    measure: async () => ({
-      largest: largest(errors),
-      mean: sum(errors.map((error, row) => error * weights[row])) / sum(weights),
-    }),
-    async reweigh(rate) {
-      const raised = logWeights.map((log, row) => log + rate * errors[row]);
-      const top = largest(raised);
-      logWeights = raised.map((log) => log - top);
-      weights = logWeights.map((log) => Math.exp(Math.max(log, LOWEST_LOG_WEIGHT)));
-    },
+    measure: () => host.measure(),
+    reweigh: (rate) => host.reweigh(rate),
   };
 }

@@ -1,7 +1,8 @@
 // AdaBoost's loop, whatever the learner and wherever the weights are kept.
 import { invalidData } from '../../core/errors.js';
 import type { Reweigher } from '../../tree/contract.js';
-import type { FitSession } from '../session.js';
+import type { Trained } from '../algorithm.js';
+import type { Roster, Voter } from '../members/roster.js';
 
 /** Keeps α finite for a perfect learner. */
 const MIN_ERROR = 1e-16;
@@ -9,36 +10,46 @@ const MIN_ERROR = 1e-16;
 const ROUNDING = 1e-6;
 
 /** Starts with weights in proportion to the rows' own. A wrong label is an error of 1. */
-export interface WeakLearner<Learned> extends Reweigher {
+export interface WeakLearner extends Reweigher {
   /** Fits on the present weights, so that `measure` gives the result's errors. */
-  fit(round: number): Promise<Learned>;
+  fit(round: number): Promise<Voter>;
 }
 
-interface Boosted<Learned> {
-  readonly learned: Learned[];
-  readonly estimatorWeights: number[];
-  readonly estimatorErrors: number[];
+/** The rounds so far: each one's learner and α, and its ε. */
+export interface Rounds {
+  readonly roster: Roster;
+  readonly errors: number[];
 }
 
-/** With a number of `classes`, this is SAMME, which for two is the original. Without, AdaBoost.R2. */
-export async function adaBoost<Learned>(
-  learner: WeakLearner<Learned>,
-  {
-    nEstimators,
-    learningRate,
-    classes,
-  }: { nEstimators: number; learningRate: number; classes?: number },
-  session: FitSession,
-): Promise<Boosted<Learned>> {
-  const result: Boosted<Learned> = { learned: [], estimatorWeights: [], estimatorErrors: [] };
+export interface Settings {
+  readonly nEstimators: number;
+  readonly learningRate: number;
+  /** With it, this is SAMME, which for two classes is the original. Without, AdaBoost.R2. */
+  readonly classes?: number;
+}
+
+export function summaryOf({ roster, errors }: Rounds): Trained['summary'] {
+  return { estimatorWeights: [...roster.weights], estimatorErrors: [...errors] };
+}
+
+export function isAtChance(error: number, classes = 2): boolean {
+  return error >= 1 - 1 / Math.max(classes, 2) - ROUNDING;
+}
+
+export async function adaBoost(
+  learner: WeakLearner,
+  rounds: Rounds,
+  { nEstimators, learningRate, classes }: Settings,
+): Promise<void> {
+  const { roster, errors } = rounds;
   const choices = Math.max(classes ?? 2, 2);
-  for (let round = 1; round <= nEstimators; round++) {
+  for (let round = errors.length + 1; round <= nEstimators; round++) {
     const learned = await learner.fit(round);
 
     // ε = Σ wᵢ·Lᵢ, where Lᵢ is 1 for a wrong label or, in regression, |error| over the largest.
     const { mean, largest } = await learner.measure();
     const error = largest > 0 ? mean / largest : 0;
-    const isUseless = error >= 1 - 1 / choices - ROUNDING;
+    const isUseless = isAtChance(error, classes);
     if (isUseless && round > 1) break;
     if (isUseless && classes) {
       throw invalidData(
@@ -49,14 +60,12 @@ export async function adaBoost<Learned>(
     // α = ν · ½ [ln((1 − ε)/ε) + ln(K − 1)]; R2 leaves out the ½. A lone regressor just gets 1.
     const logOdds =
       learningRate * (Math.log((1 - error) / Math.max(error, MIN_ERROR)) + Math.log(choices - 1));
-    result.estimatorWeights.push(isUseless ? 1 : classes ? logOdds / 2 : logOdds);
-    result.estimatorErrors.push(error);
-    result.learned.push(learned);
-    await session.report(round, nEstimators);
+    await roster.add(learned, isUseless ? 1 : classes ? logOdds / 2 : logOdds);
+    errors.push(error);
+    await roster.report(nEstimators, summaryOf(rounds));
     if (largest === 0 || isUseless) break;
 
     // wᵢ ← wᵢ · e^(−α·yᵢ·hᵢ), normalised: wrong rows gain e^(2α) over right ones.
     await learner.reweigh(logOdds / largest);
   }
-  return result;
 }

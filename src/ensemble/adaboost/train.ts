@@ -1,64 +1,96 @@
 import { invalidData } from '../../core/errors.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import { invalidModel } from '../../format/values.js';
 import { plainTask } from '../../tree/plain-learner.js';
-import { AdditivePredictor } from '../additive-predictor.js';
-import type { Trained } from '../algorithm.js';
-import { Committee } from '../members/committee.js';
+import type { Extras, Trained } from '../algorithm.js';
+import { Roster, type Voter, votersOf } from '../members/roster.js';
 import type { FitSession } from '../session.js';
 import { plainTreeOptions } from '../trees/decision-tree.js';
 import { recipeOf } from '../trees/options.js';
+import { HostWeights } from './host-weights.js';
 import type { AdaBoostOptions, Resolved } from './index.js';
 import { memberLearner, treeLearner } from './learners.js';
-import { MedianPredictor } from './median-predictor.js';
-import { adaBoost } from './rounds.js';
+import { adaBoost, isAtChance, type Rounds, type Settings, summaryOf } from './rounds.js';
+
+/** Takes in the rounds of `initModel`, and returns the weights that they leave. */
+async function replay(
+  voters: readonly Voter[],
+  { estimatorWeights = [], estimatorErrors = [] }: Trained['summary'] = {},
+  { roster, errors }: Rounds,
+  host: HostWeights,
+  { classes }: Settings,
+): Promise<HostWeights> {
+  if ([estimatorWeights, estimatorErrors].some(({ length }) => length !== voters.length))
+    throw invalidModel(
+      'summary',
+      `the weights and errors of ${voters.length} rounds`,
+      estimatorWeights,
+    );
+  for (const [round, voter] of voters.entries()) {
+    const alpha = estimatorWeights[round];
+    await roster.add(voter, alpha);
+    errors.push(estimatorErrors[round]);
+    await host.observe(roster.alone(voter));
+    const { largest } = await host.measure();
+    if (largest > 0) await host.reweigh((classes ? 2 * alpha : alpha) / largest);
+  }
+  return host;
+}
 
 export async function train(
   data: Dataset<AnyTarget>,
   options: Resolved<AdaBoostOptions>,
   session: FitSession,
+  { init, validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { target, encoder } = data;
+  const { estimator, seed } = options;
   const width = targetWidth(target);
-  const hard = isClassTarget(target);
-  if (!hard && width > 1)
+  const classes = isClassTarget(target) ? width : undefined;
+  if (!classes && width > 1)
     throw invalidData(`AdaBoostRegressor predicts one output, but y has ${width} columns.`);
-  const settings = { ...options, classes: hard ? width : undefined };
+  const settings = { ...options, classes };
+  const tree = plainTreeOptions(estimator);
+  const rounds: Rounds = {
+    roster: new Roster(data, classes ? 'hard' : 'median', session, validation),
+    errors: [],
+  };
+  const trained = (): Trained => ({
+    predictor: rounds.roster.predictor,
+    summary: summaryOf(rounds),
+  });
 
-  const tree = plainTreeOptions(options.estimator);
-  if (!tree) {
-    const { learned, ...summary } = await adaBoost(
-      memberLearner(options.estimator, data, options.seed, session),
+  const replayed =
+    init &&
+    (await replay(
+      votersOf(init, Boolean(tree), options.nEstimators),
+      init.summary,
+      rounds,
+      new HostWeights(data, session),
       settings,
-      session,
-    );
-    return {
-      summary,
-      predictor: new Committee(
-        learned,
-        width,
-        { hard, weights: summary.estimatorWeights },
-        hard ? 'mean' : 'median',
-      ),
-    };
+    ));
+  // A perfect or useless learner ended that fit, and would end this one.
+  if (rounds.errors.some((error) => error === 0 || isAtChance(error, classes))) return trained();
+
+  if (!tree) {
+    const host = replayed ?? new HostWeights(data, session);
+    await adaBoost(memberLearner(estimator, host, data, seed, session), rounds, settings);
+    return trained();
   }
   const recipe = recipeOf(tree, encoder.features.length);
-  const { learned, ...summary } = await session.forMember(tree).withTrainer(
+  await session.forMember(tree).withTrainer(
     data,
     { columns: 1, leaves: Math.min(recipe.maxLeaves, 2 ** recipe.maxDepth) },
     (table) => plainTask(table, target, recipe, data.weights),
-    (trainer, task) =>
-      adaBoost(
-        treeLearner(trainer, task, data, recipe, options.seed, session.signal),
+    async (trainer, task) => {
+      if (replayed) await trainer.setWeights(Float32Array.from(replayed.weights));
+      await adaBoost(
+        treeLearner(trainer, task, data, recipe, seed, session.signal),
+        rounds,
         settings,
-        session,
-      ),
+      );
+    },
   );
-  const weights = summary.estimatorWeights;
-  return {
-    summary,
-    predictor: hard
-      ? AdditivePredictor.voting(learned, { hard, weights }, encoder.features)
-      : new MedianPredictor(learned, weights, encoder.features),
-  };
+  return trained();
 }

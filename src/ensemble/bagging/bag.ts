@@ -1,15 +1,13 @@
-import { indices } from '../../core/math.js';
+import { EnsembleError } from '../../core/errors.js';
 import type { WithDefaults } from '../../core/options.js';
 import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
-import { type AnyTarget, targetWidth } from '../../data/targets.js';
+import type { AnyTarget } from '../../data/targets.js';
 import type { TreeDraw } from '../../tree/plain-tree.js';
-import type { Tree, Votes } from '../../tree/tree.js';
-import { AdditivePredictor } from '../additive-predictor.js';
-import type { Trained } from '../algorithm.js';
+import type { Extras, Trained } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
-import { Committee } from '../members/committee.js';
 import { Member } from '../members/member.js';
+import { Roster, type Voter, votersOf } from '../members/roster.js';
 import type { FitSession, SessionOptions } from '../session.js';
 import { countOf, type DecisionTreeOptions, recipeOf } from '../trees/options.js';
 import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
@@ -58,8 +56,37 @@ function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Ba
   return { seed, counts, features };
 }
 
-function equalVotes({ voting, nEstimators }: BagOptions): Votes {
-  return { hard: voting === 'hard', weights: new Array<number>(nEstimators).fill(1) };
+/** A bag as it fills, from `initModel`'s members or from none. */
+async function startBag(
+  data: Dataset<AnyTarget>,
+  options: BagOptions,
+  session: FitSession,
+  { init, validation }: Extras<AnyTarget>,
+  ofTrees: boolean,
+): Promise<{ first: number; add(voter: Voter): Promise<void>; finish(): Trained }> {
+  const { voting = 'soft', oob, nEstimators } = options;
+  if (init && oob) {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      "Option oob cannot go with initModel, whose members' rows are not known.",
+    );
+  }
+  const roster = new Roster(data, voting, session, validation);
+  for (const voter of init ? votersOf(init, ofTrees, nEstimators) : []) await roster.add(voter);
+  const outOfBag = oob ? new OutOfBag(data, voting === 'hard') : undefined;
+  return {
+    first: roster.voters.length,
+    async add(voter) {
+      await outOfBag?.add(
+        roster.alone(voter),
+        drawBag(data, options, roster.voters.length).counts,
+        session,
+      );
+      await roster.add(voter);
+      await roster.report(nEstimators, {});
+    },
+    finish: () => ({ predictor: roster.predictor, ...outOfBag?.finish() }),
+  };
 }
 
 /** Fits each member on its own sample of the rows and features, and averages them. */
@@ -68,21 +95,17 @@ export async function bagEstimators(
   template: Estimator,
   options: BagOptions,
   session: FitSession,
+  extras: Extras<AnyTarget>,
 ): Promise<Trained> {
-  const votes = equalVotes(options);
-  const outOfBag = options.oob ? new OutOfBag(data, votes.hard) : undefined;
-  const members: Member[] = [];
-  for (const index of indices(options.nEstimators)) {
+  const bag = await startBag(data, options, session, extras, false);
+  for (let index = bag.first; index < options.nEstimators; index++) {
     const { seed, counts, features } = drawBag(data, options, index);
     const columns = features.length < data.encoder.features.length ? features : undefined;
-    members.push(await Member.fit(template, 'estimator', data, session, { seed, counts, columns }));
-    await outOfBag?.add(members[index], counts, session);
-    await session.report(index + 1, options.nEstimators);
+    await bag.add(
+      await Member.fit(template, 'estimator', data, session, { seed, counts, columns }),
+    );
   }
-  return {
-    predictor: new Committee(members, targetWidth(data.target), votes),
-    ...outOfBag?.finish(),
-  };
+  return bag.finish();
 }
 
 /** The same for trees, which an engine grows together: a sample is only a weight per row. */
@@ -91,11 +114,11 @@ export async function bagTrees(
   tree: DecisionTreeOptions & { randomCuts?: boolean },
   options: BagOptions,
   session: FitSession,
+  extras: Extras<AnyTarget>,
   grower = session,
 ): Promise<Trained> {
-  const { weights, encoder } = data;
-  const votes = equalVotes(options);
-  const outOfBag = options.oob ? new OutOfBag(data, votes.hard) : undefined;
+  const { weights } = data;
+  const bag = await startBag(data, options, session, extras, true);
   const recipe = recipeOf(tree, featuresPerMember(data, options), tree.randomCuts);
   const draw = (index: number): TreeDraw => {
     const { seed, counts, features } = drawBag(data, options, index);
@@ -106,17 +129,7 @@ export async function bagTrees(
         counts && weights ? counts.map((count, row) => count * weights[row]) : (counts ?? weights),
     };
   };
-  const trees: Tree[] = [];
-  for await (const grown of grower.growForest(data, { recipe, trees: options.nEstimators, draw })) {
-    await outOfBag?.add(
-      AdditivePredictor.voting([grown], { hard: false, weights: [1] }, encoder.features),
-      drawBag(data, options, trees.length).counts,
-      session,
-    );
-    await session.report(trees.push(grown), options.nEstimators);
-  }
-  return {
-    predictor: AdditivePredictor.voting(trees, votes, encoder.features),
-    ...outOfBag?.finish(),
-  };
+  const forest = { recipe, trees: options.nEstimators, first: bag.first, draw };
+  for await (const grown of grower.growForest(data, forest)) await bag.add(grown);
+  return bag.finish();
 }

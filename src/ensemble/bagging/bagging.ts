@@ -38,12 +38,13 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor() },
     check: checkSampling,
     members: ({ estimator }) => [estimator],
-    async train(data, options, session) {
+    resumable: true,
+    async train(data, options, session, extras) {
       const { bagEstimators, bagTrees } = await import('./bag.js');
       const tree = plainTreeOptions(options.estimator);
       return tree
-        ? bagTrees(data, tree, options, session, session.forMember(tree))
-        : bagEstimators(data, options.estimator, options, session);
+        ? bagTrees(data, tree, options, session, extras, session.forMember(tree))
+        : bagEstimators(data, options.estimator, options, session, extras);
     },
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),

@@ -27,8 +27,15 @@ function regression(kind: Kind): Algorithm<RegressorOptions, AnyTarget> {
     rules: { ...TREE_RULES, ...SAMPLING_RULES },
     defaults: { ...TREE_DEFAULTS, nEstimators: 100, bootstrap: !randomCuts, oob: false },
     check: checkSampling,
-    train: async (data, options, session) =>
-      (await import('./bag.js')).bagTrees(data, { ...options, randomCuts }, options, session),
+    resumable: true,
+    train: async (data, options, session, extras) =>
+      (await import('./bag.js')).bagTrees(
+        data,
+        { ...options, randomCuts },
+        options,
+        session,
+        extras,
+      ),
     read: AdditivePredictor.read,
   };
 }

@@ -1,15 +1,14 @@
-import { argMax, indices } from '../../core/math.js';
+import { indices } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import { inputRow } from '../../data/rows.js';
-import { subsetMatrix, subsetTarget, targetMatrix } from '../../data/subset.js';
-import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
+import { subsetMatrix, subsetTarget } from '../../data/subset.js';
+import { type AnyTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
-import { r2 } from '../../metrics/regression.js';
 import type { Trained } from '../algorithm.js';
 import { addVote } from '../members/combine.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
-import { valuesOnRows } from '../training-values.js';
+import { scoreValues, valuesOnRows } from '../training-values.js';
 
 /** Each row's vote among the members that did not train on it. */
 export class OutOfBag {
@@ -61,18 +60,11 @@ export class OutOfBag {
       summary: {
         oobScore:
           rows.length > 0
-            ? score(subsetTarget(data.target, rows), subsetMatrix(means, { rows }))
+            ? scoreValues(subsetMatrix(means, { rows }), {
+                target: subsetTarget(data.target, rows),
+              })
             : NaN,
       },
     };
   }
-}
-
-function score(target: AnyTarget, values: Matrix): number {
-  if (!isClassTarget(target)) return r2(targetMatrix(target), values);
-  const [rows, width] = values.shape;
-  return (
-    target.labels.filter((label, row) => label === argMax(values.data, row * width, width)).length /
-    rows
-  );
 }

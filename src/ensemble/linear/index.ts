@@ -24,8 +24,8 @@ const RULES = { ...COMMON_RULES, l2: nonNegative };
 
 export type Resolved<Options extends LinearOptions> = WithDefaults<Options, keyof typeof DEFAULTS>;
 
-const train: Train<Resolved<LinearOptions>> = async (data, options, session) =>
-  (await import('./train.js')).train(data, options, session);
+const train: Train<Resolved<LinearOptions>> = async (...args) =>
+  (await import('./train.js')).train(...args);
 
 const shared = { defaults: DEFAULTS, readsValues: () => true, train, read: LinearPredictor.read };
 

@@ -5,8 +5,9 @@ import { requireBackend } from '../../engine/backend.js';
 import { STOCK_OPS_ENGINE, selectEngine } from '../../engine/select.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { squaredErrorObjective } from '../../loss/squared-error.js';
-import type { Trained } from '../algorithm.js';
+import type { Extras, Trained } from '../algorithm.js';
 import type { FitSession } from '../session.js';
+import { reportWhole } from '../training-values.js';
 import { fitDesign, inputCount } from './design.js';
 import type { LinearOptions, Resolved } from './index.js';
 import { LinearPredictor } from './linear-predictor.js';
@@ -16,6 +17,7 @@ export async function train(
   data: Dataset<AnyTarget>,
   { l2 }: Resolved<LinearOptions>,
   session: FitSession,
+  { validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { target, weights } = data;
   await requireBackend();
@@ -33,12 +35,8 @@ export async function train(
     own[own.length - 1] += baseline[column] - initialScores[column] * scales[column];
     return own;
   });
-  await session.report(1, 1);
-  return {
-    predictor: new LinearPredictor({
-      design,
-      coefficients,
-      link: isClassTarget(target) ? logLossLink(target) : 'identity',
-    }),
-  };
+  const link = isClassTarget(target) ? logLossLink(target) : 'identity';
+  const predictor = new LinearPredictor({ design, coefficients, link });
+  await reportWhole(predictor, 1, session, validation);
+  return { predictor };
 }

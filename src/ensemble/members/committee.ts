@@ -48,7 +48,7 @@ export class Committee implements Predictor {
   readonly trees = [];
   readonly estimators: readonly Estimator[];
   readonly width: number;
-  private readonly members: readonly Member[];
+  readonly members: readonly Member[];
   private readonly votes: Votes;
   private readonly rule: Rule;
 

@@ -34,8 +34,8 @@ export type Resolved<Options extends StackingOptions> = WithDefaults<
   keyof typeof DEFAULTS
 >;
 
-const train: Train<Resolved<StackingOptions>> = async (data, options, session) =>
-  (await import('./train.js')).train(data, options, session);
+const train: Train<Resolved<StackingOptions>> = async (...args) =>
+  (await import('./train.js')).train(...args);
 
 const shared = {
   defaults: DEFAULTS,

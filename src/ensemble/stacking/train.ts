@@ -7,11 +7,11 @@ import { copyWeights, subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
 import { normalizeWeights } from '../../data/weights.js';
-import type { Trained } from '../algorithm.js';
+import type { Extras, Trained } from '../algorithm.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
-import { valuesOnRows } from '../training-values.js';
+import { reportWhole, valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './index.js';
 import { finalFeatures, finalInput, Stack } from './stack.js';
 
@@ -44,6 +44,7 @@ export async function train(
   data: Dataset<AnyTarget>,
   options: Resolved<StackingOptions>,
   session: FitSession,
+  { validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { estimators, finalEstimator, passthrough } = options;
   const classifies = isClassTarget(data.target);
@@ -103,6 +104,7 @@ export async function train(
     finalData,
     session,
   );
-  await session.report(total, total);
-  return { predictor: new Stack(members, final, width, wiring) };
+  const predictor = new Stack(members, final, width, wiring);
+  await reportWhole(predictor, total, session, validation);
+  return { predictor };
 }

@@ -4,9 +4,8 @@ import { drawSeed, randomStream } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget, ClassTarget, NumericTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
-import type { Tree } from '../../tree/tree.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm, Fitted, Trained } from '../algorithm.js';
+import type { Algorithm, Extras, Fitted, Trained } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
 import { type AnyEstimator, internals } from '../internals.js';
@@ -32,6 +31,7 @@ async function train(
   data: Dataset<AnyTarget>,
   options: Resolved<DecisionTreeOptions>,
   session: FitSession,
+  { validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { features } = data.encoder;
   const draw = {
@@ -39,16 +39,12 @@ async function train(
     weights: data.weights,
     features: [...indices(features.length)],
   };
-  const trees: Tree[] = [];
-  for await (const tree of session.growForest(data, {
-    recipe: recipeOf(options, features.length),
-    trees: 1,
-    draw: () => draw,
-  })) {
-    trees.push(tree);
-  }
-  await session.report(1, 1);
-  return { predictor: AdditivePredictor.voting(trees, ALONE, features) };
+  const { Roster } = await import('../members/roster.js');
+  const roster = new Roster(data, 'soft', session, validation);
+  const forest = { recipe: recipeOf(options, features.length), trees: 1, draw: () => draw };
+  for await (const tree of session.growForest(data, forest)) await roster.add(tree);
+  await roster.report(1);
+  return { predictor: roster.predictor };
 }
 
 const shared = { defaults: TREE_DEFAULTS, train, read: AdditivePredictor.read };

@@ -1,0 +1,51 @@
+import { argMax, largest, sum } from '../../core/math.js';
+import type { Dataset } from '../../data/dataset.js';
+import { copyWeights } from '../../data/subset.js';
+import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import { type Errors, LOWEST_LOG_WEIGHT, type Reweigher } from '../../tree/contract.js';
+import type { Predictor } from '../predictor.js';
+import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
+
+/** AdaBoost's weights outside an engine: for members that are not trees, and to replay `initModel`. */
+export class HostWeights implements Reweigher {
+  weights: Float64Array;
+  private logWeights: Float64Array;
+  private errors: Float64Array;
+  private readonly data: Dataset<AnyTarget>;
+  private readonly session: FitSession;
+
+  constructor(data: Dataset<AnyTarget>, session: FitSession) {
+    this.data = data;
+    this.session = session;
+    this.weights = copyWeights(data);
+    this.logWeights = this.weights.map(Math.log);
+    this.errors = new Float64Array(data.rows);
+  }
+
+  /** Takes the errors that `measure` and `reweigh` then use. */
+  async observe(learner: Pick<Predictor, 'predict' | 'dispose'>): Promise<void> {
+    const { target } = this.data;
+    const { data: values, shape } = await valuesOnRows(learner, this.data, this.session);
+    this.errors = this.errors.map((_, row) =>
+      isClassTarget(target)
+        ? Number(argMax(values, row * shape[1], shape[1]) !== target.labels[row])
+        : Math.abs(values[row] - target.columns[0][row]),
+    );
+  }
+
+  async measure(): Promise<Errors> {
+    const { errors, weights } = this;
+    return {
+      largest: largest(errors),
+      mean: sum(errors.map((error, row) => error * weights[row])) / sum(weights),
+    };
+  }
+
+  async reweigh(rate: number): Promise<void> {
+    const raised = this.logWeights.map((log, row) => log + rate * this.errors[row]);
+    const top = largest(raised);
+    this.logWeights = raised.map((log) => log - top);
+    this.weights = this.logWeights.map((log) => Math.exp(Math.max(log, LOWEST_LOG_WEIGHT)));
+  }
+}

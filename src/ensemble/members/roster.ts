@@ -1,0 +1,127 @@
+import { EnsembleError } from '../../core/errors.js';
+import { sum } from '../../core/math.js';
+import type { Dataset } from '../../data/dataset.js';
+import { joinColumns } from '../../data/subset.js';
+import { type AnyTarget, targetWidth } from '../../data/targets.js';
+import type { Matrix } from '../../data/types.js';
+import type { Tree } from '../../tree/tree.js';
+import { MedianPredictor } from '../adaboost/median-predictor.js';
+import { AdditivePredictor } from '../additive-predictor.js';
+import type { Trained } from '../algorithm.js';
+import { isOurs } from '../internals.js';
+import type { Predictor } from '../predictor.js';
+import type { FitSession } from '../session.js';
+import { scoreValues, valuesOnRows } from '../training-values.js';
+import { vote, weightedMedian } from './combine.js';
+import { Committee } from './committee.js';
+import { Member } from './member.js';
+
+/** A roster holds one kind or the other. */
+export type Voter = Tree | Member;
+
+/** How voters' outputs become one. */
+export type Rule = 'hard' | 'soft' | 'median';
+
+const isMember = (voter: Voter): voter is Member => voter instanceof Member;
+
+function refuse(reason: string): never {
+  throw new EnsembleError('INVALID_OPTION', `Option initModel cannot be continued: ${reason}.`);
+}
+
+/** The voters of a model that is to be continued up to `total`, with trees or with other members. */
+export function votersOf(
+  { predictor }: Trained,
+  ofTrees: boolean,
+  total: number,
+): readonly Voter[] {
+  const voters = predictor instanceof Committee ? predictor.members : predictor.trees;
+  if (ofTrees === predictor instanceof Committee)
+    refuse(`its members are ${ofTrees ? 'not ' : ''}plain trees, unlike option estimator`);
+  if (predictor instanceof AdditivePredictor) {
+    const { link, baseline } = predictor.model;
+    if (link !== 'identity' || baseline.some(Boolean))
+      refuse('it is imported, and more than the mean of its trees');
+  }
+  if (voters.length > total)
+    refuse(`option nEstimators counts its ${voters.length} members too, and is ${total}`);
+  return voters;
+}
+
+/** An ensemble that votes, as its voters are fitted. It follows their score on any validation rows. */
+export class Roster {
+  readonly voters: Voter[] = [];
+  readonly weights: number[] = [];
+  private readonly data: Dataset<AnyTarget>;
+  private readonly rule: Rule;
+  private readonly session: FitSession;
+  private readonly validation?: Dataset<AnyTarget>;
+  /** On the validation rows: for a median each voter's values, and otherwise just their mean. */
+  private parts: Matrix[] = [];
+
+  constructor(
+    data: Dataset<AnyTarget>,
+    rule: Rule,
+    session: FitSession,
+    validation?: Dataset<AnyTarget>,
+  ) {
+    this.data = data;
+    this.rule = rule;
+    this.session = session;
+    this.validation = validation;
+  }
+
+  get predictor(): Predictor {
+    const { voters, rule, data } = this;
+    const votes = { hard: rule === 'hard', weights: [...this.weights] };
+    if (voters.every(isMember))
+      return new Committee(
+        [...voters],
+        targetWidth(data.target),
+        votes,
+        rule === 'median' ? rule : 'mean',
+      );
+    const trees = [...voters] as Tree[];
+    return rule === 'median'
+      ? new MedianPredictor(trees, votes.weights, data.encoder.features)
+      : AdditivePredictor.voting(trees, votes, data.encoder.features);
+  }
+
+  /** One voter, as something that predicts. */
+  alone(voter: Voter): Pick<Predictor, 'predict' | 'dispose'> {
+    return isMember(voter)
+      ? voter
+      : AdditivePredictor.voting(
+          [voter],
+          { hard: false, weights: [1] },
+          this.data.encoder.features,
+        );
+  }
+
+  async add(voter: Voter, weight = 1): Promise<void> {
+    const { validation, rule, weights } = this;
+    this.voters.push(voter);
+    weights.push(weight);
+    if (!validation || (weight === 0 && rule !== 'median')) return;
+    const values = await valuesOnRows(this.alone(voter), validation, this.session);
+    const own = vote([values], { hard: rule === 'hard', weights: [1] });
+    if (rule === 'median' || this.parts.length === 0) this.parts.push(own);
+    else
+      this.parts = [
+        vote([this.parts[0], own], { hard: false, weights: [sum(weights) - weight, weight] }),
+      ];
+  }
+
+  /** Records the last voter as a round. With `summary`, `onProgress` can use the model so far. */
+  report(total: number, summary?: Trained['summary']): Promise<void> {
+    const { validation, parts, voters } = this;
+    const values = (): Matrix =>
+      this.rule === 'median' ? weightedMedian(joinColumns(parts), this.weights) : parts[0];
+    // Such a model is disposed after use, which a user's own member may not survive.
+    const [first] = voters;
+    const canLend = summary && (!isMember(first) || isOurs(first.estimator));
+    return this.session.report(voters.length, total, {
+      validation: validation && parts.length > 0 ? scoreValues(values(), validation) : undefined,
+      soFar: canLend ? () => ({ predictor: this.predictor, summary }) : undefined,
+    });
+  }
+}
