@@ -15,8 +15,7 @@ const rows = range(60).map((row) => ({
   age: 20 + ((7 * row) % 45),
   job: ['clerk', 'pilot'][row % 2],
 }));
-// Some are wrong, so that early stopping stops.
-const labels = rows.map(({ age }, row) => Number(age > 40 !== (row % 4 === 0)));
+const labels = rows.map(({ age }) => Number(age > 40));
 const booster = () => new library.GradientBoostingClassifier({ nEstimators: 2 });
 const csvOf = (target) =>
   Papa.unparse(
@@ -54,6 +53,11 @@ const PAGES = {
     };
     return { location: {}, fetch: fetchOf(files) };
   },
+  // Like rows with unlike labels, on which early stopping soon stops.
+  'choosing.md': () => ({
+    x: range(60).map((row) => [row % 3]),
+    y: range(60).map((row) => row % 2),
+  }),
   'cli.md'() {
     writeFileSync('houses.csv', csvOf('price'));
     copyFileSync('houses.csv', 'new.csv');
