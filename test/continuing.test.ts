@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import * as library from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
 import { custom } from './helpers/custom.js';
-import { column, mixedData, range } from './helpers/data.js';
+import { column, mixedData, range, total } from './helpers/data.js';
 
 const { accuracy, fromJSON, r2 } = library;
 const [data, held] = [mixedData(400, 1), mixedData(200, 2)];
@@ -102,17 +102,64 @@ test('a forest continues on a stream of other rows, and keeps its trees', async 
 test('AdaBoost that ended on a perfect learner stays ended', async () => {
   const rows = [column(range(10)), range(10).map((row) => row > 4)];
   const initModel = await new library.AdaBoostClassifier().fit(...rows);
-  expect((await initModel.clone().fit(...rows, { initModel })).toJSON()).toEqual(
-    initModel.toJSON(),
-  );
+  const model = await initModel.clone().fit(...rows, { initModel });
+  expect([model.toJSON(), model.trainingInfo.engine]).toEqual([initModel.toJSON(), 'none']);
 });
 
-test("a user's members are not disposed for onProgress", async () => {
-  let disposals = 0;
-  const member = () => ({ ...custom(() => [1]), clone: member, dispose: () => disposals++ });
-  const model = new library.BaggingRegressor({ estimator: member(), nEstimators: 3 });
-  await model.fit(data.x, data.amount, { onProgress() {} });
-  expect([disposals, model.estimators.length]).toEqual([0, 3]);
+describe("a user's members, which do not survive being disposed, are spared", () => {
+  const { BaggingRegressor, VotingRegressor } = library;
+  const fragile = () => ({
+    ...custom(() => [1]),
+    clone: fragile,
+    dispose() {
+      this.predictMatrix = undefined;
+    },
+  });
+  const bag = (estimator, nEstimators = 2) => new BaggingRegressor({ estimator, nEstimators });
+  const vote = (member) => new VotingRegressor({ estimators: [member] });
+  const options = { validation: { x: held.x, y: held.amount }, onProgress() {} };
+
+  test.each([() => bag(fragile()), () => bag(vote(fragile())), () => vote(bag(fragile()))])(
+    'by validation and onProgress (%#)',
+    async (create) => {
+      const model = await create().fit(data.x, data.amount, options);
+      expect(await model.predict(held.x.slice(0, 1))).toEqual([1]);
+      model.dispose();
+      await expect(model.predict(held.x)).rejects.toThrow(/not a function/);
+    },
+  );
+
+  test('when a model continues itself', async () => {
+    const model = await bag(fragile()).fit(data.x, data.amount);
+    await model.fit(data.x, data.amount, { ...options, initModel: model });
+    expect(await model.predict(held.x.slice(0, 1))).toEqual([1]);
+  });
+});
+
+test('AdaBoost of trees continues on a stream of other rows with the weights that fit gives', async () => {
+  const model = new library.AdaBoostClassifier({ nEstimators: 4, maxBins: 16 });
+  const initModel = await model.clone({ nEstimators: 3, maxBins: 255 }).fit(data.x, data.three);
+  const source = () => [{ xs: held.x, ys: held.three }];
+  await model.fitDataset(source, { initModel });
+  const isWrong = model.estimators.map((member) =>
+    member.predictSync(held.x).map((label, row) => label !== held.three[row]),
+  );
+  const weights = held.x.map((_, row) =>
+    Math.exp(
+      total(initModel.estimatorWeights.map((alpha, round) => 2 * alpha * isWrong[round][row])),
+    ),
+  );
+  expect(model.estimatorErrors[3]).toBeCloseTo(
+    total(weights.filter((_, row) => isWrong[3][row])) / total(weights),
+    5,
+  );
+
+  const other = model.clone({
+    estimator: new library.RandomForestClassifier({ nEstimators: 1, maxDepth: 2 }),
+  });
+  await expect(
+    other.clone().fitDataset(source, { initModel: await other.fit(data.x, data.three) }),
+  ).rejects.toThrow(/needs fit/);
 });
 
 test.each([

@@ -48,8 +48,8 @@ export interface Algorithm<Options, Target> {
   readsValues?(options: Options): boolean;
   /** The share of the rows that it only scores, if `fit` gets no `validation`. */
   heldOutShare?(options: Options): number;
-  /** Whether it takes `initModel`. */
-  readonly resumable?: boolean;
+  /** Set if it takes `initModel`. One that `'replays'` runs that model on the training rows. */
+  readonly resumes?: 'adds' | 'replays';
   /** Whether it is gradient boosting, which keeps scores for each row and reads its bins once. */
   readonly boosts?: boolean;
   train(

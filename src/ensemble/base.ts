@@ -34,7 +34,7 @@ import {
   SYNC_RULES,
   TENSOR_RULES,
 } from './options.js';
-import type { Prediction, Request } from './predictor.js';
+import type { Prediction, Request, Scope } from './predictor.js';
 import { savedOptions } from './saved-options.js';
 import type { SessionOptions, TrainingInfo } from './session.js';
 
@@ -220,8 +220,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   private modelToContinue({ initModel }: FitOptions): Fitted | undefined {
     if (!initModel) return undefined;
-    const { name, resumable } = this.algorithm;
-    if (!resumable)
+    const { name, resumes } = this.algorithm;
+    if (!resumes)
       throw new EnsembleError(
         'INVALID_OPTION',
         `${name} has no nEstimators to continue to, so it does not take initModel.`,
@@ -250,7 +250,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
       schema: this.schemaOptions(),
       readTarget: (y, rows) => this.readTarget(y, rows),
       expose(unfinished) {
-        run.unfinished?.predictor.dispose();
+        run.unfinished?.predictor.dispose('caches');
         run.unfinished = unfinished;
       },
     };
@@ -258,17 +258,19 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     try {
       const { runFit } = await import('./fit.js');
       const fitted = await runFit(fitter, input, options, init).catch(rethrowNamingMemory);
-      if (run.signal?.aborted) fitted.predictor.dispose();
+      // A continued model shares its members with `initModel`, which may be this one.
+      const scope = init ? 'caches' : 'all';
+      if (run.signal?.aborted) fitted.predictor.dispose(scope);
       run.signal?.throwIfAborted();
-      this.adopt(fitted);
+      this.adopt(fitted, scope);
       return this;
     } finally {
       if (this.run === run) this.run = undefined;
     }
   }
 
-  private adopt(fitted: Fitted): void {
-    this.dispose();
+  private adopt(fitted: Fitted, scope?: Scope): void {
+    this.state?.predictor.dispose(scope);
     this.state = fitted;
   }
 

@@ -45,6 +45,8 @@ export interface Reading<Target> {
   readonly readTarget: ReadTarget<Target>;
   /** The model to continue, whose schema is kept. */
   readonly init?: Fitted;
+  /** Whether that model is run on the rows, whose bins must then keep its splits. */
+  readonly replays: boolean;
   readonly boosts: boolean;
   readonly admit: Admit<Target>;
 }
@@ -112,6 +114,7 @@ export async function runFit<Options extends SessionOptions, Target extends AnyT
     schema: { ...schema, classWeight: options.classWeight },
     readTarget: aligned(readTarget, init?.outputs),
     init,
+    replays: algorithm.resumes === 'replays',
     boosts,
     async admit(rows, features, target) {
       if (isClassTarget(target) && !init) checkAreClasses(target);

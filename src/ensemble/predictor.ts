@@ -20,6 +20,9 @@ export interface Request extends PredictOptions, OutputOption {
   readonly threads?: number;
 }
 
+/** `'caches'` spares a user's own members, which may not survive being disposed. Default `'all'`. */
+export type Scope = 'caches' | 'all';
+
 /** What `fit` learned: a function of coded rows. */
 export interface Predictor {
   /** Columns of the `'value'` output. */
@@ -32,7 +35,7 @@ export interface Predictor {
   /** Call inside `tf.tidy`. */
   predictTensor(x: Tensor2D, request: Request): Tensor2D;
   write(): Saved;
-  dispose(): void;
+  dispose(scope?: Scope): void;
 }
 
 export function engineFor({ engine, preferred }: Request, job: Job): Engine {

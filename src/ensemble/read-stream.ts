@@ -26,7 +26,7 @@ interface Plan {
 
 async function planBins<Target extends AnyTarget>(
   source: unknown,
-  { task, schema, readTarget, init, admit, boosts }: Reading<Target>,
+  { task, schema, readTarget, init, admit, replays }: Reading<Target>,
   { options, signal }: FitSession,
 ): Promise<Plan> {
   const survey = new Survey(schema, options.seed, init?.encoder);
@@ -53,7 +53,7 @@ async function planBins<Target extends AnyTarget>(
   const { maxBins } = schema;
   const bins = await findSampleBins(sample, { maxBins, seed: options.seed, threads, signal });
   const features =
-    init && boosts ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
+    init && replays ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
   return { encoder, features, inputRows, threads };
 }
 

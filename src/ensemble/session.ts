@@ -18,7 +18,7 @@ export type AnyOptions = SessionOptions & Readonly<Record<string, unknown>>;
 
 /** What really ran. For an ensemble of other estimators, what its first member ran on. */
 export interface TrainingInfo {
-  /** `'custom'` if all the work was done by estimators of your own, and `'none'` before a fit. */
+  /** `'custom'` if all the work was done by estimators of your own, and `'none'` if nothing was trained. */
   readonly engine: EngineName | 'custom' | 'none';
   readonly backend: string;
   /** CPU threads, which bin the data for every engine and train on `simd`. */
@@ -68,7 +68,7 @@ export class FitSession {
   }
 
   get info(): TrainingInfo {
-    const { engine = 'custom', threads = 1 } = this.ran ?? {};
+    const { engine = this.history.length > 0 ? 'custom' : 'none', threads = 1 } = this.ran ?? {};
     return {
       engine,
       backend: activeBackend(),

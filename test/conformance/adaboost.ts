@@ -1,7 +1,12 @@
 // AdaBoost on one engine, round by round against its formulas.
 import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
-import { AdaBoostClassifier, AdaBoostRegressor, DecisionTreeClassifier } from '../../src/index.js';
+import {
+  AdaBoostClassifier,
+  AdaBoostRegressor,
+  DecisionTreeClassifier,
+  fromJSON,
+} from '../../src/index.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { column, mixedData, range, total } from '../helpers/data.js';
 import { walk } from '../helpers/models.js';
@@ -97,13 +102,20 @@ export function adaBoostCases(engine) {
     },
 
     async 'continues a saved model as if it had not stopped'() {
-      const create = (nEstimators) => new AdaBoostClassifier({ ...options, nEstimators });
-      const resumed = await create(4).fit(x, three, { initModel: await create(2).fit(x, three) });
-      assertAllClose(
-        resumed.estimatorWeights,
-        (await create(4).fit(x, three)).estimatorWeights,
-        1e-4,
-      );
+      for (const [Model, y] of [
+        [AdaBoostClassifier, three],
+        [AdaBoostRegressor, amount],
+      ]) {
+        const create = (nEstimators) => new Model({ ...options, nEstimators });
+        const initModel = fromJSON(JSON.stringify(await create(2).fit(x, y)));
+        const resumed = await create(3).fit(x, y, { initModel });
+        assert.equal(resumed.trainingInfo.engine, engine);
+        assertAllClose(
+          resumed.estimatorWeights,
+          (await create(3).fit(x, y)).estimatorWeights,
+          1e-4,
+        );
+      }
     },
 
     async 'boosts a regressor by AdaBoost.R2'() {

@@ -228,6 +228,10 @@ export function boostingCases(engine) {
         y,
       );
       assert.ok(lossOf(model, x, y) < prior);
+      const values = range(model.nTrees).flatMap((tree) =>
+        model.tree(tree).map(({ value }) => value[0]),
+      );
+      assert.ok(values.every(Number.isFinite));
     },
 
     async 'resumes a saved model to the same predictions, with rows and features sampled'() {

@@ -144,6 +144,40 @@ export function forestCases(engine) {
       );
     },
 
+    async 'grows the same tree for scaled or shifted targets, and a leaf for a constant'() {
+      const { x, amount } = mixedData(400);
+      const grow = (...data) =>
+        new DecisionTreeRegressor({ engine, maxDepth: 2, maxBins: 32 }).fit(...data);
+      const expected = (await grow(x, amount)).predictSync(x);
+      for (const [scale, shift] of [
+        [1e-8, 0],
+        [1e12, 0],
+        [1, 1e9],
+      ]) {
+        const model = await grow(
+          x,
+          amount.map((value) => value * scale + shift),
+        );
+        assertAllClose(
+          model.predictSync(x).map((value) => (value - shift) / scale),
+          expected,
+          1e-4,
+        );
+      }
+      for (const rows of [x, x.slice(0, 1)]) {
+        const constant = await grow(
+          rows,
+          rows.map(() => 0.1),
+        );
+        assertAllClose(constant.predictSync(x.slice(0, 2)), [0.1, 0.1], 1e-12);
+        const oneClass = await new DecisionTreeClassifier({ engine }).fit(
+          rows,
+          rows.map(() => 'only'),
+        );
+        assert.deepEqual(oneClass.predictProbaSync(x.slice(0, 1)), [[1]]);
+      }
+    },
+
     async 'tries more features when those drawn cannot split'() {
       const x = range(60).map((row) => [...Array(9).fill(0), row]);
       const y = range(60).map((row) => Math.floor(row / 15));

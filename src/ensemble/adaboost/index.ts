@@ -52,7 +52,7 @@ function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTar
     rules: { ...RULES, ...CLASSIFIER_RULES, estimator: estimatorRule('classification') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeClassifier({ maxDepth: 1 }) },
     members,
-    resumable: true,
+    resumes: 'replays',
     train,
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
@@ -65,7 +65,7 @@ function regression(): Algorithm<Resolved<AdaBoostOptions>, AnyTarget> {
     rules: { ...RULES, estimator: estimatorRule('regression') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor({ maxDepth: 3 }) },
     members,
-    resumable: true,
+    resumes: 'replays',
     train,
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : MedianPredictor).read(json, context),

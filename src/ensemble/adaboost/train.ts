@@ -1,4 +1,5 @@
-import { invalidData } from '../../core/errors.js';
+import { EnsembleError, invalidData } from '../../core/errors.js';
+import { isStreamed } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import { invalidModel } from '../../format/values.js';
@@ -61,6 +62,12 @@ export async function train(
     summary: summaryOf(rounds),
   });
 
+  // A stream's bins keep the splits of trees only.
+  if (init && !tree && isStreamed(data))
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      'AdaBoost of other members than trees needs fit(x, y) to continue initModel.',
+    );
   const replayed =
     init &&
     (await replay(

@@ -38,7 +38,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor() },
     check: checkSampling,
     members: ({ estimator }) => [estimator],
-    resumable: true,
+    resumes: 'adds',
     async train(data, options, session, extras) {
       const { bagEstimators, bagTrees } = await import('./bag.js');
       const tree = plainTreeOptions(options.estimator);

@@ -27,7 +27,7 @@ function regression(kind: Kind): Algorithm<RegressorOptions, AnyTarget> {
     rules: { ...TREE_RULES, ...SAMPLING_RULES },
     defaults: { ...TREE_DEFAULTS, nEstimators: 100, bootstrap: !randomCuts, oob: false },
     check: checkSampling,
-    resumable: true,
+    resumes: 'adds',
     train: async (data, options, session, extras) =>
       (await import('./bag.js')).bagTrees(
         data,

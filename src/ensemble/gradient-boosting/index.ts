@@ -32,7 +32,13 @@ type RegressorOptions = Resolved<GradientBoostingRegressorOptions>;
 type RankerOptions = Resolved<GradientBoostingOptions>;
 
 const train: Train<BoostOptions> = async (...args) => (await import('./boost.js')).boost(...args);
-const shared = { resumable: true, boosts: true, heldOutShare, train, read: AdditivePredictor.read };
+const shared = {
+  resumes: 'replays' as const,
+  boosts: true,
+  heldOutShare,
+  train,
+  read: AdditivePredictor.read,
+};
 
 const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   ...shared,

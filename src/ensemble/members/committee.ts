@@ -20,6 +20,7 @@ import {
   type Request,
   refuseLeaves,
   roundsFor,
+  type Scope,
 } from '../predictor.js';
 import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './combine.js';
 import { Member } from './member.js';
@@ -104,8 +105,8 @@ export class Committee implements Predictor {
     };
   }
 
-  dispose(): void {
-    for (const member of this.members) member.dispose();
+  dispose(scope?: Scope): void {
+    for (const member of this.members) member.dispose(scope);
   }
 
   private voters(request: Request): readonly Member[] {

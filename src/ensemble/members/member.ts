@@ -18,7 +18,7 @@ import type { ReadContext } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, memberFormats } from '../estimator.js';
 import { internals, isOurs } from '../internals.js';
-import type { Prediction, Predictor, Request } from '../predictor.js';
+import type { Prediction, Predictor, Request, Scope } from '../predictor.js';
 import { Ranker } from '../ranker.js';
 import { Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
@@ -172,8 +172,8 @@ export class Member {
     };
   }
 
-  dispose(): void {
-    this.predictor.dispose();
+  dispose(scope?: Scope): void {
+    this.predictor.dispose(scope);
   }
 
   private joining({ members }: FitSession): this {
@@ -201,6 +201,6 @@ export async function valuesDuringFit(
   try {
     return await member.predict(x, { preferred: options.engine, threads: options.threads, signal });
   } finally {
-    if (!(member instanceof Member) || isOurs(member.estimator)) member.dispose();
+    member.dispose('caches');
   }
 }

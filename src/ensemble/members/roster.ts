@@ -1,20 +1,17 @@
 import { EnsembleError } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
-import { joinColumns } from '../../data/subset.js';
 import { type AnyTarget, targetWidth } from '../../data/targets.js';
-import type { Matrix } from '../../data/types.js';
 import type { Tree } from '../../tree/tree.js';
 import { MedianPredictor } from '../adaboost/median-predictor.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Trained } from '../algorithm.js';
-import { isOurs } from '../internals.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';
-import { vote, weightedMedian } from './combine.js';
 import { Committee } from './committee.js';
 import { Member } from './member.js';
+import { runningMedian, runningVote, type Tally } from './tally.js';
 
 /** A roster holds one kind or the other. */
 export type Voter = Tree | Member;
@@ -54,9 +51,7 @@ export class Roster {
   private readonly data: Dataset<AnyTarget>;
   private readonly rule: Rule;
   private readonly session: FitSession;
-  private readonly validation?: Dataset<AnyTarget>;
-  /** On the validation rows: for a median each voter's values, and otherwise just their mean. */
-  private parts: Matrix[] = [];
+  private readonly validation?: { readonly data: Dataset<AnyTarget>; readonly tally: Tally };
 
   constructor(
     data: Dataset<AnyTarget>,
@@ -67,7 +62,10 @@ export class Roster {
     this.data = data;
     this.rule = rule;
     this.session = session;
-    this.validation = validation;
+    this.validation = validation && {
+      data: validation,
+      tally: rule === 'median' ? runningMedian() : runningVote(rule === 'hard'),
+    };
   }
 
   get predictor(): Predictor {
@@ -98,30 +96,20 @@ export class Roster {
   }
 
   async add(voter: Voter, weight = 1): Promise<void> {
-    const { validation, rule, weights } = this;
     this.voters.push(voter);
-    weights.push(weight);
-    if (!validation || (weight === 0 && rule !== 'median')) return;
-    const values = await valuesOnRows(this.alone(voter), validation, this.session);
-    const own = vote([values], { hard: rule === 'hard', weights: [1] });
-    if (rule === 'median' || this.parts.length === 0) this.parts.push(own);
-    else
-      this.parts = [
-        vote([this.parts[0], own], { hard: false, weights: [sum(weights) - weight, weight] }),
-      ];
+    this.weights.push(weight);
+    if (!this.validation) return;
+    const { data, tally } = this.validation;
+    tally.add(await valuesOnRows(this.alone(voter), data, this.session), weight);
   }
 
   /** Records the last voter as a round. With `summary`, `onProgress` can use the model so far. */
   report(total: number, summary?: Trained['summary']): Promise<void> {
-    const { validation, parts, voters } = this;
-    const values = (): Matrix =>
-      this.rule === 'median' ? weightedMedian(joinColumns(parts), this.weights) : parts[0];
-    // Such a model is disposed after use, which a user's own member may not survive.
-    const [first] = voters;
-    const canLend = summary && (!isMember(first) || isOurs(first.estimator));
-    return this.session.report(voters.length, total, {
-      validation: validation && parts.length > 0 ? scoreValues(values(), validation) : undefined,
-      soFar: canLend ? () => ({ predictor: this.predictor, summary }) : undefined,
+    const { validation } = this;
+    const hasScore = validation && sum(this.weights) > 0;
+    return this.session.report(this.voters.length, total, {
+      validation: hasScore ? scoreValues(validation.tally.result(), validation.data) : undefined,
+      soFar: summary && (() => ({ predictor: this.predictor, summary })),
     });
   }
 }

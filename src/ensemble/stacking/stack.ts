@@ -7,7 +7,13 @@ import type { ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import { predictEach, readMembers } from '../members/committee.js';
 import { Member } from '../members/member.js';
-import { type Prediction, type Predictor, type Request, refuseLeaves } from '../predictor.js';
+import {
+  type Prediction,
+  type Predictor,
+  type Request,
+  refuseLeaves,
+  type Scope,
+} from '../predictor.js';
 
 /** What the final estimator sees. */
 interface Wiring {
@@ -120,8 +126,8 @@ export class Stack implements Predictor {
     };
   }
 
-  dispose(): void {
-    for (const member of [...this.members, this.final]) member.dispose();
+  dispose(scope?: Scope): void {
+    for (const member of [...this.members, this.final]) member.dispose(scope);
   }
 }
 
