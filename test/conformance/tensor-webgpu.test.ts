@@ -1,3 +1,4 @@
 import { describeConformance } from '../helpers/backends.js';
 
-await describeConformance('tensor', 'webgpu');
+// tensor-webgpu-deep.test.ts has the other case.
+await describeConformance('tensor', 'webgpu', (name) => !name.includes('5,000 levels'));

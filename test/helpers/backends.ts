@@ -13,11 +13,11 @@ export async function whyUnavailable(backend) {
   }
 }
 
-export async function describeConformance(engine, backend) {
+export async function describeConformance(engine, backend, takes = (_name) => true) {
   describe.skipIf(await whyUnavailable(backend))(
     `${engine} engine on the ${backend} backend`,
     () => {
-      for (const [name, run] of conformanceCases(engine)) test(name, run);
+      for (const [name, run] of conformanceCases(engine)) if (takes(name)) test(name, run);
     },
   );
 }
