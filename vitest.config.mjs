@@ -5,13 +5,21 @@ import { useSoftwareVulkanIfInstalled } from './scripts/vulkan.mjs';
 
 useSoftwareVulkanIfInstalled();
 
-/** These go first, so that no core is left alone with one of them at the end. */
-const SLOW = /conformance|installed|browser\/gpu/;
+/** These go first, in this order, so that no core is left alone with one of them at the end. */
+const SLOW = [
+  'tensor-webgpu.',
+  'installed',
+  'browser/gpu',
+  'conformance',
+  'accuracy',
+  'browser',
+  '',
+];
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
-    const isSlow = ({ moduleId }) => SLOW.test(moduleId);
-    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+    const rank = ({ moduleId }) => SLOW.findIndex((part) => moduleId.includes(part));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
 
@@ -20,8 +28,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // Native backends cannot be loaded twice in a process.
     pool: 'forks',
-    // Many tests wait for a device, a browser or the network.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism(),
     sequence: { sequencer: SlowFirst },
     hookTimeout: 120_000,
     testTimeout: 300_000,

@@ -2,7 +2,7 @@
 # Installs what npm cannot into .tools, on Linux x64, mostly from conda-forge. Run it after `npm ci`.
 #   vulkan      a software Vulkan driver, for the webgpu backend on a machine with no GPU
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
-#   libtensorflow   only the library that it needs, which can come before `npm ci`
+#   binding     that build without its link into node_modules, so it can run beside `npm ci`
 #   chromium    Debian's, for the browser tests
 #   node22      that version of Node, which the packed library is also tested on; likewise node24
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
@@ -36,13 +36,10 @@ install_vulkan() {
   conda_env vulkan mesa-lavapipe
 }
 
-install_libtensorflow() {
-  conda_env libtensorflow 'libtensorflow=2.15.0=cpu*'
-}
+scope=$tools/tfjs-node/node_modules/@tensorflow
 
-install_tfjs_node() {
-  install_libtensorflow
-  local scope=$tools/tfjs-node/node_modules/@tensorflow
+build_tfjs_node() {
+  conda_env libtensorflow 'libtensorflow=2.15.0=cpu*'
   if [ ! -f "$scope/tfjs-node/lib/napi-v8/tfjs_binding.node" ]; then
     mkdir -p "$tools/tfjs-node"
     echo '{ "private": true }' >"$tools/tfjs-node/package.json"
@@ -56,6 +53,10 @@ install_tfjs_node() {
     npm exec --no -c 'node-gyp rebuild --silent --module_name=tfjs_binding --module_path=$PWD/lib/napi-v8 --napi_build_version=8'
     cd "$root"
   fi
+}
+
+install_tfjs_node() {
+  build_tfjs_node
   ln -sfn "$scope/tfjs-node" node_modules/@tensorflow/tfjs-node
 }
 
@@ -69,7 +70,7 @@ install_js_peers() {
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
-    libtensorflow) install_libtensorflow ;;
+    binding) build_tfjs_node ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
