@@ -1,15 +1,13 @@
 // Runs the manual's samples against the built package, each in an empty project.
 import { execSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import * as tf from '@tensorflow/tfjs';
-import { afterAll, afterEach, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { assertAllClose } from './helpers/assert.js';
-import { whyUnavailable } from './helpers/backends.js';
 import { contextOf } from './helpers/sample-context.js';
+import { lacksDevice, runSample, temporaryProject } from './helpers/sample-runner.js';
 
-const root = process.cwd();
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
@@ -31,39 +29,18 @@ function samplesIn(languages) {
   );
 }
 
-const project = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'tfjs-ensemble-docs-')));
-const link = (target, name) => {
-  fs.mkdirSync(dirname(join(project, name)), { recursive: true });
-  fs.symlinkSync(join(root, target), join(project, name));
-};
-link('.', 'node_modules/tfjs-ensemble');
-link('dist/cli.mjs', 'node_modules/.bin/tfjs-ensemble');
-for (const name of ['@tensorflow', 'onnxruntime-web', 'vega-datasets'])
-  link(`node_modules/${name}`, `node_modules/${name}`);
-afterAll(() => fs.rmSync(project, { recursive: true }));
-afterEach(() => {
-  process.chdir(root);
-  vi.unstubAllGlobals();
-});
-
-/** A line such as `await f(); // ['yes']` becomes a check. */
-async function run({ page, line, language, code }) {
-  process.chdir(project);
-  await tf.setBackend('cpu');
-  for (const [name, value] of Object.entries({ ...(await contextOf(page, code)), expect }))
-    vi.stubGlobal(name, value);
-  const file = join(project, `${page}-${line}.m${language}`);
-  fs.writeFileSync(
-    file,
-    code.replace(/^ *(.+); \/\/ (\[[^{\n]*\]|'.*')$/gm, 'expect($1).toEqual($2);'),
-  );
-  return import(file);
-}
+const project = temporaryProject();
+const run = ({ page, line, language, code }) =>
+  runSample({
+    file: join(project, `${page}-${line}.m${language}`),
+    code,
+    context: () => contextOf(page, code),
+  });
 
 const scripts = samplesIn(['js', 'ts']);
 
 test.for(scripts)('the sample at $page line $line runs', async (sample, { skip }) => {
-  if (sample.code.includes("useBackend('webgpu')") && (await whyUnavailable('webgpu'))) skip();
+  if (await lacksDevice(sample.code)) skip();
   await expect(run(sample)).resolves.toBeDefined();
 });
 

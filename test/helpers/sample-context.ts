@@ -1,4 +1,4 @@
-// The variables and files that the manual's samples take for granted.
+// The variables and files that the manual's samples and the doc comments' examples take for granted.
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
@@ -104,9 +104,24 @@ const PAGES = {
   },
 };
 
-/** Our own names are there for a sample that imports none of them from the root entry. */
+async function commonVariables() {
+  return { tf, rows, labels, x: rows, y: labels, model: await booster().fit(rows, labels) };
+}
+
+/** The globals of a manual's sample. They include the root entry's exports, unless it imports them. */
 export async function contextOf(page, code) {
-  const common = { tf, rows, labels, x: rows, y: labels, model: await booster().fit(rows, labels) };
+  const common = await commonVariables();
   const names = !code.includes("from 'tfjs-ensemble'") && library;
   return { ...names, ...common, ...(await PAGES[page]?.(common)) };
+}
+
+/** The globals of a doc comment's example: the common variables and every entry's exports. */
+export async function exampleContext() {
+  const entries = await Promise.all([
+    import('tfjs-ensemble/interop'),
+    import('tfjs-ensemble/layers'),
+    import('tfjs-ensemble/node'),
+    import('tfjs-ensemble/plot'),
+  ]);
+  return Object.assign({}, library, ...entries, await commonVariables());
 }
