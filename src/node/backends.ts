@@ -1,4 +1,7 @@
-// Apart from use-backend.ts, so that the command line can name the backends without loading tfjs.
+// This file is separate from use-backend.ts so that the command line can list the backends without
+// loading tfjs.
+
+/** A tfjs backend that `useBackend` can load in Node. */
 export type BackendName = 'cpu' | 'wasm' | 'tensorflow' | 'webgpu';
 
 const PACKAGES: Record<BackendName, string> = {

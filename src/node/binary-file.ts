@@ -1,12 +1,13 @@
-// A model's `tf.io` artifacts as one file: their header as a line of JSON, and then their bytes.
+// A binary model file holds a model's `tf.io` artifacts: the topology as one line of JSON, followed
+// by the weight bytes.
 import type { io } from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { writeAtomically } from './write-atomically.js';
 
-const START = '{"layout":"tfjs-ensemble/';
+const MAGIC = '{"layout":"tfjs-ensemble/';
 
 export const isBinaryModel = (bytes: Buffer): boolean =>
-  bytes.toString('latin1', 0, START.length) === START;
+  bytes.toString('latin1', 0, MAGIC.length) === MAGIC;
 
 export function binaryWriter(path: string): io.IOHandler {
   return {

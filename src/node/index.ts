@@ -1,4 +1,4 @@
-// Tables, model files and backends in Node.
+// The `tfjs-ensemble/node` entry: table readers, model files and backend loading.
 
 export type { BackendName } from './backends.js';
 export { loadModelFile, saveModelFile } from './model-file.js';

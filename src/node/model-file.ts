@@ -15,7 +15,7 @@ import { binaryReader, binaryWriter, isBinaryModel } from './binary-file.js';
 import { checkPath } from './check-path.js';
 import { writeAtomically } from './write-atomically.js';
 
-/** The most that `readFile` takes. */
+/** The largest file that Node's `readFile` accepts. */
 const MAX_FILE_BYTES = 2 ** 31 - 1;
 
 function tooLarge(what: string): EnsembleError {
@@ -35,8 +35,16 @@ function textOf(json: ModelJSON): string {
 }
 
 /**
- * Writes the model's JSON or, if `path` ends in `.bin`, its smaller binary form. Whatever goes wrong,
- * `path` holds the old file or the whole new one.
+ * Saves a model to a file. The write is atomic: after any failure, `path` holds either the old file
+ * or the whole new file.
+ *
+ * @param model A fitted model.
+ * @param path The file to write. It holds JSON, or the smaller binary form if it ends in `.bin`.
+ * @example
+ * ```js
+ * await saveModelFile(model, 'model.json');
+ * await saveModelFile(model, 'model.bin');
+ * ```
  */
 export async function saveModelFile(
   model: Pick<AnyModel, 'toJSON' | 'save'>,
@@ -53,7 +61,7 @@ export async function saveModelFile(
   else await writeAtomically(path, textOf(model.toJSON()));
 }
 
-/** From the contents of a file in either form. */
+/** Builds a model from the bytes of a JSON or binary model file. */
 export async function parseModelFile(
   bytes: Buffer,
   options: { task?: Task } = {},
@@ -63,7 +71,19 @@ export async function parseModelFile(
   return fromJSON(new TextDecoder().decode(bytes), options);
 }
 
-/** Reads what `saveModelFile` wrote. `task` checks the result and narrows its type. */
+/**
+ * Loads a model from a file that `saveModelFile` wrote.
+ *
+ * @param path A JSON or binary model file. The contents tell which, whatever the ending.
+ * @param options `task` is the task that the model must have, and narrows the result's type. By
+ * default any task is accepted.
+ * @example
+ * ```js
+ * await saveModelFile(model, 'model.json');
+ * const loaded = await loadModelFile('model.json', { task: 'classification' });
+ * await loaded.predict([{ age: 55, job: 'pilot' }]);
+ * ```
+ */
 export function loadModelFile<L extends Label = Label>(
   path: string,
   options: { task: 'classification' },

@@ -3,12 +3,15 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, show } from '../core/errors.js';
 import { BACKENDS, type BackendName, installCommand } from './backends.js';
 
-/** The name is a variable so that compilers and bundlers leave optional packages alone. */
+/** Imports by a variable name, so that compilers and bundlers do not resolve optional packages. */
 function load(name: string): Promise<Record<string, unknown>> {
   return import(/* @vite-ignore */ /* webpackIgnore: true */ name);
 }
 
-/** Dawn crashes the process if its instance is collected, so it lives on the global object. */
+/**
+ * Provides `navigator.gpu` through Dawn, Chromium's WebGPU library. The instance stays on the global
+ * object, because the process crashes if it is garbage collected.
+ */
 async function installDawn(): Promise<void> {
   if (globalThis.navigator?.gpu) return;
   const { create, globals } = (await load('webgpu')) as {
@@ -24,7 +27,7 @@ const REGISTER: Record<BackendName, () => Promise<unknown>> = {
   cpu: () => load('@tensorflow/tfjs'),
   wasm: () => load('@tensorflow/tfjs-backend-wasm'),
   tensorflow() {
-    // tfjs-node calls these, and Node 23 removed them.
+    // tfjs-node calls these two functions, which Node 23 removed.
     Object.assign(util, {
       isNullOrUndefined: (value: unknown) => value === null || value === undefined,
       isArray: Array.isArray,
@@ -43,7 +46,17 @@ const REGISTER: Record<BackendName, () => Promise<unknown>> = {
   },
 };
 
-/** Loads a tfjs backend, with whatever it needs in Node, and makes it the active one. */
+/**
+ * Loads a tfjs backend in Node and makes it the active backend. If the backend cannot start, the
+ * `ENGINE_UNAVAILABLE` error names the packages to install.
+ *
+ * @param name `'cpu'`, `'wasm'`, `'tensorflow'` (tfjs-node) or `'webgpu'`.
+ * @example
+ * ```js
+ * await useBackend('cpu');
+ * tf.getBackend(); // 'cpu'
+ * ```
+ */
 export async function useBackend(name: BackendName): Promise<void> {
   if (!BACKENDS.includes(name)) {
     const choices = BACKENDS.map(show).join(' or ');

@@ -3,12 +3,12 @@ import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { EnsembleError } from '../core/errors.js';
 
-/** Whatever goes wrong, `path` holds the old file or the whole new one. */
+/** Writes a temporary file and renames it, so `path` holds either the old or the whole new file. */
 export async function writeAtomically(
   path: string,
   contents: string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string>,
 ): Promise<void> {
-  // A file that is replaced keeps its permissions, and a link to it stays a link.
+  // A replaced file keeps its permissions, and a symbolic link stays a link.
   const existing = await stat(path).catch(() => undefined);
   if (existing && !existing.isFile())
     throw new EnsembleError('INVALID_OPTION', `${path} exists and is not a file.`);

@@ -2,11 +2,11 @@ import { open } from 'node:fs/promises';
 import { show } from '../../core/errors.js';
 import { arrowCells, isArrowScalar, isArrowText } from '../../data/arrow.js';
 import type { ArrowVector } from '../../data/types.js';
-import { unreadable } from './faults.js';
 import { chooseFields, chunksOf } from './typed-columns.js';
-import type { Chunk, Reading } from './types.js';
+import type { Chunk, ReadContext } from './types.js';
+import { unreadable } from './unreadable.js';
 
-/** apache-arrow leaves the codecs to its caller, and Feather files are LZ4 unless told otherwise. */
+/** Loads apache-arrow with LZ4 and zstd decoders, which it lacks. Feather files default to LZ4. */
 async function loadArrow(): Promise<typeof import('apache-arrow')> {
   const [arrow, { default: lz4 }, { decompressZstd }] = await Promise.all([
     import('apache-arrow'),
@@ -16,7 +16,7 @@ async function loadArrow(): Promise<typeof import('apache-arrow')> {
   const { compressionRegistry: codecs, CompressionType } = arrow;
   const decoders = [
     [CompressionType.LZ4_FRAME, (bytes: Uint8Array) => lz4.decompress(bytes)],
-    // A copy, since the result may start at an offset that no wider array can.
+    // The result is copied, since its offset may not be aligned for a wider typed array.
     [CompressionType.ZSTD, (bytes: Uint8Array) => decompressZstd(bytes).slice()],
   ] as const;
   for (const [type, decode] of decoders) {
@@ -25,17 +25,17 @@ async function loadArrow(): Promise<typeof import('apache-arrow')> {
   return arrow;
 }
 
-/** The IPC file or stream format. Holds one record batch at a time. */
-export async function* readArrow(reading: Reading): AsyncGenerator<Chunk> {
+/** Reads the Arrow IPC file or stream format, holding one record batch in memory at a time. */
+export async function* readArrow(context: ReadContext): AsyncGenerator<Chunk> {
   const { RecordBatchReader } = await loadArrow();
-  const file = await open(reading.path);
+  const file = await open(context.path);
   try {
     const reader = await (await RecordBatchReader.from(file)).open();
     if (!reader.schema) throw new Error('it has no schema.');
     const fields = reader.schema.fields.map(({ name, type }) => {
       return { name, isScalar: isArrowScalar(type), isText: isArrowText(type) };
     });
-    const chosen = chooseFields(fields, reading);
+    const chosen = chooseFields(fields, context);
     const names = chosen.map((index) => fields[index].name);
     const { size } = await file.stat();
     let bytes = 0;
@@ -44,9 +44,9 @@ export async function* readArrow(reading: Reading): AsyncGenerator<Chunk> {
         const vector = batch.getChildAt(chosen[column])?.slice(start, end) as ArrowVector;
         return arrowCells(vector, `Column ${show(names[column])}`);
       });
-      // An overestimate if the file is compressed.
+      // The decoded size overestimates the progress through a compressed file.
       bytes += batch.data.byteLength;
-      reading.onProgress(Math.min(bytes / size, 1));
+      context.onProgress(Math.min(bytes / size, 1));
     }
   } catch (error) {
     throw unreadable(error, 'Arrow');

@@ -1,4 +1,4 @@
-// Typed cells, kept so that later reads need not parse the file again.
+// Stores a table's parsed cells as float64, so that later reads need not parse the file again.
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,10 +13,10 @@ interface Block {
   readonly values: Float64Array;
 }
 
-/** `streamTable` has no moment at which it knows that it is finished with. */
-const abandoned = new FinalizationRegistry<number>(closeSync);
+/** Closes the file of a garbage-collected store, since a `streamTable` source is never closed. */
+const closeOnCollect = new FinalizationRegistry<number>(closeSync);
 
-/** The first blocks stay in memory, and the rest go to a temporary file. */
+/** The first `MEMORY_BYTES` of blocks stay in memory, and the rest spill to a temporary file. */
 export class CellStore {
   private held: Block[] = [];
   private heldBytes = 0;
@@ -47,13 +47,13 @@ export class CellStore {
   private openFile(): number {
     const path = join(tmpdir(), `tfjs-ensemble-${randomUUID()}`);
     const descriptor = openSync(path, 'wx+', 0o600);
-    // With no name, the space comes back however the process ends.
+    // The system frees an unlinked file's space however the process ends.
     unlinkSync(path);
-    abandoned.register(this, descriptor, this);
+    closeOnCollect.register(this, descriptor, this);
     return descriptor;
   }
 
-  /** A block is valid until the next is asked for. */
+  /** Spilled blocks share one buffer, so a block is valid only until the next block is requested. */
   *blocks(): Generator<Block> {
     this.checkOpen();
     const { held, spilled, descriptor } = this;
@@ -79,7 +79,7 @@ export class CellStore {
 
   close(): void {
     if (this.descriptor !== undefined) closeSync(this.descriptor);
-    abandoned.unregister(this);
+    closeOnCollect.unregister(this);
     this.descriptor = undefined;
     this.held = [];
     this.spilled = [];

@@ -1,7 +1,8 @@
-// One column's cells as float64: a number, epoch milliseconds or a category's index. NaN is missing.
+// Converts one column's cells to float64: a number, epoch milliseconds or a category's index, with
+// NaN for missing.
 import { EnsembleError, invalidData, show } from '../../core/errors.js';
 import { isDate } from '../../data/cells.js';
-import { detach, Evidence, type Kind } from './evidence.js';
+import { type CellKind, copyString, Evidence } from './evidence.js';
 import { PLAIN_DECIMAL, PLAIN_INTEGER } from './number-text.js';
 import type {
   Chunk,
@@ -12,28 +13,29 @@ import type {
   TableOptions,
 } from './types.js';
 
-/** How a column is read. It is a guess until the whole file has been seen. */
-export interface Plan {
+/** A column's type and notation. They are guesses until the whole file has been read. */
+export interface ColumnFormat {
   type?: ColumnType;
   decimal?: DecimalMark;
   dateOrder?: DateOrder;
 }
 
+/** One distinct cell of a category column. `code` indexes `categories`, or is NaN for missing. */
 interface Level {
   readonly code: number;
-  readonly kind: Kind;
+  readonly kind: CellKind;
 }
 
-/** A little under what a `Map` can hold. It is more than a model takes, since a file may have ids. */
+/** Just under a `Map`'s 2²⁴ entries. A model takes fewer categories, but a file may have ids. */
 const MAX_LEVELS = 16_000_000;
 const CELLS_PER_GUESS = 256;
-/** "None" is left out, since it is often a real category. */
-const NO_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
+/** Texts that mean missing in a category column. "None" is absent, as it is often a category. */
+const MISSING_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
 const BOOLEAN = /^(?:true|false)$/i;
 
 export class Column {
   readonly evidence: Evidence;
-  /** What the types option says. */
+  /** The type that the `types` option gives this column. */
   readonly declared?: ColumnType;
   readonly categories: (string | boolean)[] = [];
   /** Whether a word such as None was stored as missing before the type could be guessed. */
@@ -44,34 +46,35 @@ export class Column {
 
   constructor(
     readonly name: string,
-    readonly plan: Plan,
+    readonly format: ColumnFormat,
     private readonly options: TableOptions,
     private readonly locate: (row: number) => string,
   ) {
     const { types = {} } = options;
     this.declared = Object.hasOwn(types, name) ? types[name] : undefined;
-    plan.type ??= this.declared;
+    format.type ??= this.declared;
     const missing = (options.missing ?? []).map((text) => text.trim());
     this.missing = new Set(missing);
     this.missingNumbers = new Set(missing.filter((text) => PLAIN_DECIMAL.test(text)).map(Number));
     this.evidence = new Evidence(this.missing);
   }
 
+  /** Writes column `index` of the chunk to `out`, [chunk.rows]. */
   read(chunk: Chunk, index: number, firstRow: number, out: Float64Array): void {
-    const plain = this.plan.type === 'number' ? chunk.plain?.(index) : undefined;
-    if (plain && this.teachesNothing(plain)) this.copyNumbers(plain.values, firstRow, out);
+    const plain = this.format.type === 'number' ? chunk.plain?.(index) : undefined;
+    if (plain && this.addsNoEvidence(plain)) this.copyNumbers(plain.values, firstRow, out);
     else this.readCells(chunk.cells(index), firstRow, out);
-    if (this.plan.type !== 'number' || this.missingNumbers.size === 0) return;
+    if (this.format.type !== 'number' || this.missingNumbers.size === 0) return;
     for (let row = 0; row < out.length; row++)
       if (this.missingNumbers.has(out[row])) out[row] = NaN;
   }
 
   /** Whether examining these cells one by one would add no evidence. */
-  private teachesNothing({ mark, provesMark }: PlainNumbers): boolean {
+  private addsNoEvidence({ mark, provesMark }: PlainNumbers): boolean {
     const { decimal, units } = this.evidence;
     if (!units.has('')) return false;
     if (!mark) return true;
-    if (mark !== this.plan.decimal) return false;
+    if (mark !== this.format.decimal) return false;
     return decimal.proofs.has(mark) || (!provesMark && decimal.ambiguous !== undefined);
   }
 
@@ -80,14 +83,14 @@ export class Column {
     let count = 0;
     for (let row = 0; row < out.length; row++) {
       if (!Number.isNaN(out[row]) && count++ === 0)
-        this.evidence.sight('number', out[row], firstRow + row);
+        this.evidence.recordFirst('number', out[row], firstRow + row);
     }
     this.evidence.counts.number += count;
   }
 
   private readCells(cells: ArrayLike<unknown>, firstRow: number, out: Float64Array): void {
-    if (!this.plan.type) this.guess(cells, firstRow);
-    if (this.plan.type === 'category') {
+    if (!this.format.type) this.guess(cells, firstRow);
+    if (this.format.type === 'category') {
       for (let row = 0; row < out.length; row++) out[row] = this.toCode(cells[row], firstRow + row);
     } else if (cells instanceof Float64Array || cells instanceof Float32Array) {
       this.copyNumbers(cells, firstRow, out);
@@ -96,8 +99,8 @@ export class Column {
 
   private readValues(cells: ArrayLike<unknown>, firstRow: number, out: Float64Array): void {
     const { decimal, units, counts, first } = this.evidence;
-    // Once a kind of cell has been examined, more of the same need only be counted.
-    const knowsDots = this.plan.decimal === '.' && decimal.proofs.has('.');
+    // Once a plain number or a Date has been examined, further such cells add only to the counts.
+    const knowsDots = this.format.decimal === '.' && decimal.proofs.has('.');
     const plain = knowsDots ? PLAIN_DECIMAL : PLAIN_INTEGER;
     const knowsText = units.has('') && first.number !== undefined;
     for (let row = 0; row < out.length; row++) {
@@ -116,23 +119,23 @@ export class Column {
     }
   }
 
-  /** A wrong guess costs a second read of the file, and nothing else. */
+  /** Guesses the type from the first cells. A wrong guess only costs a second pass over the file. */
   private guess(cells: ArrayLike<unknown>, firstRow: number): void {
     const trial = new Column(this.name, {}, this.options, this.locate);
     const { counts } = trial.evidence;
     for (let row = 0; row < cells.length && row - counts.missing < CELLS_PER_GUESS; row++)
       trial.toValue(cells[row], firstRow + row);
     const { number, code, date, word } = counts;
-    if (code > 0 || word > number + date) this.plan.type = 'category';
-    else if (number + date > 0) this.plan.type = date > number ? 'date' : 'number';
+    if (code > 0 || word > number + date) this.format.type = 'category';
+    else if (number + date > 0) this.format.type = date > number ? 'date' : 'number';
     else {
       const isCategory = (cell: unknown): boolean =>
-        typeof cell === 'string' && !this.isNoCategory(cell.trim());
+        typeof cell === 'string' && !this.isMissingCategory(cell.trim());
       this.lostCategories ||= Array.from(cells).some(isCategory);
     }
   }
 
-  private kindOfTyped(cell: unknown, row: number): Kind {
+  private kindOfTyped(cell: unknown, row: number): CellKind {
     if (cell === null || cell === undefined || Number.isNaN(cell)) return 'missing';
     if (typeof cell === 'number' || typeof cell === 'bigint') return 'number';
     if (typeof cell === 'boolean') return 'word';
@@ -144,7 +147,7 @@ export class Column {
   }
 
   private toValue(cell: unknown, row: number): number {
-    const { evidence, plan } = this;
+    const { evidence, format } = this;
     const text = typeof cell === 'string' ? cell.trim() : undefined;
     if (this.declared === 'number') {
       if (typeof cell === 'boolean') return Number(cell);
@@ -152,17 +155,17 @@ export class Column {
     }
     const kind = text === undefined ? this.kindOfTyped(cell, row) : evidence.examine(text, row);
     evidence.counts[kind]++;
-    if (text === undefined) evidence.sight(kind, cell, row);
+    if (text === undefined) evidence.recordFirst(kind, cell, row);
     if (kind === 'missing' || kind === 'word') return NaN;
     if (text === undefined) return Number(cell);
     const [first, second] = evidence.readings;
     if (first === second) return first;
     if (kind === 'date') {
-      plan.dateOrder ??= Number.isNaN(first) ? 'mdy' : 'dmy';
-      return plan.dateOrder === 'dmy' ? first : second;
+      format.dateOrder ??= Number.isNaN(first) ? 'mdy' : 'dmy';
+      return format.dateOrder === 'dmy' ? first : second;
     }
-    plan.decimal ??= Number.isNaN(first) ? ',' : '.';
-    return plan.decimal === '.' ? first : second;
+    format.decimal ??= Number.isNaN(first) ? ',' : '.';
+    return format.decimal === '.' ? first : second;
   }
 
   private toCode(cell: unknown, row: number): number {
@@ -180,18 +183,18 @@ export class Column {
           'If it is an id, leave it out with the drop option.',
       );
     }
-    const key = typeof cell === 'string' ? detach(cell) : cell;
+    const key = typeof cell === 'string' ? copyString(cell) : cell;
     let level: Level;
     if (typeof key !== 'string') {
       const kind = this.kindOfTyped(key, row);
-      this.evidence.sight(kind, key, row);
+      this.evidence.recordFirst(kind, key, row);
       const text = String(key);
       level =
         kind === 'missing'
           ? { code: NaN, kind }
           : (this.levels.get(text) ?? this.addLevel(text, row));
     } else {
-      // Every spelling of a category shares the level of its usual one.
+      // Spellings such as ' a' and 'TRUE' share the level of the normal spelling, 'a' and 'true'.
       const text = BOOLEAN.test(key.trim()) ? key.trim().toLowerCase() : key.trim();
       level =
         text === key
@@ -202,13 +205,15 @@ export class Column {
     return level;
   }
 
-  private isNoCategory(text: string): boolean {
-    return text === '' || (this.options.missing ? this.missing.has(text) : NO_CATEGORY.test(text));
+  private isMissingCategory(text: string): boolean {
+    return (
+      text === '' || (this.options.missing ? this.missing.has(text) : MISSING_CATEGORY.test(text))
+    );
   }
 
   private newLevel(text: string, row: number): Level {
     const kind = this.declared === 'category' ? 'word' : this.evidence.examine(text, row);
-    if (this.isNoCategory(text)) return { code: NaN, kind };
+    if (this.isMissingCategory(text)) return { code: NaN, kind };
     return { code: this.categories.push(BOOLEAN.test(text) ? text === 'true' : text) - 1, kind };
   }
 }

@@ -1,13 +1,13 @@
-// Where the table is in a CSV file: its delimiter, and the header below any title.
+// Detects a CSV file's delimiter, and its header row below any title lines.
 import { readDate } from './date-text.js';
 import { readNumber } from './number-text.js';
 
 export type Row = readonly string[];
 
-/** On a tie the earlier wins, since a comma is the likeliest to be part of a cell. */
+/** The earlier delimiter wins a tie. A comma comes late because it often appears inside cells. */
 const DELIMITERS = ['\t', ';', ',', '|'];
 
-/** The number of cells up to the last that is not blank. */
+/** Counts a row's cells, leaving out trailing blank cells. */
 export function usedLength(row: Row): number {
   let length = row.length;
   while (length > 0 && row[length - 1].trim() === '') length--;
@@ -18,7 +18,7 @@ function isValue(cell: string): boolean {
   return (readNumber(cell.trim()) ?? readDate(cell.trim())) !== undefined;
 }
 
-/** The commonest length of the rows that are not blank, or the greatest of those that tie. */
+/** Returns the commonest length of non-blank rows (the longest on a tie), and its share of them. */
 function usualLength(rows: readonly Row[]): { length: number; share: number } {
   const filled = rows.filter((row) => usedLength(row) > 0);
   const counts = new Map<number, number>();
@@ -27,13 +27,13 @@ function usualLength(rows: readonly Row[]): { length: number; share: number } {
   return { length, share: count / filled.length };
 }
 
-/** The delimiter that divides the most rows alike, or a comma if none does. */
+/** Returns the delimiter that gives the most rows an equal length above 1, or else a comma. */
 export function findDelimiter(split: (delimiter: string) => readonly Row[]): string {
   let best = { delimiter: ',', share: 0 };
   for (const delimiter of DELIMITERS) {
     const rows = split(delimiter);
     const { length, share } = usualLength(rows);
-    // Decimal commas divide rows evenly too, but no header above them.
+    // Decimal commas also split data rows evenly, but they do not split the header.
     const header = rows[findHeader(rows)];
     const score = header?.length > 1 && !looksLikeData(header) ? share : share / 4;
     if (length > 1 && score > best.share) best = { delimiter, share: score };
@@ -41,7 +41,7 @@ export function findDelimiter(split: (delimiter: string) => readonly Row[]): str
   return best.delimiter;
 }
 
-/** Whether a row has the numbers of a data row, and not years or wavelengths, which ascend. */
+/** Whether at least half a row is numbers. Ascending numbers, such as years, count as a header. */
 export function looksLikeData(row: Row): boolean {
   const numbers = row.flatMap((cell) => {
     const readings = readNumber(cell.trim());
@@ -51,19 +51,19 @@ export function looksLikeData(row: Row): boolean {
   return numbers.length * 2 >= usedLength(row) && !ascends;
 }
 
-/** The index of the header among the file's first rows, or -1 if all are blank. */
+/** Returns the index of the header among the file's first rows, or -1 if all are blank. */
 export function findHeader(rows: readonly Row[]): number {
   const { length } = usualLength(rows);
   const used = Math.max(...rows.map((row) => (row.length === length ? usedLength(row) : 0)));
   const full = rows.findIndex((row) => row.length === length && usedLength(row) === used);
-  // Only words above values are surely a header. Otherwise it may be the header that is too short,
-  // and to skip it would turn the first row of data into names.
+  // The first full row is surely the header only if it is all words, with values below. Otherwise
+  // a shorter row above may be the header, and skipping that would turn a data row into names.
   const isNamed = full >= 0 && !rows[full].some(isValue);
   if (isNamed && rows.slice(full + 1).some((row) => row.some(isValue))) {
     const wide = rows.findIndex((row) => usedLength(row) >= used && row.length <= length + 1);
     return wide === full - 1 && usedLength(rows[wide]) === used ? wide : full;
   }
-  // A title has one cell. So has the header of one column, whose decimal commas seem to divide it.
+  // A row of one cell is a title, unless it heads a single column that decimal commas seem to split.
   const first = rows.findIndex((row) => usedLength(row) > 0);
   const divided = rows.findIndex((row) => usedLength(row) > 1);
   const isOneColumn = divided === first + 1 && rows[divided].every(isValue);

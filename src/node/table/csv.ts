@@ -3,23 +3,23 @@ import { invalidData, show } from '../../core/errors.js';
 import { findDelimiter, findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
 import { NumberScanner } from './plain-numbers.js';
 import { MAX_ROW_LENGTH, readLines } from './text.js';
-import type { Chunk, Reading } from './types.js';
+import type { Chunk, ReadContext } from './types.js';
 
-type Parser = typeof import('papaparse');
+type PapaParse = typeof import('papaparse');
 
-/** How many of the first rows show the delimiter and the header. */
+/** The number of leading rows from which the delimiter and the header are detected. */
 const LAYOUT_ROWS = 200;
 
-/** The parser takes a quote for text if there is a space before it, as in `1, "a, b"`. */
+/** Removes spaces before an opening quote, as in `1, "a, b"`, or Papa Parse would keep the quote. */
 function unpadQuotes(text: string, delimiter: string): string {
   if (delimiter === ' ' || !text.includes(' "')) return text;
   const escaped = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  // Each quoted cell is matched whole, so that nothing inside one is changed.
+  // Each quoted cell is matched whole, so that its contents are not changed.
   const quoted = new RegExp(`(^|[\\n${escaped}]) *("[^"]*(?:""[^"]*)*"?)`, 'g');
   return text.replace(quoted, '$1$2');
 }
 
-function split(papa: Parser, text: string, delimiter: string, preview = 0): ParseResult<Row> {
+function split(papa: PapaParse, text: string, delimiter: string, preview = 0): ParseResult<Row> {
   return papa.parse<string[]>(unpadQuotes(text, delimiter), { delimiter, newline: '\n', preview });
 }
 
@@ -37,45 +37,46 @@ function skipLines(text: string, count: number): string {
   return text.slice(at);
 }
 
-/** The rows below the header, as they arrive. */
-class Body {
-  /** Text that starts a row whose quoted cell is still open. */
+/** Finds the header in the start of a file, and then turns each piece of text into a chunk. */
+class CsvParser {
+  /** Text not yet parsed: the first rows, or the start of a row whose quoted cell is still open. */
   rest: string;
+  /** The line number, from 1, at which `rest` starts. */
   private line: number;
   private readonly delimiter: string;
   private readonly header: Row;
   private readonly names: string[] = [];
-  /** Where each of `names` is in a row. */
+  /** For each of `names`, the index of its cell in a row. */
   private readonly positions: number[] = [];
   private readonly scanner: NumberScanner;
   private rowLength?: number;
 
   constructor(
-    private readonly papa: Parser,
+    private readonly papa: PapaParse,
     start: string,
-    reading: Reading,
+    context: ReadContext,
   ) {
     const firstRows = (delimiter: string): Row[] => split(papa, start, delimiter, LAYOUT_ROWS).data;
-    this.delimiter = reading.options.delimiter ?? findDelimiter(firstRows);
-    if (this.delimiter !== ',') reading.notes.add(`The delimiter is ${show(this.delimiter)}.`);
-    reading.dotsMayGroup = this.delimiter === ';';
+    this.delimiter = context.options.delimiter ?? findDelimiter(firstRows);
+    if (this.delimiter !== ',') context.notes.add(`The delimiter is ${show(this.delimiter)}.`);
+    context.dotsMayGroupDigits = this.delimiter === ';';
     const rows = firstRows(this.delimiter);
     const at = findHeader(rows);
     if (at < 0) throw invalidData('The file is empty.');
     const above = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 0);
     if (rows.slice(0, at).some(usedLength))
-      reading.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
+      context.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
     this.header = rows[at].map((cell) => cell.trim());
     this.line = above + 1;
     const [fault] = split(papa, start, this.delimiter, at + 1).errors;
     if (fault?.row === at) throw this.badQuotes();
-    this.readNames(reading);
+    this.readNames(context);
     this.line += linesIn(rows[at]);
     this.rest = skipLines(start, this.line - 1);
     this.scanner = new NumberScanner(this.header.length, this.delimiter);
   }
 
-  private readNames(reading: Reading): void {
+  private readNames(context: ReadContext): void {
     if (looksLikeData(this.header)) {
       throw invalidData(
         `Line ${this.line} holds numbers where the names of the columns should be. Add a header.`,
@@ -84,8 +85,8 @@ class Body {
     const seen = new Map<string, number>();
     for (const [position, given] of this.header.entries()) {
       const name = given || `Unnamed: ${position}`;
-      if (!given) reading.unnamed.add(name);
-      if (!reading.wants(name)) continue;
+      if (!given) context.unnamed.add(name);
+      if (!context.wants(name)) continue;
       if (seen.has(name)) {
         throw invalidData(
           `The header at line ${this.line} has ${show(name)} twice, as columns ${seen.get(name)} ` +
@@ -96,7 +97,7 @@ class Body {
       this.names.push(name);
       this.positions.push(position);
     }
-    reading.checkNames();
+    context.checkNames();
   }
 
   badQuotes(): Error {
@@ -106,7 +107,7 @@ class Body {
     );
   }
 
-  /** Blank cells at the end may be more or fewer than the header's, if that is so in every row. */
+  /** A row may have more or fewer trailing blanks than the header, if the first row does too. */
   private checkLength(row: Row): void {
     const { header } = this;
     this.rowLength ??= row.length;
@@ -123,7 +124,7 @@ class Body {
     );
   }
 
-  /** `more` is whole lines. */
+  /** Parses `rest` followed by `more`, which must be whole lines. */
   take(more: string): Chunk {
     const text = this.rest + more;
     const { names, positions, scanner, line } = this;
@@ -152,7 +153,7 @@ class Body {
     const firstLine = this.line;
     const rows: Row[] = [];
     const lines: number[] = [];
-    // The last is what follows the final newline: nothing, or an open row.
+    // The last parsed row follows the final newline, so it is empty or has an open quote.
     for (const row of data.slice(0, fault ? fault.row : -1)) {
       if (usedLength(row) > 0) {
         this.checkLength(row);
@@ -173,23 +174,23 @@ class Body {
   }
 }
 
-/** Enough text to hold a title, a header and some rows, unless the file is very wide. */
+/** Layout detection waits for 24 lines, which are enough for a title, a header and some rows. */
 const LAYOUT_LINES = /^(?:[^\n]*\n){24}/;
 
-export async function* readCsv(reading: Reading): AsyncGenerator<Chunk> {
+export async function* readCsv(context: ReadContext): AsyncGenerator<Chunk> {
   const { default: papa } = await import('papaparse');
   let start = '';
-  let body: Body | undefined;
-  for await (const text of readLines(reading)) {
-    if (body) {
-      yield body.take(text);
+  let parser: CsvParser | undefined;
+  for await (const text of readLines(context)) {
+    if (parser) {
+      yield parser.take(text);
       continue;
     }
     start += text;
     if (start.length < MAX_ROW_LENGTH && !LAYOUT_LINES.test(start)) continue;
-    body = new Body(papa, start, reading);
+    parser = new CsvParser(papa, start, context);
   }
-  body ??= new Body(papa, start, reading);
-  yield body.take('');
-  if (body.rest !== '') throw body.badQuotes();
+  parser ??= new CsvParser(papa, start, context);
+  yield parser.take('');
+  if (parser.rest !== '') throw parser.badQuotes();
 }

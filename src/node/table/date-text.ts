@@ -1,7 +1,7 @@
-// Dates as people and spreadsheets write them. One with no zone is in UTC.
+// Parses dates as spreadsheets write them. A date with no time zone is in UTC.
 import { parseNumber } from '../../data/cells.js';
 
-/** Epoch milliseconds under each order, or NaN where that order gives no date. */
+/** Epoch milliseconds with the day first and with the month first, or NaN for an invalid date. */
 export interface DateReadings {
   readonly dmy: number;
   readonly mdy: number;
@@ -15,7 +15,7 @@ const ISO_START = /^\d{4}-\d\d-\d\d/;
 const TIME =
   /(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])m)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$/i;
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)$/;
-// A short year needs slashes or padding, or a version such as 1.2.10 would be a date.
+// A two-digit year needs slashes or padding, or a version such as 1.2.10 would be a date.
 const YEAR_LAST = /^(?=.*\/|.*\d{4}|.{8}$)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)$/;
 const DAY_THEN_NAME = /^(?:[a-z]+, )?(\d\d?)\.?[- ]([a-z]{3,})\.?,?[- ](\d{4}|\d\d)$/i;
 const NAME_THEN_DAY = /^(?:[a-z]+,? )?([a-z]{3,})\.? (\d\d?),? (\d{4})$/i;
@@ -58,7 +58,7 @@ function readDay(text: string): [dmy: number, mdy: number] {
   return [day, day];
 }
 
-/** Undefined if the trimmed `text` is no date. */
+/** Parses trimmed text under both date orders. Returns undefined if the text is not a date. */
 export function readDate(text: string): DateReadings | undefined {
   const iso = ISO_START.test(text) ? parseNumber(text) : NaN;
   if (!Number.isNaN(iso)) return { dmy: iso, mdy: iso };

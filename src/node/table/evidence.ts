@@ -1,17 +1,19 @@
-// What a column's cells have looked like, from which its type is settled.
+// Collects the facts about a column's cells from which infer-formats.ts decides its type.
 import { type DateReadings, readDate } from './date-text.js';
 import { PADDED_CODE, readNumber } from './number-text.js';
 import type { DateOrder, DecimalMark } from './types.js';
 
-export interface Sighting {
+/** A cell that an error message or a note may quote. */
+export interface ExampleCell {
   readonly text: string;
   readonly row: number;
 }
 
-export type Kind = 'missing' | 'number' | 'code' | 'date' | 'word';
+/** A 'code' is a whole number with a leading zero. A 'word' is any cell of no other kind. */
+export type CellKind = 'missing' | 'number' | 'code' | 'date' | 'word';
 
-/** Lower case. In a number or date column these can mean nothing else. */
-const NO_VALUE = new Set([
+/** Texts, in lower case, that always mean missing in a number or date column. */
+const MISSING_VALUES = new Set([
   '',
   'na',
   'n/a',
@@ -24,80 +26,83 @@ const NO_VALUE = new Set([
   '?',
   '\\n',
 ]);
-/** No number or date is longer, so prose is spared their patterns. */
+/** No number or date is longer, so longer text skips the regular expressions. */
 const LONGEST_VALUE = 400;
-/** Days repeat, and are slow to parse. */
-const DATES_REMEMBERED = 4096;
+/** Parsed dates are cached, since dates repeat and are slow to parse. */
+const DATE_CACHE_SIZE = 4096;
 
-/** A copy of `text`. V8 makes a substring a view, which would keep a whole chunk of the file. */
-export function detach(text: string): string {
+/** Copies `text`. In V8 a substring is a view, which would keep a whole piece of the file alive. */
+export function copyString(text: string): string {
   return structuredClone(text);
 }
 
-/** The first cells that bear on a choice between two ways to read a column. */
-export class Dispute<Side extends string> {
-  /** For each side, a cell that only it can read. */
-  readonly proofs = new Map<Side, Sighting>();
-  /** A cell that the sides read differently. */
-  ambiguous?: Sighting;
+/** Evidence for choosing between two notations: two decimal marks, or two date orders. */
+export class NotationEvidence<Notation extends string> {
+  /** For each notation, the first cell that is valid in that notation only. */
+  readonly proofs = new Map<Notation, ExampleCell>();
+  /** The first cell that is valid in both notations, with different values. */
+  ambiguous?: ExampleCell;
 
-  constructor(readonly sides: readonly [Side, Side]) {}
+  constructor(readonly notations: readonly [Notation, Notation]) {}
 
-  weigh(first: number, second: number, text: string, row: number): void {
+  /** `first` and `second` are the cell's values in the two notations, or NaN where it is invalid. */
+  record(first: number, second: number, text: string, row: number): void {
     if (first === second) return;
     if (!Number.isNaN(first) && !Number.isNaN(second)) {
-      this.ambiguous ??= { text: detach(text), row };
+      this.ambiguous ??= { text: copyString(text), row };
       return;
     }
-    const side = this.sides[Number.isNaN(first) ? 1 : 0];
-    if (!this.proofs.has(side)) this.proofs.set(side, { text: detach(text), row });
+    const notation = this.notations[Number.isNaN(first) ? 1 : 0];
+    if (!this.proofs.has(notation)) this.proofs.set(notation, { text: copyString(text), row });
   }
 }
 
 export class Evidence {
-  readonly counts: Record<Kind, number> = { missing: 0, number: 0, code: 0, date: 0, word: 0 };
-  readonly first: Partial<Record<Kind, Sighting>> = {};
-  readonly decimal = new Dispute<DecimalMark>(['.', ',']);
-  readonly dateOrder = new Dispute<DateOrder>(['dmy', 'mdy']);
-  /** The first number with each currency or percent sign, and with none. */
-  readonly units = new Map<string, Sighting>();
-  /** The last text examined, under the first and second side of its dispute. */
+  readonly counts: Record<CellKind, number> = { missing: 0, number: 0, code: 0, date: 0, word: 0 };
+  /** The first cell of each kind. */
+  readonly first: Partial<Record<CellKind, ExampleCell>> = {};
+  readonly decimal = new NotationEvidence<DecimalMark>(['.', ',']);
+  readonly dateOrder = new NotationEvidence<DateOrder>(['dmy', 'mdy']);
+  /** The first number with each currency or percent sign. The key '' stands for no sign. */
+  readonly units = new Map<string, ExampleCell>();
+  /** The values of the last number or date examined, as [dot, comma] or [dmy, mdy]. */
   readonly readings = new Float64Array(2);
 
   private readonly dates = new Map<string, DateReadings>();
 
   constructor(private readonly missing: ReadonlySet<string>) {}
 
-  /** Takes note of a trimmed cell, except for counting it. */
-  examine(text: string, row: number): Kind {
+  /** Classifies a trimmed cell and records its evidence. The caller updates `counts`. */
+  examine(text: string, row: number): CellKind {
     const kind = this.kindOf(text, row);
-    this.sight(kind, text, row);
+    this.recordFirst(kind, text, row);
     return kind;
   }
 
-  sight(kind: Kind, cell: unknown, row: number): void {
-    this.first[kind] ??= { text: detach(String(cell)), row };
+  recordFirst(kind: CellKind, cell: unknown, row: number): void {
+    this.first[kind] ??= { text: copyString(String(cell)), row };
   }
 
-  private kindOf(text: string, row: number): Kind {
+  private kindOf(text: string, row: number): CellKind {
     if (this.missing.has(text)) return 'missing';
     if (text.length > LONGEST_VALUE) return 'word';
-    if (NO_VALUE.has(text.toLowerCase())) return 'missing';
+    if (MISSING_VALUES.has(text.toLowerCase())) return 'missing';
     const known = this.dates.get(text);
     const number = known ? undefined : readNumber(text);
     if (number) {
       this.readings[0] = number.dot;
       this.readings[1] = number.comma;
-      this.decimal.weigh(number.dot, number.comma, text, row);
-      if (!this.units.has(number.unit)) this.units.set(number.unit, { text: detach(text), row });
+      this.decimal.record(number.dot, number.comma, text, row);
+      if (!this.units.has(number.unit))
+        this.units.set(number.unit, { text: copyString(text), row });
       return PADDED_CODE.test(text) ? 'code' : 'number';
     }
     const date = known ?? readDate(text);
     if (!date) return 'word';
-    if (!known && this.dates.size < DATES_REMEMBERED) this.dates.set(detach(text), date);
+    if (!known && this.dates.size < DATE_CACHE_SIZE) this.dates.set(copyString(text), date);
     this.readings[0] = date.dmy;
     this.readings[1] = date.mdy;
-    this.dateOrder.weigh(date.dmy, date.mdy, text, row);
+    this.dateOrder.record(date.dmy, date.mdy, text, row);
     return 'date';
   }
 }

@@ -1,15 +1,15 @@
-// An array of records, or one record on each line. The first character tells which.
+// Reads a JSON array of records, or JSON Lines. The first non-blank character tells them apart.
 import { invalidData, messageOf, show } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
 import { readLines, readText } from './text.js';
-import type { Chunk, Reading } from './types.js';
+import type { Chunk, ReadContext } from './types.js';
 
 type Row = Record<string, unknown>;
 
 const FORMS = 'A JSON table is an array of records, or has one record on each line.';
 
-/** Python writes NaN and Infinity into JSON unless it is told not to. */
-function complaint(error: unknown): string {
+/** Describes a syntax error, with advice for NaN and Infinity, which Python writes by default. */
+function describeError(error: unknown): string {
   const message = messageOf(error).replace(/\s+/g, ' ');
   const isNotFinite = /^Unexpected (?:token )?["']?[NI]\b/.test(message);
   return isNotFinite ? 'JSON has no NaN or Infinity, so write null' : message;
@@ -23,7 +23,7 @@ class Records {
   private lines: number[] = [];
   count = 0;
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly context: ReadContext) {}
 
   add(value: unknown, line?: number): void {
     this.count++;
@@ -34,7 +34,7 @@ class Records {
     for (const name of Object.keys(value)) {
       if (this.seen.has(name)) continue;
       this.seen.add(name);
-      if (this.reading.wants(name)) this.names.push(name);
+      if (this.context.wants(name)) this.names.push(name);
     }
     this.rows.push(value);
     if (line) this.lines.push(line);
@@ -50,7 +50,7 @@ class Records {
       lineOf: lines.length > 0 ? (row) => lines[row] : undefined,
       cells(column) {
         const name = names[column];
-        // Every object inherits `constructor` and its like.
+        // A name such as `constructor` must not read the property that every object inherits.
         if (!(name in Object.prototype)) return rows.map((row) => row[name]);
         return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : null));
       },
@@ -58,7 +58,7 @@ class Records {
   }
 }
 
-async function* readArray(reading: Reading, records: Records): AsyncGenerator<Chunk> {
+async function* readArray(context: ReadContext, records: Records): AsyncGenerator<Chunk> {
   const { JSONParser } = await import('@streamparser/json');
   const parser = new JSONParser({ paths: ['$.*'], keepStack: false });
   let values: unknown[] = [];
@@ -68,10 +68,12 @@ async function* readArray(reading: Reading, records: Records): AsyncGenerator<Ch
       step();
     } catch (error) {
       const row = records.count + values.length + 1;
-      throw invalidData(`The JSON is invalid or cut short at row ${row} (${complaint(error)}).`);
+      throw invalidData(
+        `The JSON is invalid or cut short at row ${row} (${describeError(error)}).`,
+      );
     }
   };
-  for await (const text of readText(reading)) {
+  for await (const text of readText(context)) {
     feed(() => parser.write(text));
     for (const value of values) records.add(value);
     values = [];
@@ -80,9 +82,9 @@ async function* readArray(reading: Reading, records: Records): AsyncGenerator<Ch
   if (!parser.isEnded) feed(() => parser.end());
 }
 
-async function* readRecordLines(reading: Reading, records: Records): AsyncGenerator<Chunk> {
+async function* readRecordLines(context: ReadContext, records: Records): AsyncGenerator<Chunk> {
   let line = 0;
-  for await (const text of readLines(reading)) {
+  for await (const text of readLines(context)) {
     for (const json of text.slice(0, -1).split('\n')) {
       line++;
       if (json.trim() === '') continue;
@@ -91,7 +93,7 @@ async function* readRecordLines(reading: Reading, records: Records): AsyncGenera
         value = JSON.parse(json);
       } catch (error) {
         throw invalidData(
-          `Line ${line} is not a whole JSON record (${complaint(error)}). ${FORMS}`,
+          `Line ${line} is not a whole JSON record (${describeError(error)}). ${FORMS}`,
         );
       }
       records.add(value, line);
@@ -100,16 +102,16 @@ async function* readRecordLines(reading: Reading, records: Records): AsyncGenera
   }
 }
 
-async function startsWithArray(reading: Reading): Promise<boolean> {
-  for await (const text of readText(reading)) {
+async function startsWithArray(context: ReadContext): Promise<boolean> {
+  for await (const text of readText(context)) {
     if (text.trim() !== '') return text.trimStart().startsWith('[');
   }
   return false;
 }
 
-export async function* readJson(reading: Reading): AsyncGenerator<Chunk> {
-  const records = new Records(reading);
-  const read = (await startsWithArray(reading)) ? readArray : readRecordLines;
-  yield* read(reading, records);
-  if (records.count > 0) reading.checkNames();
+export async function* readJson(context: ReadContext): AsyncGenerator<Chunk> {
+  const records = new Records(context);
+  const read = (await startsWithArray(context)) ? readArray : readRecordLines;
+  yield* read(context, records);
+  if (records.count > 0) context.checkNames();
 }

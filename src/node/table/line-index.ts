@@ -1,6 +1,6 @@
 import type { Chunk } from './types.js';
 
-/** The line of every row, kept only where it does not follow from the row before. */
+/** Maps rows to line numbers for error messages. Stores only the rows where line − row changes. */
 export class LineIndex {
   private readonly rows: number[] = [];
   private readonly offsets: number[] = [];
@@ -15,7 +15,7 @@ export class LineIndex {
     }
   }
 
-  /** Counts from 1, as editors do. */
+  /** Gives 'line N', or 'row N' in a format without lines. `row` counts from 0, and N from 1. */
   readonly locate = (row: number): string => {
     let at = this.rows.length - 1;
     while (at >= 0 && this.rows[at] > row) at--;

@@ -1,6 +1,6 @@
-// Numbers as people and spreadsheets write them.
+// Parses numbers as spreadsheets write them: with digit grouping, units and either decimal mark.
 
-/** A text's value under each decimal mark, or NaN where that mark cannot explain it. */
+/** A text's value under each decimal mark, or NaN if the text is invalid with that mark. */
 interface NumberReadings {
   readonly dot: number;
   readonly comma: number;
@@ -8,16 +8,16 @@ interface NumberReadings {
   readonly unit: string;
 }
 
-/** What `Number` may be trusted with: it also takes hexadecimal and blanks. */
+/** Text that is safe to pass to `Number`, which would also accept hexadecimal and blank text. */
 export const PLAIN_DECIMAL = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 export const PLAIN_INTEGER = /^-?(?:0|[1-9]\d*)$/;
-/** A postcode or an account number, which would lose its zeros as a number. */
+/** A postcode or an account number, which would lose its leading zeros as a number. */
 export const PADDED_CODE = /^0\d+$/;
 
 const INFINITY = /^([+-]?)inf(?:inity)?$/i;
 const DECORATED =
   /^([+-]?)(\p{Sc}?)\s?([+-]?)([\d.,](?:[\d.,'’\s]*[\d.,])?)(?:e([+-]?\d+))?\s?([%\p{Sc}]?)$/iu;
-// Groups are of three digits or, as in India, of two before the last three.
+// Digits are grouped in threes or, as in India, in twos before the last three.
 const WITH_DOT = /^(\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(\d+))?$/;
 
@@ -27,7 +27,7 @@ function readDigits(digits: string, form: RegExp, exponent: number): number {
   return Number(`${match[1].replace(/\D/g, '')}.${match[2] ?? ''}e${exponent}`);
 }
 
-/** Undefined if the trimmed `text` is no number. */
+/** Parses trimmed text under both decimal marks. Returns undefined if the text is not a number. */
 export function readNumber(text: string): NumberReadings | undefined {
   // Accountants write a negative amount in brackets.
   const signed = text.replace('−', '-').replace(/^\((.*)\)$/, '-$1');

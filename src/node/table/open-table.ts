@@ -1,46 +1,47 @@
-// Reads a file once, settles its types, and keeps its cells.
+// Parses a table file, infers its column types and stores its cells. The first pass guesses each
+// type from the first rows. A second pass runs only if a guess was wrong.
 import { stat } from 'node:fs/promises';
 import { invalidData, rethrowFrom } from '../../core/errors.js';
 import { callback, checkOptions } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Cell } from '../../data/types.js';
 import { CellStore } from './cell-store.js';
-import { Column, type Plan } from './column.js';
+import { Column, type ColumnFormat } from './column.js';
+import { ColumnStats } from './column-stats.js';
 import { readChunks } from './formats.js';
+import { inferFormats } from './infer-formats.js';
 import { LineIndex } from './line-index.js';
-import { startReading, TABLE_RULES } from './options.js';
-import { settle } from './settle.js';
-import { Tally } from './summary.js';
-import type { Reading, Table, TableBatch, TableOptions } from './types.js';
+import { createContext, TABLE_RULES } from './options.js';
+import type { ReadContext, Table, TableBatch, TableOptions } from './types.js';
 
 export type { ColumnSummary, Table, TableBatch, TableOptions } from './types.js';
 
 interface OpenOptions extends TableOptions {
-  /** Starts again from 0 if the file needs a second read. */
+  /** Receives the fraction of the file read, which starts again from 0 on a second pass. */
   onProgress?(fractionRead: number): void;
 }
 
 const CELLS_PER_BATCH = 2 ** 19;
 
-/** One read of the file. */
+/** One pass over the file, and the cells that it stored. */
 class Pass {
   readonly columns: Column[] = [];
-  readonly tallies: Tally[] = [];
+  readonly stats: ColumnStats[] = [];
   readonly lines = new LineIndex();
   readonly store = new CellStore();
   rows = 0;
 
-  async read(reading: Reading, plans: readonly Plan[]): Promise<void> {
-    const { options } = reading;
+  async read(context: ReadContext, formats: readonly ColumnFormat[]): Promise<void> {
+    const { options } = context;
     const { decimal, dateOrder } = options;
     let buffer = new Float64Array(0);
-    for await (const chunk of readChunks(reading)) {
+    for await (const chunk of readChunks(context)) {
       await checkpoint(options.signal);
       const { rows, names } = chunk;
       for (const name of names.slice(this.columns.length)) {
-        const plan = plans[this.columns.length] ?? { decimal, dateOrder };
-        this.columns.push(new Column(name, plan, options, this.lines.locate));
-        this.tallies.push(new Tally());
+        const format = formats[this.columns.length] ?? { decimal, dateOrder };
+        this.columns.push(new Column(name, format, options, this.lines.locate));
+        this.stats.push(new ColumnStats());
       }
       if (rows === 0) continue;
       this.lines.add(chunk, this.rows);
@@ -48,14 +49,14 @@ class Pass {
       for (const [index, column] of this.columns.entries()) {
         const values = buffer.subarray(index * rows, (index + 1) * rows);
         column.read(chunk, index, this.rows, values);
-        this.tallies[index].add(values);
+        this.stats[index].add(values);
       }
       this.store.add({ rows, values: buffer.subarray(0, rows * names.length) });
       this.rows += rows;
     }
   }
 
-  /** `kept` indexes `columns`. */
+  /** Regroups the stored blocks into batches of `batchRows` rows. `kept` indexes `columns`. */
   async *batches(kept: readonly number[], batchRows: number): AsyncGenerator<TableBatch> {
     const buffers = kept.map(() => new Float64Array(Math.min(batchRows, this.rows)));
     let firstRow = 0;
@@ -83,7 +84,7 @@ class Pass {
   }
 }
 
-function decode({ plan: { type }, categories }: Column, values: Float64Array): ArrayLike<Cell> {
+function decode({ format: { type }, categories }: Column, values: Float64Array): ArrayLike<Cell> {
   if (type !== 'date' && type !== 'category') return values;
   const cells = new Array<Cell>(values.length);
   for (let row = 0; row < values.length; row++) {
@@ -93,19 +94,19 @@ function decode({ plan: { type }, categories }: Column, values: Float64Array): A
   return cells;
 }
 
-/** Whether the cells stored under a column's guess are those that the settled plan would give. */
-function guessedRight({ plan, lostCategories }: Column, settled: Plan): boolean {
-  if (lostCategories && settled.type === 'category') return false;
+/** Whether the guessed format stored the same values that the inferred format would store. */
+function guessedRight({ format, lostCategories }: Column, inferred: ColumnFormat): boolean {
+  if (lostCategories && inferred.type === 'category') return false;
   return (
-    (plan.type ?? 'number') === settled.type &&
-    (!settled.decimal || settled.decimal === plan.decimal) &&
-    (!settled.dateOrder || settled.dateOrder === plan.dateOrder)
+    (format.type ?? 'number') === inferred.type &&
+    (!inferred.decimal || inferred.decimal === format.decimal) &&
+    (!inferred.dateOrder || inferred.dateOrder === format.dateOrder)
   );
 }
 
-function tableOf(pass: Pass, { options, unnamed, notes }: Reading): Table {
-  const { rows, columns, tallies } = pass;
-  const summaries = columns.map((column, index) => tallies[index].summarise(column, rows));
+function tableOf(pass: Pass, { options, unnamed, notes }: ReadContext): Table {
+  const { rows, columns, stats } = pass;
+  const summaries = columns.map((column, index) => stats[index].summarise(column, rows));
   const indices = new Map(columns.map(({ name }, index) => [name, index]));
   const kept = options.columns
     ? [...new Set(options.columns)].flatMap((name) => indices.get(name) ?? [])
@@ -133,20 +134,20 @@ async function checkIsFile(path: string): Promise<void> {
 async function readFile(path: string, options: OpenOptions): Promise<Table> {
   const { onProgress = () => {} } = options;
   await checkIsFile(path);
-  const reading = startReading(path, options, onProgress);
+  const context = createContext(path, options, onProgress);
   let pass = new Pass();
   try {
-    await pass.read(reading, []);
+    await pass.read(context, []);
     const { columns, rows } = pass;
     if (rows === 0) throw invalidData('The file has no rows of data.');
-    const plans = settle(columns, reading, pass.lines.locate);
-    if (!columns.every((column, index) => guessedRight(column, plans[index]))) {
+    const formats = inferFormats(columns, context, pass.lines.locate);
+    if (!columns.every((column, index) => guessedRight(column, formats[index]))) {
       pass.store.close();
       pass = new Pass();
-      await pass.read(startReading(path, options, onProgress), plans);
+      await pass.read(createContext(path, options, onProgress), formats);
       if (pass.rows !== rows) throw invalidData('The file changed while it was being read.');
     }
-    return tableOf(pass, reading);
+    return tableOf(pass, context);
   } catch (error) {
     pass.store.close();
     throw error;
@@ -158,14 +159,14 @@ export async function openTable(path: string, options: OpenOptions = {}): Promis
   return readFile(path, checkOptions('a table', rules, options)).catch(rethrowFrom(path));
 }
 
-/** The names of the columns, from the start of the file. In JSON, later records may have more. */
+/** Reads the column names from the start of a file. `areAll` is false if later JSON may add more. */
 export async function peekNames(
   path: string,
   options: TableOptions,
 ): Promise<{ names: string[]; areAll: boolean }> {
   const found = { names: [] as string[], areAll: false };
-  const reading: Reading = {
-    ...startReading(path, checkOptions('a table', TABLE_RULES, options), () => {}),
+  const context: ReadContext = {
+    ...createContext(path, checkOptions('a table', TABLE_RULES, options), () => {}),
     wants(name) {
       found.names.push(name);
       return false;
@@ -176,7 +177,7 @@ export async function peekNames(
   };
   const peek = async (): Promise<void> => {
     await checkIsFile(path);
-    for await (const { rows } of readChunks(reading)) if (found.areAll || rows > 0) return;
+    for await (const { rows } of readChunks(context)) if (found.areAll || rows > 0) return;
   };
   await peek().catch(rethrowFrom(path));
   return found;

@@ -1,7 +1,7 @@
 import { EnsembleError, show } from '../../core/errors.js';
 import { MAX_FEATURES } from '../../core/limits.js';
 import { abortSignal, isRecord, oneOf, type Rules, rule } from '../../core/options.js';
-import type { Reading, TableOptions } from './types.js';
+import type { ReadContext, TableOptions } from './types.js';
 
 const texts = rule(
   'an array of strings',
@@ -27,7 +27,7 @@ export const TABLE_RULES: Rules<TableOptions> = {
   signal: abortSignal,
 };
 
-/** What pandas and R call the row numbers that they write. */
+/** The names that pandas and R give to the column of row numbers that they write. */
 const INDEX_NAME = /^(?:Unnamed: 0|__index_level_\d+__|)$/;
 const NAMES_SHOWN = 20;
 
@@ -36,11 +36,12 @@ export function listNames(names: readonly string[]): string {
   return `${names.slice(0, NAMES_SHOWN).map(show).join(', ')}${more}`;
 }
 
-export function startReading(
+/** Creates the context for one pass over a file. */
+export function createContext(
   path: string,
   options: TableOptions,
   onProgress: (fractionRead: number) => void,
-): Reading {
+): ReadContext {
   const { columns, drop = [], types = {} } = options;
   const [chosen, dropped] = [columns && new Set(columns), new Set(drop)];
   const seen = new Set<string>();
@@ -53,7 +54,7 @@ export function startReading(
     onProgress,
     unnamed: new Set(),
     typedText: new Set(),
-    dotsMayGroup: false,
+    dotsMayGroupDigits: false,
     wants(name) {
       seen.add(name);
       if (dropped.has(name) || (chosen && !chosen.has(name))) return false;

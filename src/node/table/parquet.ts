@@ -1,7 +1,7 @@
 import type { ColumnData, SchemaTree } from 'hyparquet';
-import { unreadable } from './faults.js';
 import { chooseFields, chunksOf, type TypedField } from './typed-columns.js';
-import type { Chunk, Reading } from './types.js';
+import type { Chunk, ReadContext } from './types.js';
+import { unreadable } from './unreadable.js';
 
 function describe({ element, children }: SchemaTree): TypedField {
   return {
@@ -11,7 +11,7 @@ function describe({ element, children }: SchemaTree): TypedField {
   };
 }
 
-/** Rows `[start, end)` of the file, from the pages of one column. */
+/** Gathers the file's rows [start, end) from the pages of one column. */
 function slicePages(pages: readonly ColumnData[], start: number, end: number): ArrayLike<unknown> {
   const parts = pages
     .filter(({ rowStart, rowEnd }) => rowStart < end && rowEnd > start)
@@ -23,8 +23,8 @@ function slicePages(pages: readonly ColumnData[], start: number, end: number): A
   return cells;
 }
 
-/** Holds one row group at a time. */
-export async function* readParquet(reading: Reading): AsyncGenerator<Chunk> {
+/** Reads a Parquet file, holding one row group in memory at a time. */
+export async function* readParquet(context: ReadContext): AsyncGenerator<Chunk> {
   const [parquet, { compressors }] = await Promise.all([
     import('hyparquet'),
     import('hyparquet-compressors'),
@@ -32,10 +32,10 @@ export async function* readParquet(reading: Reading): AsyncGenerator<Chunk> {
   const fail = (error: unknown): never => {
     throw unreadable(error, 'Parquet');
   };
-  const file = await parquet.asyncBufferFromFile(reading.path);
+  const file = await parquet.asyncBufferFromFile(context.path);
   const metadata = await parquet.parquetMetadataAsync(file).catch(fail);
   const fields = parquet.parquetSchema(metadata).children.map(describe);
-  const names = chooseFields(fields, reading).map((index) => fields[index].name);
+  const names = chooseFields(fields, context).map((index) => fields[index].name);
   let firstRow = 0;
   for (const group of metadata.row_groups) {
     const [rowStart, rows] = [firstRow, Number(group.num_rows)];
@@ -57,6 +57,6 @@ export async function* readParquet(reading: Reading): AsyncGenerator<Chunk> {
     yield* chunksOf(names, rows, (column, start, end) =>
       slicePages(pages.get(names[column]) ?? [], rowStart + start, rowStart + end),
     );
-    reading.onProgress(firstRow / Number(metadata.num_rows));
+    context.onProgress(firstRow / Number(metadata.num_rows));
   }
 }

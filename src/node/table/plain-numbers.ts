@@ -1,5 +1,5 @@
 // Most of a large CSV file is bare numbers. Making a string of each costs several times as much as
-// reading its digits where they lie, so lines with no quotes are first scanned for those.
+// context its digits where they lie, so lines with no quotes are first scanned for those.
 import { PLAIN_DECIMAL } from './number-text.js';
 import type { PlainNumbers } from './types.js';
 
@@ -9,16 +9,20 @@ const ZERO = 48;
 const DOT = 46;
 const COMMA = 44;
 
+// These flags describe a cell, and are ORed together for each column.
 const HAS_DOT = 1;
 const HAS_COMMA = 2;
 const PROVES_MARK = 4;
 const HAS_TEXT = 8;
 
-/** Exact in float64, as is a mantissa below 2⁵³, so their quotient is correctly rounded. */
+/**
+ * Powers up to 10²² and mantissas below 2⁵³ are exact in float64, so value = mantissa / 10^places is
+ * correctly rounded (Clinger, 1990).
+ */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export class NumberScanner {
-  /** [width, stride] */
+  /** The parsed numbers, [width, stride]. `stride` is the most rows that a piece of text has had. */
   private values = new Float64Array(0);
   private bytes = Buffer.alloc(0);
   private stride = 0;
@@ -34,7 +38,7 @@ export class NumberScanner {
     this.delimiter = delimiter.charCodeAt(0);
   }
 
-  /** The number of lines, or 0 unless every one has `width` cells and a number among them. */
+  /** Returns the number of lines parsed, or 0 if a line lacks exactly `width` cells or any number. */
   scan(text: string): number {
     this.rows = 0;
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.rows++;
@@ -43,7 +47,7 @@ export class NumberScanner {
       this.stride = this.rows;
       this.values = new Float64Array(this.stride * this.width);
     }
-    // One byte for each character, so that positions agree. Typed arrays index faster than strings.
+    // Bytes index faster than a string. Each character becomes one byte, so that positions agree.
     if (this.bytes.length < text.length) this.bytes = Buffer.alloc(2 * text.length);
     const isAscii = Buffer.byteLength(text) === text.length;
     this.bytes.write(isAscii ? text : text.replace(/[\u0080-\uffff]/g, '\x7f'), 'latin1');
@@ -55,7 +59,7 @@ export class NumberScanner {
     return this.rows;
   }
 
-  /** Returns where the next line starts, or -1. */
+  /** Returns the position of the next line, or -1 if this line must go to Papa Parse. */
   private scanLine(text: string, from: number, row: number): number {
     const { bytes, values, flags, width, stride, delimiter } = this;
     let at = from;
@@ -84,7 +88,7 @@ export class NumberScanner {
       }
       let value: number;
       if (code !== delimiter && code !== NEWLINE) {
-        // An exponent, or text.
+        // The cell has an exponent, or is text.
         while (code !== delimiter && code !== NEWLINE) code = bytes[++at];
         const cell = flags[column] & HAS_TEXT ? '' : text.slice(start, at);
         value = PLAIN_DECIMAL.test(cell) ? Number(cell) : NaN;
@@ -108,6 +112,7 @@ export class NumberScanner {
     return hasNumber ? at : -1;
   }
 
+  /** Returns a column of the last scan, or undefined if it has text or both decimal marks. */
   column(index: number): PlainNumbers | undefined {
     const flags = this.flags[index];
     if (flags & HAS_TEXT || (flags & HAS_DOT && flags & HAS_COMMA)) return undefined;

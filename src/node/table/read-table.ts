@@ -9,17 +9,18 @@ import { listNames, TABLE_RULES } from './options.js';
 import type { Table, TableOptions } from './types.js';
 
 /** A Float64Array with NaN for missing, or an array of dates or categories with null. */
-// biome-ignore lint/suspicious/noExplicitAny: which it is follows from the file, which the caller knows.
+// biome-ignore lint/suspicious/noExplicitAny: the cell type depends on the file, which only the caller knows.
 export type TableColumn = Float64Array | any[];
 
+/** The options of `streamTable`. Every column but `target`, `weight` and `group` is a feature. */
 export interface StreamTableOptions extends TableOptions {
-  /** The column to predict. */
+  /** The column to predict. Required. */
   readonly target: string;
-  /** A column of row weights. */
+  /** The column of row weights. Default: every row weighs 1. */
   readonly weight?: string;
-  /** For a ranker, the column that names each row's query. */
+  /** For a ranker, the column that names each row's query. Default: none. */
   readonly group?: string;
-  /** Default: about half a million cells. */
+  /** The number of rows in a batch. Default: about half a million cells, and at most 65,536 rows. */
   readonly batchRows?: number;
 }
 
@@ -32,7 +33,21 @@ const STREAM_RULES: Rules<StreamTableOptions> = {
   batchRows: integer(1),
 };
 
-/** Reads a CSV, JSON, Parquet or Arrow file into memory, in a form that is an `x`. */
+/**
+ * Reads a CSV, JSON, Parquet or Arrow file into memory, and infers each column's type.
+ *
+ * @param path The file to read. Its ending gives the format, and an unknown ending means CSV.
+ * @param options Which columns to read, and how to parse their cells.
+ * @returns The columns by name, in a form that `fit` and `predict` accept as `x`.
+ * @example
+ * ```js
+ * const { writeFile } = await import('node:fs/promises');
+ * await writeFile('people.csv', 'age,job\n25,clerk\n55,pilot\n');
+ * const table = await readTable('people.csv');
+ * table.columns.job; // ['clerk', 'pilot']
+ * await model.predict(table);
+ * ```
+ */
 export async function readTable(
   path: string,
   options: TableOptions = {},
@@ -76,7 +91,7 @@ async function* batchesOf(
   for await (const { columns, firstRow } of table.batches(batchRows)) {
     await checkpoint(signal);
     const weights = weight === undefined ? undefined : columns[weight];
-    // Only here is the line known. A row of weight 0 may hold anything.
+    // Targets are checked here so that the error can give the line. Rows of weight 0 are exempt.
     const lacksTarget = (cell: Cell, row: number): boolean =>
       (cell === null || Number.isNaN(cell)) && weights?.[row] !== 0;
     const row = mayLackTarget ? Array.from(columns[target]).findIndex(lacksTarget) : -1;
@@ -93,7 +108,21 @@ async function* batchesOf(
   }
 }
 
-/** A `fitDataset` source. The file is parsed on the first read, and again only if it has changed. */
+/**
+ * Makes a `fitDataset` source from a table file of any size. The file is parsed on the first read,
+ * and again only if it has changed.
+ *
+ * @param path A file in any format that `readTable` reads.
+ * @param options The options of `readTable`, and the columns that hold the target, weight and group.
+ * @example
+ * ```js
+ * const { writeFile } = await import('node:fs/promises');
+ * const lines = rows.map(({ age, job }, row) => `${age},${job},${labels[row]}`);
+ * await writeFile('people.csv', ['age,job,label', ...lines].join('\n'));
+ * const classifier = new GradientBoostingClassifier();
+ * await classifier.fitDataset(streamTable('people.csv', { target: 'label' }));
+ * ```
+ */
 export function streamTable(path: string, options: StreamTableOptions): () => AsyncIterable<Batch> {
   checkPath('streamTable', path);
   const checked = checkOptions('streamTable', STREAM_RULES, options);

@@ -3,14 +3,14 @@ import { stat } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { EnsembleError, invalidData } from '../../core/errors.js';
-import { unreadable } from './faults.js';
-import type { Reading } from './types.js';
+import type { ReadContext } from './types.js';
+import { unreadable } from './unreadable.js';
 
-/** Small enough that a piece and its cells die young, which keeps the heap small. */
+/** A piece this small is freed with its cells in V8's young generation, so the heap stays small. */
 const PIECE_BYTES = 120 * 1024;
 export const MAX_ROW_LENGTH = 2 ** 24;
 
-async function* readBytes({ path, onProgress }: Reading): AsyncGenerator<Buffer> {
+async function* readBytes({ path, onProgress }: ReadContext): AsyncGenerator<Buffer> {
   const { size } = await stat(path);
   const file = createReadStream(path, { highWaterMark: PIECE_BYTES });
   // An error in either stream surfaces in the loop below.
@@ -28,12 +28,12 @@ async function* readBytes({ path, onProgress }: Reading): AsyncGenerator<Buffer>
   }
 }
 
-/** Drops a BOM. */
+/** Returns a decoder that drops a byte order mark (BOM) and throws on invalid UTF-8. */
 function utf8Decoder(stream: boolean): (bytes: Uint8Array) => string {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   return (bytes) => {
     try {
-      // UTF-16 with no BOM is valid UTF-8, half of it zeros.
+      // UTF-16 text with no BOM can be valid UTF-8, but its zero bytes reveal it.
       if (!bytes.includes(0)) return decoder.decode(bytes, { stream });
     } catch {}
     throw invalidData(
@@ -44,14 +44,14 @@ function utf8Decoder(stream: boolean): (bytes: Uint8Array) => string {
   };
 }
 
-/** The file's text, in pieces. */
-export async function* readText(reading: Reading): AsyncGenerator<string> {
+/** Yields the file's text in pieces that may end anywhere. */
+export async function* readText(context: ReadContext): AsyncGenerator<string> {
   const decode = utf8Decoder(true);
-  for await (const piece of readBytes(reading)) yield decode(piece);
+  for await (const piece of readBytes(context)) yield decode(piece);
 }
 
-/** The file's text in pieces of whole lines, each ended by \n whatever ended it in the file. */
-export async function* readLines(reading: Reading): AsyncGenerator<string> {
+/** Yields the file's text in pieces of whole lines, with every line ending changed to \n. */
+export async function* readLines(context: ReadContext): AsyncGenerator<string> {
   // Whole lines need no streaming decoder, which is several times slower.
   const decode = utf8Decoder(false);
   const join = (parts: Buffer[]): string => {
@@ -59,8 +59,8 @@ export async function* readLines(reading: Reading): AsyncGenerator<string> {
     return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
   };
   let rest: Buffer[] = [];
-  for await (const piece of readBytes(reading)) {
-    // A \r at the very end may be half of a pair.
+  for await (const piece of readBytes(context)) {
+    // A \r at the very end may be the first half of \r\n.
     const end = piece.lastIndexOf('\n') + 1 || piece.subarray(0, -1).lastIndexOf('\r') + 1;
     if (end > 0) {
       yield join([...rest, piece.subarray(0, end)]);

@@ -1,6 +1,6 @@
-// What Parquet and Arrow share: a schema up front, and columns in long runs.
+// Helpers for Parquet and Arrow, which both declare a schema and store cells by column.
 import { invalidData, show } from '../../core/errors.js';
-import type { Chunk, Reading } from './types.js';
+import type { Chunk, ReadContext } from './types.js';
 
 const CELLS_PER_CHUNK = 2 ** 17;
 
@@ -10,11 +10,11 @@ export interface TypedField {
   readonly isText: boolean;
 }
 
-/** The indices of the wanted fields. */
-export function chooseFields(fields: readonly TypedField[], reading: Reading): number[] {
+/** Returns the indices of the fields to read. Throws if such a field is nested or repeats a name. */
+export function chooseFields(fields: readonly TypedField[], context: ReadContext): number[] {
   const chosen = new Map<string, number>();
   for (const [index, { name, isScalar, isText }] of fields.entries()) {
-    if (!reading.wants(name)) continue;
+    if (!context.wants(name)) continue;
     if (!isScalar) {
       throw invalidData(
         `Column ${show(name)} holds lists, records or bytes, but a cell must be one value. ` +
@@ -26,14 +26,14 @@ export function chooseFields(fields: readonly TypedField[], reading: Reading): n
         `Two columns are named ${show(name)}. Rename one, or leave both out with the drop option.`,
       );
     }
-    if (isText) reading.typedText.add(name);
+    if (isText) context.typedText.add(name);
     chosen.set(name, index);
   }
-  reading.checkNames();
+  context.checkNames();
   return [...chosen.values()];
 }
 
-/** `slice` gives rows `[start, end)` of a column. */
+/** Divides a row group or record batch into chunks. `slice` gives a column's rows [start, end). */
 export function* chunksOf(
   names: readonly string[],
   rows: number,

@@ -4,76 +4,86 @@ export type ColumnType = Feature['type'];
 export type DecimalMark = '.' | ',';
 export type DateOrder = 'dmy' | 'mdy';
 
+/** The options of `readTable`: which columns to read, and how to parse their cells. */
 export interface TableOptions {
-  /** Read only these columns, in this order. */
+  /** The columns to read, in this order. Default: every column but an unnamed index. */
   readonly columns?: readonly string[];
+  /** The columns to leave out. Default: none. */
   readonly drop?: readonly string[];
-  /** Columns to read as a given type, whatever they look like. */
+  /** The types of columns, by name. Default: each type is inferred from the column's cells. */
   readonly types?: Readonly<Record<string, ColumnType>>;
-  /** Texts that mean missing. In a category column they replace the usual `NA`, `null` and `?`. */
+  /**
+   * Texts that mean missing. They add to the defaults, such as `NA`, `null` and `?`, in a number or
+   * date column, and replace the defaults in a category column.
+   */
   readonly missing?: readonly string[];
+  /** The character between CSV cells. Default: detected among tab, `;`, `,` and `|`. */
   readonly delimiter?: string;
+  /** The decimal mark. Default: inferred from the cells. */
   readonly decimal?: DecimalMark;
+  /** Whether the day or the month is first in `01/02/2024`. Default: inferred from the cells. */
   readonly dateOrder?: DateOrder;
+  /** Aborts the read. Default: none. */
   readonly signal?: AbortSignal;
 }
 
 export interface ColumnSummary {
   name: string;
   type: ColumnType;
+  /** The number of missing cells. */
   missing: number;
-  /** Dates are in epoch milliseconds. */
+  /** For dates, `min` and `max` are in epoch milliseconds. */
   min?: number;
   max?: number;
   /** Whether all numbers are integers. */
   whole?: boolean;
-  /** Exact for categories. For numbers and dates, undefined above 256. */
+  /** The number of distinct values. For numbers and dates, it is undefined above 256. */
   distinct?: number;
-  /** The first few distinct values. Dates are ISO text. */
+  /** The first five distinct values. Dates are ISO text. */
   examples: Label[];
 }
 
-/** Valid until the next is asked for. */
+/** Consecutive rows. Buffers are reused, so a batch is valid only until the next is requested. */
 export interface TableBatch {
   readonly firstRow: number;
   readonly rows: number;
-  /** A Float64Array with NaN for missing, or an array of dates or categories with null. */
+  /** Numbers are in a Float64Array, with NaN for missing. Other columns are arrays, with null. */
   readonly columns: Record<string, ArrayLike<Cell>>;
 }
 
 export interface Table {
   readonly rows: number;
   readonly schema: ColumnSummary[];
-  /** What was skipped or inferred, as sentences. */
+  /** Sentences for the user about what was skipped or inferred. */
   readonly notes: string[];
   batches(batchRows?: number): AsyncIterable<TableBatch>;
-  /** Where a row, counted from 0, is in the file: 'line 17' or 'row 16'. */
+  /** Describes where a row, counted from 0, is in the file: 'line 17' or 'row 16'. */
   locate(row: number): string;
   close(): Promise<void>;
 }
 
-/** One column of a chunk whose every cell is empty or a number with no sign of grouping. */
+/** One column of a chunk in which every cell is empty, `NA` or a number with no digit grouping. */
 export interface PlainNumbers {
   readonly values: Float64Array;
   readonly mark?: DecimalMark;
-  /** Whether some cell shows that the mark is a decimal one, as 1.5 does and 1.500 does not. */
+  /** Whether some cell proves that `mark` is the decimal mark, as 1.5 does and 1.500 does not. */
   readonly provesMark: boolean;
 }
 
-/** Some consecutive rows, as every format gives them. Valid until the next is asked for. */
+/** Consecutive rows from a format's reader. A chunk is valid only until the next is requested. */
 export interface Chunk {
   readonly rows: number;
-  /** The wanted columns so far. A later chunk may add to the end. */
+  /** The columns to read that have appeared so far. A later chunk may append more. */
   readonly names: readonly string[];
   /** The line that each row starts on, in a format that has lines. */
   lineOf?(row: number): number;
   cells(column: number): ArrayLike<unknown>;
-  /** A quicker way to the same cells. */
+  /** The column already parsed as numbers, if the CSV fast path could parse it. */
   plain?(column: number): PlainNumbers | undefined;
 }
 
-/** What a format is given for one read of a file. */
-export interface Reading {
+/** The state that a format's reader shares with its caller during one pass over a file. */
+export interface ReadContext {
   readonly path: string;
   readonly options: TableOptions;
   readonly notes: Set<string>;
@@ -81,11 +91,11 @@ export interface Reading {
   readonly unnamed: Set<string>;
   /** Columns that the file itself declares to be text, which are never taken for numbers. */
   readonly typedText: Set<string>;
-  /** Set by a format: 1.234 is as likely to be a whole number as a fraction. */
-  dotsMayGroup: boolean;
-  /** To be called once for each column that the file has. */
+  /** Whether 1.234 may well mean 1234. The CSV reader sets this when the delimiter is `;`. */
+  dotsMayGroupDigits: boolean;
+  /** Whether to read a column. A reader calls this once for each column of the file. */
   wants(name: string): boolean;
-  /** To be called as soon as `wants` has seen every column. */
+  /** Throws if an option names an absent column. A reader calls this after its last `wants`. */
   checkNames(): void;
   onProgress(fractionRead: number): void;
 }

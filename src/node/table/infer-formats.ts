@@ -1,8 +1,8 @@
-// Each column's type and notation, decided once every cell has been seen.
+// Decides each column's type and notation once every cell has been seen.
 import { invalidData, show } from '../../core/errors.js';
-import type { Column, Plan } from './column.js';
-import type { Dispute, Sighting } from './evidence.js';
-import type { ColumnType, Reading } from './types.js';
+import type { Column, ColumnFormat } from './column.js';
+import type { ExampleCell, NotationEvidence } from './evidence.js';
+import type { ColumnType, ReadContext } from './types.js';
 
 const MEANINGS = {
   '.': 'a decimal point',
@@ -11,23 +11,24 @@ const MEANINGS = {
   mdy: 'the month first',
 };
 
-type Side = keyof typeof MEANINGS;
-type Cite = (sighting: Sighting) => string;
+type Notation = keyof typeof MEANINGS;
+type Cite = (cell: ExampleCell) => string;
 
-function likelyType(column: Column, reading: Reading): ColumnType {
+function likelyType(column: Column, context: ReadContext): ColumnType {
   if (column.declared) return column.declared;
   const { number, code, date, word } = column.evidence.counts;
-  const isText = reading.typedText.has(column.name);
+  const isText = context.typedText.has(column.name);
   if (isText) return date > 0 && number + code + word === 0 ? 'date' : 'category';
-  // Beside fractions, a leading zero is only padding.
+  // In a column that also has fractions, a leading zero is padding and does not mark a code.
   const hasCodes = code > date && column.evidence.decimal.proofs.size === 0;
   if (hasCodes || word > number + code + date) return 'category';
   return date > number + code ? 'date' : 'number';
 }
 
-function checkStrays(column: Column, type: 'number' | 'date', cite: Cite): void {
+/** Throws if a number or date column has cells of another kind, or mixes units. */
+function checkConsistent(column: Column, type: 'number' | 'date', cite: Cite): void {
   const { first, counts, units } = column.evidence;
-  // A number that was never text is a timestamp, as pandas writes dates in JSON.
+  // In a declared date column, numbers not parsed from text are timestamps, as in pandas's JSON.
   const isTimestamp = column.declared === 'date' && units.size === 0;
   const others = type === 'number' ? [first.date] : isTimestamp ? [] : [first.number, first.code];
   const [stray] = [first.word, ...others]
@@ -51,53 +52,56 @@ function checkStrays(column: Column, type: 'number' | 'date', cite: Cite): void 
   }
 }
 
-/** The side that the option gives, or else the column's cells prove, or else `presumed`. */
-function resolve<S extends Side>(
+/**
+ * Chooses the notation that the option gives, or else that the cells prove, or else `presumed`.
+ * Throws if a cell contradicts the choice, or if ambiguous cells leave the choice open.
+ */
+function chooseNotation<S extends Notation>(
   name: string,
-  dispute: Dispute<S>,
+  evidence: NotationEvidence<S>,
   option: { name: string; value?: S },
   presumed: S | undefined,
   cite: Cite,
 ): S | undefined {
-  const proofs = [...dispute.proofs];
-  const side = option.value ?? proofs[0]?.[0];
-  const against = proofs.find(([other]) => other !== side);
+  const proofs = [...evidence.proofs];
+  const notation = option.value ?? proofs[0]?.[0];
+  const against = proofs.find(([other]) => other !== notation);
   if (against) {
     const reason = option.value ? `the ${option.name} option says` : `${cite(proofs[0][1])} has`;
     throw invalidData(
       `Column ${show(name)} has ${cite(against[1])}, with ${MEANINGS[against[0]]}, but ${reason} ` +
-        `${MEANINGS[side]}. Correct it, or read the column as a category with the types option.`,
+        `${MEANINGS[notation]}. Correct it, or read the column as a category with the types option.`,
     );
   }
-  if (side || !dispute.ambiguous) return side;
+  if (notation || !evidence.ambiguous) return notation;
   if (presumed) return presumed;
-  const [one, other] = dispute.sides;
+  const [one, other] = evidence.notations;
   throw invalidData(
-    `Column ${show(name)} has ${cite(dispute.ambiguous)}, which could be written with ` +
+    `Column ${show(name)} has ${cite(evidence.ambiguous)}, which could be written with ` +
       `${MEANINGS[one]} or ${MEANINGS[other]}. Set the ${option.name} option to ${show(one)} or ${show(other)}.`,
   );
 }
 
-function provenSides<S extends Side>(disputes: Dispute<S>[]): S[] {
-  return [...new Set(disputes.flatMap(({ proofs }) => [...proofs.keys()]))];
+function provenNotations<S extends Notation>(evidence: NotationEvidence<S>[]): S[] {
+  return [...new Set(evidence.flatMap(({ proofs }) => [...proofs.keys()]))];
 }
 
-/** A plan holds a notation only where some cell depends on it. */
-export function settle(
+/** Returns a format per column. The notation is unset if no option or cell calls for it. */
+export function inferFormats(
   columns: readonly Column[],
-  reading: Reading,
+  context: ReadContext,
   locate: (row: number) => string,
-): Plan[] {
-  const { options, notes } = reading;
+): ColumnFormat[] {
+  const { options, notes } = context;
   const cite: Cite = ({ text, row }) => `${show(text)} at ${locate(row)}`;
-  const types = columns.map((column) => likelyType(column, reading));
+  const types = columns.map((column) => likelyType(column, context));
   const evidenceOf = (type: ColumnType): Column['evidence'][] =>
     columns.filter((_, index) => types[index] === type).map(({ evidence }) => evidence);
-  // One program wrote the file, so a column that proves nothing follows the others if they agree.
-  const marks = provenSides(evidenceOf('number').map(({ decimal }) => decimal));
-  const orders = provenSides(evidenceOf('date').map(({ dateOrder }) => dateOrder));
+  // One program wrote the file, so an ambiguous column follows the other columns if they agree.
+  const marks = provenNotations(evidenceOf('number').map(({ decimal }) => decimal));
+  const orders = provenNotations(evidenceOf('date').map(({ dateOrder }) => dateOrder));
 
-  return columns.map((column, index): Plan => {
+  return columns.map((column, index): ColumnFormat => {
     const { name, evidence } = column;
     const type = types[index];
     if (type === 'category') {
@@ -106,18 +110,19 @@ export function settle(
         notes.add(`Column ${show(name)} is a category, since ${cite(code)} has a leading zero.`);
       return { type };
     }
-    checkStrays(column, type, cite);
+    checkConsistent(column, type, cite);
     if (type === 'date') {
       const option = { name: 'dateOrder', value: options.dateOrder };
       const presumed = orders.length === 1 ? orders[0] : undefined;
-      const dateOrder = resolve(name, evidence.dateOrder, option, presumed, cite);
+      const dateOrder = chooseNotation(name, evidence.dateOrder, option, presumed, cite);
       if (dateOrder) notes.add(`Dates in column ${show(name)} have ${MEANINGS[dateOrder]}.`);
       return { type, dateOrder };
     }
-    const isUsualDot = !reading.dotsMayGroup && evidence.decimal.ambiguous?.text.includes('.');
+    const isUsualDot =
+      !context.dotsMayGroupDigits && evidence.decimal.ambiguous?.text.includes('.');
     const presumed = marks.length === 1 ? marks[0] : isUsualDot ? '.' : undefined;
     const option = { name: 'decimal', value: options.decimal };
-    const decimal = resolve(name, evidence.decimal, option, presumed, cite);
+    const decimal = chooseNotation(name, evidence.decimal, option, presumed, cite);
     if (decimal === ',') notes.add('Numbers have a decimal comma.');
     if (evidence.units.has('%'))
       notes.add(`Percentages in column ${show(name)} are divided by 100.`);

@@ -4,8 +4,8 @@ import type { ColumnSummary } from './types.js';
 const MAX_DISTINCT = 256;
 const EXAMPLES = 5;
 
-/** Running figures for one column's stored values. */
-export class Tally {
+/** Running statistics of one column's stored values, from which its `ColumnSummary` is made. */
+export class ColumnStats {
   private present = 0;
   private min = Infinity;
   private max = -Infinity;
@@ -28,7 +28,10 @@ export class Tally {
     }
   }
 
-  summarise({ name, plan: { type = 'number' }, categories }: Column, rows: number): ColumnSummary {
+  summarise(
+    { name, format: { type = 'number' }, categories }: Column,
+    rows: number,
+  ): ColumnSummary {
     const { present, min, max, whole } = this;
     const common = { name, type, missing: rows - present };
     if (type === 'category')

@@ -1,6 +1,6 @@
 import { EnsembleError, messageOf } from '../../core/errors.js';
 
-/** A library's complaint about a file, as this library's error. The system's own pass through. */
+/** Wraps a parser's error as `INVALID_DATA`. System errors and `EnsembleError`s stay as they are. */
 export function unreadable(error: unknown, format: string): unknown {
   if (error instanceof EnsembleError || (error instanceof Error && 'syscall' in error))
     return error;
