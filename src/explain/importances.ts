@@ -5,17 +5,21 @@ import type { AnyModel } from '../ensemble/from-json.js';
 import { LEAF, type Tree } from '../tree/tree.js';
 import { subjectOf } from './subject.js';
 
+/** How much a model depends on one feature. */
 export interface FeatureImportance {
+  /** The feature's name. */
   readonly feature: string;
+  /** A share of the total (`featureImportances`), or a drop in score (`permutationImportance`). */
   readonly importance: number;
 }
 
+/** Options of `featureImportances`. */
 export interface FeatureImportancesOptions {
-  /** What a split counts for: its `'gain'` (the default), or 1 with `'split'`. */
+  /** Whether to add up the gains of a feature's splits, or count the splits. Default `'gain'`. */
   readonly type?: 'gain' | 'split';
 }
 
-/** [nodes] the gain under squared error, which a tree's leaves and weights are enough to give. */
+/** [nodes] each split's reduction in squared error, computed from leaf values and node weights. */
 function varianceExplained({ feature, left, value, weight }: Tree): Float64Array {
   const width = value.length / feature.length;
   const means = value.slice();
@@ -27,13 +31,26 @@ function varianceExplained({ feature, left, value, weight }: Tree): Float64Array
     for (let k = 0; k < width; k++) {
       const gap = means[a * width + k] - means[b * width + k];
       means[node * width + k] = means[b * width + k] + share * gap;
+      // gain = w_L · w_R / (w_L + w_R) · (mean_L − mean_R)²
       gains[node] += share * weight[b] * gap ** 2;
     }
   }
   return gains;
 }
 
-/** Each feature's share of the model's gain or splits, in the order of `features`. */
+/**
+ * Each feature's share of the model's total split gain, known as the mean decrease in impurity
+ * (Breiman et al., 1984), or its share of the splits.
+ *
+ * @param model A fitted model that is made of trees.
+ * @param options Whether to measure gain or count splits.
+ * @returns An entry per feature, in the order of `model.features`.
+ * @example
+ * ```js
+ * const ranked = featureImportances(model).sort((a, b) => b.importance - a.importance);
+ * ranked[0].feature; // 'age'
+ * ```
+ */
 export function featureImportances(
   model: AnyModel,
   options: FeatureImportancesOptions = {},
@@ -48,7 +65,7 @@ export function featureImportances(
     );
   }
   const totals = new Float64Array(encoder.features.length);
-  // CatBoost's and ONNX's files have none.
+  // CatBoost and ONNX files record no gains.
   const recordsGains = predictor.trees.some(({ gain }) => gain.some((value) => value !== 0));
   for (const [index, tree] of predictor.trees.entries()) {
     const { feature } = tree;

@@ -6,23 +6,29 @@ import type { Feature, Input, Label } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import { readColumn, subjectOf, workingCopy, writeColumn } from './subject.js';
 
+/** The result of `partialDependence`. */
 export interface PartialDependence {
+  /** The feature's name. */
   readonly feature: string;
-  /** Ascending numbers (epoch milliseconds for a date), or categories. */
+  /** The feature's values: ascending numbers (epoch milliseconds for a date), or categories. */
   readonly grid: Label[];
-  /** [grid][output] */
+  /** [grid point][output] the mean prediction. */
   readonly values: number[][];
 }
 
+/** Options of `partialDependence`. */
 export interface PartialDependenceOptions {
   /** The most points in the grid. Default 50. */
   readonly gridSize?: number;
-  /** Default `'value'`. */
+  /** Whether to average the predictions, or the raw outputs before the link. Default `'value'`. */
   readonly output?: 'value' | 'raw';
+  /** Cancels the computation. Default: none. */
   readonly signal?: AbortSignal;
 }
 
-/** The share of the rows at each end that an even grid leaves out, so that outliers do not stretch it. */
+/**
+ * An evenly spaced grid omits this share of the rows at each end, so outliers do not stretch it.
+ */
 const TAIL = 0.05;
 
 function findFeature(features: readonly Feature[], feature: string | number): number {
@@ -34,6 +40,7 @@ function findFeature(features: readonly Feature[], feature: string | number): nu
   );
 }
 
+/** The distinct finite values in `cells` or, if there are over `size`, an evenly spaced grid. */
 function numberGrid(cells: Float64Array, size: number): number[] {
   const sorted = cells.filter(Number.isFinite).sort();
   const distinct = sorted.filter((value, at) => value !== sorted[at - 1]);
@@ -48,7 +55,7 @@ function numberGrid(cells: Float64Array, size: number): number[] {
   return [...new Set(points)].sort((a, b) => a - b);
 }
 
-/** The codes of all `count` categories or, of more than `size`, the commonest in `cells`. */
+/** The codes of the `size` commonest categories in `cells`, out of `count`, in ascending order. */
 function categoryGrid(cells: Float64Array, size: number, count: number): number[] {
   const rows = new Float64Array(count);
   for (const code of cells) if (code in rows) rows[code]++;
@@ -56,7 +63,20 @@ function categoryGrid(cells: Float64Array, size: number, count: number): number[
   return [...commonest.subarray(0, size).sort()];
 }
 
-/** The mean prediction on `x` when one feature is set, in every row, to each value of a grid. */
+/**
+ * Partial dependence (Friedman, 2001): the mean prediction when one feature is set, in every row,
+ * to each value of a grid.
+ *
+ * @param model A fitted model.
+ * @param x The rows to average over, which also set the grid's range.
+ * @param feature The feature's name or index.
+ * @param options The size of the grid, the output to average, and an abort signal.
+ * @example
+ * ```js
+ * const { grid, values } = await partialDependence(model, x, 'job');
+ * grid; // ['clerk', 'pilot']
+ * ```
+ */
 export async function partialDependence(
   model: AnyModel,
   x: Input,
@@ -83,6 +103,7 @@ export async function partialDependence(
     writeColumn(coded, column, () => point);
     const prediction = await predictor.predict(coded, { ...request, output, signal });
     const [rows, width] = prediction.shape;
+    // PD(v) = the mean over rows i of f(xᵢ with the feature set to v)
     values.push(Array.from(indices(width), (k) => sum(readColumn(prediction, k)) / rows));
   }
   return {

@@ -12,23 +12,41 @@ import { METRIC_RULE, type Metric, scorerFor, scorerOptions } from '../metrics/s
 import type { FeatureImportance } from './importances.js';
 import { readColumn, subjectOf, workingCopy, writeColumn } from './subject.js';
 
+/** One feature's result from `permutationImportance`. */
 export interface PermutationImportance extends FeatureImportance {
-  /** Over the repeats, as a population. */
+  /** The population standard deviation of the drop in score, over the repeats. */
   readonly std: number;
 }
 
+/** Options of `permutationImportance`. */
 export interface PermutationImportanceOptions {
-  /** Default `'accuracy'`, `'r2'` or `'ndcg'`. */
+  /** The metric to score with. Default `'accuracy'`, `'r2'` or `'ndcg'`, by the model's task. */
   readonly metric?: Metric;
-  /** Shuffles of each feature. Default 5. */
+  /** How many times each feature is shuffled. Default 5. */
   readonly nRepeats?: number;
-  /** For a ranker, each row's query id. */
+  /** Each row's query id, which a ranker requires. Default: none. */
   readonly group?: Target<Label | bigint>;
+  /** Seeds the shuffles. Default 0. */
   readonly seed?: number;
+  /** Cancels the computation. Default: none. */
   readonly signal?: AbortSignal;
 }
 
-/** How much worse the score gets when a feature's values are shuffled among the rows. */
+/**
+ * Permutation importance (Breiman, 2001): how much worse the score gets when one feature's values
+ * are shuffled among the rows.
+ *
+ * @param model A fitted model.
+ * @param x The rows to score, ideally held out from training.
+ * @param y The true labels or values of `x`.
+ * @param options The metric, the number of shuffles and their seed, and a ranker's queries.
+ * @returns An entry per feature, in the order of `model.features`.
+ * @example
+ * ```js
+ * const importances = await permutationImportance(model, x, y, { nRepeats: 3 });
+ * importances.map(({ feature }) => feature); // ['age', 'job']
+ * ```
+ */
 export async function permutationImportance(
   model: AnyModel,
   x: Input,
@@ -53,19 +71,19 @@ export async function permutationImportance(
   const all = { count: rows };
   const given = (outputs.classes ? readClasses : readNumbers)(await openValues(y, 'y', rows), all);
   const target = {
-    // A model of several quantiles has more columns than its y, for a metric of the caller's own.
+    // Numbers are not aligned, since a custom metric may score several quantiles against one y.
     ...(outputs.classes ? alignTarget(given, all, outputs) : given),
     queries: group && readQueries(await openValues(group, 'group', rows), all),
   };
   const truth = plainTarget(target);
-  const merit = async (): Promise<number> => {
+  const signedScore = async (): Promise<number> => {
     await checkpoint(signal);
     const prediction = await predictor.predict(coded, { ...request, signal });
     const score = scorer.score(truth, prediction, scorerOptions(target));
     return scorer.greaterIsBetter ? score : -score;
   };
 
-  const intact = await merit();
+  const baseScore = await signedScore();
   const result: PermutationImportance[] = [];
   for (const [column, { name }] of encoder.features.entries()) {
     const cells = readColumn(coded, column);
@@ -74,9 +92,10 @@ export async function permutationImportance(
     while (drops.length < nRepeats) {
       const order = sampleWithoutReplacement(rows, rows, random);
       writeColumn(coded, column, (row) => cells[order[row]]);
-      drops.push(intact - (await merit()));
+      drops.push(baseScore - (await signedScore()));
     }
     writeColumn(coded, column, (row) => cells[row]);
+    // importance = the mean over repeats of (score − score with the feature shuffled)
     const importance = sum(drops) / nRepeats;
     const std = Math.sqrt(sum(drops.map((drop) => (drop - importance) ** 2)) / nRepeats);
     result.push({ feature: name, importance, std });

@@ -11,24 +11,26 @@ import type { AnyModel } from '../ensemble/from-json.js';
 import { ENCODE_RULES } from '../ensemble/options.js';
 import { codeRows, type Subject, subjectOf } from './subject.js';
 
-/** On the `'raw'` scale: a row's values and the base value add up to each of its outputs. */
+/** SHAP values on the `'raw'` scale: raw output = base value + the sum of the row's values. */
 export interface ShapValues {
-  /** [row][output][feature] */
+  /** [row][output][feature] each feature's contribution to the raw output. */
   readonly values: number[][][];
-  /** [output] the mean output, with each leaf counted by its training weight. */
+  /** [output] the mean raw output, with each leaf counted by its training weight. */
   readonly baseValues: number[];
 }
 
+/** Options of `shapValues`. */
 export interface ShapOptions extends EncodeOptions {
+  /** Cancels the computation. Default: none. */
   readonly signal?: AbortSignal;
 }
 
-/** With each array's own cost, about 1 GiB. Running out of JavaScript's heap ends the process. */
+/** About 1 GiB with the arrays' overhead. Exhausting the JavaScript heap would end the process. */
 const MAX_VALUES = 2 ** 26;
-/** A pair of nodes costs about as much to explain as a whole tree does to predict. */
+/** For choosing threads: explaining two nodes costs about as much as predicting with one tree. */
 const NODES_PER_TREE_VISIT = 2;
 
-function additive(caller: string, { name, predictor }: Subject): AdditivePredictor {
+function additivePredictorOf(caller: string, { name, predictor }: Subject): AdditivePredictor {
   if (predictor instanceof AdditivePredictor) return predictor;
   throw new EnsembleError(
     'INVALID_MODEL',
@@ -54,7 +56,20 @@ function withBaseline(
   return { values, baseValues: model.baseline.map((baseline, k) => baseline + means[k]) };
 }
 
-/** Exact path-dependent TreeSHAP, on the CPU's threads. */
+/**
+ * Attributes each row's raw output to the features, by exact path-dependent TreeSHAP (Lundberg et
+ * al., 2020). Runs on CPU threads, whichever engine the model uses.
+ *
+ * @param model A fitted tree, forest or booster, or an AdaBoostClassifier or bagging of trees.
+ * @param x The rows to explain.
+ * @param options How to treat absent features, and an abort signal.
+ * @example
+ * ```js
+ * const { values, baseValues } = await shapValues(model, [{ age: 55, job: 'pilot' }]);
+ * const [age, job] = values[0][0];
+ * const logOdds = baseValues[0] + age + job;
+ * ```
+ */
 export async function shapValues(
   model: AnyModel,
   x: Input,
@@ -62,7 +77,7 @@ export async function shapValues(
 ): Promise<ShapValues> {
   const checked = checkOptions('shapValues', { ...ENCODE_RULES, signal: abortSignal }, options);
   const subject = subjectOf('shapValues', model);
-  const predictor = additive('shapValues', subject);
+  const predictor = additivePredictorOf('shapValues', subject);
   const coded = await codeRows(subject, x, checked);
   checkSize(predictor, coded);
   const nodes = sum(predictor.trees.map(({ feature }) => feature.length));
@@ -72,11 +87,22 @@ export async function shapValues(
   return withBaseline(predictor, await treeShap(predictor.resident, coded, { threads, signal }));
 }
 
-/** The same, on the calling thread. */
+/**
+ * Computes the same values as `shapValues`, synchronously on the calling thread.
+ *
+ * @param model A fitted tree, forest or booster, or an AdaBoostClassifier or bagging of trees.
+ * @param x The rows to explain.
+ * @param options How to treat absent features.
+ * @example
+ * ```js
+ * const { values } = shapValuesSync(model, [{ age: 55, job: 'pilot' }]);
+ * const [age, job] = values[0][0];
+ * ```
+ */
 export function shapValuesSync(model: AnyModel, x: Input, options: EncodeOptions = {}): ShapValues {
   const checked = checkOptions('shapValuesSync', ENCODE_RULES, options);
   const subject = subjectOf('shapValuesSync', model);
-  const predictor = additive('shapValuesSync', subject);
+  const predictor = additivePredictorOf('shapValuesSync', subject);
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
   const coded = subject.encoder.encodeSync(source, checked);
   checkSize(predictor, coded);

@@ -1,4 +1,4 @@
-// A model's JSON as `tf.io` artifacts. docs/model-format.md describes the layout.
+// The binary form of a saved model, as `tf.io` artifacts. docs/model-format.md gives the layout.
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { checkLimit } from '../core/limits.js';
@@ -14,9 +14,9 @@ import {
 } from './values.js';
 
 const LAYOUT = 'tfjs-ensemble/binary-1';
-/** The most that Node reads from a file at once, less room for a header. */
+/** 2 GiB, the most that Node reads from a file at once, less 64 KiB for the header. */
 const MAX_BYTES = 2 ** 31 - 2 ** 16;
-/** Narrowest first. A type's index is saved. */
+/** Array types, narrowest first. Files store an index into this list, so its order is fixed. */
 const TYPES = [
   Int8Array,
   Uint8Array,
@@ -37,27 +37,28 @@ const isNumbers = (value: unknown): value is (number | { number: string })[] =>
 
 const isTree = (holder: object): boolean => 'missingLeft' in holder;
 
-/** 32-bit FNV-1a. A changed threshold or leaf would pass every other check. */
+/** The 32-bit FNV-1a hash. A corrupted threshold or leaf value would pass every other check. */
 function checksumOf(bytes: Uint8Array): number {
   let hash = 0x811c9dc5;
   for (let i = 0; i < bytes.length; i++) hash = Math.imul(hash ^ bytes[i], 0x01000193);
   return hash >>> 0;
 }
 
+/** The index of the first of `TYPES` that holds all of `numbers` exactly. */
 function narrowestType(numbers: ArrayLike<number>): number {
-  let [low, high, areWhole] = [0, 0, true];
+  let [low, high, areIntegers] = [0, 0, true];
   let areFloat32 = true;
-  for (let i = 0; i < numbers.length && (areWhole || areFloat32); i++) {
+  for (let i = 0; i < numbers.length && (areIntegers || areFloat32); i++) {
     const value = numbers[i];
     if (value < low) low = value;
     if (value > high) high = value;
-    areWhole &&= Number.isInteger(value) && !Object.is(value, -0);
+    areIntegers &&= Number.isInteger(value) && !Object.is(value, -0);
     areFloat32 &&= Math.fround(value) === value;
   }
   const holds = (Type: (typeof TYPES)[number]): boolean =>
     new Type([low, high]).every((end, at) => end === [low, high][at]);
-  const whole = areWhole ? TYPES.slice(0, FLOAT32).findIndex(holds) : -1;
-  return whole >= 0 ? whole : FLOAT32 + Number(!areFloat32);
+  const integerType = areIntegers ? TYPES.slice(0, FLOAT32).findIndex(holds) : -1;
+  return integerType >= 0 ? integerType : FLOAT32 + Number(!areFloat32);
 }
 
 function numbersIn(value: unknown): ArrayLike<number> | undefined {
@@ -68,6 +69,7 @@ function numbersIn(value: unknown): ArrayLike<number> | undefined {
 
 export function toArtifacts(saved: Saved): tf.io.ModelArtifacts {
   const arrays: { Type: (typeof TYPES)[number]; numbers: ArrayLike<number> }[] = [];
+  // The outline is the model's JSON with each array of numbers replaced by [type, length].
   const outline = JSON.stringify(saved, (_, value: unknown) => {
     const numbers = numbersIn(value);
     if (!numbers) return value;
@@ -98,13 +100,14 @@ export function toArtifacts(saved: Saved): tf.io.ModelArtifacts {
       bytes: weightData.byteLength,
       checksum: checksumOf(bytes),
     },
-    // tfjs has no float64 and no bytes, but a bool takes one byte.
+    // tfjs has no float64 or byte dtype, so the bytes are declared as bools, which take one byte
+    // each.
     weightSpecs: [{ name: 'model', shape: [weightData.byteLength], dtype: 'bool' }],
     weightData,
   };
 }
 
-/** The result is for `fromJSON`, which checks it. */
+/** Decodes the binary form to the model's JSON, which `fromJSON` must still validate. */
 export function fromArtifacts(artifacts: tf.io.ModelArtifacts): unknown {
   const header = readRecord(artifacts?.modelTopology, 'modelTopology');
   readChoice(header.layout, 'modelTopology.layout', [LAYOUT]);

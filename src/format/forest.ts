@@ -1,3 +1,4 @@
+// Writes and validates the saved form of a model whose trees add up.
 import { sum } from '../core/math.js';
 import { nonNegative, positive } from '../core/options.js';
 import type { Feature } from '../data/types.js';
@@ -14,17 +15,20 @@ import {
   type Saved,
 } from './values.js';
 
-/** value = link(baseline + the sum, or the forest's weighted mean, of its leaves) */
+/** prediction = link(baseline + the sum of the trees' leaves, or their mean weighted by votes) */
 export interface AdditiveModel {
   readonly forest: Forest;
-  /** [groups · leafWidth] */
+  /** [groups · leafWidth] the raw outputs before any tree is added. */
   readonly baseline: readonly number[];
   readonly link: LinkName;
-  /** LightGBM's: the link takes the raw output times `factor`, and over the rounds if `perRound`. */
+  /**
+   * Scales the raw output before the link, as LightGBM does: multiplies it by `factor` and, if
+   * `perRound` is set, divides it by the number of rounds.
+   */
   readonly linkScale?: { readonly factor: number; readonly perRound: boolean };
 }
 
-/** What the raw output of the first `rounds` is multiplied by before the link. */
+/** The factor that multiplies the raw output of the first `rounds` rounds before the link. */
 export function linkFactor(
   { forest, linkScale }: AdditiveModel,
   rounds = forest.trees.length / forest.groups,
@@ -81,7 +85,7 @@ function within(value: number, min: number, end: number): boolean {
   return Number.isInteger(value) && value >= min && value < end;
 }
 
-/** Kernels follow these indices unchecked, so every one is checked here. */
+/** Reads a tree and validates every index in it, since the kernels do no bounds checks. */
 function readTree(
   json: unknown,
   path: string,

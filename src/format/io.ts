@@ -1,3 +1,4 @@
+// Saves and loads the binary form of a model through `tf.io` handlers.
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, show } from '../core/errors.js';
 import { fromArtifacts, toArtifacts } from './binary.js';

@@ -2,7 +2,7 @@ import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { encodeValue, isTreeArray, type Json, type Saved } from './values.js';
 
-/** 1 GiB of JavaScript arrays, and about the longest text that an engine can hold. */
+/** This many numbers take 1 GiB as arrays, and about the longest string that JavaScript allows. */
 const MAX_NUMBERS = 2 ** 27;
 
 export function tooLargeForJson(finding: string): EnsembleError {
@@ -24,6 +24,7 @@ function convert(saved: Saved): Json {
   return Object.fromEntries(Object.entries(saved).map(([key, value]) => [key, convert(value)]));
 }
 
+/** Converts the trees' typed arrays to plain arrays, if the model is small enough for JSON. */
 export function toJson(saved: Saved): Json {
   const count = countNumbers(saved);
   if (count <= MAX_NUMBERS) return convert(saved);

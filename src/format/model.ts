@@ -1,4 +1,4 @@
-// The envelope around every saved estimator. docs/model-format.md describes it.
+// The top-level fields that every saved estimator has. docs/model-format.md describes them.
 
 import { EnsembleError, messageOf } from '../core/errors.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
@@ -19,9 +19,13 @@ import {
 export const FORMAT = 'tfjs-ensemble';
 const VERSION = 1;
 
+/** A fitted model as plain JSON, which `toJSON` returns and `fromJSON` reads. */
 export interface ModelJSON {
+  /** Always `'tfjs-ensemble'`. */
   format: typeof FORMAT;
+  /** The version of the file format, not of the package. */
   version: number;
+  /** The estimator's class name, such as `'RandomForestClassifier'`. */
   estimator: string;
   [key: string]: Json;
 }
@@ -29,9 +33,9 @@ export interface ModelJSON {
 /** What a model predicts: one of `classes`, or `width` numbers. */
 export interface Outputs {
   readonly classes?: readonly Label[];
-  /** Columns of the `'value'` output. */
+  /** The number of columns in the `'value'` output. */
   readonly width: number;
-  /** Whether a regressor gives a row of numbers, even a row of one. */
+  /** Whether a regressor predicts an array for each row, even an array of one number. */
   readonly multiOutput: boolean;
 }
 
@@ -42,7 +46,7 @@ export function outputsOf(target: AnyTarget): Outputs {
     : { width, multiOutput: target.multiOutput };
 }
 
-/** What a fit found out, besides the model. */
+/** Statistics of a fit that are saved with the model. */
 export interface Summary {
   readonly oobScore?: number;
   readonly estimatorWeights?: readonly number[];
@@ -56,8 +60,14 @@ export interface SavedModel<Body> {
   readonly features: readonly Feature[];
   readonly outputs: Outputs;
   readonly summary: Summary;
-  /** The estimator's own part. */
+  /** The part whose layout depends on the estimator: its trees, members or coefficients. */
   readonly model: Body;
+}
+
+function encodeFields(record: object): Json {
+  return Object.fromEntries(
+    Object.entries(record).map(([name, value]) => [name, encodeValue(value)]),
+  );
 }
 
 export function writeModel({
@@ -73,9 +83,7 @@ export function writeModel({
     format: FORMAT,
     version: VERSION,
     estimator,
-    options: Object.fromEntries(
-      Object.entries(options).map(([name, value]) => [name, encodeValue(value)]),
-    ),
+    options: encodeFields(options),
     features: features.map(({ name, type, categories, lastIsOther, zeroIsMissing }) => ({
       name,
       type,
@@ -84,9 +92,7 @@ export function writeModel({
       ...(zeroIsMissing && { zeroIsMissing }),
     })),
     outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
-    summary: Object.fromEntries(
-      Object.entries(summary).map(([name, value]) => [name, encodeValue(value)]),
-    ),
+    summary: encodeFields(summary),
     model,
   };
 }
@@ -162,7 +168,7 @@ function parse(text: string): unknown {
   }
 }
 
-/** Takes the object or its text. */
+/** Validates the top-level fields of a saved model, given as an object or as JSON text. */
 export function readModel(json: unknown, estimators: readonly string[]): SavedModel<unknown> {
   const saved = readRecord(typeof json === 'string' ? parse(json) : json, 'the top level');
   readChoice(saved.format, 'format', [FORMAT]);

@@ -1,11 +1,12 @@
-// Options, labels and categories as JSON, which has no Infinity, NaN or Map.
+// Encodes options, labels and categories as JSON, which has no Infinity, NaN or Map. The `read`
+// functions validate a saved value, and name it by its `path` in errors.
 import { EnsembleError, isRefusedAllocation, messageOf, show } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 type TreeArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
-/** JSON in which trees' arrays are still typed, and so off the JavaScript heap, which they could fill. */
+/** JSON whose tree arrays are still typed arrays. Plain arrays could fill the JavaScript heap. */
 export type Saved = Json | TreeArray | Saved[] | { [key: string]: Saved };
 
 export function invalidModel(path: string, expected: string, received: unknown): EnsembleError {
@@ -15,7 +16,7 @@ export function invalidModel(path: string, expected: string, received: unknown):
   );
 }
 
-/** For an error in reading a model. A lack of memory must not pass for damage to the file. */
+/** Wraps an error from reading a model. A lack of memory is not reported as a damaged file. */
 export function unreadableModel(finding: string, cause: unknown): EnsembleError {
   if (!isRefusedAllocation(cause))
     return new EnsembleError('INVALID_MODEL', `${finding}: ${messageOf(cause)}`, { cause });
@@ -27,7 +28,7 @@ export function isTreeArray(value: unknown): value is TreeArray {
   return ArrayBuffer.isView(value);
 }
 
-/** An unfitted estimator among another's options. Its `name` is null if it is a user's own. */
+/** An unfitted estimator in another estimator's options. `name` is null for a user's own class. */
 export class SavedEstimator {
   readonly name: string | null;
   readonly options: object;
@@ -38,7 +39,10 @@ export class SavedEstimator {
   }
 }
 
-/** Every object in the result is a tag, so no key or text of the user's can be mistaken for one. */
+/**
+ * Encodes a value as JSON. Every object in the result is a tag (`number`, `map`, `record` or
+ * `estimator`), so a user's keys and strings cannot be mistaken for tags.
+ */
 export function encodeValue(value: unknown): Json {
   if (typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value : { number: String(value) };
@@ -50,7 +54,7 @@ export function encodeValue(value: unknown): Json {
   return isRecord(value) ? { record: encodeValue(Object.entries(value)) } : null;
 }
 
-/** Room for ensembles twenty deep; a file must not be able to exhaust the stack. */
+/** Allows ensembles nested 20 deep, but stops a file from overflowing the call stack. */
 const MAX_DEPTH = 100;
 
 export function decodeValue(json: unknown, path: string, depth = 0): unknown {
@@ -100,7 +104,7 @@ export function readChoice<Choice>(
   throw invalidModel(path, choices.map(show).join(' or '), json);
 }
 
-/** An array of numbers that each satisfy `accepts`. */
+/** Reads an array of numbers that each satisfy `accepts`, which `expected` describes in errors. */
 export function readNumbers(
   json: unknown,
   path: string,

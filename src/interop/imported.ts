@@ -1,4 +1,4 @@
-// What every importer shares: its options, and the way from trees to an estimator.
+// What every importer shares: the options, and the step from converted trees to an estimator.
 import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
 import { MAX_FEATURES } from '../core/limits.js';
 import { checkOptions, isRecord, type Rules, rule } from '../core/options.js';
@@ -12,18 +12,19 @@ import { writeModel } from '../format/model.js';
 import { LINKS, type LinkName } from '../loss/link.js';
 import type { Tree } from '../tree/tree.js';
 
+/** Options of `importXGBoost`, `importLightGBM`, `importCatBoost` and `importOnnx`. */
 export interface ImportOptions<L extends Label = Label> {
-  /** Checks the result and narrows its type. */
+  /** The task that the model must have, which also narrows the result's type. Default: any. */
   readonly task?: Task;
-  /** A classifier's labels, in the order of the model's outputs. */
+  /** A classifier's labels, in the order of its outputs. Default: the file's, or else 0, 1, … */
   readonly classes?: readonly L[];
-  /** One for each input column. Default: the file's, or else f0, f1, … */
+  /** A name for each input column. Default: the file's names, or else f0, f1, … */
   readonly featureNames?: readonly string[];
-  /** By feature name, its categories in the order of their codes. */
+  /** Each named feature's categories, in the order of their codes. Default: the file's. */
   readonly categories?: Readonly<Record<string, readonly Label[]>>;
 }
 
-/** A function from a `File` to a model, whose type `task` narrows. */
+/** Converts another library's model file. The `task` option narrows the type of the result. */
 export interface Importer<File> {
   <L extends Label = Label>(
     file: File,
@@ -37,22 +38,23 @@ export interface Importer<File> {
   (file: File, options?: ImportOptions): AnyModel;
 }
 
+/** What the reader of each file format returns. */
 export interface ImportedModel {
   readonly task: Task;
-  /** From `importedFeatures`. */
+  /** The result of `importedFeatures`. */
   readonly features: readonly Feature[];
-  /** The file's own labels. Default 0, 1, … */
+  /** The class labels in the file. Default 0, 1, … */
   readonly classes?: readonly Label[];
-  /** Tree t adds to the outputs from (t mod groups) · leafWidth on. */
+  /** Tree t adds to the `leafWidth` outputs that start at (t mod groups) · leafWidth. */
   readonly trees: readonly Tree[];
   readonly groups: number;
-  /** [groups · leafWidth] */
+  /** [groups · leafWidth] the raw outputs before any tree is added. */
   readonly baseline: readonly number[];
   readonly link: LinkName;
   readonly linkScale?: AdditiveModel['linkScale'];
-  /** Whether it is a forest, of one group, whose trees are averaged. */
+  /** Whether the trees are averaged, as in a random forest. `groups` must then be 1. */
   readonly average?: boolean;
-  /** Default: whether there are several outputs. */
+  /** Whether a regressor predicts an array per row. Default: true if it has several outputs. */
   readonly multiOutput?: boolean;
   /** The estimator's options, such as `loss`. */
   readonly options?: object;
@@ -86,11 +88,11 @@ function checkLength(option: string, given: readonly unknown[] | undefined, leng
   );
 }
 
-/** The `count` features that the file describes in `own`, if at all, with the options applied. */
+/** The model's `count` features. The options override what the file says, which is `fromFile`. */
 export function importedFeatures(
   count: number,
   { featureNames, categories = {} }: ImportOptions,
-  own: readonly (Partial<Feature> | undefined)[] = [],
+  fromFile: readonly (Partial<Feature> | undefined)[] = [],
 ): Feature[] {
   if (!Number.isInteger(count) || count < 1 || count > MAX_FEATURES) {
     throw new EnsembleError(
@@ -101,11 +103,16 @@ export function importedFeatures(
   checkLength('featureNames', featureNames, count);
   const unused = new Map(Object.entries(categories));
   const features = Array.from({ length: count }, (_, index): Feature => {
-    const name = featureNames?.[index] ?? own[index]?.name ?? `f${index}`;
+    const name = featureNames?.[index] ?? fromFile[index]?.name ?? `f${index}`;
     const given = unused.get(name);
     unused.delete(name);
     if (given) return { name, type: 'category', categories: given };
-    const { type = 'number', categories: levels, lastIsOther, zeroIsMissing } = own[index] ?? {};
+    const {
+      type = 'number',
+      categories: levels,
+      lastIsOther,
+      zeroIsMissing,
+    } = fromFile[index] ?? {};
     return levels
       ? { name, type: 'category', categories: levels, lastIsOther }
       : { name, type, zeroIsMissing };
@@ -119,7 +126,9 @@ export function importedFeatures(
 
 const SUFFIXES = { classification: 'Classifier', regression: 'Regressor', ranking: 'Ranker' };
 
-/** Goes through the saved form, so that an import is checked as a loaded model is. */
+/**
+ * Builds the estimator through `fromJSON`, so an import passes the same checks as a saved model.
+ */
 function importedModel(imported: ImportedModel, options: ImportOptions): AnyModel {
   const { task, features, trees, groups, baseline, link, average } = imported;
   const width = LINKS[link].width(baseline.length);
@@ -153,7 +162,7 @@ function importedModel(imported: ImportedModel, options: ImportOptions): AnyMode
   }
 }
 
-/** The public function `name`, around a reader of one format. */
+/** Wraps the reader of one file format as a public function. Errors call that function `name`. */
 export function importer<File>(
   name: string,
   read: (file: File, options: ImportOptions) => ImportedModel,

@@ -1,4 +1,4 @@
-// Models from XGBoost, LightGBM, CatBoost and ONNX, and ours to ONNX.
+// Imports models from XGBoost, LightGBM, CatBoost and ONNX, and exports models to ONNX.
 export { importCatBoost } from './boosters/catboost.js';
 export { importLightGBM } from './boosters/lightgbm.js';
 export { importXGBoost } from './boosters/xgboost.js';

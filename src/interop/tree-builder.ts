@@ -1,9 +1,9 @@
-// From another library's nodes to our trees.
+// Builds a `Tree` from another library's list of nodes.
 import { EnsembleError, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import { allocateTree, setWords, type Tree } from '../tree/tree.js';
 
-/** Each is 0 if the file does not say. */
+/** A node's training rows, training weight and split gain. Each is 0 if the file lacks it. */
 interface Statistics {
   readonly count?: number;
   readonly weight?: number;
@@ -17,13 +17,13 @@ export interface ForeignLeaf extends Statistics {
 
 export interface ForeignSplit extends Statistics {
   readonly feature: number;
-  /** Indices in the same list of nodes. */
+  /** `left` and `right` are the children's indices in the same list of nodes. */
   readonly left: number;
   readonly right: number;
   readonly missingLeft: boolean;
-  /** For a number feature: float64 `x <= threshold` goes left. */
+  /** In a numeric split, a row goes left if `x <= threshold` in float64. */
   readonly threshold?: number;
-  /** For a category feature: the codes that go left or, with `codesGoRight`, right. */
+  /** In a categorical split, the codes that go left or, with `codesGoRight`, right. */
   readonly codes?: readonly number[];
   readonly codesGoRight?: boolean;
   readonly value?: ArrayLike<number>;
@@ -31,7 +31,7 @@ export interface ForeignSplit extends Statistics {
 
 export type ForeignNode = ForeignLeaf | ForeignSplit;
 
-/** A set takes a bit for every code up to its largest. */
+/** Bounds the size of a split's bitset, which has a bit for every code up to the largest. */
 export const MAX_CATEGORY_CODE = 2 ** 20 - 1;
 
 function appendSet(sets: number[], { codes = [], codesGoRight }: ForeignSplit, path: string): void {
@@ -42,7 +42,7 @@ function appendSet(sets: number[], { codes = [], codesGoRight }: ForeignSplit, p
       `In ${path}, a category must be an integer from 0 to ${MAX_CATEGORY_CODE}; received ${show(code)}.`,
     );
   }
-  // One bit more stands for every later category.
+  // The bitset has one extra bit, which stands for every category beyond the largest code.
   const bits = Math.max(largest(codes), -1) + 2;
   const words = new Uint32Array(setWords(bits) - 1);
   for (const code of codes) words[code >> 5] |= 1 << (code & 31);
@@ -51,8 +51,9 @@ function appendSet(sets: number[], { codes = [], codesGoRight }: ForeignSplit, p
 }
 
 /**
- * The tree under `nodes[0]`, without the nodes that it does not reach. `path` names it in errors,
- * as in "tree 3 of the ONNX model". Features and values are checked later, by `importedModel`.
+ * Builds the tree rooted at `nodes[0]` in breadth-first order, dropping unreachable nodes. `path`
+ * names the tree in errors, as in "tree 3 of the ONNX model". `importedModel` checks the features
+ * and leaf values later.
  */
 export function buildTree(nodes: readonly ForeignNode[], leafWidth: number, path: string): Tree {
   const order: number[] = [];
@@ -85,7 +86,7 @@ export function buildTree(nodes: readonly ForeignNode[], leafWidth: number, path
     tree.count[at] = node.count ?? 0;
     tree.weight[at] = node.weight ?? 0;
     if (!('feature' in node)) continue;
-    // An Int32Array would turn a bad index into a good one.
+    // Storing a fractional or huge index in an Int32Array could turn it into a valid index.
     if (node.feature !== (node.feature | 0) || node.feature < 0) {
       const message = `In ${path}, node ${index} tests feature ${show(node.feature)}.`;
       throw new EnsembleError('INVALID_MODEL', message);

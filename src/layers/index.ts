@@ -4,8 +4,8 @@ import { memberFormats } from '../ensemble/estimator.js';
 import { EnsembleLayer } from './ensemble-layer.js';
 import { FORMAT, readLayersEstimator } from './layers-estimator.js';
 
-// A program that only loads imports this entry for these two lines, so package.json lists it
-// under `sideEffects`.
+// Loading a saved layer or network member needs these two registrations. A program may import this
+// entry for them alone, so package.json lists it under `sideEffects`.
 tf.serialization.registerClass(EnsembleLayer);
 memberFormats.set(FORMAT, readLayersEstimator);
 

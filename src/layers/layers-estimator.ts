@@ -22,7 +22,7 @@ import {
   readNumbers,
   readRecord,
 } from '../format/values.js';
-import { hasShape, reviveNetwork, type StoredNetwork, shapeOf } from './network.js';
+import { hasShape, rebuildNetwork, type StoredNetwork, shapeOf } from './network.js';
 import { type Scaling, scale, scaleTensor, unscale } from './scaling.js';
 import {
   type LayersEstimatorOptions,
@@ -60,7 +60,7 @@ class LayersEstimator implements Estimator {
   private readonly build: NetworkBuilder;
   private readonly options: LayersEstimatorOptions;
   private state?: TrainedNetwork;
-  /** The copy on the backend, which `predictTensor` keeps until `dispose`. */
+  /** The network on the backend, which `predictTensor` builds and keeps until `dispose`. */
   private resident?: tf.LayersModel;
 
   constructor(build: NetworkBuilder, options: LayersEstimatorOptions, state?: TrainedNetwork) {
@@ -85,7 +85,7 @@ class LayersEstimator implements Estimator {
   ): Promise<this> {
     checkMatrix(x);
     const state = await trainNetwork(this.build, this.options, { ...options, x, y });
-    checkRevives(state, 'INVALID_OPTION');
+    checkRebuilds(state, 'INVALID_OPTION');
     this.dispose();
     this.state = state;
     return this;
@@ -117,7 +117,7 @@ class LayersEstimator implements Estimator {
 
   predictTensor(x: tf.Tensor): tf.Tensor2D {
     const { inputs, outputs, network } = this.fitted;
-    this.resident ??= network && reviveNetwork(network);
+    this.resident ??= network && rebuildNetwork(network);
     return tf.tidy(() => {
       const values = this.forward(this.resident, scaleTensor(x, inputs));
       return tf.add<tf.Tensor2D>(tf.mul(values, outputs.deviations), outputs.means);
@@ -147,11 +147,14 @@ class LayersEstimator implements Estimator {
     );
   }
 
-  /** Leaves only its result on the backend, since ensembles drop members without notice. */
+  /**
+   * Predicts and leaves only the result on the backend, since ensembles do not always dispose
+   * members.
+   */
   private run(x: Matrix): tf.Tensor2D {
     const { inputs, network: stored } = this.fitted;
     checkMatrix(x, inputs.means.length);
-    const network = this.resident ?? (stored && reviveNetwork(stored));
+    const network = this.resident ?? (stored && rebuildNetwork(stored));
     try {
       return tf.tidy(() => this.forward(network, scale(x, inputs)));
     } finally {
@@ -166,16 +169,16 @@ class LayersEstimator implements Estimator {
   }
 }
 
-/** Finds at once what would otherwise fail at the first prediction, such as an unregistered layer. */
-function checkRevives(
+/** Rebuilds the network now, so a fault such as an unregistered layer shows before a prediction. */
+function checkRebuilds(
   { network, inputs, outputs }: TrainedNetwork,
   code: EnsembleError['code'],
 ): void {
-  let revived: tf.LayersModel | undefined;
+  let rebuilt: tf.LayersModel | undefined;
   try {
-    revived = network && reviveNetwork(network);
-    if (revived && !hasShape(revived, inputs.means.length, outputs.means.length))
-      throw invalidModel("the network's shape", "its ensemble's", shapeOf(revived));
+    rebuilt = network && rebuildNetwork(network);
+    if (rebuilt && !hasShape(rebuilt, inputs.means.length, outputs.means.length))
+      throw invalidModel("the network's shape", "its ensemble's", shapeOf(rebuilt));
   } catch (cause) {
     throw new EnsembleError(
       code,
@@ -183,7 +186,7 @@ function checkRevives(
       { cause },
     );
   } finally {
-    revived?.dispose();
+    rebuilt?.dispose();
   }
 }
 
@@ -225,7 +228,7 @@ export function readLayersEstimator(
     outputs: readScaling(saved.outputs, 'outputs', classes?.length ?? width),
     ...(classes?.length !== 1 && { network: readNetwork(saved.network) }),
   };
-  checkRevives(state, 'INVALID_MODEL');
+  checkRebuilds(state, 'INVALID_MODEL');
   const build = (): never => {
     throw new EnsembleError(
       'INVALID_OPTION',
@@ -235,7 +238,22 @@ export function readLayersEstimator(
   return new LayersEstimator(build, { task: classes ? 'classification' : 'regression' }, state);
 }
 
-/** A `tf.layers` network as a member of an ensemble. The other options go to the network's `fit`. */
+/**
+ * Wraps a `tf.layers` network as an estimator that can be a member of an ensemble. The network
+ * trains on standardised features and, for regression, standardised targets.
+ *
+ * @param build Returns a new, compiled network for each fit.
+ * @param options The task, and the options to pass to the network's `fit`.
+ * @example
+ * ```js
+ * const network = layersEstimator(({ nFeatures: inputDim, nOutputs: units }) => {
+ *   const net = tf.sequential({ layers: [tf.layers.dense({ inputDim, units })] });
+ *   net.compile({ optimizer: 'adam', loss: 'meanSquaredError' });
+ *   return net;
+ * }, { task: 'regression', epochs: 5 });
+ * await new VotingRegressor({ estimators: [network, new RandomForestRegressor()] }).fit(x, y);
+ * ```
+ */
 export function layersEstimator(build: NetworkBuilder, options: LayersEstimatorOptions): Estimator {
   if (typeof build !== 'function') {
     throw new EnsembleError(

@@ -17,15 +17,15 @@ export async function storeNetwork(network: tf.LayersModel): Promise<StoredNetwo
   };
 }
 
-/** In an order that does not depend on which layers are frozen. */
+/** The network's weights, in an order that does not depend on which layers are frozen. */
 function weightsOf(network: tf.LayersModel): tf.LayerVariable[] {
   return network.layers.flatMap((layer) =>
     layer instanceof tf.LayersModel ? weightsOf(layer) : layer.weights,
   );
 }
 
-/** Unlike `tf.loadLayersModel`, synchronous, as `predictTensor` and `fromJSON` are. */
-export function reviveNetwork({ className, config, weights }: StoredNetwork): tf.LayersModel {
+/** Builds the network synchronously, which `predictTensor` and `fromJSON` need. */
+export function rebuildNetwork({ className, config, weights }: StoredNetwork): tf.LayersModel {
   const Class = className === tf.Sequential.className ? tf.Sequential : tf.LayersModel;
   const network = Class.fromConfig(Class, JSON.parse(config), {}, true) as tf.LayersModel;
   try {

@@ -1,23 +1,24 @@
 import * as tf from '@tensorflow/tfjs';
+import { clamp } from '../core/math.js';
 import type { Matrix } from '../data/types.js';
 
-/** An entry per column. */
+/** Each column's mean and standard deviation, for standardising: z = (x − mean) / deviation. */
 export interface Scaling {
   readonly means: number[];
   readonly deviations: number[];
 }
 
-/** In deviations from the mean. An infinite feature would make every weight NaN. */
+/** Features are clipped to ±10 deviations, since an infinite input would make every weight NaN. */
 const FEATURE_LIMIT = 10;
 
-/** Of each column's finite values. */
-export function measureScaling({ data, shape: [rows, columns] }: Matrix): Scaling {
+/** Measures the mean and standard deviation of each column's finite values. */
+export function fitScaling({ data, shape: [rows, columns] }: Matrix): Scaling {
   const means: number[] = [];
   const deviations: number[] = [];
   for (let column = 0; column < columns; column++) {
     const values = Float64Array.from({ length: rows }, (_, row) => data[row * columns + column]);
     const finite = values.filter(Number.isFinite);
-    // In units of the largest, so that no square overflows and a constant is exactly one.
+    // Divide by the largest magnitude, so no square overflows and a constant has no rounding error.
     const unit = finite.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
     const average = (term: (value: number) => number): number =>
       finite.reduce((total, value) => total + term(value / unit), 0) / (finite.length || 1);
@@ -28,7 +29,7 @@ export function measureScaling({ data, shape: [rows, columns] }: Matrix): Scalin
   return { means, deviations };
 }
 
-/** A missing value becomes the mean. */
+/** Standardises `x` and clips it to ±`limit`. A missing value becomes 0, the mean. */
 export function scale(
   x: Matrix,
   { means, deviations }: Scaling,
@@ -36,12 +37,12 @@ export function scale(
 ): tf.Tensor2D {
   const scaled = Float32Array.from(x.data, (value, i) => {
     const column = i % means.length;
-    return Math.max(-limit, Math.min(limit, (value - means[column]) / deviations[column] || 0));
+    return clamp((value - means[column]) / deviations[column] || 0, -limit, limit);
   });
   return tf.tensor2d(scaled, [x.shape[0], x.shape[1]]);
 }
 
-/** The same on the backend. Call inside `tf.tidy`. */
+/** Does what `scale` does, on the backend. Call it inside `tf.tidy`. */
 export function scaleTensor(x: tf.Tensor, { means, deviations }: Scaling): tf.Tensor {
   const scaled = tf.clipByValue(
     tf.div(tf.sub(x, means), deviations),

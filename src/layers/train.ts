@@ -1,34 +1,44 @@
 import * as tf from '@tensorflow/tfjs';
 import { EnsembleError, show } from '../core/errors.js';
+import { sum } from '../core/math.js';
 import { subsetMatrix } from '../data/subset.js';
 import type { Label, Matrix, PlainTarget } from '../data/types.js';
 import { hasShape, type StoredNetwork, shapeOf, storeNetwork } from './network.js';
-import { measureScaling, type Scaling, scale } from './scaling.js';
+import { fitScaling, type Scaling, scale } from './scaling.js';
 
-/** Returns a new, compiled model on every call. `nOutputs` counts classes, or a regressor's outputs. */
+/**
+ * Builds a new, compiled network on every call. The last activation must be softmax for a
+ * classifier, and linear for a regressor.
+ *
+ * @param shape The number of inputs, and the number of classes or regression outputs.
+ */
 export type NetworkBuilder = (shape: {
   nFeatures: number;
   nOutputs: number;
 }) => tf.LayersModel | Promise<tf.LayersModel>;
 
+/**
+ * Options of `layersEstimator`. All but `task` go to the network's `fit`; `verbose` defaults to 0.
+ */
 export interface LayersEstimatorOptions
   extends Pick<
     tf.ModelFitArgs,
     'epochs' | 'batchSize' | 'shuffle' | 'validationSplit' | 'callbacks' | 'verbose' | 'yieldEvery'
   > {
+  /** Whether the network classifies or regresses. Required. */
   task: 'classification' | 'regression';
 }
 
 export interface TrainedNetwork {
   readonly classes?: Label[];
   readonly inputs: Scaling;
-  /** Of a classifier, the identity. */
+  /** The scaling of the targets. A classifier's has mean 0 and deviation 1. */
   readonly outputs: Scaling;
-  /** Absent if there was one class, which tfjs refuses to train on. */
+  /** Absent if the data had only one class, which tfjs refuses to train on. */
   readonly network?: StoredNetwork;
 }
 
-const used = new WeakSet<tf.LayersModel>();
+const usedNetworks = new WeakSet<tf.LayersModel>();
 
 function badNetwork(expected: string, received: string): EnsembleError {
   return new EnsembleError(
@@ -37,17 +47,22 @@ function badNetwork(expected: string, received: string): EnsembleError {
   );
 }
 
-/** tfjs-layers takes no row weights, so rows are repeated in proportion, at even steps. */
+/**
+ * Draws row indices in proportion to their weights, by systematic resampling (at even steps through
+ * the cumulative weight), since tfjs-layers takes no row weights.
+ */
 function resample(weights: ArrayLike<number>): Int32Array {
-  const step = Float64Array.from(weights).reduce((a, b) => a + b) / weights.length;
+  const step = sum(weights) / weights.length;
   let row = 0;
-  let reached = weights[0];
+  let cumulative = weights[0];
   return Int32Array.from(weights, (_, draw) => {
-    while (reached <= (draw + 0.5) * step && row < weights.length - 1) reached += weights[++row];
+    while (cumulative <= (draw + 0.5) * step && row < weights.length - 1)
+      cumulative += weights[++row];
     return row;
   });
 }
 
+/** [rows, outputs] a regressor's targets, or a classifier's labels one-hot encoded. */
 function targetOf(y: PlainTarget, classes?: readonly Label[]): Matrix {
   if (!classes) {
     const data = Float64Array.from(Array.from(y).flat());
@@ -92,16 +107,17 @@ export async function trainNetwork(
   const rows = sampleWeight && resample(sampleWeight);
   const [features, target] = [x, targetOf(y, classes)].map((each) => subsetMatrix(each, { rows }));
   const [nFeatures, nOutputs] = [features.shape[1], target.shape[1]];
-  const inputs = measureScaling(features);
+  const inputs = fitScaling(features);
   const outputs = classes
     ? { means: classes.map(() => 0), deviations: classes.map(() => 1) }
-    : measureScaling(target);
+    : fitScaling(target);
   if (classes?.length === 1) return { classes, inputs, outputs };
 
   const network = await build({ nFeatures, nOutputs });
   if (!(network instanceof tf.LayersModel)) throw badNetwork('a tf.LayersModel', show(network));
-  if (used.has(network)) throw badNetwork('a new model on every call', 'the same one again');
-  used.add(network);
+  if (usedNetworks.has(network))
+    throw badNetwork('a new model on every call', 'the same one again');
+  usedNetworks.add(network);
   const stop = (): void => {
     network.stopTraining = true;
   };
@@ -124,7 +140,7 @@ export async function trainNetwork(
   } finally {
     signal?.removeEventListener('abort', stop);
     tf.dispose(tensors);
-    // A model frees only an optimizer that was given by name.
+    // `network.dispose` frees the optimizer only if `compile` was given its name.
     network.optimizer?.dispose();
     network.dispose();
   }

@@ -2,10 +2,11 @@ import * as tf from '@tensorflow/tfjs-core';
 import { argMax } from '../core/math.js';
 import type { Matrix } from '../data/types.js';
 
-/** From raw outputs to values, on the host and on tensors. */
+/** Maps [rows, raw outputs] to predictions, on the host (`apply`) or on tensors (`applyTensor`). */
 export interface Link {
-  /** The only number of raw outputs that it takes, if there is one. */
+  /** The number of raw outputs that the link requires, if it is fixed. */
   readonly rawWidth?: number;
+  /** The number of columns in the result. */
   width(rawWidth: number): number;
   /** May overwrite `raw`. */
   apply(raw: Matrix): Matrix;
@@ -14,13 +15,14 @@ export interface Link {
 
 const identity: Link = { width: (raw) => raw, apply: (raw) => raw, applyTensor: (raw) => raw };
 
-/** The log-odds of the second class to both probabilities. */
+/** Maps the second class's log-odds z to [1 − p, p], where p = 1 / (1 + exp(−z)). */
 const logistic: Link = {
   rawWidth: 1,
   width: () => 2,
   apply({ data: raw, shape: [rows] }) {
     const data = new Float64Array(2 * rows);
     for (let row = 0; row < rows; row++) {
+      // The less likely class's odds are at most 1, so `exp` cannot overflow.
       const odds = Math.exp(-Math.abs(raw[row]));
       const likely = raw[row] > 0 ? 1 : 0;
       data[2 * row + likely] = 1 / (1 + odds);
@@ -31,6 +33,7 @@ const logistic: Link = {
   applyTensor: (raw) => tf.sigmoid(tf.mul<tf.Tensor2D>(raw, [[-1, 1]])),
 };
 
+/** pₖ = exp(zₖ) / Σⱼ exp(zⱼ). The row's largest z is subtracted first, so `exp` cannot overflow. */
 const softmax: Link = {
   width: (raw) => raw,
   apply(raw) {
@@ -50,7 +53,7 @@ const softmax: Link = {
   applyTensor: (raw) => tf.softmax(raw),
 };
 
-function cellwise(
+function elementwise(
   onHost: (raw: number, column: number) => number,
   applyTensor: Link['applyTensor'],
 ): Link {
@@ -61,9 +64,12 @@ function cellwise(
   };
 }
 
-const exponential = cellwise(Math.exp, (raw) => tf.exp(raw));
+const exponential = elementwise(Math.exp, (raw) => tf.exp(raw));
 
-/** Sorting a row of quantiles keeps them from crossing, and never raises their total loss. */
+/**
+ * Sorts each row of quantiles, which keeps them from crossing and never raises their total loss
+ * (Chernozhukov, Fernández-Val and Galichon, 2010).
+ */
 const sorted: Link = {
   width: (raw) => raw,
   apply(raw) {
@@ -73,7 +79,7 @@ const sorted: Link = {
     return raw;
   },
   applyTensor(raw) {
-    // An odd-even network of comparisons, since sorting ops read back from some GPUs.
+    // An odd-even transposition sort, since tfjs's sorting ops download the data on some GPUs.
     const columns = tf.split<tf.Tensor2D>(raw, raw.shape[1], 1);
     for (let pass = 0; pass < columns.length; pass++) {
       for (let i = pass % 2; i + 1 < columns.length; i += 2) {
@@ -85,28 +91,29 @@ const sorted: Link = {
   },
 };
 
-// The rest serve imported models.
+// The remaining links are for imported models.
 
-const sigmoid = cellwise(
+const sigmoid = elementwise(
   (raw) => 1 / (1 + Math.exp(-raw)),
   (raw) => tf.sigmoid(raw),
 );
 
+/** softplus(z) = ln(1 + exp(z)), in a form that cannot overflow. */
 const logOnePlusExp = (raw: number): number =>
   Math.max(raw, 0) + Math.log1p(Math.exp(-Math.abs(raw)));
-const softplus = cellwise(logOnePlusExp, (raw) => tf.softplus(raw));
+const softplus = elementwise(logOnePlusExp, (raw) => tf.softplus(raw));
 
-const signedSquare = cellwise(
+const signedSquare = elementwise(
   (raw) => raw * Math.abs(raw),
   (raw) => tf.mul(raw, tf.abs(raw)),
 );
 
-const step = cellwise(
+const step = elementwise(
   (raw) => Number(raw > 0),
   (raw) => tf.cast(tf.greater<tf.Tensor2D>(raw, 0), 'float32'),
 );
 
-/** All of the probability goes to the second class if the output is above 0, or else to the first. */
+/** Gives probability 1 to the second class if the raw output is above 0, or else to the first. */
 const hinge: Link = {
   rawWidth: 1,
   width: () => 2,
@@ -118,10 +125,10 @@ const hinge: Link = {
   applyTensor: (raw) => tf.add(tf.mul(step.applyTensor(raw), [[-1, 1]]), [[1, 0]]),
 };
 
-/** A mean and the logarithm of a standard deviation, to the mean and the variance. */
+/** Maps [mean, ln σ] to [mean, σ²]. */
 const meanVariance: Link = {
   rawWidth: 2,
-  ...cellwise(
+  ...elementwise(
     (raw, column) => (column === 0 ? raw : Math.exp(2 * raw)),
     (raw) => {
       const [mean, logDeviation] = tf.split<tf.Tensor2D>(raw, 2, 1);
@@ -132,7 +139,7 @@ const meanVariance: Link = {
 
 export const LEAST_INCREMENT = 1e-6;
 
-/** Each output after the first is the one before, plus `LEAST_INCREMENT` and its own softplus. */
+/** Increasing outputs: y₀ = z₀, and yₖ = yₖ₋₁ + `LEAST_INCREMENT` + softplus(zₖ). */
 const increments: Link = {
   width: (raw) => raw,
   apply(raw) {

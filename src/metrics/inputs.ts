@@ -1,3 +1,4 @@
+// Reads and validates the arguments that the metrics share.
 import { invalidData, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { perRow, type Rules, rule } from '../core/options.js';
@@ -7,12 +8,15 @@ import type { Label, Target } from '../data/types.js';
 import { openValuesSync, readLabel, type Values } from '../data/values.js';
 import { readWeights } from '../data/weights.js';
 
+/** Options of the metrics that can weight rows. */
 export interface MetricOptions {
+  /** A weight for each row. Default: every row weighs 1. */
   readonly sampleWeight?: Target<number>;
 }
 
+/** Options of the metrics that need the list of classes. */
 export interface ClassMetricOptions extends MetricOptions {
-  /** The order of the classes, and of any columns. Default: the labels that occur, ascending. */
+  /** The classes, in the order of any score columns. Default: the labels that occur, ascending. */
   readonly classes?: readonly Label[];
 }
 
@@ -65,7 +69,10 @@ export function classIndices(labels: readonly Label[], classes: readonly Label[]
   });
 }
 
-/** Each row's class, and the columns of scores for them. One column alone is the second class's. */
+/**
+ * Returns each row's class index, and a column of scores for each class. A single column of
+ * predictions scores the second of two classes.
+ */
 export function scoresByClass(
   { truth, predicted }: Pair,
   given?: readonly Label[],
@@ -74,7 +81,7 @@ export function scoresByClass(
   const columns = columnsOf(predicted);
   const width = given?.length === 1 ? 1 : Math.max(columns.length, 2);
   const present = distinctLabels(labels);
-  // A few rows may lack a class, but 0, 1, 2 … and booleans say which columns they mean.
+  // A small sample may lack a class, but booleans and the labels 0, 1, 2 … imply their columns.
   const implied = [[false, true], Array.from({ length: width }, (_, index) => index)].find(
     (all: Label[]) => all.length === width && present.every((label) => all.includes(label)),
   );

@@ -16,10 +16,15 @@ import {
   weightedMean,
 } from './inputs.js';
 
+/** Options of `f1`. */
 export interface F1Options extends ClassMetricOptions {
-  /** Default: `'binary'` for up to two classes, or else `'macro'`. */
+  /**
+   * How to combine the classes: score only the positive class (`'binary'`), take the mean
+   * (`'macro'`), pool the counts (`'micro'`), or weight each class by its true rows (`'weighted'`).
+   * Default: `'binary'` with up to two classes or with `positive`, or else `'macro'`.
+   */
   readonly average?: 'binary' | 'macro' | 'micro' | 'weighted';
-  /** The class that `'binary'` scores. Default: the last. */
+  /** The class that `'binary'` scores. Default: the last class. */
   readonly positive?: Label;
 }
 
@@ -44,6 +49,18 @@ function readLabels(
   );
 }
 
+/**
+ * The share of rows whose predicted label equals the true label.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The predicted labels.
+ * @param options A weight for each row.
+ * @example
+ * ```js
+ * const predicted = await model.predict(x);
+ * accuracy(y, predicted);
+ * ```
+ */
 export function accuracy(
   yTrue: Target<Label | bigint>,
   yPred: Target<Label | bigint>,
@@ -57,6 +74,7 @@ export function accuracy(
   return weightedMean(weights, (row) => Number(truth[row] === predicted[row]));
 }
 
+/** The classes, and the total weight of the rows in each [true class][predicted class] cell. */
 export function tabulate(
   yTrue: unknown,
   yPred: unknown,
@@ -71,7 +89,19 @@ export function tabulate(
   return { classes, counts };
 }
 
-/** A row for each true class, and a column for each predicted one. */
+/**
+ * Counts the rows for each pair of true and predicted class.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The predicted labels.
+ * @param options The order of the classes, and a weight for each row.
+ * @returns The counts, or sums of weights, as [true class][predicted class].
+ * @example
+ * ```js
+ * const truth = ['cat', 'cat', 'dog'];
+ * confusionMatrix(truth, ['cat', 'dog', 'dog']); // [[1, 1], [0, 1]]
+ * ```
+ */
 export function confusionMatrix(
   yTrue: Target<Label | bigint>,
   yPred: Target<Label | bigint>,
@@ -81,7 +111,19 @@ export function confusionMatrix(
     .counts;
 }
 
-/** 2·TP / (2·TP + FP + FN), or 0 for a class that neither occurs nor is predicted. */
+/**
+ * The F1 score, which is the harmonic mean of precision and recall. A class that neither occurs nor
+ * is predicted scores 0.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The predicted labels.
+ * @param options How to combine the classes, the positive class, and a weight for each row.
+ * @example
+ * ```js
+ * const predicted = await model.predict(x);
+ * f1(y, predicted, { average: 'macro' });
+ * ```
+ */
 export function f1(
   yTrue: Target<Label | bigint>,
   yPred: Target<Label | bigint>,
@@ -89,6 +131,7 @@ export function f1(
 ): number {
   const { classes, counts } = tabulate(yTrue, yPred, checkOptions('f1', F1_RULES, options));
   const support = counts.map(sum);
+  // F1 = 2·TP / (2·TP + FP + FN), whose denominator is the true rows plus the predicted rows.
   const scores = counts.map(
     (row, k) => (2 * row[k]) / (support[k] + sum(counts.map((other) => other[k]))) || 0,
   );
@@ -104,7 +147,7 @@ export function f1(
       `With ${classes.length} classes, a binary f1 needs option positive.`,
     );
   }
-  // Alone, 0, −1 and false are still the negative class.
+  // If the only class is 0, −1 or false, it is still the negative class.
   const last = classes.length === 1 && Number(classes[0]) <= 0 ? true : classes[classes.length - 1];
   const index = classes.indexOf(options.positive ?? last);
   if (index >= 0 || classes.length === 1) return scores[index] ?? 0;

@@ -1,4 +1,4 @@
-// Metrics of predicted scores: a column per class or, for two classes, only the second's.
+// Metrics of predicted scores: a column per class or, with two classes, one for the second class.
 import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
@@ -13,9 +13,20 @@ import {
 
 const MIN_PROBABILITY = 1e-15;
 /** Allows for probabilities that were rounded to a few digits. */
-const SLACK = 0.02;
+const TOLERANCE = 0.02;
 
-/** The mean of −ln p(true class). */
+/**
+ * The log loss (cross-entropy): the mean of −ln p(true class), with p at least 10⁻¹⁵.
+ *
+ * @param yTrue The true labels.
+ * @param yPred Probabilities as [rows, classes] or, with two classes, of the second class alone.
+ * @param options The class of each column, and a weight for each row.
+ * @example
+ * ```js
+ * const probabilities = await model.predictProba(x);
+ * logLoss(y, probabilities, { classes: model.classes });
+ * ```
+ */
 export function logLoss(
   yTrue: Target<Label | bigint>,
   yPred: Target<number>,
@@ -26,7 +37,7 @@ export function logLoss(
   return weightedMean(pair.weights, (row) => {
     const p = columns[labels[row]][row];
     const total = sum(columns.map((column) => column[row]));
-    if (p >= 0 && p <= 1 + SLACK && Math.abs(total - 1) <= SLACK)
+    if (p >= 0 && p <= 1 + TOLERANCE && Math.abs(total - 1) <= TOLERANCE)
       return -Math.log(Math.max(p, MIN_PROBABILITY));
     throw invalidData(
       `Row ${row} of yPred must hold probabilities, but gives its class ${p} of ${total}.`,
@@ -34,8 +45,10 @@ export function logLoss(
   });
 }
 
-/** The positive and negative weight at or above each distinct score, from the highest down. */
-type Curve = [positive: number, negative: number][];
+/**
+ * The true and false positives (as weights) with each distinct score as threshold, highest first.
+ */
+type Curve = [truePositives: number, falsePositives: number][];
 
 function curveOf(
   scores: Float64Array,
@@ -53,8 +66,8 @@ function curveOf(
 }
 
 /**
- * `use` of the second class's curve or, for more classes, of each that occurs against the rest.
- * One curve is held at a time.
+ * Calls `use` on the second class's curve or, with more than two classes, on the one-vs-rest curve
+ * of each class that occurs. Only one curve is in memory at a time.
  */
 export function mapCurves<Result>(
   name: string,
@@ -74,14 +87,16 @@ export function mapCurves<Result>(
   throw invalidData(`${name} needs rows of at least two classes.`);
 }
 
-type Strip = (from: Curve[number], to: Curve[number], all: Curve[number]) => number;
+/** The area under a curve between two adjacent points. `all` is the curve's last point. */
+type SegmentArea = (from: Curve[number], to: Curve[number], all: Curve[number]) => number;
 
-export function areaUnder(curve: Curve, strip: Strip): number {
+export function areaUnder(curve: Curve, segmentArea: SegmentArea): number {
   const all = curve[curve.length - 1];
-  return sum(curve.slice(1).map((point, index) => strip(curve[index], point, all)));
+  return sum(curve.slice(1).map((point, index) => segmentArea(curve[index], point, all)));
 }
 
-export const rocStrip: Strip = (from, to, all) =>
+/** The trapezoid rule: mean true positive rate · the rise in false positive rate. */
+export const rocStrip: SegmentArea = (from, to, all) =>
   (((from[0] + to[0]) / 2 / all[0]) * (to[1] - from[1])) / all[1];
 
 function meanArea(
@@ -89,14 +104,27 @@ function meanArea(
   yTrue: unknown,
   yPred: unknown,
   options: ClassMetricOptions,
-  strip: Strip,
+  segmentArea: SegmentArea,
 ): number {
   const checked = checkOptions(name, CLASS_METRIC_RULES, options);
-  const areas = mapCurves(name, yTrue, yPred, checked, (curve) => areaUnder(curve, strip));
+  const areas = mapCurves(name, yTrue, yPred, checked, (curve) => areaUnder(curve, segmentArea));
   return sum(areas) / areas.length;
 }
 
-/** The chance that a positive row outscores a negative one, where a tie counts half. */
+/**
+ * The area under the ROC curve: the chance that a positive row outscores a negative row, with a tie
+ * counted as half (Hanley and McNeil, 1982). With more than two classes, the result is the mean
+ * one-vs-rest area of the classes that occur.
+ *
+ * @param yTrue The true labels.
+ * @param yPred Scores as [rows, classes] or, with two classes, of the second class alone.
+ * @param options The class of each column, and a weight for each row.
+ * @example
+ * ```js
+ * const probabilities = await model.predictProba(x);
+ * rocAuc(y, probabilities);
+ * ```
+ */
 export function rocAuc(
   yTrue: Target<Label | bigint>,
   yPred: Target<number>,
@@ -105,7 +133,19 @@ export function rocAuc(
   return meanArea('rocAuc', yTrue, yPred, options, rocStrip);
 }
 
-/** Σ (the rise in recall) · precision, over the thresholds. */
+/**
+ * The area under the precision-recall curve, without interpolation. With more than two classes, the
+ * result is the mean one-vs-rest area of the classes that occur.
+ *
+ * @param yTrue The true labels.
+ * @param yPred Scores as [rows, classes] or, with two classes, of the second class alone.
+ * @param options The class of each column, and a weight for each row.
+ * @example
+ * ```js
+ * const probabilities = await model.predictProba(x);
+ * averagePrecision(y, probabilities);
+ * ```
+ */
 export function averagePrecision(
   yTrue: Target<Label | bigint>,
   yPred: Target<number>,
@@ -116,6 +156,7 @@ export function averagePrecision(
     yTrue,
     yPred,
     options,
+    // AP = Σₙ (recallₙ − recallₙ₋₁) · precisionₙ, over the thresholds n.
     (from, to, all) => (((to[0] - from[0]) / all[0]) * to[0]) / (to[0] + to[1]) || 0,
   );
 }

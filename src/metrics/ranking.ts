@@ -6,19 +6,32 @@ import { groupRows } from '../data/folds.js';
 import type { Label, Target } from '../data/types.js';
 import { columnsOf, openPair } from './inputs.js';
 
+/** Options of `ndcg`. */
 export interface NdcgOptions {
   /** A query id per row. Default: all rows are one query. */
   readonly group?: Target<Label | bigint>;
-  /** Counts only the first k results. Default: all. */
+  /** How many of each query's top results count. Default: all. */
   readonly k?: number;
 }
 
-/** The k of the NDCG that rankers report. */
+/** Rankers report NDCG at this k. */
 export const RANKING_DEPTH = 10;
 
 const RULES: Rules<NdcgOptions> = { group: perRow, k: integer(1) };
 
-/** The mean over queries, with gain 2^y − 1 and ties averaged. One with no relevant row scores 1. */
+/**
+ * Normalised discounted cumulative gain (Järvelin and Kekäläinen, 2002), averaged over queries.
+ * Rows with tied scores share their mean gain, and a query with no relevant row scores 1.
+ *
+ * @param yTrue Each row's relevance, which is at least 0.
+ * @param yPred Each row's score. Higher scores rank first.
+ * @param options Each row's query, and how many results count.
+ * @example
+ * ```js
+ * const relevance = [2, 0, 0, 1];
+ * ndcg(relevance, [0.9, 0.1, 0.6, 0.4], { group: ['a', 'a', 'b', 'b'], k: 10 });
+ * ```
+ */
 export function ndcg(
   yTrue: Target<number | bigint>,
   yPred: Target<number>,
@@ -46,6 +59,8 @@ export function ndcg(
         key,
         k,
       );
+    // NDCG = DCG / the best possible DCG, where DCG = Σ (2^y − 1) / log₂(1 + rank) over ranks 1 to
+    // k.
     const ideal = gainInOrderOf(relevance);
     return ideal > 0 ? gainInOrderOf(scores) / ideal : 1;
   });

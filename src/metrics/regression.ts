@@ -1,4 +1,4 @@
-// Each is the mean over the outputs of its value for one.
+// Regression metrics. With several outputs, each metric is the mean of its values per output.
 import { invalidData } from '../core/errors.js';
 import { largest, sum } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
@@ -29,26 +29,63 @@ function meanOverOutputs(
   return sum(values) / values.length;
 }
 
-/** Scaled first, since squares of huge or tiny values would leave float64's range. */
+/** Divides by the largest magnitude first, since squaring could overflow or underflow float64. */
 function rootMeanSquare(values: Float64Array, weights: Float64Array): number {
   const unit = largest(values.map(Math.abs)) || 1;
   return unit * Math.sqrt(weightedMean(weights, (row) => (values[row] / unit) ** 2));
 }
 
+/**
+ * The root mean squared error, √mean((y − ŷ)²), averaged over the outputs.
+ *
+ * @param yTrue The true values, as [rows] or [rows, outputs].
+ * @param yPred The predicted values, in the same shape.
+ * @param options A weight for each row.
+ * @example
+ * ```js
+ * const truth = [3, 5, 8];
+ * rmse(truth, [2.5, 5, 9]);
+ * ```
+ */
 export function rmse(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
   return meanOverOutputs('rmse', yTrue, yPred, options, rootMeanSquare);
 }
 
+/**
+ * The mean absolute error, mean(|y − ŷ|), averaged over the outputs.
+ *
+ * @param yTrue The true values, as [rows] or [rows, outputs].
+ * @param yPred The predicted values, in the same shape.
+ * @param options A weight for each row.
+ * @example
+ * ```js
+ * const truth = [3, 5, 8];
+ * mae(truth, [2.5, 5, 9], { sampleWeight: [1, 1, 2] });
+ * ```
+ */
 export function mae(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
   return meanOverOutputs('mae', yTrue, yPred, options, (errors, weights) =>
     weightedMean(weights, (row) => Math.abs(errors[row])),
   );
 }
 
-/** 1 − Σ(y − ŷ)² / Σ(y − ȳ)². A constant y scores 1 if it is matched, or else 0; one row, NaN. */
+/**
+ * The coefficient of determination, R² = 1 − Σ(y − ŷ)² / Σ(y − ȳ)², averaged over the outputs. A
+ * constant y scores 1 if it is predicted exactly, or else 0. A single row scores NaN.
+ *
+ * @param yTrue The true values, as [rows] or [rows, outputs].
+ * @param yPred The predicted values, in the same shape.
+ * @param options A weight for each row.
+ * @example
+ * ```js
+ * const truth = [3, 5, 8];
+ * r2(truth, [2.5, 5, 9]);
+ * ```
+ */
 export function r2(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}): number {
   return meanOverOutputs('r2', yTrue, yPred, options, (errors, weights, truth) => {
     if (truth.length < 2) return NaN;
+    // Measuring from the first value gives a constant y a spread of exactly 0.
     const offset = weightedMean(weights, (row) => truth[row] - truth[0]);
     const spread = rootMeanSquare(
       truth.map((value) => value - truth[0] - offset),
@@ -59,7 +96,7 @@ export function r2(yTrue: Numbers, yPred: Numbers, options: MetricOptions = {}):
   });
 }
 
-/** The mean of any loss of one value and its prediction. */
+/** The weighted mean, over rows and outputs, of the loss `term` of a value and its prediction. */
 export function meanOfTerms(
   yTrue: Numbers,
   yPred: Numbers,

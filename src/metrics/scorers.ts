@@ -1,3 +1,4 @@
+// Adapts the metrics to one interface, for validation, model selection and importances.
 import { EnsembleError } from '../core/errors.js';
 import { argMax } from '../core/math.js';
 import { either, isRecord, oneOf, rule } from '../core/options.js';
@@ -9,14 +10,23 @@ import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
 import { ndcg, RANKING_DEPTH } from './ranking.js';
 import { mae, r2, rmse } from './regression.js';
 
-/** A classifier's `classes` in the order of the columns, a ranker's `group`, and any `sampleWeight`. */
+/** What a scorer is given besides the targets: `classes`, `group` and any `sampleWeight`. */
 export interface ScorerOptions extends ClassMetricOptions {
+  /** Each row's query index. Default: absent, unless the model is a ranker. */
   readonly group?: ArrayLike<number>;
 }
 
-/** Scores a model's `'value'` output. */
+/** A custom metric, which scores a model's `'value'` output. */
 export interface Scorer {
+  /**
+   * Scores one set of predictions.
+   *
+   * @param yTrue The true labels or values.
+   * @param prediction [rows, outputs] a classifier's probabilities, or else the predicted values.
+   * @param options The class of each column, each row's query, and any row weights.
+   */
   score(yTrue: PlainTarget, prediction: Matrix, options: ScorerOptions): number;
+  /** True for a score such as accuracy, and false for a loss. */
   readonly greaterIsBetter: boolean;
 }
 
@@ -60,6 +70,7 @@ export const REGRESSOR_SCORERS = {
   },
 } satisfies Record<string, Scorer>;
 
+/** The name of a built-in metric, or a custom `Scorer`. */
 export type Metric = keyof typeof CLASSIFIER_SCORERS | keyof typeof REGRESSOR_SCORERS | Scorer;
 
 export const METRIC_RULE = either(
@@ -89,7 +100,7 @@ export function scorerFor(task: Task, metric: Metric = DEFAULT_METRICS[task]): S
   );
 }
 
-/** What a scorer needs to know of a target besides its values. */
+/** Collects the classes, queries and weights that a scorer needs for `target`. */
 export function scorerOptions(target: AnyTarget, weights?: Float32Array): ScorerOptions {
   return {
     ...(isClassTarget(target)

@@ -1,4 +1,4 @@
-// From a booster's nodes, and what its file says of the features, to our trees and features.
+// Converts the nodes and features read from a booster's file to this library's trees and features.
 import { EnsembleError, show } from '../../core/errors.js';
 import { clamp, indices, largest, sum } from '../../core/math.js';
 import type { Feature } from '../../data/types.js';
@@ -7,7 +7,10 @@ import { type ImportOptions, importedFeatures } from '../imported.js';
 import { buildTree, type ForeignNode, MAX_CATEGORY_CODE } from '../tree-builder.js';
 
 export const MAX_OUTPUTS = 2 ** 16;
-/** A few digits in a file can name a large code, which takes room in a list and in every set. */
+/**
+ * Limits memory: a few digits can name a huge category code, which lengthens the feature's list of
+ * categories and the split's bitset.
+ */
 const MAX_CODES = 2 ** 21;
 const MAX_SET_BITS = 2 ** 29;
 
@@ -15,7 +18,9 @@ interface Booster {
   readonly trees: readonly (readonly ForeignNode[])[];
   readonly leafWidth: number;
   readonly featureCount: number;
-  /** A category with no `categories` takes codes, unless an option names them. */
+  /**
+   * A categorical feature without `categories` takes integer codes, unless an option names them.
+   */
   readonly features: readonly Partial<Feature>[];
 }
 
@@ -24,7 +29,9 @@ function tooManyCodes(of: string, limit: number): EnsembleError {
   return new EnsembleError('LIMIT_EXCEEDED', message);
 }
 
-/** [features] one more than the largest code that a split lists, or -1 if none has a list. */
+/**
+ * [features] 1 + the largest code in the feature's categorical splits, or -1 with no such split.
+ */
 function countCodes({ trees }: Booster, features: readonly Feature[]): Int32Array {
   const counts = new Int32Array(features.length).fill(-1);
   let bits = 0;
@@ -42,22 +49,30 @@ function countCodes({ trees }: Booster, features: readonly Feature[]): Int32Arra
   return counts;
 }
 
-function settle(feature: Feature, own: Partial<Feature> | undefined, codes: number): Feature {
+/**
+ * Checks that a feature's categories cover the `codes` codes that its splits use. A categorical
+ * feature without names gets the codes as its categories, and one more for every unseen code.
+ */
+function resolveCategories(
+  feature: Feature,
+  fromFile: Partial<Feature> | undefined,
+  codes: number,
+): Feature {
   const { name, type, categories } = feature;
   if (!categories) {
     if (type !== 'category' && codes < 0) return feature;
-    const spare = Math.max(codes, 0);
-    return { name, type: 'category', categories: [...indices(spare + 1)], lastIsOther: true };
+    const otherCode = Math.max(codes, 0);
+    return { name, type: 'category', categories: [...indices(otherCode + 1)], lastIsOther: true };
   }
   if (categories.length >= codes) return feature;
   throw new EnsembleError(
-    categories === own?.categories ? 'INVALID_MODEL' : 'INVALID_OPTION',
+    categories === fromFile?.categories ? 'INVALID_MODEL' : 'INVALID_OPTION',
     `Feature ${show(name)} has ${categories.length} categories, but a tree tests code ${codes - 1}.`,
   );
 }
 
-/** Gives each split the mean value of its children and, if the file has none, their total weight. */
-function summarise(tree: Tree, width: number): Tree {
+/** Gives each split its children's weighted mean value and, if it has no weight, their total. */
+function fillSplitNodes(tree: Tree, width: number): Tree {
   const { feature, left, value, weight } = tree;
   for (let node = feature.length - 1; node >= 0; node--) {
     if (feature[node] === LEAF) continue;
@@ -75,23 +90,25 @@ export function assemble(
   booster: Booster,
   options: ImportOptions,
 ): { features: Feature[]; trees: Tree[] } {
-  const { featureCount, leafWidth, features: own } = booster;
-  const listed = importedFeatures(featureCount, options, own);
+  const { featureCount, leafWidth, features: fromFile } = booster;
+  const listed = importedFeatures(featureCount, options, fromFile);
   const codes = countCodes(booster, listed);
-  const features = listed.map((feature, index) => settle(feature, own[index], codes[index]));
-  // Ordered categories are split as numbers, by their codes.
-  const asSet = (node: ForeignNode): ForeignNode => {
+  const features = listed.map((feature, index) =>
+    resolveCategories(feature, fromFile[index], codes[index]),
+  );
+  // A booster splits ordered categories by a threshold on their codes. List the codes that go left.
+  const toCategorySplit = (node: ForeignNode): ForeignNode => {
     if (!('feature' in node) || node.codes || !listed[node.feature]?.categories) return node;
     const { feature, missingLeft, threshold = NaN } = node;
     const goesLeft = (code: number): boolean =>
-      code === 0 && own[feature]?.zeroIsMissing ? missingLeft : code <= threshold;
+      code === 0 && fromFile[feature]?.zeroIsMissing ? missingLeft : code <= threshold;
     return {
       ...node,
       codes: [...indices(listed[feature].categories?.length ?? 0).filter(goesLeft)],
     };
   };
   const trees = booster.trees.map((nodes, index) =>
-    summarise(buildTree(nodes.map(asSet), leafWidth, `tree ${index}`), leafWidth),
+    fillSplitNodes(buildTree(nodes.map(toCategorySplit), leafWidth, `tree ${index}`), leafWidth),
   );
   return { features, trees };
 }

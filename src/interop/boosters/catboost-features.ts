@@ -1,4 +1,5 @@
-// CatBoost numbers its number and category features apart, and knows a category by a hash of its text.
+// Reads CatBoost's features. The file indexes numeric and categorical features separately, and
+// identifies a category by a hash of its text.
 import { EnsembleError, show } from '../../core/errors.js';
 import type { Feature, Label } from '../../data/types.js';
 import { invalidModel, readChoice, readInteger, readNumbers } from '../../format/values.js';
@@ -7,10 +8,10 @@ import { float32AtMost } from '../thresholds.js';
 import type { ForeignSplit } from '../tree-builder.js';
 import { type Fields, readRecords, readString, unsupported } from './file.js';
 
-/** The left side is where CatBoost's condition is false. */
+/** A split without its children. Rows for which CatBoost's condition is false go left. */
 type Test = Omit<ForeignSplit, 'left' | 'right'>;
 
-/** CatBoost refuses a missing category, so people train with this text, which Python makes of NaN. */
+/** CatBoost refuses missing categories, so users train with Python's text for NaN instead. */
 const MISSING_TEXT = 'nan';
 
 const COMPUTED = {
@@ -28,12 +29,14 @@ function refuseComputed(info: Fields): void {
   }
 }
 
-/** The code of each of `texts` among `categories`: by name or else, if they are codes, as such. */
+/**
+ * The index of each text in `categories`. If a text is not there, the texts must all be indices.
+ */
 function findCodes(texts: string[], categories: readonly Label[], name: string): number[] {
   const byText = new Map(categories.map((category, code) => [String(category), code]));
-  const real = texts.filter((text) => text !== MISSING_TEXT);
-  const absent = real.find((text) => !byText.has(text));
-  const areCodes = real.every((text) => /^\d+$/.test(text) && Number(text) < categories.length);
+  const present = texts.filter((text) => text !== MISSING_TEXT);
+  const absent = present.find((text) => !byText.has(text));
+  const areCodes = present.every((text) => /^\d+$/.test(text) && Number(text) < categories.length);
   if (absent === undefined || areCodes) {
     const isCode = (text: string): boolean => absent !== undefined && text !== MISSING_TEXT;
     return texts.map((text) => (isCode(text) ? Number(text) : (byText.get(text) ?? NaN)));
@@ -44,7 +47,7 @@ function findCodes(texts: string[], categories: readonly Label[], name: string):
   );
 }
 
-/** A name for the category that stands for every unseen one. */
+/** An unused name for the category that stands for all unseen categories. */
 function otherName(categories: readonly Label[]): string {
   const taken = new Set(categories);
   let name = '(other)';
@@ -54,7 +57,7 @@ function otherName(categories: readonly Label[]): string {
 
 export interface CatBoostFeatures {
   readonly features: Partial<Feature>[];
-  /** What is left of the options, once `features` has taken the categories that are its own. */
+  /** The caller's options, less the `categories` entries that `features` already includes. */
   readonly options: ImportOptions;
   readTest(split: Fields, path: string): Test;
 }
@@ -65,7 +68,7 @@ export function readFeatures(info: Fields, options: ImportOptions): CatBoostFeat
   const categorical = readRecords(info.categorical_features ?? [], 'categorical_features');
   const count = floats.length + categorical.length;
   const features = new Array<Partial<Feature>>(count);
-  const place = ({ flat_feature_index, feature_id = '' }: Fields): number => {
+  const addFeature = ({ flat_feature_index, feature_id = '' }: Fields): number => {
     const column = readInteger(flat_feature_index, 'flat_feature_index', 0, count - 1);
     if (features[column]) throw invalidModel('flat_feature_index', 'free of repeats', column);
     features[column] = { name: readString(feature_id, 'feature_id') || `f${column}` };
@@ -75,10 +78,10 @@ export function readFeatures(info: Fields, options: ImportOptions): CatBoostFeat
   const numbers = floats.map((float) => {
     const treatments = ['AsIs', 'AsFalse', 'AsTrue'];
     const treatment = readChoice(float.nan_value_treatment, 'nan_value_treatment', treatments);
-    return { feature: place(float), missingLeft: !(float.has_nans && treatment === 'AsTrue') };
+    return { feature: addFeature(float), missingLeft: !(float.has_nans && treatment === 'AsTrue') };
   });
 
-  // A hash is unsigned in this table, and signed elsewhere.
+  // Hashes are unsigned in this table and signed elsewhere in the file, so `| 0` converts them.
   const table = new Map(
     readRecords(info.cat_features_hash ?? [], 'cat_features_hash').map(({ hash, value }) => [
       readInteger(hash, 'a hash', -(2 ** 31), 2 ** 32 - 1) | 0,
@@ -95,7 +98,7 @@ export function readFeatures(info: Fields, options: ImportOptions): CatBoostFeat
   };
   const given = new Map(Object.entries(options.categories ?? {}));
   const oneHots = categorical.map((category) => {
-    const feature = place(category);
+    const feature = addFeature(category);
     const name = options.featureNames?.[feature] ?? features[feature].name ?? '';
     const hashes = readNumbers(category.values ?? [], 'categorical_features.values', undefined);
     const texts = hashes.map(textOf);

@@ -1,4 +1,4 @@
-// CatBoost's JSON files.
+// Reads CatBoost's JSON files.
 import { show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { readLabels } from '../../format/model.js';
@@ -45,7 +45,10 @@ interface TreeReader extends Pick<CatBoostFeatures, 'readTest'> {
   readonly scale: number;
 }
 
-/** Split d decides bit d of a leaf's index, so with the last split at the root this is a heap. */
+/**
+ * Expands an oblivious tree, which has one split per level. Split d sets bit d of a leaf's index,
+ * so with the last split at the root the nodes are in binary heap order.
+ */
 function readOblivious(tree: Fields, path: string, reader: TreeReader): ForeignNode[] {
   const { readTest, width, scale } = reader;
   const tests = readRecords(tree.splits ?? [], `${path}.splits`)
@@ -68,6 +71,7 @@ function readOblivious(tree: Fields, path: string, reader: TreeReader): ForeignN
   return [...splits, ...leaves];
 }
 
+/** Flattens a non-symmetric tree, which the file holds as nested objects, breadth first. */
 function readNested(root: Fields, path: string, reader: TreeReader): ForeignNode[] {
   const { readTest, width, scale } = reader;
   const readLeaf = ({ value, weight = 0 }: Fields): ForeignLeaf => ({
@@ -87,7 +91,7 @@ function readNested(root: Fields, path: string, reader: TreeReader): ForeignNode
   return nodes;
 }
 
-/** With a custom loss or none, as in a sum of models, CatBoost goes by whether it has classes. */
+/** With a custom loss or no loss (a sum of models), a model is a classifier if it has classes. */
 function readObjective(info: Fields, width: number): Objective {
   const { loss_function = {} } = readRecord(info.params ?? {}, 'params');
   const { type = '' } = readRecord(loss_function, 'loss_function');
@@ -149,5 +153,17 @@ function read(file: ModelFile, given: ImportOptions): ImportedModel {
   };
 }
 
-/** Reads the text or bytes of a file from CatBoost's `save_model(path, format='json')`. */
+/**
+ * Converts a CatBoost model to a fitted gradient boosting estimator. Categorical features must be
+ * one-hot encoded: counter (CTR), text and embedding features are refused.
+ *
+ * @param file The text or bytes of a file from `save_model(path, format='json')`.
+ * @param options The expected task, and names for the classes, features and categories.
+ * @example
+ * ```js
+ * import { readFile } from 'node:fs/promises';
+ * // In Python: model.save_model('model.json', format='json', pool=training_pool)
+ * const load = async (path) => importCatBoost(await readFile(path), { task: 'classification' });
+ * ```
+ */
 export const importCatBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importCatBoost', read);

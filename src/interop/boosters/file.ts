@@ -1,10 +1,10 @@
-// What the readers of other libraries' files share.
+// Helpers shared by the XGBoost, LightGBM and CatBoost readers.
 import { EnsembleError, messageOf, show } from '../../core/errors.js';
 import type { Task } from '../../data/types.js';
 import { invalidModel, readArray, readInteger, readRecord } from '../../format/values.js';
 import type { LinkName } from '../../loss/link.js';
 
-/** A file's contents. */
+/** The contents of a model file, as text or as bytes. */
 export type ModelFile = string | Uint8Array | ArrayBuffer;
 
 export type Fields = Record<string, unknown>;
@@ -14,7 +14,7 @@ export interface Objective {
   readonly link: LinkName;
 }
 
-/** The same `objective` under each of the names, which spaces separate. */
+/** Map entries that give each of the space-separated `names` the same `objective`. */
 export function named<T extends Objective>(names: string, objective: T): [string, T][] {
   return names.split(' ').map((name) => [name, objective]);
 }
@@ -33,15 +33,18 @@ export function bytesOf(file: unknown): Uint8Array {
   );
 }
 
-/** Without any byte-order mark, which `trim` counts as space. */
+/** The file's text. `trim` also removes a byte-order mark. */
 export function textOf(file: ModelFile): string {
   return (typeof file === 'string' ? file : new TextDecoder().decode(bytesOf(file))).trim();
 }
 
-/** A string, or else one of the words that XGBoost and Python write though JSON lacks them. */
+/** Captures NaN and ±Infinity, which XGBoost and Python write in JSON, and skips over strings. */
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)/g;
 
-/** NaN and the infinities come as the tags that `readNumbers` takes. `fix` follows any error. */
+/**
+ * Parses JSON, turning NaN and ±Infinity into the tags that `readNumbers` decodes. An error message
+ * names the text as `what`, and ends with the advice in `fix`.
+ */
 export function parseJson(text: string, what: string, fix: string): unknown {
   try {
     return JSON.parse(
@@ -53,7 +56,7 @@ export function parseJson(text: string, what: string, fix: string): unknown {
   }
 }
 
-/** An integer that is written as text. */
+/** Reads an integer that the file may hold as a string of digits. */
 export function readCount(text: unknown, path: string, min: number, max = 2 ** 31): number {
   const isDigits = typeof text === 'string' && /^\d+$/.test(text);
   return readInteger(isDigits ? Number(text) : text, path, min, max);

@@ -1,4 +1,4 @@
-// LightGBM's text files: a header, then a block of `key=value` lines for each tree.
+// Reads LightGBM's text files: a header, then a block of `key=value` lines for each tree.
 import { EnsembleError, show } from '../../core/errors.js';
 import { NEAR_ZERO } from '../../data/encoder.js';
 import type { Feature } from '../../data/types.js';
@@ -32,13 +32,13 @@ const OBJECTIVES = new Map<string, Objective>([
   ...named('lambdarank rank_xendcg', { task: 'ranking', link: 'identity' }),
 ]);
 
-// A `decision_type` is these two flags and, above them, what counts as missing.
+// In a `decision_type`, bits 0 and 1 are these flags, and bits 2 and 3 index `MISSING`.
 const CATEGORICAL = 1;
 const DEFAULT_LEFT = 2;
 const MISSING = ['nothing', 'zero', 'nan'] as const;
 
 type Block = Map<string, string>;
-/** By feature, whether its number splits take zero for missing. */
+/** Maps a feature's index to whether its numeric splits treat zero as missing. */
 type ZeroModes = Map<number, boolean>;
 
 function splitBlocks(file: ModelFile): { header: Block; trees: Block[]; footer: string[] } {
@@ -73,12 +73,13 @@ function readWords(block: Block, key: string, path: string, length?: number): st
   return readArray(block.get(key)?.split(' '), path, length) as string[];
 }
 
-/** A word that is no number stays as it is, for the error. */
+/** Parses a number. Any other word is returned unchanged, so that the error can quote it. */
 function toNumber(word: string): number | string {
   const value = Number(word.replace('inf', 'Infinity'));
   return word === '' || Number.isNaN(value) ? word : value;
 }
 
+/** The positions of the set bits in a bitset of 32-bit words. */
 function readCodes(words: readonly number[]): number[] {
   const codes: number[] = [];
   for (const [at, word] of words.entries())
@@ -86,8 +87,8 @@ function readCodes(words: readonly number[]): number[] {
   return codes;
 }
 
-/** LightGBM reads a value within `NEAR_ZERO` as 0, so all such values go the way that 0 does. */
-function aroundZero(threshold: number): number {
+/** LightGBM reads |x| <= `NEAR_ZERO` as 0, so a threshold must send that whole range one way. */
+function adjustNearZero(threshold: number): number {
   if (Math.abs(threshold) > NEAR_ZERO) return threshold;
   return threshold < 0 ? float64Below(-NEAR_ZERO) : NEAR_ZERO;
 }
@@ -101,7 +102,7 @@ function readNodes(block: Block, path: string, zeroModes: ZeroModes): ForeignNod
   };
   const leafCount = readCount(block.get('num_leaves'), `num_leaves of ${path}`, 1);
   const values = numbers('leaf_value', leafCount);
-  // Older versions give a lone leaf no count.
+  // Older versions write no `leaf_count` for a tree of one leaf.
   const counts = leafCount > 1 || block.get('leaf_count') ? numbers('leaf_count', leafCount) : [0];
   const leaves = values.map((value, i) => ({
     value: [value],
@@ -139,17 +140,17 @@ function readNodes(block: Block, path: string, zeroModes: ZeroModes): ForeignNod
     if (zeroModes.get(feature) === (missing !== 'zero'))
       throw unsupported(`A model with zero_as_missing in only some splits of feature ${feature}`);
     zeroModes.set(feature, missing === 'zero');
-    const threshold = aroundZero(thresholds[node]);
-    // With no missing values in training, NaN is read as 0.
+    const threshold = adjustNearZero(thresholds[node]);
+    // If the feature had no missing values in training, LightGBM reads NaN as 0.
     const missingLeft = missing === 'nothing' ? threshold >= 0 : Boolean(type & DEFAULT_LEFT);
     return { threshold, missingLeft };
   };
-  // Leaf i is written as -1 - i.
-  const place = (child: number): number => (child < 0 ? splitCount - 1 - child : child);
+  // The file writes leaf i as the child -1 - i. The list returned puts the leaves after the splits.
+  const nodeIndex = (child: number): number => (child < 0 ? splitCount - 1 - child : child);
   const splits = features.map((feature, node) => ({
     feature,
-    left: place(left[node]),
-    right: place(right[node]),
+    left: nodeIndex(left[node]),
+    right: nodeIndex(right[node]),
     gain: gains[node],
     count: rows[node],
     weight: rows[node],
@@ -170,7 +171,8 @@ function readFeatures(
 ): Partial<Feature>[] {
   const count = readCount(header.get('max_feature_idx'), 'max_feature_idx', 0) + 1;
   const names = readWords(header, 'feature_names', 'feature_names', count);
-  // A range in brackets for a number, codes for a category, and "none" if it was left out.
+  // Each entry is a numeric feature's [min:max], a categorical feature's codes, or "none" if
+  // unused.
   const infos = readWords(header, 'feature_infos', 'feature_infos', count);
   const declared = new Set(lineAfter(footer, '[categorical_feature: ')?.slice(0, -1).split(','));
   const features = names.map((name, index): Partial<Feature> => {
@@ -179,7 +181,7 @@ function readFeatures(
     return { name, zeroIsMissing: zeroModes.get(index) || undefined };
   });
 
-  // The file lists the categories of each pandas category column, but not which columns those were.
+  // The file lists the categories of each pandas category column, but does not name the columns.
   const key = 'pandas_categorical';
   const json = parseJson(lineAfter(footer, `${key}:`) ?? 'null', key, 'It may be cut short.');
   const lists = readArray(json ?? [], key).map((list, i) => readLabels(list, `${key}[${i}]`));
@@ -200,7 +202,7 @@ function readFeatures(
   return features;
 }
 
-/** From a line such as "binary sigmoid:1". A model of a custom objective has none. */
+/** Reads a line such as "objective=binary sigmoid:1". A custom objective writes no such line. */
 function readObjective(header: Block): Pick<ImportedModel, 'task' | 'link' | 'linkScale'> {
   const [name, ...settings] = (header.get('objective') ?? 'custom').split(' ');
   const objective = OBJECTIVES.get(name);
@@ -231,10 +233,21 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
     ...assemble({ trees, leafWidth: 1, featureCount: features.length, features }, options),
     ...objective,
     groups,
-    // The first trees hold it.
+    // LightGBM adds its initial score to the leaves of the first round's trees.
     baseline: new Array<number>(groups).fill(0),
   };
 }
 
-/** Reads the text or bytes of a file from LightGBM's `save_model`. */
+/**
+ * Converts a LightGBM model to a fitted gradient boosting estimator.
+ *
+ * @param file The text or bytes of a file from `save_model`.
+ * @param options The expected task, and names for the classes, features and categories.
+ * @example
+ * ```js
+ * import { readFile } from 'node:fs/promises';
+ * // In Python: booster.save_model('model.txt')
+ * const load = async (path) => importLightGBM(await readFile(path), { task: 'regression' });
+ * ```
+ */
 export const importLightGBM: Importer<ModelFile> = /* @__PURE__ */ importer('importLightGBM', read);

@@ -1,5 +1,5 @@
-// The UBJSON that XGBoost writes. npm's decoder trusts counts and reads on past the end, so that a
-// file which was cut short would fill the memory.
+// Decodes the UBJSON (Universal Binary JSON) that XGBoost writes. The decoder on npm trusts counts
+// and reads past the end of its input, so a truncated file would fill the memory.
 import { EnsembleError, messageOf } from '../../core/errors.js';
 
 const NUMBERS: Record<string, [bytes: number, read: (view: DataView, at: number) => number]> = {
@@ -14,7 +14,7 @@ const NUMBERS: Record<string, [bytes: number, read: (view: DataView, at: number)
 const CONSTANTS: Record<string, boolean | null> = { Z: null, T: true, F: false };
 const MAX_DEPTH = 32;
 
-/** JSON has a quote or a space after its brace, where UBJSON has the type of a length. */
+/** After the opening brace, JSON has a quote or a space, and UBJSON has a one-byte marker. */
 export function isUbjson(bytes: Uint8Array): boolean {
   return /^\{[iUIlL#$]/.test(String.fromCharCode(...bytes.subarray(0, 2)));
 }
@@ -23,7 +23,7 @@ function decode(bytes: Uint8Array): unknown {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
   let at = 0;
-  /** Where the next `count` bytes start. */
+  /** Consumes `count` bytes and returns the offset of the first. */
   const take = (count: number): number => {
     at += count;
     if (at > bytes.length) throw new Error('it ends early');
@@ -40,7 +40,7 @@ function decode(bytes: Uint8Array): unknown {
   };
   const text = (count: number): string => utf8.decode(bytes.subarray(take(count), at));
   const items = <Item>(end: string, read: (type?: string) => Item): Item[] => {
-    // Only numbers may go without their marker, so that every item takes a byte.
+    // Only numbers may share one type marker, so that every item consumes at least one byte.
     const type = accept('$') ? next() : undefined;
     if (type && !NUMBERS[type]) throw new Error(`byte ${at - 1} is no known type of number`);
     const count = accept('#') ? length() : undefined;

@@ -1,23 +1,25 @@
-// XGBoost saves `base_score` as a prediction, so each objective also has the way back to a margin.
+// The task and link of each XGBoost objective.
 import { show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { LEAST_INCREMENT } from '../../loss/link.js';
 import { named, type Objective, unsupported } from './file.js';
 
 interface XGBoostObjective extends Objective {
+  /** The inverse link. XGBoost saves `base_score` as a prediction, not as a margin (raw output). */
   readonly toMargin?: (score: number, output: number, scores: readonly number[]) => number;
 }
 
 const { fround } = Math;
 const EPSILON = fround(1e-6);
 
-/** In float32, as XGBoost computes it: near 1, its rounding shows in every prediction. */
+/** ln(p / (1 − p)), rounded as XGBoost's float32 is: near p = 1 that shifts every prediction. */
 function logit(score: number): number {
   return -Math.log(fround(1 / score) - 1);
 }
 
 const boundedLogit = (score: number): number => logit(fround(clamp(score, EPSILON, 1 - EPSILON)));
 
+/** The inverse of the `increments` link. The inverse of softplus is gap + ln(1 − exp(−gap)). */
 function toIncrement(score: number, output: number, scores: readonly number[]): number {
   if (output === 0) return score;
   const gap = Math.max(fround(score - scores[output - 1]) - LEAST_INCREMENT, EPSILON);
@@ -43,14 +45,15 @@ const OBJECTIVES = new Map<string, XGBoostObjective>([
   ...named('rank:pairwise rank:ndcg rank:map', { task: 'ranking', link: 'identity' }),
 ]);
 
-/** A row may have several labels, which our classifiers do not give. */
+/** Multi-label models become regressors, since a classifier here predicts one label per row. */
 const MULTI_LABEL = new Map<string, XGBoostObjective>([
   ['binary:logistic', { task: 'regression', link: 'sigmoid', toMargin: logit }],
   ['binary:logitraw', { task: 'regression', link: 'identity' }],
   ['binary:hinge', { task: 'regression', link: 'step' }],
 ]);
 
-// The first versions, as 100 · major + minor, that do so.
+// The first XGBoost versions, as 100 · major + minor, that clamp `base_score` before taking its
+// logit, and that sort the predicted quantiles.
 const BOUNDS_LOGIT = 302;
 const SORTS_QUANTILES = 304;
 

@@ -1,4 +1,4 @@
-// XGBoost's `save_model` files, as JSON or UBJSON.
+// Reads XGBoost's `save_model` files, in JSON or UBJSON.
 import { show } from '../../core/errors.js';
 import { MAX_FEATURES } from '../../core/limits.js';
 import type { Feature, Label } from '../../data/types.js';
@@ -34,7 +34,7 @@ function parse(file: ModelFile): Fields {
   return top;
 }
 
-/** 100 · major + minor */
+/** The XGBoost version that wrote the file, as 100 · major + minor. */
 function readVersion(json: unknown): number {
   const [major, minor] = readNumbers(json, 'version', 3);
   const version = 100 * major + minor;
@@ -46,7 +46,7 @@ function readIntegers(json: unknown, path: string, length?: number): number[] {
   return readNumbers(json, path, length, 'an integer', Number.isInteger);
 }
 
-/** By node, the categories that go right. */
+/** Maps each categorical split's node index to the category codes that go right. */
 function readSets(tree: Fields, path: string): Map<number, number[]> {
   const codes = readIntegers(tree.categories, `${path}.categories`);
   const nodes = readIntegers(tree.categories_nodes, `${path}.categories_nodes`);
@@ -64,7 +64,7 @@ function readSets(tree: Fields, path: string): Map<number, number[]> {
   return new Map(nodes.map((node, i) => [node, codes.slice(starts[i], starts[i] + sizes[i])]));
 }
 
-/** Before 2.0, a leaf of one number is said to have none. */
+/** The number of values in a leaf. Before 2.0, XGBoost writes 0 for a scalar leaf. */
 function leafWidthOf(tree: Fields, path: string): number {
   const { size_leaf_vector } = readRecord(tree.tree_param, `${path}.tree_param`);
   return readCount(size_leaf_vector, `${path}.tree_param.size_leaf_vector`, 0, MAX_OUTPUTS) || 1;
@@ -83,7 +83,7 @@ function readNodes(tree: Fields, path: string, width: number, scale: number): Fo
     'default_left',
   ].map(integers);
   const conditions = floats('split_conditions', left.length);
-  // Early vector trees have no statistics, and keep a leaf's values by node and not by leaf.
+  // Early trees with vector leaves have no statistics, and index their values by node, not by leaf.
   const [covers, gains] = ['sum_hessian', 'loss_changes'].map((key) =>
     width > 1 && !tree[key] ? [] : floats(key, left.length),
   );
@@ -115,10 +115,10 @@ function readNodes(tree: Fields, path: string, width: number, scale: number): Fo
   });
 }
 
-/** Earlier versions take a count of characters for one of bytes, and cut the names short. */
+/** XGBoost before 3.4 counts characters as bytes, and so truncates non-ASCII category names. */
 const WRITES_WHOLE_NAMES = 304;
 
-/** From 3.1 on, a data frame's categories: integers, or UTF-8 strings laid end to end. */
+/** Reads a column's categories, which XGBoost saves from 3.1: integers, or joined UTF-8 strings. */
 function readCategories({ offsets, values }: Fields, path: string, version: number): Label[] {
   const numbers = readIntegers(values, `${path}.values`);
   if (offsets === undefined) return numbers;
@@ -160,7 +160,9 @@ function readFeatures(
   });
 }
 
-/** A number for all outputs or, from 3.1 on, a list in brackets. Both are inside a string. */
+/**
+ * `base_score` is a string that holds one number for all outputs or, from 3.1, a bracketed list.
+ */
 function readBaseScores(json: unknown, outputs: number): number[] {
   const parts = readString(json, 'base_score')
     .replace(/^\[|\]$/g, '')
@@ -171,14 +173,14 @@ function readBaseScores(json: unknown, outputs: number): number[] {
   throw invalidModel('base_score', `a number, or one for each of ${outputs} outputs`, json);
 }
 
-/** The trees to keep, so ordered that they take turns among the groups. */
+/** The indices of the trees up to `best_iteration`, ordered so tree t is in group t mod groups. */
 function orderTrees(learner: Fields, model: Fields, count: number, groups: number): number[] {
   const byGroup = Array.from({ length: groups }, (): number[] => []);
   const isGroup = (group: number): boolean => group in byGroup;
-  const owners = readNumbers(model.tree_info, 'tree_info', count, `below ${groups}`, isGroup);
-  for (const [tree, group] of owners.entries()) byGroup[group].push(tree);
+  const treeGroups = readNumbers(model.tree_info, 'tree_info', count, `below ${groups}`, isGroup);
+  for (const [tree, group] of treeGroups.entries()) byGroup[group].push(tree);
   if (byGroup.some(({ length }) => length * groups !== count))
-    throw invalidModel('tree_info', `as many trees for each of ${groups} outputs`, owners);
+    throw invalidModel('tree_info', `as many trees for each of ${groups} outputs`, treeGroups);
 
   const { best_iteration } = readRecord(learner.attributes ?? {}, 'attributes');
   const { num_parallel_tree } = readRecord(model.gbtree_model_param, 'gbtree_model_param');
@@ -216,9 +218,10 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
   if (leafWidth !== 1 && leafWidth !== outputs)
     throw invalidModel('size_leaf_vector', `1 or ${outputs}`, leafWidth);
   const groups = outputs / leafWidth;
-  // DART weighs each tree. It was a booster of its own before it became an option of gbtree.
-  const drops = booster.weight_drop ?? model.weight_drop;
-  const scales = drops === undefined ? [] : readNumbers(drops, 'weight_drop', saved.length);
+  // DART scales each tree. Older files make DART a booster, and newer files an option of gbtree.
+  const dropWeights = booster.weight_drop ?? model.weight_drop;
+  const scales =
+    dropWeights === undefined ? [] : readNumbers(dropWeights, 'weight_drop', saved.length);
   const trees = orderTrees(learner, model, saved.length, groups).map((index) =>
     readNodes(saved[index], `trees[${index}]`, leafWidth, Math.fround(scales[index] ?? 1)),
   );
@@ -232,5 +235,16 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
   };
 }
 
-/** Reads the text or bytes of a file from XGBoost's `save_model`. */
+/**
+ * Converts an XGBoost model to a fitted gradient boosting estimator.
+ *
+ * @param file The text or bytes of a JSON or UBJSON file from `save_model`, in XGBoost 1.7 to 3.x.
+ * @param options The expected task, and names for the classes, features and categories.
+ * @example
+ * ```js
+ * import { readFile } from 'node:fs/promises';
+ * // In Python: booster.save_model('model.json')
+ * const load = async (path) => importXGBoost(await readFile(path), { task: 'classification' });
+ * ```
+ */
 export const importXGBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importXGBoost', read);

@@ -24,7 +24,7 @@ type Layout = readonly [
   read: (view: DataView, at: number) => number,
 ];
 
-/** Where a tensor of each type lists its numbers, and how it holds them as raw bytes. */
+/** For each data type, the field that lists a tensor's numbers, and their encoding as raw bytes. */
 const LAYOUTS = new Map<number | undefined, Layout>([
   [DataType.FLOAT, ['floats', 4, (view, at) => view.getFloat32(at, true)]],
   [DataType.DOUBLE, ['doubles', 8, (view, at) => view.getFloat64(at, true)]],
@@ -37,7 +37,7 @@ export function tensorSize({ dims = [] }: TensorProto): number {
   return dims.reduce((product, dim) => product * Math.abs(dim), 1);
 }
 
-function whole<T>(values: T[], tensor: TensorProto, name: string): T[] {
+function checkSize<T>(values: T[], tensor: TensorProto, name: string): T[] {
   const size = tensorSize(tensor);
   if (values.length === size) return values;
   return invalid(`tensor ${show(name)} holds ${values.length} values where its shape has ${size}`);
@@ -47,19 +47,19 @@ export function tensorNumbers(tensor: TensorProto, name = tensor.name ?? ''): nu
   const { dataType, raw } = tensor;
   const [field, bytes, read] =
     LAYOUTS.get(dataType) ?? unsupported(`data type ${dataType} for tensor ${show(name)}`);
-  if (!raw) return whole(tensor[field] ?? [], tensor, name);
+  if (!raw) return checkSize(tensor[field] ?? [], tensor, name);
   const view = new DataView(raw.buffer, raw.byteOffset, raw.length);
   const length = Math.floor(raw.length / bytes);
   const values = Array.from({ length }, (_, index) => read(view, index * bytes));
-  return whole(values, tensor, name);
+  return checkSize(values, tensor, name);
 }
 
 export function tensorLabels(tensor: TensorProto): Label[] {
   if (tensor.dataType !== DataType.STRING) return tensorNumbers(tensor);
-  return whole(tensor.strings ?? [], tensor, tensor.name ?? '');
+  return checkSize(tensor.strings ?? [], tensor, tensor.name ?? '');
 }
 
-/** Remembers what was asked for, so that an attribute with no known meaning can be refused. */
+/** A node's attributes. Tracks which were read, so that `refuseUnread` can reject unknown ones. */
 export class Attributes {
   readonly operator: string;
   private readonly unread: Map<string | undefined, AttributeProto>;
@@ -70,19 +70,19 @@ export class Attributes {
     if (this.unread.size < attributes.length) invalid(`${opType} repeats an attribute`);
   }
 
-  /** For attributes that make no difference to the result. */
+  /** Marks attributes as read, when they make no difference to the result. */
   skip(...names: string[]): void {
     for (const name of names) this.unread.delete(name);
   }
 
-  int(name: string, otherwise: number): number {
+  int(name: string, fallback: number): number {
     const attribute = this.take(name, AttributeType.INT);
-    return attribute ? (attribute.int ?? 0) : otherwise;
+    return attribute ? (attribute.int ?? 0) : fallback;
   }
 
-  string(name: string, otherwise: string): string {
+  string(name: string, fallback: string): string {
     const attribute = this.take(name, AttributeType.STRING);
-    return attribute ? (attribute.string ?? '') : otherwise;
+    return attribute ? (attribute.string ?? '') : fallback;
   }
 
   ints(name: string, length?: number): number[] {
@@ -93,7 +93,7 @@ export class Attributes {
     return this.sized(name, this.take(name, AttributeType.STRINGS)?.strings ?? [], length);
   }
 
-  /** A list of floats, a tensor, or the tensor `name_as_tensor`. */
+  /** Reads `name` as a list of floats or a tensor, or else the tensor `<name>_as_tensor`. */
   numbers(name: string, length?: number): number[] {
     const { FLOATS, TENSOR } = AttributeType;
     const attribute = this.take(name, FLOATS, TENSOR) ?? this.take(`${name}_as_tensor`, TENSOR);
@@ -101,7 +101,7 @@ export class Attributes {
     return this.sized(name, tensor ? tensorNumbers(tensor, name) : floats, length);
   }
 
-  /** `prefix_strings` or `prefix_int64s`. */
+  /** Reads `<prefix>_strings` or `<prefix>_int64s`, whichever is present. */
   labels(prefix: string, length?: number): Label[] {
     const strings = this.strings(`${prefix}_strings`);
     const ints = this.ints(`${prefix}_int64s`);

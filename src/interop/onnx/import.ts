@@ -1,6 +1,7 @@
 import { EnsembleError, show } from '../../core/errors.js';
 import { largest } from '../../core/math.js';
 import type { Feature, Label, Task } from '../../data/types.js';
+import { bytesOf } from '../boosters/file.js';
 import {
   type ImportedModel,
   type Importer,
@@ -11,14 +12,17 @@ import {
 import { invalid, unsupported } from './attributes.js';
 import { readMetadata } from './metadata.js';
 import { decodeModel, ML_DOMAIN, type ModelProto } from './proto.js';
-import { type Reading, readGraph } from './read-graph.js';
+import { type GraphModel, readGraph } from './read-graph.js';
 import type { Branch } from './read-nodes.js';
 import { type UnfoldSettings, unfoldTrees } from './unfold.js';
 import { inputCodes } from './write-trees.js';
 
 const NEWEST_OPSET = 5;
 
-/** Shared nodes and sparse leaves let a small file describe a model of any size. */
+/**
+ * Returns a counter that throws once an import has used too many numbers for the file's size.
+ * Shared nodes and sparse leaves would otherwise let a small file describe a model of any size.
+ */
 function sizeLimit(bytes: number): (numbers: number) => void {
   const limit = 2 ** 22 + 64 * bytes;
   let used = 0;
@@ -39,8 +43,8 @@ function checkOpset({ opsets = [] }: ModelProto): void {
 }
 
 /**
- * A feature that is only ever compared for equality with integers is a category, provided that
- * missing values go the way of unlisted ones, as ours do.
+ * Infers that a feature is categorical if every split only tests it for equality with integers, and
+ * sends missing values the same way as unlisted values, as this library's splits do.
  */
 function inferFeatures(branches: readonly Branch[]): Partial<Feature>[] {
   const listed = new Map<number, Set<number>>();
@@ -59,7 +63,7 @@ function inferFeatures(branches: readonly Branch[]): Partial<Feature>[] {
 }
 
 function readFeatures(
-  { nodes, columns }: Reading,
+  { nodes, columns }: GraphModel,
   options: ImportOptions,
   saved?: readonly Feature[],
 ): { features: Feature[]; codes: UnfoldSettings['codes'] } {
@@ -73,14 +77,15 @@ function readFeatures(
     invalid(`the metadata has ${saved.length} features for ${count} input columns`);
   for (const { feature } of branches)
     if (feature < 0 || feature >= count) invalid(`a node tests column ${feature} of ${count}`);
-  const own = saved ?? inferFeatures(branches);
-  const features = importedFeatures(count, options, own);
+  const fromFile = saved ?? inferFeatures(branches);
+  const features = importedFeatures(count, options, fromFile);
   const codes = features.map((feature, index) => {
     const { categories } = feature;
     if (!categories) return undefined;
-    // The option renames the categories of an export. Elsewhere the input holds their positions.
+    // For a model from `exportOnnx`, option `categories` only renames the saved categories. For any
+    // other model, the input holds each category's position in the option's list.
     if (saved?.[index].categories) return inputCodes(saved[index]);
-    if (categories === own[index]?.categories) return inputCodes(feature);
+    if (categories === fromFile[index]?.categories) return inputCodes(feature);
     return new Map(categories.map((_, code) => [code, code]));
   });
   return { features, codes };
@@ -97,27 +102,25 @@ function readOnnx(file: Uint8Array | ArrayBuffer, options: ImportOptions): Impor
     const message = `importOnnx takes a file's bytes, as a Uint8Array or an ArrayBuffer; received ${show(file)}.`;
     throw new EnsembleError('INVALID_MODEL', message);
   }
-  const bytes = ArrayBuffer.isView(file)
-    ? new Uint8Array(file.buffer, file.byteOffset, file.byteLength)
-    : new Uint8Array(file);
+  const bytes = bytesOf(file);
   const model = decodeModel(bytes);
   const reserve = sizeLimit(bytes.length);
-  const reading = readGraph(model.graph ?? invalid('there is no graph'), reserve);
+  const graph = readGraph(model.graph ?? invalid('there is no graph'), reserve);
   checkOpset(model);
-  checkClasses(reading.classes);
+  checkClasses(graph.classes);
   const metadata = readMetadata(model);
-  const { link, width, average, baseline, factor = 1 } = reading;
+  const { link, width, average, baseline, factor = 1 } = graph;
   const classifies =
-    reading.classes || (!metadata && ['logistic', 'softmax', 'hinge'].includes(link));
-  // No graph tells a ranker from a regressor.
+    graph.classes || (!metadata && ['logistic', 'softmax', 'hinge'].includes(link));
+  // A ranker's graph looks like a regressor's, so only the metadata or the option can say which.
   const ranks = (metadata?.task ?? options.task) === 'ranking' && width === 1 && !average;
   const task: Task = classifies ? 'classification' : ranks ? 'ranking' : 'regression';
-  const { features, codes } = readFeatures(reading, options, metadata?.features);
+  const { features, codes } = readFeatures(graph, options, metadata?.features);
   return {
     task,
     features,
-    classes: metadata?.outputs.classes ?? reading.classes,
-    ...unfoldTrees(reading, { codes, weighted: metadata !== undefined, reserve }),
+    classes: metadata?.outputs.classes ?? graph.classes,
+    ...unfoldTrees(graph, { codes, weighted: metadata !== undefined, reserve }),
     baseline: baseline.length > 0 ? baseline : new Array<number>(width).fill(0),
     link,
     linkScale: factor === 1 ? undefined : { factor, perRound: false },
@@ -126,7 +129,18 @@ function readOnnx(file: Uint8Array | ArrayBuffer, options: ImportOptions): Impor
   };
 }
 
-/** A model from the bytes of an ONNX file whose graph is one tree-ensemble operator. */
+/**
+ * Converts an ONNX model to a fitted estimator. The graph must have exactly one TreeEnsemble,
+ * TreeEnsembleClassifier or TreeEnsembleRegressor operator, and no preprocessing.
+ *
+ * @param file The bytes of an ONNX file.
+ * @param options The expected task, and names for the classes, features and categories.
+ * @example
+ * ```js
+ * const imported = importOnnx(exportOnnx(model), { task: 'classification' });
+ * await imported.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export const importOnnx: Importer<Uint8Array | ArrayBuffer> = /* @__PURE__ */ importer(
   'importOnnx',
   readOnnx,

@@ -1,10 +1,10 @@
-// Each link as standard operators: what an export writes, and an import looks for.
+// Each link function as standard ONNX operators, which export writes and import recognises.
 import { LEAST_INCREMENT, LINKS, type LinkName } from '../../loss/link.js';
 import { tensorNumbers } from './attributes.js';
 import { type AttributeProto, DataType, type NodeProto, type TensorProto } from './proto.js';
 import { intAttribute } from './write-trees.js';
 
-interface Part {
+interface Subgraph {
   readonly nodes: NodeProto[];
   readonly constants?: TensorProto[];
 }
@@ -22,8 +22,8 @@ export function floatList(name: string, floats: number[]): TensorProto {
   return { name, dataType: DataType.FLOAT, dims: [floats.length], floats };
 }
 
-/** The first column of `raw`, and the other columns of `rest`. */
-function keepFirst(rest: string, to: string, width: number): Required<Part> {
+/** Writes to `to` the first column of `raw` and the other columns of `rest`. */
+function keepFirst(rest: string, to: string, width: number): Required<Subgraph> {
   return {
     nodes: [
       node('Greater', ['firstOnly', 'zero'], ['isFirst']),
@@ -41,14 +41,14 @@ const stepTo = (to: string): NodeProto[] => [
   node('Sign', ['positive'], [to]),
 ];
 
-/** From `raw` to the output `to`. */
-export const LINK_PARTS: Record<LinkName, (to: string, width: number) => Part> = {
+/** For each link, the subgraph that computes the value named `to` from the value named `raw`. */
+export const LINK_PARTS: Record<LinkName, (to: string, width: number) => Subgraph> = {
   identity: (to) => ({ nodes: [node('Identity', ['raw'], [to])] }),
   exponential: (to) => ({ nodes: [node('Exp', ['raw'], [to])] }),
   softmax: (to) => ({ nodes: [node('Softmax', ['raw'], [to], intAttribute('axis', 1))] }),
   logistic: (to) => ({
     nodes: [node('Mul', ['raw', 'signs'], ['logits']), node('Sigmoid', ['logits'], [to])],
-    constants: [{ name: 'signs', dataType: DataType.FLOAT, dims: [2], floats: [-1, 1] }],
+    constants: [floatList('signs', [-1, 1])],
   }),
   sorted: (to, width) => ({
     nodes: [node('TopK', ['raw', 'width'], [to, 'order'], intAttribute('largest', 0))],
@@ -110,20 +110,20 @@ function signature({ domain, opType, inputs = [], attributes = [] }: NodeProto):
 
 type Constants = (name: string) => TensorProto | undefined;
 
-/** Whether the nodes from `start` on are those of `part`, under any names. */
+/** Whether the nodes from index `start` match `subgraph`, whatever their values are named. */
 function matches(
-  part: Part,
+  subgraph: Subgraph,
   nodes: readonly NodeProto[],
   start: number,
   constant: Constants,
 ): boolean {
   const names = new Map([['raw', nodes[start].inputs?.[0]]]);
-  return part.nodes.every((step, offset) => {
+  return subgraph.nodes.every((step, offset) => {
     const found = nodes[start + offset];
     if (!found || signature(found) !== signature(step)) return false;
     const wired = (found.inputs ?? []).every((name, index) => {
       const wanted = step.inputs?.[index] ?? '';
-      const tensor = part.constants?.find((each) => each.name === wanted);
+      const tensor = subgraph.constants?.find((each) => each.name === wanted);
       return tensor ? sameTensor(tensor, constant(name)) : name === names.get(wanted);
     });
     names.set(step.outputs?.[0] ?? '', found.outputs?.[0]);
@@ -131,7 +131,7 @@ function matches(
   });
 }
 
-/** The longest link that the nodes from `start` on compute of `width` raw outputs. */
+/** Finds the link with the longest subgraph that matches at `start`, given `width` raw outputs. */
 export function findLink(
   nodes: readonly NodeProto[],
   start: number,
@@ -139,8 +139,8 @@ export function findLink(
   constant: Constants,
 ): { link: LinkName; length: number } | undefined {
   return NAMES.filter((link) => (LINKS[link].rawWidth ?? width) === width)
-    .map((link) => ({ link, part: LINK_PARTS[link]('', width) }))
-    .filter(({ part }) => matches(part, nodes, start, constant))
-    .map(({ link, part }) => ({ link, length: part.nodes.length }))
+    .map((link) => ({ link, subgraph: LINK_PARTS[link]('', width) }))
+    .filter(({ subgraph }) => matches(subgraph, nodes, start, constant))
+    .map(({ link, subgraph }) => ({ link, length: subgraph.nodes.length }))
     .sort((a, b) => b.length - a.length)[0];
 }

@@ -1,4 +1,4 @@
-// What a graph cannot say about a model: its task, features and classes.
+// The ONNX metadata entry for what a graph cannot express: the task, features and classes.
 import { EnsembleError, messageOf } from '../../core/errors.js';
 import type { Feature, Task } from '../../data/types.js';
 import { FORMAT, type Outputs, readModel, writeModel } from '../../format/model.js';
@@ -12,7 +12,9 @@ interface Metadata {
 
 const TASKS: readonly Task[] = ['classification', 'regression', 'ranking'];
 
-/** A saved model's envelope with nothing in it, and the task in place of the estimator. */
+/**
+ * Reuses the saved-model JSON, with no trees and with the task in place of the estimator's name.
+ */
 export function writeMetadata({ task, features, outputs }: Metadata): ModelProto['metadata'] {
   const saved = { estimator: task, options: {}, features, outputs, summary: {}, model: null };
   return [{ key: FORMAT, value: JSON.stringify(writeModel(saved)) }];

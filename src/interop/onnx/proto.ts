@@ -1,4 +1,5 @@
-// The fields of onnx.proto that tree ensembles use. protobufjs's own reflection needs `eval`.
+// Encodes and decodes the fields of onnx.proto that tree ensembles use. The schemas are written out
+// here because protobufjs's reflection needs `eval`.
 import protobuf from 'protobufjs/minimal.js';
 import { EnsembleError, messageOf } from '../../core/errors.js';
 
@@ -59,7 +60,7 @@ export interface ModelProto {
 }
 
 type Kind = 'int64' | 'float' | 'double' | 'string' | 'bytes' | Schema;
-/** By field number. */
+/** A message's fields, keyed by their protobuf field numbers. */
 interface Schema {
   readonly [field: number]: readonly [name: string, kind: Kind, repeated?: true];
 }
@@ -112,6 +113,7 @@ const MODEL: Schema = {
   14: ['metadata', { 1: ['key', 'string'], 2: ['value', 'string'] }, true],
 };
 
+/** The protobuf wire type of strings, bytes, nested messages and packed lists. */
 const DELIMITED = 2;
 
 function wireType(kind: Kind): number {
@@ -163,7 +165,7 @@ function read(bytes: Uint8Array, schema: Schema): object {
 }
 
 export function encodeModel(model: ModelProto): Uint8Array<ArrayBuffer> {
-  // A copy, since the writer's result may be a view of a pool.
+  // Copy the result, which may be a view of protobufjs's shared buffer pool.
   return new Uint8Array(write(new protobuf.Writer(), MODEL, model).finish());
 }
 

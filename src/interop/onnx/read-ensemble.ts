@@ -1,4 +1,4 @@
-// What each of the three tree operators makes of its leaves.
+// Reads how each of ONNX's three tree operators combines its leaves into scores.
 import { show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import type { LinkName } from '../../loss/link.js';
@@ -7,7 +7,7 @@ import { type Leaf, type NodeGraph, readNodesById, readNodesByPosition } from '.
 
 /** scores = link(baseline + the sum, or the mean, of the leaves' votes) */
 export interface Ensemble extends NodeGraph {
-  /** Outputs before the link. */
+  /** The number of raw outputs, before the link. */
   readonly width: number;
   /** [width], or empty for zeros. */
   readonly baseline: readonly number[];
@@ -16,7 +16,7 @@ export interface Ensemble extends NodeGraph {
   readonly classes?: readonly Label[];
 }
 
-/** In the order of TreeEnsemble's enumerations. */
+/** TreeEnsemble gives `aggregate_function` and `post_transform` as indices into these lists. */
 const AGGREGATES = ['AVERAGE', 'SUM', 'MIN', 'MAX'];
 const TRANSFORMS = ['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'];
 
@@ -41,7 +41,7 @@ function total(votes: Leaf['votes'], output: number): number {
   return votes.reduce((sum, vote) => (vote[0] === output ? sum + vote[1] : sum), 0);
 }
 
-function summed(
+function buildEnsemble(
   graph: NodeGraph,
   width: number,
   baseline: readonly number[],
@@ -56,51 +56,61 @@ function summed(
   if (aggregate !== 'SUM' && aggregate !== 'AVERAGE')
     unsupported(`the aggregate_function ${show(aggregate)}`);
   const link = TRANSFORM_LINKS.get(transform);
-  // Of a single output, the specification wants a transform that onnxruntime skips.
+  // With one output, the specification applies the transform but onnxruntime skips it.
   if (!link || (link !== 'identity' && width === 1))
     unsupported(`the post_transform ${show(transform)} of ${width} output${width > 1 ? 's' : ''}`);
   return { ...graph, width, baseline, average: aggregate === 'AVERAGE', link };
 }
 
 /**
- * A converted forest's leaves are class shares divided by the number of trees. A pure leaf gets its
- * exact 1 back, or else the rounding of that division would decide a tied vote.
+ * Undoes the division of a converted forest's class probabilities by the number of trees. A pure
+ * leaf gets exactly 1 back, or else the rounding of that division would decide a tied vote.
  */
-function asShares(graph: NodeGraph): NodeGraph {
+function asProbabilities(graph: NodeGraph): NodeGraph {
   const trees = graph.roots.length;
-  const share = (value: number): number =>
+  const probability = (value: number): number =>
     Math.fround(value) === Math.fround(1 / trees) ? 1 : value * trees;
-  return withVotes(graph, (votes) => votes.map(([output, value]) => [output, share(value)]));
+  return withVotes(graph, (votes) => votes.map(([output, value]) => [output, probability(value)]));
 }
 
-/** Two classes and one score s, which is filed under the first class but speaks for the second. */
-function oneScore(graph: NodeGraph, baseline: readonly number[], transform: string): Ensemble {
+/** Two classes with one score s, which the file lists under class 0 but which scores class 1. */
+function binaryWithOneScore(
+  graph: NodeGraph,
+  baseline: readonly number[],
+  transform: string,
+): Ensemble {
   if (baseline.length > 1) unsupported('two base_values for one score of two classes');
   const [base = 0] = baseline;
-  if (transform === 'LOGISTIC') return { ...summed(graph, 1, baseline, 'NONE'), link: 'logistic' };
+  if (transform === 'LOGISTIC')
+    return { ...buildEnsemble(graph, 1, baseline, 'NONE'), link: 'logistic' };
   if (transform !== 'NONE')
     unsupported(`the post_transform ${show(transform)} of one score for two classes`);
   // The outputs are [-s, s] if any leaf is negative, and otherwise [1 - s, s].
   const signed = votesOf(graph).some(([, value]) => value < 0);
-  const both = withVotes(signed ? graph : asShares(graph), (votes) => [
+  const both = withVotes(signed ? graph : asProbabilities(graph), (votes) => [
     [0, (signed ? 0 : 1) - total(votes, 0)],
     [1, total(votes, 0)],
   ]);
-  return summed(both, 2, [0 - base, base], 'NONE', signed ? 'SUM' : 'AVERAGE');
+  return buildEnsemble(both, 2, [0 - base, base], 'NONE', signed ? 'SUM' : 'AVERAGE');
 }
 
-/** Two classes with a score each. */
-function twoScores(graph: NodeGraph, baseline: readonly number[], transform: string): Ensemble {
-  // onnxruntime drops the second score in the first case, and the second class in the other.
+/** Two classes, each with a score of its own. */
+function binaryWithTwoScores(
+  graph: NodeGraph,
+  baseline: readonly number[],
+  transform: string,
+): Ensemble {
+  // Refuse two cases that onnxruntime gets wrong: with base_values it drops the second score, and
+  // if only some leaves score the second class it drops that class.
   if (baseline.length > 0) unsupported('base_values for two classes that each have a score');
   const leaves = graph.nodes.filter((node) => 'votes' in node);
   if (!leaves.every(({ votes }) => votes.some(([output]) => output === 1)))
     unsupported('two classes of which only some leaves score the second');
-  const ensemble = summed(graph, 2, [], transform);
+  const ensemble = buildEnsemble(graph, 2, [], transform);
   if (transform !== 'LOGISTIC' || leaves.some(({ votes }) => total(votes, 0) !== -total(votes, 1)))
     return ensemble;
   const second = withVotes(graph, (votes) => [[0, total(votes, 1)]]);
-  return oneScore(second, [], transform);
+  return binaryWithOneScore(second, [], transform);
 }
 
 function readClassifier(attributes: Attributes): Ensemble {
@@ -111,18 +121,18 @@ function readClassifier(attributes: Attributes): Ensemble {
   if (classes.length < 2) unsupported(`a classifier of ${classes.length} classes`);
   const votes = votesOf(graph);
   if (classes.length === 2) {
-    const read = votes.every(([output]) => output === 0) ? oneScore : twoScores;
+    const read = votes.every(([output]) => output === 0) ? binaryWithOneScore : binaryWithTwoScores;
     return { ...read(graph, baseline, transform), classes };
   }
   const isForest = transform === 'NONE' && votes.every(([, value]) => value >= 0);
   const ensemble = isForest
-    ? summed(asShares(graph), classes.length, baseline, transform, 'AVERAGE')
-    : summed(graph, classes.length, baseline, transform);
+    ? buildEnsemble(asProbabilities(graph), classes.length, baseline, transform, 'AVERAGE')
+    : buildEnsemble(graph, classes.length, baseline, transform);
   return { ...ensemble, classes };
 }
 
 function readRegressor(attributes: Attributes): Ensemble {
-  return summed(
+  return buildEnsemble(
     readNodesById(attributes, 'target'),
     attributes.int('n_targets', 0),
     attributes.numbers('base_values'),
@@ -134,7 +144,7 @@ function readRegressor(attributes: Attributes): Ensemble {
 function readTreeEnsemble(attributes: Attributes): Ensemble {
   const transform = attributes.int('post_transform', 0);
   const aggregate = attributes.int('aggregate_function', 1);
-  return summed(
+  return buildEnsemble(
     readNodesByPosition(attributes),
     attributes.int('n_targets', 0),
     [],

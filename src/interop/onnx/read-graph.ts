@@ -1,4 +1,4 @@
-// Follows a graph from its input to its outputs, working out what each value in it stands for.
+// Evaluates an ONNX graph symbolically, to find the trees, link and classes behind its outputs.
 import { show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { LINKS, type LinkName } from '../../loss/link.js';
@@ -14,40 +14,42 @@ import { findLink, isLinkOperator } from './links.js';
 import { DataType, type GraphProto, ML_DOMAIN, type NodeProto, type TensorProto } from './proto.js';
 import { ENSEMBLE_READERS, type Ensemble } from './read-ensemble.js';
 
-export interface Reading extends Ensemble {
+export interface GraphModel extends Ensemble {
   /** Whether the trees see their input rounded to float32. */
   readonly float32: boolean;
-  /** Of the input, if it says. */
+  /** The number of input columns, if the graph declares it. */
   readonly columns?: number;
-  /** What the raw outputs are multiplied by before the link. */
+  /** The factor that multiplies the raw outputs before the link. */
   readonly factor?: number;
 }
 
+/** The [rows, width] tensor link(factor · the trees' raw outputs). */
 interface Scores {
   readonly kind: 'scores';
   readonly link: LinkName;
   readonly factor: number;
   readonly width: number;
-  /** The names of the columns, if they have any. */
+  /** The class of each column, if a ZipMap names the columns. */
   readonly classes?: readonly Label[];
 }
 
+/** What a named value in the graph stands for. */
 type Value =
   | { readonly kind: 'rows'; readonly float32: boolean }
   | { readonly kind: 'constant'; readonly tensor: TensorProto }
   | Scores
-  /** The class with the highest of some scores. */
+  /** Each row's class with the highest score in `of`. */
   | { readonly kind: 'label'; readonly classes: readonly Label[]; readonly of: Scores }
   | { readonly kind: 'classes'; readonly classes: readonly Label[] };
 
-/** The first output, or nothing if this use of the operator is not one that a model can hold. */
+/** Returns an operator's first output, or a falsy value if this use of it is not supported. */
 type Operator = (inputs: readonly Value[], attributes: Attributes) => Value | false | undefined;
 
 function isRaw(value: Value): value is Scores & { link: 'identity' } {
   return value.kind === 'scores' && value.link === 'identity';
 }
 
-function linked(raw: Scores, link: LinkName): Scores {
+function withLink(raw: Scores, link: LinkName): Scores {
   return { kind: 'scores', link, factor: raw.factor, width: LINKS[link].width(raw.width) };
 }
 
@@ -55,12 +57,12 @@ function sameList(a: readonly Label[], b: readonly Label[]): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
-function holds(value: Value | undefined, ...numbers: number[]): boolean {
+function isConstant(value: Value | undefined, ...numbers: number[]): boolean {
   return value?.kind === 'constant' && sameList(tensorNumbers(value.tensor), numbers);
 }
 
-function alongRow(attributes: Attributes, otherwise: number): boolean {
-  return Math.abs(attributes.int('axis', otherwise)) === 1;
+function isClassAxis(attributes: Attributes, defaultAxis: number): boolean {
+  return Math.abs(attributes.int('axis', defaultAxis)) === 1;
 }
 
 function relabelled(value: Value, rename: (label: Label) => Label | undefined): Value | false {
@@ -75,7 +77,7 @@ const OPERATORS = new Map<string, Operator>(
     Identity: ([value]) => value,
     Cast([value], attributes) {
       const to = attributes.int('to', 0);
-      // For 8-bit floats only.
+      // `saturate` affects only casts to 8-bit floats.
       attributes.skip('saturate');
       if (value.kind === 'label')
         return to === DataType.INT64 && value.classes.every(Number.isInteger) && value;
@@ -84,11 +86,12 @@ const OPERATORS = new Map<string, Operator>(
       return { kind: 'rows', float32: value.float32 || to === DataType.FLOAT };
     },
     Reshape([value, shape]) {
-      if (value.kind === 'label') return (holds(shape, -1) || holds(shape, -1, 1)) && value;
-      return value.kind === 'scores' && holds(shape, -1, value.width) && value;
+      if (value.kind === 'label')
+        return (isConstant(shape, -1) || isConstant(shape, -1, 1)) && value;
+      return value.kind === 'scores' && isConstant(shape, -1, value.width) && value;
     },
     Softmax: ([value], attributes) =>
-      alongRow(attributes, 1) && isRaw(value) && linked(value, 'softmax'),
+      isClassAxis(attributes, 1) && isRaw(value) && withLink(value, 'softmax'),
     Mul([value, by]) {
       if (!isRaw(value) || by?.kind !== 'constant' || tensorSize(by.tensor) !== 1) return false;
       const [factor] = tensorNumbers(by.tensor);
@@ -96,7 +99,7 @@ const OPERATORS = new Map<string, Operator>(
     },
     ArgMax([value], attributes) {
       attributes.skip('keepdims');
-      if (!alongRow(attributes, 0) || attributes.int('select_last_index', 0) !== 0) return false;
+      if (!isClassAxis(attributes, 0) || attributes.int('select_last_index', 0) !== 0) return false;
       if (value.kind !== 'scores') return false;
       const classes = Array.from({ length: value.width }, (_, index) => index);
       return { kind: 'label', classes, of: value };
@@ -124,17 +127,19 @@ const OPERATORS = new Map<string, Operator>(
 
 const FLOAT32_INPUTS = [DataType.FLOAT, DataType.INT32, DataType.INT64];
 
-/** Links under which the highest raw output stays the highest. */
-const INCREASING: readonly LinkName[] = ['softmax', 'sigmoid', 'exponential'];
+/** Links that do not change which of a row's outputs is the largest. */
+const ORDER_PRESERVING: readonly LinkName[] = ['softmax', 'sigmoid', 'exponential'];
 
 function agrees(value: Value, scores: Scores): boolean {
   if (value.kind === 'scores') return value.link === scores.link && value.factor === scores.factor;
   if (value.kind !== 'label') return true;
-  return value.of.link === scores.link || (isRaw(value.of) && INCREASING.includes(scores.link));
+  return (
+    value.of.link === scores.link || (isRaw(value.of) && ORDER_PRESERVING.includes(scores.link))
+  );
 }
 
-/** The one link and the one list of classes on which all of the graph's outputs agree. */
-function readOutputs(outputs: [name: string, value: Value][]): Partial<Reading> {
+/** Reads the link and the classes, on which all of the graph's outputs must agree. */
+function readOutputs(outputs: [name: string, value: Value][]): Partial<GraphModel> {
   const values = outputs.map(([, value]) => value);
   const scores =
     values.find((value) => value.kind === 'scores') ??
@@ -162,8 +167,8 @@ function operatorName({ domain, opType = '' }: NodeProto): string {
   return domain && domain !== 'ai.onnx' ? `${domain}.${opType}` : opType;
 }
 
-/** `reserve` is told the length of each list that an operator reads or makes. */
-export function readGraph(graph: GraphProto, reserve: (numbers: number) => void): Reading {
+/** Reads the model in a graph. `reserve` gets the length of each list read or made, to limit it. */
+export function readGraph(graph: GraphProto, reserve: (numbers: number) => void): GraphModel {
   const { nodes = [], initializers = [], inputs = [], outputs = [] } = graph;
   const unknown = [...new Set(nodes.filter((node) => !readerOf(node)).map(operatorName))].filter(
     (name) => !OPERATORS.has(name) && !isLinkOperator(name),
@@ -177,12 +182,12 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
 
   const values = new Map<string | undefined, Value>();
   for (const tensor of initializers) values.set(tensor.name, { kind: 'constant', tensor });
-  const fed = inputs.filter(({ name }) => !values.has(name));
-  if (fed.length !== 1) unsupported(`a graph of ${fed.length} inputs`);
-  const { dataType = 0, shape } = fed[0].type?.tensor ?? {};
+  const dataInputs = inputs.filter(({ name }) => !values.has(name));
+  if (dataInputs.length !== 1) unsupported(`a graph of ${dataInputs.length} inputs`);
+  const { dataType = 0, shape } = dataInputs[0].type?.tensor ?? {};
   if (dataType !== DataType.DOUBLE && !FLOAT32_INPUTS.includes(dataType))
     unsupported(`an input of data type ${dataType}`);
-  values.set(fed[0].name, { kind: 'rows', float32: dataType !== DataType.DOUBLE });
+  values.set(dataInputs[0].name, { kind: 'rows', float32: dataType !== DataType.DOUBLE });
   const lookUp = (name: string | undefined): Value =>
     values.get(name) ??
     unsupported(`the value ${show(name)}, which comes from no supported operator`);
@@ -192,7 +197,7 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
     return value?.kind === 'constant' ? value.tensor : undefined;
   };
 
-  let reading: Reading | undefined;
+  let model: GraphModel | undefined;
   for (let at = 0; at < nodes.length; at++) {
     const node = nodes[at];
     const given = (node.inputs ?? [undefined]).map(lookUp);
@@ -201,17 +206,17 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
     if (found && isRaw(given[0])) {
       reserve(given[0].width);
       at += found.length - 1;
-      values.set(nodes[at].outputs?.[0], linked(given[0], found.link));
+      values.set(nodes[at].outputs?.[0], withLink(given[0], found.link));
       continue;
     }
     const attributes = new Attributes(node);
     const read = readerOf(node);
     const results: Value[] = [];
     if (read && given[0].kind === 'rows') {
-      reading = { ...read(attributes), float32: given[0].float32 };
-      const { link, classes } = reading;
-      const scores = linked(
-        { kind: 'scores', link: 'identity', factor: 1, width: reading.width },
+      model = { ...read(attributes), float32: given[0].float32 };
+      const { link, classes } = model;
+      const scores = withLink(
+        { kind: 'scores', link: 'identity', factor: 1, width: model.width },
         link,
       );
       if (classes) results.push({ kind: 'label', classes, of: scores });
@@ -227,7 +232,7 @@ export function readGraph(graph: GraphProto, reserve: (numbers: number) => void)
       values.set(node.outputs?.[index], result);
     }
   }
-  if (!reading) return invalid('there are no trees');
+  if (!model) return invalid('there are no trees');
   const named = outputs.map(({ name = '' }): [string, Value] => [name, lookUp(name)]);
-  return { ...reading, ...readOutputs(named), columns: shape?.dims?.at(-1)?.size };
+  return { ...model, ...readOutputs(named), columns: shape?.dims?.at(-1)?.size };
 }

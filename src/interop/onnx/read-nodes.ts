@@ -1,20 +1,23 @@
-// Both of ONNX's encodings of trees, as one graph in which branches may share a child.
+// Reads either of ONNX's two tree encodings into one graph, in which branches may share a child.
 import { show } from '../../core/errors.js';
 import { type Attributes, invalid, unsupported } from './attributes.js';
 
 export interface Leaf {
-  /** Each adds a value to an output. */
+  /** Each vote adds a value to one raw output. */
   readonly votes: (readonly [output: number, value: number])[];
   readonly hitRate?: number;
 }
 
-/** `'<='` and `'<'` compare with their one value. NaN passes only with `missingPasses`. */
+/**
+ * A test of one feature. `'<='` and `'<'` compare with `values[0]`, and `'in'` looks among all of
+ * `values`. A NaN input passes only if `missingPasses` is set.
+ */
 export interface Branch {
   readonly feature: number;
   readonly test: '<=' | '<' | 'in';
   readonly values: readonly number[];
   readonly missingPasses: boolean;
-  /** Indices of nodes. */
+  /** `pass` and `fail` are the indices of the next node for rows that pass and fail the test. */
   readonly pass: number;
   readonly fail: number;
   readonly hitRate?: number;
@@ -25,7 +28,7 @@ export interface NodeGraph {
   readonly roots: readonly number[];
 }
 
-/** In the order of TreeEnsemble's enumeration. */
+/** TreeEnsemble gives `nodes_modes` as indices into this list. */
 const MODES = ['LEQ', 'LT', 'GTE', 'GT', 'EQ', 'NEQ', 'MEMBER'].map((mode) => `BRANCH_${mode}`);
 
 function negated(branch: Branch): Branch {
@@ -33,12 +36,12 @@ function negated(branch: Branch): Branch {
   return { ...branch, pass: fail, fail: pass, missingPasses: !missingPasses };
 }
 
-/** The branch for one of `MODES`, where `pass` is the file's true child. */
+/** Rewrites a node in one of `MODES` as a `Branch`. `given.pass` is the file's true child. */
 export function branchOf(mode: string, given: Omit<Branch, 'test'>): Branch {
   const values = given.values.filter((value) => !Number.isNaN(value));
   const member: Branch = { ...given, test: 'in', values };
   const compared = (test: '<=' | '<', opposite: boolean): Branch => {
-    // Every comparison with NaN is false, and no threshold of ours can say x < -Infinity.
+    // x <= NaN and x < -Infinity are never true. No threshold says that, but an empty set does.
     if (values.length === 0) return member;
     const never = test === '<' && values[0] === -Infinity;
     const branch = never ? { ...member, values: [] } : { ...member, test };
@@ -57,15 +60,15 @@ export function branchOf(mode: string, given: Omit<Branch, 'test'>): Branch {
     case 'BRANCH_MEMBER':
       return member;
     case 'BRANCH_NEQ':
-      // NaN differs from every value, whatever the node says of missing ones.
+      // NaN is unequal to every value, whatever the node's flag for missing values says.
       return negated({ ...member, missingPasses: true });
     default:
       return unsupported(`the node mode ${show(mode)}`);
   }
 }
 
-/** Removes nodes that nothing points to until none is left, which only a cycle prevents. */
-function acyclic(graph: NodeGraph): NodeGraph {
+/** Refuses a cycle: a topological sort (Kahn, 1962) reaches every node only if there is none. */
+function checkAcyclic(graph: NodeGraph): NodeGraph {
   const children = graph.nodes.map((node) => ('votes' in node ? [] : [node.pass, node.fail]));
   const parents = new Int32Array(children.length);
   for (const child of children.flat()) parents[child]++;
@@ -83,7 +86,10 @@ function readMissing(attributes: Attributes, count: number): number[] {
   return flags.length === 0 ? flags : attributes.sized(name, flags, count);
 }
 
-/** TreeEnsembleRegressor and TreeEnsembleClassifier name nodes by tree and id. Roots come first. */
+/**
+ * Reads a TreeEnsembleRegressor or TreeEnsembleClassifier, which identifies a node by tree id and
+ * node id. The first node listed for a tree is its root.
+ */
 export function readNodesById(attributes: Attributes, votePrefix: 'target' | 'class'): NodeGraph {
   const treeIds = attributes.ints('nodes_treeids');
   const count = treeIds.length;
@@ -107,7 +113,7 @@ export function readNodesById(attributes: Attributes, votePrefix: 'target' | 'cl
     trees.get(treeId)?.get(id) ?? invalid(`tree ${treeId} has no node ${id}`);
   const nodes = modes.map((mode, index): Leaf | Branch => {
     if (mode === 'LEAF') return { votes: [], hitRate: hitRates[index] };
-    // onnxruntime reads this mode's value as a mask of bits, which is in no specification.
+    // onnxruntime reads this mode's value as a bit mask, which no specification describes.
     if (mode === 'BRANCH_MEMBER') unsupported(`${mode} in ${attributes.operator}`);
     return branchOf(mode, {
       feature: features[index],
@@ -125,13 +131,13 @@ export function readNodesById(attributes: Attributes, votePrefix: 'target' | 'cl
   const weights = attributes.numbers(`${votePrefix}_weights`, outputs.length);
   for (const [vote, output] of outputs.entries()) {
     const node = nodes[find(voteTrees[vote], voteNodes[vote])];
-    // Old converters gave branches weights too, which count for nothing.
+    // Old converters also gave weights to branches. Such weights do not affect predictions.
     if ('votes' in node) node.votes.push([output, weights[vote]]);
   }
-  return acyclic({ nodes, roots });
+  return checkAcyclic({ nodes, roots });
 }
 
-/** The sets of the BRANCH_MEMBER nodes, each of which ends at a NaN. */
+/** Reads the sets of the BRANCH_MEMBER nodes, which the file joins with a NaN after each set. */
 function readSets(attributes: Attributes, count: number): number[][] {
   const sets: number[][] = [];
   let open: number[] = [];
@@ -145,7 +151,7 @@ function readSets(attributes: Attributes, count: number): number[][] {
   return attributes.sized('the list of sets in membership_values', sets, count);
 }
 
-/** TreeEnsemble lists branches and leaves apart, and names them by position. */
+/** Reads a TreeEnsemble, which lists branches and leaves separately and refers to them by index. */
 export function readNodesByPosition(attributes: Attributes): NodeGraph {
   const features = attributes.ints('nodes_featureids');
   const count = features.length;
@@ -155,7 +161,7 @@ export function readNodesByPosition(attributes: Attributes): NodeGraph {
   const missing = readMissing(attributes, count);
   const outputs = attributes.ints('leaf_targetids');
   const weights = attributes.numbers('leaf_weights', outputs.length);
-  // A hint for speed.
+  // Hit rates are only a performance hint for runtimes.
   attributes.skip('nodes_hitrates');
 
   const locate = (position: number, isLeaf: number): number => {
@@ -179,5 +185,5 @@ export function readNodesByPosition(attributes: Attributes): NodeGraph {
   );
   const leaves = outputs.map((output, leaf): Leaf => ({ votes: [[output, weights[leaf]]] }));
   const roots = attributes.ints('tree_roots').map((root) => locate(root, 0));
-  return acyclic({ nodes: [...branches, ...leaves], roots });
+  return checkAcyclic({ nodes: [...branches, ...leaves], roots });
 }

@@ -1,24 +1,24 @@
-// From ONNX's graph of nodes to our trees, in which every node has one parent.
+// Converts ONNX's graph of nodes to trees, copying shared nodes so that each has one parent.
 import { largest } from '../../core/math.js';
 import { setWords, type Tree } from '../../tree/tree.js';
 import { float32AtMost, float64Below } from '../thresholds.js';
 import { buildTree, type ForeignNode, type ForeignSplit } from '../tree-builder.js';
-import type { Reading } from './read-graph.js';
+import type { GraphModel } from './read-graph.js';
 import { type Branch, branchOf, type Leaf } from './read-nodes.js';
 
 export interface UnfoldSettings {
-  /** [features] for a category feature, the code of each value that the input holds. */
+  /** [features] for a categorical feature, a map from each input value to its category code. */
   readonly codes: readonly (ReadonlyMap<number, number> | undefined)[];
-  /** Whether hit rates are training weights. Converters write ones. */
+  /** Whether hit rates are training weights, as `exportOnnx` writes. Other converters write 1. */
   readonly weighted: boolean;
-  /** Is told how many numbers are about to be stored or visited, and throws at too many. */
+  /** Counts numbers that are about to be stored or visited, and throws past the size limit. */
   readonly reserve: (numbers: number) => void;
 }
 
-/** What a node takes besides its value. */
+/** The size that `reserve` is charged for a node, besides its leaf values. */
 const NUMBERS_PER_NODE = 16;
 
-/** A `ForeignSplit` whose children are still nodes of the graph. */
+/** A `ForeignSplit`. Its children index the graph until `unfold` renumbers them. */
 type Split = Omit<ForeignSplit, 'value'>;
 
 class Unfolder {
@@ -26,18 +26,18 @@ class Unfolder {
   private readonly float32: boolean;
   private readonly settings: UnfoldSettings;
 
-  constructor({ nodes, float32 }: Reading, settings: UnfoldSettings) {
+  constructor({ nodes, float32 }: GraphModel, settings: UnfoldSettings) {
     this.nodes = [...nodes];
     this.float32 = float32;
     this.settings = settings;
   }
 
-  /** The tree under `root`, with a copy of each shared node for each way to reach it. */
+  /** The tree rooted at `root`, breadth first, with a copy of a shared node for each path to it. */
   unfold(root: number): (Leaf | Split)[] {
     const queue = [root];
     const tree: (Leaf | Split)[] = [];
     for (const index of queue) {
-      const node = this.lower(index);
+      const node = this.convertNode(index);
       if ('votes' in node) tree.push(node);
       else {
         tree.push({ ...node, left: queue.length, right: queue.length + 1 });
@@ -47,8 +47,8 @@ class Unfolder {
     return tree;
   }
 
-  /** The leaf or split of ours that does what a node does. */
-  private lower(start: number): Leaf | Split {
+  /** Converts a node to a leaf or split, skipping branches that send every row the same way. */
+  private convertNode(start: number): Leaf | Split {
     const { codes, reserve, weighted } = this.settings;
     for (let index = start; ; ) {
       reserve(NUMBERS_PER_NODE);
@@ -68,7 +68,7 @@ class Unfolder {
     }
   }
 
-  /** One split for a whole chain of equality tests that lead to the same child. */
+  /** Makes one categorical split from a comparison, or from equality tests with one true child. */
   private categorySplit(first: Branch, known: ReadonlyMap<number, number>): Split {
     const { feature, test, pass } = first;
     const [bound] = first.values;
@@ -79,22 +79,25 @@ class Unfolder {
       for (const [value, code] of known)
         if (test === '<' ? value < bound : value <= bound) codes.push(code);
     }
-    let link: Leaf | Branch = first;
-    while ('test' in link && link.test === 'in' && link.feature === feature && link.pass === pass) {
-      this.settings.reserve(1 + link.values.length);
-      for (const value of link.values) {
+    let next: Leaf | Branch = first;
+    while ('test' in next && next.test === 'in' && next.feature === feature && next.pass === pass) {
+      this.settings.reserve(1 + next.values.length);
+      for (const value of next.values) {
         const code = known.get(value);
         if (code !== undefined) codes.push(code);
       }
-      missingPasses ||= link.missingPasses;
-      fail = link.fail;
-      link = this.nodes[fail];
+      missingPasses ||= next.missingPasses;
+      fail = next.fail;
+      next = this.nodes[fail];
     }
     this.settings.reserve(setWords(Math.max(0, largest(codes))));
     return { feature, codes, missingLeft: missingPasses, left: pass, right: fail };
   }
 
-  /** Adds comparisons that test a number for each of a branch's values, and returns the first. */
+  /**
+   * Rewrites a numeric feature's set test as a chain of comparisons, two for each value, and
+   * returns the index of the first new node.
+   */
   private addIntervals({ feature, values, missingPasses, pass, fail }: Branch): number {
     const add = (mode: string, value: number, sides: [number, number], missing = false): number => {
       this.settings.reserve(NUMBERS_PER_NODE);
@@ -111,23 +114,25 @@ class Unfolder {
   }
 }
 
-/** Where tree t adds only to output t mod width, as a booster's do, a leaf needs one number. */
+/**
+ * Builds the trees. If tree t adds only to output t mod width, as in boosting, leaves are scalar.
+ */
 export function unfoldTrees(
-  reading: Reading,
+  model: GraphModel,
   settings: UnfoldSettings,
 ): { trees: Tree[]; groups: number } {
-  const { roots, width, average } = reading;
-  const unfolder = new Unfolder(reading, settings);
+  const { roots, width, average } = model;
+  const unfolder = new Unfolder(model, settings);
   const unfolded = roots.map((root) => unfolder.unfold(root));
   const leaves = unfolded.map((nodes) => nodes.filter((node) => 'votes' in node));
   for (const { votes } of leaves.flat()) settings.reserve(votes.length);
-  const takeTurns =
+  const isRoundRobin =
     !average &&
     roots.length % width === 0 &&
     leaves.every((list, tree) =>
       list.every(({ votes }) => votes.every(([output]) => output === tree % width)),
     );
-  const leafWidth = takeTurns ? 1 : width;
+  const leafWidth = isRoundRobin ? 1 : width;
   const trees = unfolded.map((nodes, index) => {
     settings.reserve(nodes.length * leafWidth);
     const foreign = nodes.map((node): ForeignNode => {

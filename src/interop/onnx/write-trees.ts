@@ -1,4 +1,4 @@
-// A forest as the attributes of a TreeEnsembleRegressor.
+// Writes a forest as the attributes of a TreeEnsembleRegressor.
 import { EnsembleError } from '../../core/errors.js';
 import { argMax, sum } from '../../core/math.js';
 import { float32Codes } from '../../data/category-codes.js';
@@ -9,7 +9,8 @@ import type { AdditiveModel } from '../../format/forest.js';
 import { LEAF, NO_SET, setHas, type Tree } from '../../tree/tree.js';
 import { type AttributeProto, AttributeType } from './proto.js';
 
-interface Row {
+/** One node's entries in the operator's `nodes_*` attributes. */
+interface NodeRow {
   readonly tree: number;
   readonly id: number;
   readonly mode: string;
@@ -21,7 +22,7 @@ interface Row {
   readonly missingTrue?: number;
 }
 
-/** The code of each value that an input column may hold for a category. */
+/** Maps each value that a categorical input column can hold to the category's code. */
 export function inputCodes(feature: Feature): Map<number, number> {
   const { categories = [] } = feature;
   return hasNumericCategories(feature)
@@ -41,7 +42,7 @@ function floatsAttribute(name: string, floats: number[]): AttributeProto {
   return { name, type: AttributeType.FLOATS, floats };
 }
 
-function inRange(value: number): number {
+function checkFloat32(value: number): number {
   if (Number.isFinite(Math.fround(value))) return value;
   throw new EnsembleError(
     'LIMIT_EXCEEDED',
@@ -50,11 +51,17 @@ function inRange(value: number): number {
 }
 
 /**
- * A category split is a chain of equality tests that share their true child. They list the side
- * that missing values do not take, so that those and unseen categories fall through to the other.
+ * Appends a tree's nodes. A categorical split becomes a chain of equality tests that share their
+ * true child. The tests list the categories on the side that missing values do not take, so that
+ * missing values and unseen categories fall through to the other side.
  */
-function appendRows(rows: Row[], tree: Tree, index: number, codes: Map<number, number>[]): void {
-  let spareId = tree.feature.length;
+function appendRows(
+  rows: NodeRow[],
+  tree: Tree,
+  index: number,
+  codes: Map<number, number>[],
+): void {
+  let nextId = tree.feature.length;
   for (const [id, feature] of tree.feature.entries()) {
     const left = tree.left[id];
     const missingLeft = tree.missingLeft[id];
@@ -77,12 +84,13 @@ function appendRows(rows: Row[], tree: Tree, index: number, codes: Map<number, n
       const tests = [...codes[feature]]
         .filter(([, code]) => setHas(tree.sets, tree.setStart[id], code) !== Boolean(missingLeft))
         .map(([value]) => ({ mode: 'BRANCH_EQ', value }));
-      // onnxruntime merges adjacent chains whose leaves it deems equal. A test that never holds parts them.
+      // onnxruntime merges adjacent chains whose leaves it takes to be equal. A test that is always
+      // false keeps the chains apart.
       if (tests.length === 0 || tree.feature[otherwise] === feature)
         tests.push({ mode: 'BRANCH_LT', value: -Infinity });
       let at = id;
       for (const [position, test] of tests.entries()) {
-        const whenFalse = position === tests.length - 1 ? otherwise : spareId++;
+        const whenFalse = position === tests.length - 1 ? otherwise : nextId++;
         rows.push({ tree: index, id: at, weight, feature, ...test, whenTrue, whenFalse });
         at = whenFalse;
       }
@@ -96,12 +104,12 @@ export function treeAttributes(
 ): AttributeProto[] {
   const { trees, groups, leafWidth, votes } = forest;
   const codes = features.map(inputCodes);
-  const rows: Row[] = [];
+  const rows: NodeRow[] = [];
   const [treeIds, nodeIds, targets, weights]: number[][] = [[], [], [], []];
   const meanVote = votes ? sum(votes.weights) / trees.length : 1;
   for (const [index, tree] of trees.entries()) {
     appendRows(rows, tree, index, codes);
-    // Equal votes stay exactly 1, so that ties stay ties.
+    // Dividing by the mean keeps equal weights at exactly 1, so rounding cannot break a tied vote.
     const vote = (votes?.weights[index] ?? 1) / meanVote;
     for (const [id, feature] of tree.feature.entries()) {
       if (feature !== LEAF) continue;
@@ -112,21 +120,22 @@ export function treeAttributes(
         treeIds.push(index);
         nodeIds.push(id);
         targets.push((index % groups) * leafWidth + k);
-        weights.push(inRange(vote * value));
+        weights.push(checkFloat32(vote * value));
       }
     }
   }
-  const column = (key: Exclude<keyof Row, 'mode'>): number[] => rows.map((row) => row[key] ?? 0);
+  const column = (key: Exclude<keyof NodeRow, 'mode'>): number[] =>
+    rows.map((row) => row[key] ?? 0);
   return [
     intAttribute('n_targets', baseline.length),
     { name: 'aggregate_function', type: AttributeType.STRING, string: votes ? 'AVERAGE' : 'SUM' },
-    floatsAttribute('base_values', baseline.map(inRange)),
+    floatsAttribute('base_values', baseline.map(checkFloat32)),
     intsAttribute('nodes_treeids', column('tree')),
     intsAttribute('nodes_nodeids', column('id')),
     { name: 'nodes_modes', type: AttributeType.STRINGS, strings: rows.map(({ mode }) => mode) },
     intsAttribute('nodes_featureids', column('feature')),
     floatsAttribute('nodes_values', column('value')),
-    // Runtimes do without it, but explanations of a model that is imported again need it.
+    // Runtimes do not need hit rates, but explaining a re-imported model needs these node weights.
     floatsAttribute('nodes_hitrates', column('weight')),
     intsAttribute('nodes_truenodeids', column('whenTrue')),
     intsAttribute('nodes_falsenodeids', column('whenFalse')),
