@@ -1,3 +1,4 @@
+/** The kind of failure that an `EnsembleError` reports. docs/errors.md lists the causes of each. */
 export type ErrorCode =
   | 'INVALID_OPTION'
   | 'INVALID_DATA'
@@ -9,11 +10,17 @@ export type ErrorCode =
   | 'ENGINE_UNAVAILABLE'
   | 'ENGINE_FAILED';
 
-/** Every error that the library raises. Branch on `code`; the message is for people. */
+/** The class of every error that the library throws. Branch on `code`, not on the message. */
 export class EnsembleError extends Error {
   override readonly name = 'EnsembleError';
+  /** The kind of failure. */
   readonly code: ErrorCode;
 
+  /**
+   * @param code The kind of failure.
+   * @param message What went wrong, for a person to read.
+   * @param options `cause` is the underlying error, if there is one.
+   */
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);
     this.code = code;
@@ -26,7 +33,7 @@ export function invalidData(message: string): EnsembleError {
 
 const LONGEST_QUOTE = 60;
 
-/** A received value, short enough for a message, with its type visible. */
+/** Formats a value for an error message: quotes and shortens strings, and describes objects. */
 export function show(value: unknown): string {
   if (typeof value === 'string') {
     const text = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value;
@@ -53,14 +60,14 @@ export function outOfMemory(what: string, needed: number, limit: number): Ensemb
   );
 }
 
-/** How JavaScript engines refuse a typed array, or WebAssembly memory. */
-const REFUSAL = /allocat|typed array length|array buffer length|out of memory/i;
+/** Matches what JavaScript engines say on failing to allocate an array or WebAssembly memory. */
+const ALLOCATION_FAILURE = /allocat|typed array length|array buffer length|out of memory/i;
 
 export function isRefusedAllocation(error: unknown): boolean {
-  return error instanceof RangeError && REFUSAL.test(error.message);
+  return error instanceof RangeError && ALLOCATION_FAILURE.test(error.message);
 }
 
-/** Throws `error` again, as `OUT_OF_MEMORY` if it is a refused allocation. */
+/** Rethrows `error`, turning a failed allocation into `OUT_OF_MEMORY`. */
 export function rethrowNamingMemory(error: unknown): never {
   if (!isRefusedAllocation(error)) throw error;
   throw new EnsembleError(
@@ -71,7 +78,7 @@ export function rethrowNamingMemory(error: unknown): never {
   );
 }
 
-/** A handler that says which part of a call an error is about. */
+/** Returns a `catch` handler that prefixes an `EnsembleError`'s message with "In `part`:". */
 export function rethrowFrom(part: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof EnsembleError

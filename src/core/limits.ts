@@ -1,18 +1,18 @@
-// docs/errors.md lists these. Each is checked before the memory that it guards is allocated.
+// Size limits, which docs/errors.md lists. Each is checked before the memory is allocated.
 import { EnsembleError } from './errors.js';
 
-/** Row numbers are int32, and an engine may keep two for each row. */
+/** Row numbers are int32, and an engine may keep two entries for each row. */
 export const MAX_ROWS = 2 ** 30;
 /** Kernels pack a feature's index into 16 bits. */
 export const MAX_FEATURES = 65_535;
-/** Also the most outputs of a regressor. */
+/** The most classes of a classifier, and also the most outputs of a regressor. */
 export const MAX_CLASSES = 4096;
-/** In one column. They live on the JavaScript heap, which four times as many could fill. */
+/** The most categories in one column. Four times as many could fill the JavaScript heap. */
 export const MAX_CATEGORIES = 2 ** 22;
-/** Members of a bag, and settings of a search: each is listed before the first is fitted. */
+/** The most members of a bagged ensemble or trials of a search, which are all listed up front. */
 export const MAX_MEMBERS = 1_000_000;
 
-/** `subject` completes "… 12 `unit`". */
+/** Throws "`subject` `count` `unit`, but the limit is `limit`." if `count` is over the limit. */
 export function checkLimit(subject: string, count: number, unit: string, limit: number): void {
   if (count <= limit) return;
   throw new EnsembleError(

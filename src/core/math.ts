@@ -12,14 +12,14 @@ export function sum(values: ArrayLike<number>): number {
   return total;
 }
 
-/** Unlike `Math.max(...values)`, safe for any length. */
+/** The maximum. `Math.max(...values)` would overflow the stack on a long array. */
 export function largest(values: ArrayLike<number>): number {
   let best = -Infinity;
   for (let i = 0; i < values.length; i++) if (values[i] > best) best = values[i];
   return best;
 }
 
-/** The offset of the first largest of `values[start … start + length)`. */
+/** The offset from `start` of the first maximum of `values[start … start + length)`. */
 export function argMax(values: ArrayLike<number>, start: number, length: number): number {
   let best = 0;
   for (let i = 1; i < length; i++) if (values[start + i] > values[start + best]) best = i;
@@ -35,7 +35,7 @@ export function spans(length: number, size: number): [start: number, end: number
   return pieces;
 }
 
-/** 0, 1, … length − 1 */
+/** Returns 0, 1, …, length − 1. */
 export function indices(length: number): Int32Array {
   const values = new Int32Array(length);
   for (let i = 0; i < length; i++) values[i] = i;

@@ -1,11 +1,12 @@
 import { EnsembleError, show } from './errors.js';
 import { suggestOption } from './suggest.js';
 
+/** A check on the value of one option. */
 export interface Rule {
   /** Completes the sentence "… must be". */
   readonly expects: string;
   accepts(value: unknown): boolean;
-  /** What is wrong with a value, where just showing it would not tell. */
+  /** Describes a rejected value for the error message, when `show` would hide the fault. */
   describe?(value: unknown): string;
 }
 
@@ -46,6 +47,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Accepts a number strictly between `low` and `high`. */
 export function between(low: number, high: number): Rule {
   return rule(
     `a number between ${low} and ${high}`,
@@ -70,7 +72,7 @@ export const abortSignal = rule(
   (value) => isRecord(value) && typeof value.throwIfAborted === 'function',
 );
 
-/** Returns a copy of `given` without its undefined members, or throws on the first bad one. */
+/** Returns a copy of `given` without its undefined members, or throws on the first bad option. */
 export function checkOptions<Options extends object>(
   owner: string,
   rules: Rules<Options>,
@@ -100,7 +102,7 @@ export function checkOptions<Options extends object>(
   return checked;
 }
 
-/** Copies the arrays and maps among `options`, so that later changes to the caller's do not show. */
+/** Returns a frozen copy with its own arrays and maps, which the caller cannot change later. */
 export function freezeOptions<Options extends object>(options: Options): Readonly<Options> {
   const copy = (value: unknown): unknown =>
     value instanceof Map

@@ -3,6 +3,7 @@ const SLICE_MS = 16;
 
 let sliceStart = 0;
 
+/** Whether more than `SLICE_MS` has passed since the last `pause`. */
 export function sliceIsSpent(): boolean {
   return performance.now() - sliceStart > SLICE_MS;
 }
@@ -12,7 +13,7 @@ export async function pause(): Promise<void> {
   await new Promise<void>((resolve) => {
     if (typeof setImmediate === 'function') setImmediate(resolve);
     else {
-      // Browsers clamp nested timers to 4 ms, and to a second in a hidden tab; messages are not.
+      // Browsers delay nested timers by 4 ms, or a second in a hidden tab, but not messages.
       const { port1, port2 } = new MessageChannel();
       port1.addEventListener('message', () => {
         port1.close();
@@ -25,7 +26,7 @@ export async function pause(): Promise<void> {
   sliceStart = performance.now();
 }
 
-/** A point in a long job where the event loop may run and an abort takes effect. */
+/** Yields to the event loop if the time slice is spent, and throws if `signal` has aborted. */
 export async function checkpoint(signal?: AbortSignal): Promise<void> {
   if (sliceIsSpent()) await pause();
   signal?.throwIfAborted();

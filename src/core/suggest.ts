@@ -1,4 +1,4 @@
-/** Our option, then what scikit-learn, XGBoost and LightGBM call it. */
+/** For each of our options, the names that scikit-learn, XGBoost and LightGBM give it. */
 const OTHER_NAMES: Record<string, string> = {
   nEstimators: 'max_iter num_iterations num_boost_round num_round num_trees n_trees iterations',
   learningRate: 'eta shrinkage_rate',
@@ -37,12 +37,14 @@ const OTHER_NAMES: Record<string, string> = {
   output: 'raw_score output_margin pred_leaf',
 };
 
-const fold = (name: string): string => name.replaceAll('_', '').toLowerCase();
+const normalise = (name: string): string => name.replaceAll('_', '').toLowerCase();
 
-/** A sentence that leads from an unknown option to one of `known`. */
+/** Returns a hint for an unknown option: its likely match in `known`, or else the whole list. */
 export function suggestOption(name: string, known: readonly string[]): string {
   const match =
-    known.find((ours) => fold(ours) === fold(name)) ??
-    known.find((ours) => OTHER_NAMES[ours]?.split(' ').some((other) => fold(other) === fold(name)));
+    known.find((ours) => normalise(ours) === normalise(name)) ??
+    known.find((ours) =>
+      OTHER_NAMES[ours]?.split(' ').some((other) => normalise(other) === normalise(name)),
+    );
   return match ? `Did you mean ${match}?` : `Its options are ${known.join(', ')}.`;
 }

@@ -1,4 +1,4 @@
-// Text and rules take the page's `color`, and these mid tones show on both white and black.
+// Text and lines inherit the page's `color`. These mid tones show on both white and black.
 import type { Attributes } from './svg.js';
 
 export const BLUE = '#3b82f6';
@@ -11,7 +11,7 @@ export const MUTED: Attributes = { 'fill-opacity': 0.7 };
 export const GRID: Attributes = { 'stroke-opacity': 0.12 };
 export const RULE: Attributes = { 'stroke-opacity': 0.45 };
 
-/** From blue at 0, through violet, to red at 1. */
+/** A colour scale that runs from blue at 0, through violet, to red at 1. */
 export function ramp(share: number): string {
   return `hsl(${Math.round(212 + 145 * share)},80%,58%)`;
 }

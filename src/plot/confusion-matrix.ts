@@ -5,7 +5,7 @@ import { CLASS_METRIC_RULES, type ClassMetricOptions } from '../metrics/inputs.j
 import { tabulate } from '../metrics/labels.js';
 import { BLUE, GRID, MUTED } from './colours.js';
 import { formatNumber } from './format.js';
-import { DEFAULT_WIDTH, leftName, MARGIN, PLOT_RULES, type PlotOptions, render } from './frame.js';
+import { DEFAULT_WIDTH, MARGIN, PLOT_RULES, type PlotOptions, render, yAxisName } from './frame.js';
 import { element, tooltip } from './svg.js';
 import { FONT_SIZE, LINE_HEIGHT, label, textWidth, widest } from './text.js';
 
@@ -15,7 +15,19 @@ export const CLASS_PLOT_RULES: Rules<ClassPlotOptions> = { ...PLOT_RULES, ...CLA
 const MAX_CELL = 84;
 const MIN_WIDTH = 240;
 
-/** Takes what `confusionMatrix` takes. A cell's shade is its share of the true class. */
+/**
+ * Draws a confusion matrix. Each cell is shaded by its share of the true class.
+ *
+ * @param yTrue The true label of each row.
+ * @param yPred The predicted label of each row.
+ * @param options The heading and width, the order of the classes, and row weights.
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotConfusionMatrix(y, await model.predict(x));
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotConfusionMatrix(
   yTrue: Target<Label | bigint>,
   yPred: Target<Label | bigint>,
@@ -23,41 +35,42 @@ export function plotConfusionMatrix(
 ): string {
   const given = checkOptions('plotConfusionMatrix', CLASS_PLOT_RULES, options);
   const { classes, counts } = tabulate(yTrue, yPred, given);
-  const { title, width: most = DEFAULT_WIDTH } = given;
+  const { title, width: maxWidth = DEFAULT_WIDTH } = given;
   const names = classes.map(String);
-  const room = Math.min(widest(names), most / 4);
+  const room = Math.min(widest(names), maxWidth / 4);
   const left = MARGIN + LINE_HEIGHT + room + 8;
-  const cell = Math.min((most - MARGIN - left) / names.length, MAX_CELL);
+  const cell = Math.min((maxWidth - MARGIN - left) / names.length, MAX_CELL);
   const side = cell * names.length;
-  const isTurned = room > cell - 6;
-  const foot = side + (isTurned ? room + 10 : LINE_HEIGHT + 4);
-  const every = Math.ceil((FONT_SIZE + 3) / cell);
+  const isRotated = room > cell - 6;
+  const labelsBottom = side + (isRotated ? room + 10 : LINE_HEIGHT + 4);
+  const labelStep = Math.ceil((FONT_SIZE + 3) / cell);
   const totals = counts.map(sum);
-  // All counts are written or none, lest the small ones stand out.
-  const fits = every === 1 && widest(counts.flat().map((count) => formatNumber(count))) < cell - 2;
-  const faintest = fits ? 0.08 : 0.2;
+  // Write every count or none: writing only the short numbers would make small counts stand out.
+  const showsCounts =
+    labelStep === 1 && widest(counts.flat().map((count) => formatNumber(count))) < cell - 2;
+  const minOpacity = showsCounts ? 0.08 : 0.2;
 
   const cells = counts.map((row, truth) =>
     row.flatMap((count, predicted) => {
-      if (!count && !fits) return [];
+      if (!count && !showsCounts) return [];
       const [x, y, text] = [left + predicted * cell, truth * cell, formatNumber(count)];
       const place = { class: 'cell', x, y, width: Math.max(cell, 1), height: Math.max(cell, 1) };
-      const shade = { fill: BLUE, 'fill-opacity': faintest + (0.67 * count) / totals[truth] };
-      const story = `${names[truth]} predicted as ${names[predicted]}: ${text}`;
+      const shade = { fill: BLUE, 'fill-opacity': minOpacity + (0.67 * count) / totals[truth] };
+      const description = `${names[truth]} predicted as ${names[predicted]}: ${text}`;
       const attributes = { class: 'count', 'fill-opacity': count ? undefined : 0.35 };
       return [
-        count > 0 && element('rect', { ...place, ...shade }, tooltip(story)),
-        fits && label(text, x + cell / 2, y + cell / 2, { anchor: 'middle', attributes }),
+        count > 0 && element('rect', { ...place, ...shade }, tooltip(description)),
+        showsCounts && label(text, x + cell / 2, y + cell / 2, { anchor: 'middle', attributes }),
       ];
     }),
   );
   const labels = names.map((name, index) => {
     const middle = (index + 0.5) * cell;
     return (
-      index % every === 0 && [
+      index % labelStep === 0 && [
         label(name, left - 8, middle, { anchor: 'end', room }),
-        isTurned
-          ? label(name, left + middle, side + 8, { anchor: 'end', room, turn: 90 })
+        isRotated
+          ? label(name, left + middle, side + 8, { anchor: 'end', room, rotation: 90 })
           : label(name, left + middle, side + 13, { anchor: 'middle', room }),
       ]
     );
@@ -67,12 +80,12 @@ export function plotConfusionMatrix(
     cells,
     element('rect', { ...border, ...GRID }),
     labels,
-    leftName('True', side),
-    label('Predicted', left + side / 2, foot + 10, { anchor: 'middle', attributes: MUTED }),
+    yAxisName('True', side),
+    label('Predicted', left + side / 2, labelsBottom + 10, { anchor: 'middle', attributes: MUTED }),
   ];
   const accuracy = sum(counts.map((row, index) => row[index])) / sum(totals);
   const note = `Accuracy ${(100 * accuracy).toFixed(1)}%`;
   const wanted = Math.max(left + side + MARGIN, 1.2 * textWidth(title ?? '') + 2 * MARGIN);
-  const [width, height] = [clamp(wanted, MIN_WIDTH, most), foot + LINE_HEIGHT];
+  const [width, height] = [clamp(wanted, MIN_WIDTH, maxWidth), labelsBottom + LINE_HEIGHT];
   return render({ name: 'Confusion matrix', note, width, height, content }, title);
 }

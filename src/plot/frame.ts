@@ -1,4 +1,4 @@
-// What every plot has: the root element, a heading, and perhaps a legend and axes.
+// The parts that plots share: the root element, the heading, the legend and the axes.
 import { clamp } from '../core/math.js';
 import { integer, type Rules, rule } from '../core/options.js';
 import { GRID, MUTED } from './colours.js';
@@ -7,9 +7,9 @@ import { type Content, element, line, tooltip } from './svg.js';
 import { FONT_SIZE, LINE_HEIGHT, label, textWidth } from './text.js';
 
 export interface PlotOptions {
-  /** The heading. `''` draws none, and leaves the default as the accessible name. */
+  /** The heading. Default: the plot's name. `''` draws none, but keeps the accessible name. */
   readonly title?: string;
-  /** In pixels. Default: 640. */
+  /** The width in pixels, from 240 to 10,000. Default: 640, or 440 for `plotRoc`. */
   readonly width?: number;
 }
 
@@ -18,9 +18,9 @@ export const PLOT_RULES: Rules<PlotOptions> = { title: textRule, width: integer(
 
 export const DEFAULT_WIDTH = 640;
 export const MARGIN = 8;
-/** Tick labels, and the axis's name under them. */
+/** The pixels that the x axis takes: its tick labels, and its name under them. */
 export const AXIS_HEIGHT = 42;
-const SWATCH = 15;
+const SWATCH_WIDTH = 15;
 
 export interface Drawing {
   /** The default heading. */
@@ -32,7 +32,7 @@ export interface Drawing {
   readonly content: Content;
 }
 
-/** There is no id and no style sheet, so any number of plots can share a page. */
+/** Returns the SVG text. It has no id and no style sheet, so many plots can share a page. */
 export function render({ name, note, width, height, content }: Drawing, title = name): string {
   const room = width - 2 * MARGIN;
   const noteTop = MARGIN + (title ? LINE_HEIGHT : 0);
@@ -63,29 +63,29 @@ export interface LegendEntry {
   readonly colour: string;
 }
 
-/** Entries flow in rows down from `top`. */
+/** Draws a legend that starts at the height `top` and wraps its entries into rows. */
 export function legend(
   entries: readonly LegendEntry[],
   width: number,
   top: number,
 ): { content: Content; height: number } {
-  const room = Math.min(width - 2 * MARGIN - SWATCH, 280);
+  const room = Math.min(width - 2 * MARGIN - SWATCH_WIDTH, 280);
   let [x, rows] = [Infinity, 0];
   const content = entries.map(({ name, colour }) => {
-    const length = SWATCH + Math.min(textWidth(name), room);
+    const length = SWATCH_WIDTH + Math.min(textWidth(name), room);
     if (x + length > width - MARGIN) [x, rows] = [MARGIN, rows + 1];
     const [left, y] = [x, top + (rows - 0.5) * LINE_HEIGHT];
     x += length + 12;
     return [
       element('rect', { x: left, y: y - 5, width: 10, height: 10, rx: 3, fill: colour }),
-      label(name, left + SWATCH, y, { room }),
+      label(name, left + SWATCH_WIDTH, y, { room }),
     ];
   });
   return { content, height: rows * LINE_HEIGHT };
 }
 
-/** Grid lines from 0 down to `bottom`, then `AXIS_HEIGHT` of labels. */
-export function bottomAxis(scale: Scale, name: string, bottom: number, width: number): Content {
+/** Draws the x axis: grid lines from y = 0 to `bottom`, with `AXIS_HEIGHT` of labels below. */
+export function drawXAxis(scale: Scale, name: string, bottom: number, width: number): Content {
   const room = width - 2 * MARGIN;
   /** Labels at the ends move inwards to stay in view. */
   const centred = (text: string, x: number, y: number, className: string) => {
@@ -95,20 +95,20 @@ export function bottomAxis(scale: Scale, name: string, bottom: number, width: nu
     const markup = label(text, middle, y, { anchor: 'middle', room, attributes });
     return { markup, left: middle - half, right: middle + half };
   };
-  let taken = -Infinity;
+  let lastLabelEnd = -Infinity;
   const ticks = scale.ticks.map(({ value, text }) => {
     const x = scale.at(value);
     const { markup, left, right } = centred(text, x, bottom + 13, 'x-tick');
-    const isFree = left > taken + 2;
-    if (isFree) taken = right;
+    const isFree = left > lastLabelEnd + 2;
+    if (isFree) lastLabelEnd = right;
     return [line(x, 0, x, bottom, GRID), isFree && markup];
   });
   const middle = (scale.at(-Infinity) + scale.at(Infinity)) / 2;
   return [ticks, centred(name, middle, bottom + 33, 'x-name').markup];
 }
 
-/** Reads upwards along the left edge, beside the heights from 0 to `bottom`. */
-export function leftName(name: string, bottom: number): Content {
-  const style = { anchor: 'middle', turn: 90, room: bottom, attributes: MUTED } as const;
+/** Draws the y axis's name, rotated to read upwards and centred between y = 0 and `bottom`. */
+export function yAxisName(name: string, bottom: number): Content {
+  const style = { anchor: 'middle', rotation: 90, room: bottom, attributes: MUTED } as const;
   return label(name, MARGIN + FONT_SIZE / 2, bottom / 2, style);
 }

@@ -22,7 +22,7 @@ function barRow({ feature, importance, std = 0 }: Importance): Row {
   const [low, high] = [importance - std, importance + std];
   return {
     name: feature,
-    figure: formatNumber(importance),
+    amount: formatNumber(importance),
     values: [0, importance, low, high],
     draw: ({ at }, y) =>
       Number.isFinite(importance) && [
@@ -40,7 +40,18 @@ function barRow({ feature, importance, std = 0 }: Importance): Row {
   };
 }
 
-/** Bars for the result of `featureImportances` or `permutationImportance`; 20 by default. */
+/**
+ * Draws feature importances as a bar chart, the largest first.
+ *
+ * @param importances A result of `featureImportances` or `permutationImportance`.
+ * @param options The heading and width, and how many features to show (default: 20).
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotImportances(featureImportances(model), { maxFeatures: 10 });
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotImportances(
   importances: readonly Importance[],
   options: FeaturePlotOptions = {},

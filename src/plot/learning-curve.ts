@@ -3,14 +3,14 @@ import type { Progress } from '../ensemble/options.js';
 import { RULE } from './colours.js';
 import { formatNumber } from './format.js';
 import { DEFAULT_WIDTH, PLOT_RULES, type PlotOptions, render, textRule } from './frame.js';
-import { checkList, demand, isNumber } from './inputs.js';
+import { checkList, checkThat, isNumber } from './inputs.js';
 import { type LineChart, lineChart, type Series } from './lines.js';
 import { line } from './svg.js';
 
 export interface LearningCurveOptions extends PlotOptions {
-  /** What the vertical axis is called. Default: `'Loss'`. */
+  /** The name of the y axis. Default: `'Loss'`. */
   readonly measure?: string;
-  /** A round to mark with a line. */
+  /** A round to mark with a dashed line. Default: none. */
   readonly bestIteration?: number;
 }
 
@@ -21,7 +21,18 @@ const RULES: Rules<LearningCurveOptions> = {
 };
 const NAMES = { train: 'Training', validation: 'Validation' };
 
-/** The `train` and `validation` of each round of `trainingInfo.history`. */
+/**
+ * Draws a gradient booster's training and validation loss after each round.
+ *
+ * @param history The booster's `trainingInfo.history`.
+ * @param options The heading and width, the name of the y axis, and a round to mark.
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotLearningCurve(model.trainingInfo.history, { measure: 'Log loss' });
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotLearningCurve(
   history: readonly Pick<Progress, 'iteration' | 'train' | 'validation'>[],
   options: LearningCurveOptions = {},
@@ -43,7 +54,7 @@ export function plotLearningCurve(
     const last = points.at(-1);
     return last ? [{ name: `${NAMES[key]} ${formatNumber(last[1])}`, points }] : [];
   });
-  demand(series.length > 0, what, "one with losses, as a gradient booster's is", history);
+  checkThat(series.length > 0, what, "one with losses, as a gradient booster's is", history);
 
   const include = [0, best ?? 0, ...history.map(({ iteration }) => iteration)];
   const guides: LineChart['guides'] = (x, y) =>
@@ -55,8 +66,8 @@ export function plotLearningCurve(
     });
   const chart = lineChart({
     series,
-    across: { name: 'Round', kind: 'integer', include },
-    up: { name: measure, padding: 0.05 },
+    xAxis: { name: 'Round', kind: 'integer', include },
+    yAxis: { name: measure, padding: 0.05 },
     width,
     hasLegend: true,
     guides,

@@ -1,8 +1,8 @@
-// Charts of series against two axes.
+// Line charts.
 import { clamp } from '../core/math.js';
 import { GREY, GRID, MUTED, PALETTE } from './colours.js';
 import { formatCount } from './format.js';
-import { AXIS_HEIGHT, bottomAxis, type LegendEntry, leftName, legend, MARGIN } from './frame.js';
+import { AXIS_HEIGHT, drawXAxis, type LegendEntry, legend, MARGIN, yAxisName } from './frame.js';
 import { linearScale, type Scale, type ScaleOptions } from './scale.js';
 import { type Content, element, line, round, tooltip } from './svg.js';
 import { LINE_HEIGHT, label, widest } from './text.js';
@@ -11,8 +11,8 @@ export interface Series {
   readonly name: string;
   /** A point that is not finite leaves a gap. */
   readonly points: readonly (readonly [x: number, y: number])[];
-  /** Where there are more series than colours, those with the most get one. */
-  readonly interest?: number;
+  /** When the colours run out, the series of lowest priority are drawn in grey. */
+  readonly priority?: number;
 }
 
 interface Axis extends ScaleOptions {
@@ -23,24 +23,24 @@ interface Axis extends ScaleOptions {
 
 export interface LineChart {
   readonly series: readonly Series[];
-  readonly across: Axis;
-  readonly up: Axis;
+  readonly xAxis: Axis;
+  readonly yAxis: Axis;
   readonly width: number;
-  /** Of the area between the axes. */
+  /** The height of the plotting area in pixels, without the x axis and the legend. */
   readonly height?: number;
   readonly hasLegend: boolean;
-  /** Drawn under the series. */
+  /** Draws reference lines or other marks under the series. */
   readonly guides?: (x: Scale, y: Scale) => Content;
 }
 
-/** A point this many pixels from the last one drawn adds only bytes. */
+/** A point within this many pixels of the previous point is skipped, to keep the SVG small. */
 const MIN_STEP = 0.5;
 
-export function colourSeries(series: readonly Pick<Series, 'name' | 'interest'>[]): {
+export function colourSeries(series: readonly Pick<Series, 'name' | 'priority'>[]): {
   colours: string[];
   entries: LegendEntry[];
 } {
-  const ranked = [...series].sort((a, b) => (b.interest ?? 0) - (a.interest ?? 0));
+  const ranked = [...series].sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
   const best = new Set(ranked.slice(0, PALETTE.length));
   const named = series.filter((each) => best.has(each));
   const entries = named.map(({ name }, index) => ({ name, colour: PALETTE[index] }));
@@ -49,7 +49,8 @@ export function colourSeries(series: readonly Pick<Series, 'name' | 'interest'>[
   return { colours: series.map((each) => PALETTE[named.indexOf(each)] ?? GREY), entries };
 }
 
-function trace({ points }: Series, x: Scale, y: Scale): string {
+/** Returns the `d` attribute of the series' path. */
+function pathData({ points }: Series, x: Scale, y: Scale): string {
   const isDrawn = (index: number): boolean => points[index]?.every(Number.isFinite);
   let last = [NaN, NaN];
   const steps = points.map((point, index) => {
@@ -59,7 +60,7 @@ function trace({ points }: Series, x: Scale, y: Scale): string {
     if (!starts && !ends && Math.hypot(place[0] - last[0], place[1] - last[1]) < MIN_STEP)
       return '';
     last = place;
-    // A lone point is a small ring.
+    // A point with no finite neighbour is drawn as a small ring.
     if (starts && ends) return `M${place}m-2,0a2,2 0 1 0 4,0a2,2 0 1 0-4,0`;
     return `${starts ? 'M' : 'L'}${place}`;
   });
@@ -67,13 +68,14 @@ function trace({ points }: Series, x: Scale, y: Scale): string {
 }
 
 export function lineChart(chart: LineChart): { content: Content; width: number; height: number } {
-  const { series, across, up, width, height = clamp(width * 0.42, 190, 420) } = chart;
+  const { series, xAxis, yAxis, width, height = clamp(width * 0.42, 190, 420) } = chart;
   const valuesOn = (axis: 0 | 1, { include = [] }: Axis): number[] =>
     series.flatMap(({ points }) => points.map((point) => point[axis])).concat(include);
-  const y = linearScale(valuesOn(1, up), [height, 0], { ...up, vertical: true });
-  const left = MARGIN + (up.name ? LINE_HEIGHT : 0) + widest(y.ticks.map(({ text }) => text)) + 8;
+  const y = linearScale(valuesOn(1, yAxis), [height, 0], { ...yAxis, vertical: true });
+  const left =
+    MARGIN + (yAxis.name ? LINE_HEIGHT : 0) + widest(y.ticks.map(({ text }) => text)) + 8;
   const right = width - 2 * MARGIN;
-  const x = linearScale(valuesOn(0, across), [left, right], across);
+  const x = linearScale(valuesOn(0, xAxis), [left, right], xAxis);
   const { colours, entries } = colourSeries(series);
   const key = legend(chart.hasLegend ? entries : [], width, height + AXIS_HEIGHT + 4);
 
@@ -81,7 +83,7 @@ export function lineChart(chart: LineChart): { content: Content; width: number; 
     const stroke = colours[index];
     const weight =
       stroke === GREY ? { 'stroke-width': 1, 'stroke-opacity': 0.5 } : { 'stroke-width': 2 };
-    const style = { class: 'series', d: trace(each, x, y), stroke, ...weight };
+    const style = { class: 'series', d: pathData(each, x, y), stroke, ...weight };
     return element('path', style, tooltip(each.name));
   });
   const content = [
@@ -92,8 +94,8 @@ export function lineChart(chart: LineChart): { content: Content; width: number; 
         attributes: { class: 'y-tick', ...MUTED },
       }),
     ]),
-    up.name && leftName(up.name, height),
-    bottomAxis(x, across.name, height, width),
+    yAxis.name && yAxisName(yAxis.name, height),
+    drawXAxis(x, xAxis.name, height, width),
     chart.guides?.(x, y),
     element(
       'g',

@@ -14,7 +14,7 @@ import {
 import {
   checkList,
   checkModel,
-  demand,
+  checkThat,
   isNumber,
   outputNames,
   type PlottedModel,
@@ -26,15 +26,15 @@ import { element, line, tooltip } from './svg.js';
 interface Dependence {
   readonly feature: string;
   readonly grid: readonly Cell[];
-  /** [grid][output] */
+  /** The mean predictions, as [grid point][output]. */
   readonly values: readonly (readonly number[])[];
 }
 
 interface Curve {
   readonly name: string;
-  /** [grid] */
+  /** One output's mean prediction at each grid point. */
   readonly values: readonly number[];
-  readonly interest: number;
+  readonly priority: number;
 }
 
 const OWNER = 'plotPartialDependence';
@@ -54,7 +54,7 @@ function categoryChart(
 ): Omit<Drawing, 'name'> {
   const { colours, entries } = colourSeries(curves);
   const greyFirst = descending(colours.map((colour) => Number(colour === GREY)));
-  const [lead] = descending(curves.map(({ interest }) => interest));
+  const [lead] = descending(curves.map(({ priority }) => priority));
   const order = descending(curves[lead].values);
   const hidden = Math.max(order.length - MAX_CATEGORIES, 0);
   order.splice(MAX_CATEGORIES / 2, hidden);
@@ -86,7 +86,19 @@ function categoryChart(
   };
 }
 
-/** Draws the result of `partialDependence(model, x, feature)`. */
+/**
+ * Draws the mean prediction against one feature: lines for a number or date, dots for categories.
+ *
+ * @param model The fitted model, which supplies the feature's type and the class names.
+ * @param dependence A result of `partialDependence` for that model.
+ * @param options The heading and width.
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotPartialDependence(model, await partialDependence(model, x, 'age'));
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotPartialDependence(
   model: PlottedModel,
   dependence: Dependence,
@@ -95,24 +107,29 @@ export function plotPartialDependence(
   const { title, width = DEFAULT_WIDTH } = checkOptions(OWNER, PLOT_RULES, options);
   checkModel(OWNER, model);
   const isResult = isRecord(dependence) && Array.isArray(dependence.grid);
-  demand(isResult, `The second argument of ${OWNER}`, 'a result of partialDependence', dependence);
+  checkThat(
+    isResult,
+    `The second argument of ${OWNER}`,
+    'a result of partialDependence',
+    dependence,
+  );
   const { feature, grid, values } = dependence;
   const type = model.features.find(({ name }) => name === feature)?.type;
-  demand(Boolean(type), `The feature of ${OWNER}`, "one of the model's", feature);
+  checkThat(Boolean(type), `The feature of ${OWNER}`, "one of the model's", feature);
   checkList(
     `The values of ${OWNER}`,
     values,
     'a number for each output',
     (row) => Array.isArray(row) && row.length === (values[0].length || 1) && row.every(isNumber),
   );
-  demand(values.length === grid.length, `The grid of ${OWNER}`, `${values.length} long`, grid);
+  checkThat(values.length === grid.length, `The grid of ${OWNER}`, `${values.length} long`, grid);
 
   const curves = outputNames(model, values[0].length)
     .map((name, output): Curve => {
       const column = values.map((row) => row[output]);
-      return { name, values: column, interest: spread(column) };
+      return { name, values: column, priority: spread(column) };
     })
-    // Of two classes, the first only mirrors the second.
+    // With two classes, the first class's curve only mirrors the second's, so it is left out.
     .slice(model.classes?.length === 2 ? -1 : 0);
   const axisName = 'Mean prediction';
   const chart =
@@ -123,8 +140,8 @@ export function plotPartialDependence(
             ...curve,
             points: curve.values.map((value, point) => [Number(grid[point] ?? NaN), value]),
           })),
-          across: { name: feature, kind: type },
-          up: { name: axisName, padding: 0.05 },
+          xAxis: { name: feature, kind: type },
+          yAxis: { name: axisName, padding: 0.05 },
           width,
           hasLegend: Boolean(curves[0].name),
         });

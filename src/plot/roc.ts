@@ -9,10 +9,22 @@ import { lineChart } from './lines.js';
 import { line } from './svg.js';
 
 const DEFAULT_WIDTH = 440;
-/** About what the vertical axis's labels and the margins take, so that the area is near square. */
-const SIDES = 70;
+/** Roughly the pixels that the y axis and the margins take. Subtracted to make the plot square. */
+const SIDE_WIDTH = 70;
 
-/** Takes what `rocAuc` takes. With more than two classes, each is set against the rest. */
+/**
+ * Draws the ROC curve and its area. More than two classes get a one-versus-rest curve each.
+ *
+ * @param yTrue The true label of each row.
+ * @param yPred Each row's score for each class or, with two classes, for the second only.
+ * @param options The heading and width, the order of the classes, and row weights.
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotRoc(y, await model.predictProba(x), { classes: model.classes });
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotRoc(
   yTrue: Target<Label | bigint>,
   yPred: Target<number>,
@@ -25,17 +37,17 @@ export function plotRoc(
     const area = areaUnder(curve, rocStrip);
     return {
       name: `${label} (${area.toFixed(3)})`,
-      points: curve.map(([hits, misses]) => [misses / negatives, hits / positives] as const),
+      points: curve.map(([tp, fp]) => [fp / negatives, tp / positives] as const),
       area,
-      interest: -area,
+      priority: -area,
     };
   });
   const chart = lineChart({
     series,
-    across: { name: 'False positive rate' },
-    up: { name: 'True positive rate' },
+    xAxis: { name: 'False positive rate' },
+    yAxis: { name: 'True positive rate' },
     width,
-    height: width - SIDES,
+    height: width - SIDE_WIDTH,
     hasLegend: true,
     guides: (x, y) =>
       line(x.at(0), y.at(0), x.at(1), y.at(1), { 'stroke-dasharray': '4 3', ...RULE }),

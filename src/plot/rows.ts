@@ -1,12 +1,12 @@
 // Charts with a named row for each feature or category.
 import { integer, type Rules } from '../core/options.js';
-import { AXIS_HEIGHT, bottomAxis, MARGIN, PLOT_RULES, type PlotOptions } from './frame.js';
+import { AXIS_HEIGHT, drawXAxis, MARGIN, PLOT_RULES, type PlotOptions } from './frame.js';
 import { linearScale, type Scale } from './scale.js';
 import type { Content } from './svg.js';
 import { BOLD_WIDENING, label, textWidth } from './text.js';
 
 export interface FeaturePlotOptions extends PlotOptions {
-  /** How many features get a row, from the most important down. */
+  /** How many features to show. Default: 20 importances, 12 in a summary, 10 in a waterfall. */
   readonly maxFeatures?: number;
 }
 
@@ -18,12 +18,12 @@ export const FEATURE_PLOT_RULES: Rules<FeaturePlotOptions> = {
 export interface Row {
   readonly name: string;
   readonly suffix?: string;
-  /** Written at the right edge. */
-  readonly figure?: string;
+  /** A number to write at the right edge. */
+  readonly amount?: string;
   readonly bold?: boolean;
-  /** What the scale must reach. */
+  /** The values that the x axis must cover. */
   readonly values: readonly number[];
-  /** `pitch` is how far down the next row is. */
+  /** Draws the row, centred on the height `y`. `pitch` is the distance to the next row. */
   draw(x: Scale, y: number, pitch: number): Content;
 }
 
@@ -46,11 +46,11 @@ export function rowChart(
     );
   const wanted = widthOf(({ name, suffix = '' }) => name + suffix);
   const isStacked = width < NARROW && wanted > 0.38 * width;
-  const figureRoom = Math.min(
-    widthOf(({ figure = '' }) => figure),
+  const amountRoom = Math.min(
+    widthOf(({ amount = '' }) => amount),
     0.25 * width,
   );
-  const right = width - MARGIN - figureRoom - GAP;
+  const right = width - MARGIN - amountRoom - GAP;
   const room = isStacked ? right - MARGIN : Math.min(wanted, 0.38 * width);
   const x = linearScale(
     rows.flatMap(({ values }) => values),
@@ -60,25 +60,25 @@ export function rowChart(
   const pitch = rowHeight + (isStacked ? NAME_HEIGHT : 0);
   const bottom = rows.length * pitch;
   const content = [
-    bottomAxis(x, axisName, bottom, width),
-    rows.map(({ name, suffix, figure, bold, draw }, index) => {
+    drawXAxis(x, axisName, bottom, width),
+    rows.map(({ name, suffix, amount, bold, draw }, index) => {
       const y = (index + 1) * pitch - rowHeight / 2;
       const textY = isStacked ? index * pitch + NAME_HEIGHT / 2 + 2 : y;
       const nameStyle = { suffix, room, bold, attributes: { class: 'name' } };
-      const figureStyle = { room: figureRoom, bold, attributes: { class: 'amount' } };
+      const amountStyle = { room: amountRoom, bold, attributes: { class: 'amount' } };
       return [
         draw(x, y, pitch),
         isStacked
           ? label(name, MARGIN, textY, nameStyle)
           : label(name, MARGIN + room, textY, { ...nameStyle, anchor: 'end' }),
-        figure && label(figure, width - MARGIN, textY, { ...figureStyle, anchor: 'end' }),
+        amount && label(amount, width - MARGIN, textY, { ...amountStyle, anchor: 'end' }),
       ];
     }),
   ];
   return { content, width, height: bottom + AXIS_HEIGHT };
 }
 
-/** Indices from the largest of `sizes` down, with NaN last. */
+/** Returns the indices that sort `sizes` in descending order, with NaN last. */
 export function descending(sizes: readonly number[]): number[] {
   const keys = sizes.map((size) => (Number.isNaN(size) ? -Infinity : size));
   return [...keys.keys()].sort((a, b) => keys[b] - keys[a] || 0);

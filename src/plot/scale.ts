@@ -1,4 +1,4 @@
-// From values to pixels, with round ticks whose labels do not touch.
+// Maps values to pixels, and chooses round ticks whose labels do not overlap.
 import { clamp } from '../core/math.js';
 import { formatDate, formatNumber, isDateValue } from './format.js';
 import { widest } from './text.js';
@@ -10,19 +10,21 @@ interface Tick {
 
 export interface Scale {
   readonly ticks: readonly Tick[];
+  /** The pixel of `value`. Values are clamped, so ±Infinity gives the ends of the axis. */
   at(value: number): number;
 }
 
 export interface ScaleOptions {
   readonly kind?: 'number' | 'integer' | 'date';
-  /** The share of the span to add at each end, except at one that is 0. */
+  /** The share of the range to add at each end of the axis. An end at 0 stays at 0. */
   readonly padding?: number;
   readonly vertical?: boolean;
 }
 
-/** Keeps spans and steps finite. Larger values are drawn at the edge. */
+/** Values are clamped to this size, which keeps ranges and tick steps finite. */
 const LARGEST = 1e300;
-const MIN_SPACING = { across: 56, up: 40 };
+/** The least distance between ticks, in pixels. */
+const MIN_SPACING = { x: 56, y: 40 };
 const DAY = 86_400_000;
 const TIME_STEPS = [
   ...[1, 10, 100, 1e3, 5e3, 15e3, 30e3],
@@ -30,7 +32,7 @@ const TIME_STEPS = [
   ...[1, 2, 7, 14].map((days) => days * DAY),
 ];
 
-/** The range of the finite values, opened up if they are all alike. */
+/** The range of the finite values, widened by 10% each way if the values are all equal. */
 function extent(values: readonly number[]): [low: number, high: number] {
   let [low, high] = [Infinity, -Infinity];
   for (const value of values) {
@@ -43,6 +45,7 @@ function extent(values: readonly number[]): [low: number, high: number] {
   return high - low > size * 1e-13 ? [low, high] : [low - size / 10, high + size / 10];
 }
 
+/** The smallest 1, 2 or 5 times a power of ten that is at least `least`. */
 function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * ([1, 2, 5].find((factor) => factor * power >= least * (1 - 1e-9)) ?? 10);
@@ -84,7 +87,7 @@ function dateTicks(low: number, high: number, least: number): Tick[] {
     .map((value) => ({ value, text: formatDate(value).slice(0, months < 12 ? -3 : -6) }));
 }
 
-/** Takes the lowest of `values` to pixel `from` and the highest to `to`. */
+/** Maps the lowest of `values` to the pixel `from`, and the highest to the pixel `to`. */
 export function linearScale(
   values: readonly number[],
   [from, to]: readonly [from: number, to: number],
@@ -103,7 +106,7 @@ export function linearScale(
     (ticks[1].value - ticks[0].value) / perPixel < widest(ticks.map(({ text }) => text)) + 10;
 
   // A short axis still needs two ticks to be read.
-  let spacing = Math.min(MIN_SPACING[vertical ? 'up' : 'across'], Math.abs(to - from) / 5);
+  let spacing = Math.min(MIN_SPACING[vertical ? 'y' : 'x'], Math.abs(to - from) / 5);
   while (!vertical && isCrowded(ticksEvery(spacing))) spacing *= 1.25;
   return {
     ticks: ticksEvery(spacing),

@@ -1,21 +1,24 @@
-// SHAP values, checked against the model and the rows that they explain.
+// Checks SHAP values against the model and the rows that they explain.
 import { integer, isRecord, type Rules } from '../core/options.js';
 import { Encoder } from '../data/encoder.js';
 import { downloadMatrixSync, isTensor } from '../data/matrix.js';
 import { openSource, type Source } from '../data/source.js';
 import type { Input } from '../data/types.js';
-import { checkList, checkModel, demand, type PlottedModel } from './inputs.js';
+import { checkList, checkModel, checkThat, type PlottedModel } from './inputs.js';
 import { FEATURE_PLOT_RULES, type FeaturePlotOptions } from './rows.js';
 
 export interface Shap {
-  /** [row][output][feature] */
+  /** The SHAP values, as [row][output][feature]. */
   readonly values: readonly (readonly ArrayLike<number>[])[];
-  /** [output] */
+  /** The expected raw value of each output. */
   readonly baseValues: readonly number[];
 }
 
 export interface ShapPlotOptions extends FeaturePlotOptions {
-  /** An index into `baseValues`. */
+  /**
+   * The output to draw, as an index into `baseValues`. Default: 0, but a summary of two classes
+   * shows the second, and a classifier's waterfall shows the predicted class.
+   */
   readonly output?: number;
 }
 
@@ -23,7 +26,7 @@ export const SHAP_RULES: Rules<ShapPlotOptions> = { ...FEATURE_PLOT_RULES, outpu
 
 export interface ExplainedRows {
   readonly source: Source;
-  /** A number, a category's index, or NaN. */
+  /** Returns a cell as a number, as a category's index, or as NaN if it is missing. */
   coded(row: number, feature: number): number;
 }
 
@@ -35,7 +38,7 @@ export function openExplained(
 ): ExplainedRows {
   checkModel(owner, model);
   const isResult = isRecord(shap) && Array.isArray(shap.values);
-  demand(isResult, `The third argument of ${owner}`, 'an awaited result of shapValues', shap);
+  checkThat(isResult, `The third argument of ${owner}`, 'an awaited result of shapValues', shap);
   const [width, { values, baseValues }] = [model.features.length, shap];
   checkList(`The baseValues of ${owner}`, baseValues, 'a finite number', Number.isFinite);
   checkList(
@@ -48,8 +51,8 @@ export function openExplained(
   );
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
   const expects = `${values.length}, as in the SHAP values`;
-  demand(source.rows === values.length, `In ${owner}, the number of rows`, expects, source.rows);
-  // The model's own `encode` gives float32, which would move dates.
+  checkThat(source.rows === values.length, `In ${owner}, the number of rows`, expects, source.rows);
+  // The model's own `encode` gives float32, which would round dates.
   const { data } = new Encoder(model.features).encodeSync(source, { absentFeatures: 'missing' });
   return { source, coded: (row, feature) => data[row * width + feature] };
 }

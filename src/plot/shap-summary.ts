@@ -18,7 +18,7 @@ const UNORDERED = [
   { name: 'Missing', colour: GREY },
 ];
 
-/** Evenly spaced rows, and those with the two extreme effects. */
+/** Picks up to `MAX_DOTS` evenly spaced rows, plus the rows of the lowest and highest effect. */
 function sampleRows(effects: readonly number[]): number[] {
   const count = effects.length;
   if (count <= MAX_DOTS) return [...effects.keys()];
@@ -30,7 +30,7 @@ function sampleRows(effects: readonly number[]): number[] {
   return [...new Set([...picks, argMax(effects, 0, count), argMax(negated, 0, count)])];
 }
 
-/** By rank, so that an outlier or an infinity does not wash out the rest. */
+/** Colours values by rank, so that an outlier or an infinity does not wash out the other dots. */
 function coloursOf({ categories }: Feature, coded: readonly number[]): string[] {
   if (categories?.some((category) => typeof category === 'string'))
     return coded.map((code) => (Number.isNaN(code) ? GREY : GREEN));
@@ -43,7 +43,7 @@ function coloursOf({ categories }: Feature, coded: readonly number[]): string[] 
   );
 }
 
-/** Dots at one place pile up on alternate sides, squeezed until the tallest pile fits the row. */
+/** Stacks dots that share an x above and below `y` in turn, squeezed until they fit the row. */
 function swarm(places: readonly number[], colours: readonly string[], y: number): Content {
   const piles = new Map<number, number>();
   const levels = places.map((place) => {
@@ -62,7 +62,20 @@ function swarm(places: readonly number[], colours: readonly string[], y: number)
   );
 }
 
-/** A beeswarm of `shapValues(model, x)`: a dot per row, for the 12 strongest features by default. */
+/**
+ * Draws a beeswarm of SHAP values: a dot for each row and feature, coloured by the feature's value.
+ *
+ * @param model The fitted model that was explained.
+ * @param x The rows that were explained.
+ * @param shap The result of `shapValues(model, x)`.
+ * @param options The heading and width, the output, and how many features to show (default: 12).
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotShapSummary(model, x, await shapValues(model, x));
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotShapSummary(
   model: PlottedModel,
   x: Input,

@@ -35,7 +35,7 @@ function cellText(rows: ExplainedRows, row: number, index: number, feature: Feat
     return String(
       feature.categories ? (feature.categories[value] ?? value) : formatValue(feature, value),
     );
-  // An unseen category is coded as missing, but has a name.
+  // An unseen category is coded as missing, so read its name from the input.
   const column = rows.source.positional?.[index] ?? rows.source.column(feature.name);
   const cell = toScalar(column?.read(row));
   return Number.isNaN(cell) ? 'missing' : String(cell);
@@ -44,7 +44,7 @@ function cellText(rows: ExplainedRows, row: number, index: number, feature: Feat
 function totalRow(name: string, total: number, isLast: boolean): Row {
   return {
     name,
-    figure: formatNumber(total, 4),
+    amount: formatNumber(total, 4),
     bold: true,
     values: [total],
     draw: ({ at }, y, pitch) => [
@@ -59,7 +59,7 @@ function stepRow({ effect, ...names }: Step, from: number): Row {
   const to = from + effect;
   return {
     ...names,
-    figure: formatSigned(effect),
+    amount: formatSigned(effect),
     values: [to],
     draw: ({ at }, y, pitch) => [
       line(at(to), y - HALF_BAR, at(to), y + pitch - HALF_BAR, RULE),
@@ -76,8 +76,19 @@ function stepRow({ effect, ...names }: Step, from: number): Row {
 }
 
 /**
- * How one row's features lead from the base value to its raw output; the 10 strongest by default,
- * and for a classifier, the output of the class that it favours.
+ * Draws how one row's SHAP values add up from the base value to the row's raw output.
+ *
+ * @param model The fitted model that was explained.
+ * @param x The rows that were explained.
+ * @param shap The result of `shapValues(model, x)`.
+ * @param options The heading and width, the row, the output, and how many features to show
+ * (default: 10).
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotShapWaterfall(model, x, await shapValues(model, x), { row: 3 });
+ * svg.slice(0, 4); // '<svg'
+ * ```
  */
 export function plotShapWaterfall(
   model: PlottedModel,

@@ -1,4 +1,4 @@
-// Markup is made only here. A string is always text, so that no name or label can become an element.
+// Builds all markup. Plain strings are always escaped, so no name or label can become an element.
 
 export interface Markup {
   readonly xml: string;
@@ -7,7 +7,7 @@ export interface Markup {
 export type Content = Markup | string | false | undefined | readonly Content[];
 export type Attributes = Readonly<Record<string, string | number | undefined>>;
 
-/** What XML cannot hold even as a reference: most controls, lone surrogates and two non-characters. */
+/** Characters that XML forbids even escaped: most controls, lone surrogates, U+FFFE, U+FFFF. */
 const FORBIDDEN = /[^\t\n\r\u0020-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
 function escapeText(text: string): string {

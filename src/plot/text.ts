@@ -1,4 +1,4 @@
-// Text that keeps to its place, with no font at hand to measure.
+// Fits text to a width. There is no font to measure, so widths are estimated.
 import { type Attributes, element, type Markup, tooltip } from './svg.js';
 
 export const FONT_SIZE = 12;
@@ -6,8 +6,8 @@ export const LINE_HEIGHT = 18;
 /** Longer text would fit no plot, so its middle is never measured. */
 const MAX_CHARACTERS = 400;
 
-/** In ems, for a wide sans-serif, so that text in any other falls short of it. */
-function advance(character: string): number {
+/** A character's width in ems in a wide sans-serif font, so that other fonts come out narrower. */
+function emWidth(character: string): number {
   if (/[ijlIJ.,:;'|!\s]/.test(character)) return 0.34;
   if (/[frt()[\]/-]/.test(character)) return 0.42;
   if (/[a-z0-9_]/.test(character)) return 0.64;
@@ -18,7 +18,7 @@ function advance(character: string): number {
 
 export function textWidth(text: string): number {
   let ems = 0;
-  for (const character of text.slice(0, MAX_CHARACTERS)) ems += advance(character);
+  for (const character of text.slice(0, MAX_CHARACTERS)) ems += emWidth(character);
   return ems * FONT_SIZE;
 }
 
@@ -26,7 +26,7 @@ export function widest(texts: readonly string[]): number {
   return texts.reduce((most, text) => Math.max(most, textWidth(text)), 0);
 }
 
-/** Drops the middle, since long names tend to differ at one end or the other. */
+/** Cuts `text` to `room` pixels by dropping its middle, since long names differ at their ends. */
 export function shorten(text: string, room: number): string {
   if (text.length <= MAX_CHARACTERS && textWidth(text) <= room + 0.01) return text;
   const take = (characters: string[], share: number): string[] => {
@@ -43,21 +43,21 @@ export function shorten(text: string, room: number): string {
 
 interface LabelStyle {
   readonly anchor?: 'middle' | 'end';
-  /** The width past which it is shortened, and gets a tooltip with the whole. */
+  /** The most pixels of width. Wider text is shortened, and gets a tooltip with the full text. */
   readonly room?: number;
-  /** Follows the text, and is shortened apart from it. */
+  /** Text to append, which is shortened separately. */
   readonly suffix?: string;
-  /** Degrees anticlockwise about (x, y). */
-  readonly turn?: number;
+  /** The rotation about (x, y), in degrees anticlockwise. */
+  readonly rotation?: number;
   readonly bold?: boolean;
   readonly attributes?: Attributes;
 }
 
 export const BOLD_WIDENING = 1.15;
 
-/** One line, whose middle is at height `y`. */
+/** Draws one line of text, centred vertically on `y`. */
 export function label(text: string, x: number, y: number, style: LabelStyle = {}): Markup {
-  const { anchor, suffix = '', turn, bold, attributes } = style;
+  const { anchor, suffix = '', rotation, bold, attributes } = style;
   const room = (style.room ?? Infinity) / (bold ? BOLD_WIDENING : 1);
   const end = shorten(suffix, Math.max(room / 2, room - textWidth(text)));
   const shown = shorten(text, room - textWidth(end)) + end;
@@ -69,7 +69,7 @@ export function label(text: string, x: number, y: number, style: LabelStyle = {}
       dy: '0.35em',
       'text-anchor': anchor,
       'font-weight': bold ? 600 : undefined,
-      transform: turn ? `rotate(${-turn} ${x.toFixed(2)} ${y.toFixed(2)})` : undefined,
+      transform: rotation ? `rotate(${-rotation} ${x.toFixed(2)} ${y.toFixed(2)})` : undefined,
       ...attributes,
     },
     shown,

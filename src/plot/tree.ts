@@ -5,17 +5,17 @@ import type { TreeNode } from '../tree/inspect.js';
 import { BLUE, CORAL, GREY, MUTED, PALETTE, RULE } from './colours.js';
 import { formatCount, formatNumber, formatValue } from './format.js';
 import { MARGIN, render, textRule } from './frame.js';
-import { checkModel, demand, type PlottedModel } from './inputs.js';
+import { checkModel, checkThat, type PlottedModel } from './inputs.js';
 import { type Attributes, type Content, element, line, tooltip } from './svg.js';
 import { BOLD_WIDENING, label, shorten, textWidth, widest } from './text.js';
-import { layOut, type Placed } from './tree-layout.js';
+import { layOut, type PlacedNode } from './tree-layout.js';
 
 export interface TreePlotOptions {
-  /** The heading. `''` draws none. */
+  /** The heading. Default: the tree's number. `''` draws none. */
   readonly title?: string;
-  /** Which of the model's trees. Default: 0. */
+  /** The index of the tree to draw. Default: 0. */
   readonly tree?: number;
-  /** How many levels of splits to draw. Default: 3. */
+  /** How many levels of splits to draw, up to 12. Default: 3. */
   readonly maxDepth?: number;
 }
 
@@ -25,10 +25,10 @@ interface TreeModel extends PlottedModel {
 }
 
 interface Box {
-  /** The first is bold and the last is muted. */
+  /** The lines of text. The first line is bold and the last is muted. */
   readonly lines: readonly string[];
   readonly style: Attributes;
-  /** What the lines leave out. */
+  /** A tooltip with the full text, for lines that are abridged. */
   readonly detail?: string;
 }
 
@@ -37,16 +37,16 @@ const RULES: Rules<TreePlotOptions> = {
   tree: integer(0),
   maxDepth: integer(1, 12),
 };
-const LINE = 16;
-const BOX_HEIGHT = 3 * LINE + 10;
+const BOX_LINE_HEIGHT = 16;
+const BOX_HEIGHT = 3 * BOX_LINE_HEIGHT + 10;
 const LEVEL_HEIGHT = BOX_HEIGHT + 42;
-const MAX_TEXT = 190;
-const LISTED = 3;
-const PLAIN = { fill: GREY, 'fill-opacity': 0.1, stroke: GREY };
+const MAX_TEXT_WIDTH = 190;
+const MAX_LISTED = 3;
+const GREY_BOX = { fill: GREY, 'fill-opacity': 0.1, stroke: GREY };
 
-/** The test that sends a row left. */
+/** The box of a split, which states the test that sends a row left. */
 function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): Box {
-  const box = (test: string): Box => ({ lines: [feature.name, test], style: PLAIN });
+  const box = (test: string): Box => ({ lines: [feature.name, test], style: GREY_BOX });
   if (!categories) {
     if (threshold >= Number.MAX_VALUE) return box('is present');
     const text = formatValue(feature, threshold);
@@ -59,18 +59,18 @@ function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): 
   if (categories.length === 0) return box('is missing');
   if (others.length === 0) return box('is present');
   const [verb, names] = others.length < categories.length ? ['is not', others] : ['is', categories];
-  const listed = names.slice(0, names.length > LISTED ? LISTED - 1 : LISTED);
+  const listed = names.slice(0, names.length > MAX_LISTED ? MAX_LISTED - 1 : MAX_LISTED);
   const more = names.length > listed.length ? ` (+${names.length - listed.length})` : '';
-  const room = (MAX_TEXT - textWidth(verb + more)) / listed.length - textWidth(', ');
+  const room = (MAX_TEXT_WIDTH - textWidth(verb + more)) / listed.length - textWidth(', ');
   const whole = `${verb} ${listed.join(', ')}${more}`;
   const short = `${verb} ${listed.map((name) => shorten(String(name), room)).join(', ')}${more}`;
   return {
-    ...box(textWidth(whole) <= MAX_TEXT ? whole : short),
+    ...box(textWidth(whole) <= MAX_TEXT_WIDTH ? whole : short),
     detail: `${verb} ${names.join(', ')}`,
   };
 }
 
-/** `scale` is the largest size of any node's first value. */
+/** The box of a leaf. `scale`, the largest |value[0]| of any node, gets the strongest tint. */
 function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number): Box {
   const tinted = (colour: string, strength: number): Attributes => ({
     fill: colour,
@@ -91,12 +91,12 @@ function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number):
   return { lines, style: tinted(BLUE, 0.3), detail: texts.join(', ') };
 }
 
-/** Stands for the levels that are not drawn. Some imported models give a split no value. */
+/** The dashed box of a subtree below `maxDepth`. Some imported models give its root no value. */
 function cutBox({ value }: TreeNode, asLeaf: Box, leaves: number): Box {
   const size = formatCount(leaves, 'leaf', 'leaves');
   const dashed = { 'stroke-dasharray': '4 3' };
   return value.every((each) => each === 0)
-    ? { lines: [size], style: { ...PLAIN, ...dashed } }
+    ? { lines: [size], style: { ...GREY_BOX, ...dashed } }
     : { ...asLeaf, lines: [asLeaf.lines.join(' '), size], style: { ...asLeaf.style, ...dashed } };
 }
 
@@ -112,22 +112,22 @@ function countLeaves(nodes: readonly TreeNode[]): number[] {
 
 function boxWidth({ lines }: Box): number {
   const text = Math.max(BOLD_WIDENING * textWidth(lines[0]), widest(lines), 44);
-  return Math.min(text, MAX_TEXT) + 16;
+  return Math.min(text, MAX_TEXT_WIDTH) + 16;
 }
 
 function drawBox(box: Box, x: number, top: number): Content {
   const { lines, style, detail } = box;
   const width = boxWidth(box);
-  const first = top + (BOX_HEIGHT - (lines.length - 1) * LINE) / 2;
+  const first = top + (BOX_HEIGHT - (lines.length - 1) * BOX_LINE_HEIGHT) / 2;
   return element(
     'g',
     { class: 'node' },
     detail && tooltip(detail),
     element('rect', { x: x - width / 2, y: top, width, height: BOX_HEIGHT, rx: 7, ...style }),
     lines.map((text, index) =>
-      label(text, x, first + index * LINE, {
+      label(text, x, first + index * BOX_LINE_HEIGHT, {
         anchor: 'middle',
-        room: MAX_TEXT,
+        room: MAX_TEXT_WIDTH,
         bold: index === 0,
         attributes: index > 0 && index === lines.length - 1 ? MUTED : undefined,
       }),
@@ -135,7 +135,7 @@ function drawBox(box: Box, x: number, top: number): Content {
   );
 }
 
-/** An elbow from under a split to a child, with the answer that leads there. */
+/** Draws the elbow line from a split to one child, labelled "yes" or "no". */
 function drawBranch(
   x: number,
   toX: number,
@@ -157,11 +157,22 @@ function drawBranch(
   ];
 }
 
-/** One of a model's trees, as wide as it needs to be. */
+/**
+ * Draws one of a model's trees, as wide as the tree needs.
+ *
+ * @param model A fitted model that has trees of its own.
+ * @param options The heading, the index of the tree, and how many levels to draw.
+ * @returns SVG text.
+ * @example
+ * ```js
+ * const svg = plotTree(model, { tree: 1, maxDepth: 2 });
+ * svg.slice(0, 4); // '<svg'
+ * ```
+ */
 export function plotTree(model: TreeModel, options: TreePlotOptions = {}): string {
   const { title, tree = 0, maxDepth = 3 } = checkOptions('plotTree', RULES, options);
   checkModel('plotTree', model);
-  demand(typeof model.tree === 'function', 'The model of plotTree', 'one with trees', model);
+  checkThat(typeof model.tree === 'function', 'The model of plotTree', 'one with trees', model);
   const nodes = model.tree(tree);
   const leaves = countLeaves(nodes);
   const scale = largest(nodes.map(({ value }) => Math.abs(value[0])));
@@ -180,7 +191,7 @@ export function plotTree(model: TreeModel, options: TreePlotOptions = {}): strin
     boxes.set(index, counted);
     return boxWidth(counted);
   });
-  const draw = ({ index, children }: Placed, x: number, top: number): Content => [
+  const draw = ({ index, children }: PlacedNode, x: number, top: number): Content => [
     drawBox(boxes.get(index) as Box, x, top),
     children.map((child, side) => {
       const takesMissing = nodes[index].missing === (side === 0 ? 'left' : 'right');
@@ -197,11 +208,11 @@ export function plotTree(model: TreeModel, options: TreePlotOptions = {}): strin
     (nTrees > 1 ? `Tree ${tree} of ${nTrees}` : 'Decision tree') +
     (isOfOneClass ? `, for class ${classes[tree % classes.length]}` : '');
   const note = nodes.length > 1 ? '* Missing values go this way' : undefined;
-  const left = largest(root.reach.map(([edge]) => -edge));
-  const span = left + largest(root.reach.map(([, edge]) => edge));
+  const left = largest(root.contour.map(([edge]) => -edge));
+  const span = left + largest(root.contour.map(([, edge]) => edge));
   const heading = Math.min(BOLD_WIDENING * widest([title ?? name, note ?? '']), 480);
   const width = Math.max(span, heading) + 2 * MARGIN;
-  const height = (root.reach.length - 1) * LEVEL_HEIGHT + BOX_HEIGHT;
+  const height = (root.contour.length - 1) * LEVEL_HEIGHT + BOX_HEIGHT;
   const content = draw(root, (width - span) / 2 + left, 0);
   return render({ name, note, width, height, content }, title);
 }

@@ -4,7 +4,7 @@ import ts from 'typescript';
 
 const isPrivate = (member) => ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Private;
 
-/** Each entry's exports, then every declaration of ours that they reach, as the built types have it. */
+/** Lists each entry's exports, then each of our declarations that they reach in the built types. */
 export function apiReport() {
   const { name, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
   const entries = Object.entries(exports)
