@@ -1,4 +1,4 @@
-// An unfinished booster, kept beside --out. It is a model file with one more member.
+// Saves an unfinished booster beside --out, as a JSON model with an extra `checkpoint` field.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { rethrowFrom } from '../core/errors.js';
@@ -18,12 +18,12 @@ export interface Checkpoint {
   readonly history: Round[];
 }
 
-/** These may change between runs, since the rounds so far do not depend on them. */
+/** Options that may change on resuming, since the finished rounds do not depend on them. */
 const FREE_OPTIONS = ['nEstimators', 'threads', 'engine'];
 
 export const checkpointPath = (out: string): string => `${out}.checkpoint`;
 
-/** Other rows, or another split of them, would put rows that were trained on among those scored. */
+/** Hashes the training rows. Resuming on another split would score rows that were trained on. */
 export async function digestOf(batches: AsyncIterable<Examples>): Promise<string> {
   const hash = createHash('sha256');
   for await (const { xs, ys, sampleWeight = [], group = [] } of batches) {
@@ -55,6 +55,7 @@ export async function loadCheckpoint(path: string): Promise<Checkpoint> {
   throw invalidOption(`${path} is a model, but not a checkpoint.`);
 }
 
+/** Throws unless `model`'s options and the digest `rows` match the checkpoint's. */
 export function checkResumes(saved: Checkpoint, model: AnyModel, rows: string): void {
   const advice = 'Run the command that made it, or leave out --resume to start again.';
   const options = Object.keys({ ...saved.model.options, ...model.options });

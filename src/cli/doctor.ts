@@ -8,12 +8,12 @@ import { aligned, print } from './terminal.js';
 
 const TIMEOUT_SECONDS = 60;
 
-const DRIVER =
+const DRIVER_REMEDY =
   process.platform === 'linux'
     ? "install libvulkan1 and your GPU's Vulkan driver"
     : "install or update your GPU's driver";
 
-async function inChild(backend: BackendName): Promise<Finding> {
+async function probeInChild(backend: BackendName): Promise<Finding> {
   const child = fork(process.argv[1], ['doctor', '--probe', backend], {
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     timeout: TIMEOUT_SECONDS * 1000,
@@ -31,8 +31,8 @@ async function inChild(backend: BackendName): Promise<Finding> {
 }
 
 function remedyFor(backend: BackendName, { works, absent, adapter }: Finding): string | undefined {
-  if (works) return adapter?.software ? DRIVER : undefined;
-  return backend === 'webgpu' && !absent ? DRIVER : installCommand(backend);
+  if (works) return adapter?.software ? DRIVER_REMEDY : undefined;
+  return backend === 'webgpu' && !absent ? DRIVER_REMEDY : installCommand(backend);
 }
 
 function detailOf({ works, engine, adapter, absent, problem = '' }: Finding): string {
@@ -44,7 +44,7 @@ function detailOf({ works, engine, adapter, absent, problem = '' }: Finding): st
 export async function doctor(flags: CommonFlags): Promise<void> {
   const backends = await Promise.all(
     BACKENDS.map(async (name) => {
-      const finding = await inChild(name);
+      const finding = await probeInChild(name);
       return { name, ...finding, remedy: remedyFor(name, finding) };
     }),
   );

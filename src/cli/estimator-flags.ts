@@ -1,4 +1,4 @@
-// Estimators' options as flags. The names, the help and the checks all come from their own rules.
+// Turns estimators' options into flags. Names, help and checks all come from the option rules.
 import { type Command, Option } from 'commander';
 import { show } from '../core/errors.js';
 import type { Rule } from '../core/options.js';
@@ -16,32 +16,35 @@ import {
 } from './models.js';
 import { flagOf, invalidOption } from './wording.js';
 
+/** One model's rule and default value for an option. */
 interface Use {
   readonly name: ModelName;
   readonly rule: Rule;
-  readonly fallback: unknown;
+  readonly defaultValue: unknown;
 }
 
-/** By option, the models that take it. */
+/** For each option, the models that take it. */
 const USES = new Map<string, Use[]>();
 for (const name of MODELS) {
   for (const model of tasksOf(name).map((task) => defaultModel(name, task))) {
     for (const [option, rule] of Object.entries(rulesOf(model))) {
-      const fallback = model.options[option];
-      USES.set(option, [...(USES.get(option) ?? []), { name, rule, fallback }]);
+      const defaultValue = model.options[option];
+      USES.set(option, [...(USES.get(option) ?? []), { name, rule, defaultValue }]);
     }
   }
 }
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)];
-const SAMPLES = (['classification', 'regression'] as const).map((task) =>
+/** Stand-in estimators, to find out whether a rule accepts an estimator. */
+const SAMPLE_MODELS = (['classification', 'regression'] as const).map((task) =>
   defaultModel('tree', task),
 );
 
-/** What a rule takes, in the terms of what can be typed. */
+/** Rewords what a rule expects in terms of what can be typed on a command line. */
 function expected({ accepts, expects }: Rule): string {
-  if (SAMPLES.some(accepts)) return 'the name of a --model';
-  if (SAMPLES.some((sample) => accepts([sample]))) return 'names of models, as boosting,linear';
+  if (SAMPLE_MODELS.some(accepts)) return 'the name of a --model';
+  if (SAMPLE_MODELS.some((sample) => accepts([sample])))
+    return 'names of models, as boosting,linear';
   return expects
     .replace(/, or (a function, or )?\{ (loss|score),.*\}/, '')
     .replace('{ count }', 'count=N')
@@ -53,13 +56,13 @@ function expected({ accepts, expects }: Rule): string {
     .replaceAll('"', '');
 }
 
-/** After what it takes, the models that have it, grouped by their default. */
+/** A flag's help: the values that it takes, then the models that have it, grouped by default. */
 function helpOf(option: string, uses: readonly Use[], takes: string): string {
   const byDefault = new Map<string, ModelName[]>();
   for (const name of distinct(uses.map((use) => use.name))) {
     const values = distinct(
-      uses.filter((use) => use.name === name).map((use) => use.fallback),
-    ).filter((fallback) => fallback !== undefined && typeof fallback !== 'object');
+      uses.filter((use) => use.name === name).map((use) => use.defaultValue),
+    ).filter((defaultValue) => defaultValue !== undefined && typeof defaultValue !== 'object');
     const shown = option === 'estimators' ? DEFAULT_MEMBERS.join(',') : values.join(' or ');
     byDefault.set(shown, [...(byDefault.get(shown) ?? []), name]);
   }
@@ -79,7 +82,7 @@ export function addEstimatorFlags(command: Command): void {
     const flag = flagOf(option);
     if (uses[0].rule.accepts(true)) {
       command.option(flag, helpOf(option, uses, 'turn it on'));
-      if (uses.some(({ fallback }) => fallback))
+      if (uses.some(({ defaultValue }) => defaultValue))
         command.option(`--no-${flag.slice(2)}`, 'turn it off');
     } else {
       const takes = distinct(uses.map(({ rule }) => expected(rule))).join('; or ');
@@ -88,8 +91,8 @@ export function addEstimatorFlags(command: Command): void {
   }
 }
 
-/** The ways to read a flag's text, of which an option takes the first that its rule accepts. */
-function* readings(text: string, task: Task): Generator<unknown> {
+/** Yields each way to parse a flag's text. An option takes the first that its rule accepts. */
+function* candidateValues(text: string, task: Task): Generator<unknown> {
   const scalar = (item: string): unknown =>
     item.trim() === '' || Number.isNaN(Number(item)) ? item : Number(item);
   yield scalar(text);
@@ -106,7 +109,7 @@ function* readings(text: string, task: Task): Generator<unknown> {
   } else if (pairs.every((pair) => pair !== undefined)) {
     yield Object.fromEntries(pairs.map(([name, value]) => [name, scalar(value)]));
   } else {
-    // Text first, since a column may be called 2024.
+    // Try strings before numbers, since a column may be called 2024.
     yield items;
     yield items.map(scalar);
   }
@@ -119,11 +122,11 @@ function* readings(text: string, task: Task): Generator<unknown> {
 
 function parseValue(option: string, given: unknown, rule: Rule, task: Task): unknown {
   if (typeof given !== 'string') return given;
-  for (const value of readings(given, task)) if (rule.accepts(value)) return value;
+  for (const value of candidateValues(given, task)) if (rule.accepts(value)) return value;
   throw invalidOption(`${flagOf(option)} must be ${expected(rule)}; received ${show(given)}.`);
 }
 
-/** The estimator flags among all of a command's, as typed. */
+/** Picks the estimator options out of a command's flags, still unparsed. */
 export function estimatorFlags(flags: object): Options {
   return Object.fromEntries(Object.entries(flags).filter(([option]) => USES.has(option)));
 }
@@ -132,6 +135,7 @@ function takes(model: AnyModel, option: string): boolean {
   return option in rulesOf(model) || membersOf(model).some((member) => takes(member, option));
 }
 
+/** Clones `model` with the options that it has, and passes the rest and the seed to its members. */
 function configured(model: AnyModel, given: Options): AnyModel {
   const rules = rulesOf(model);
   const own: Options = {};
@@ -157,7 +161,7 @@ export function createModel(name: ModelName, task: Task, given: Options): AnyMod
   return model;
 }
 
-/** Before the task is known: throws unless the flags suit one that it might be. */
+/** Checks the flags before the file is read: they must suit the stated task, or any task. */
 export function checkEstimatorFlags(
   name: ModelName,
   stated: Task | undefined,
@@ -165,7 +169,7 @@ export function checkEstimatorFlags(
 ): void {
   if (stated) return void createModel(name, stated, given);
   const both: Task[] = ['classification', 'regression'];
-  // An option that only one task has says which task's complaint is the useful one.
+  // If an option belongs to only one task, report that task's error.
   const likely = both.filter((task) =>
     Object.keys(given).every((option) => takes(defaultModel(name, task), option)),
   );

@@ -1,14 +1,15 @@
-// A table's rows as examples: features, with a target and perhaps a weight and a group.
+// Reads a table's rows as examples: features, a target, and optionally a weight and a group.
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { toScalar } from '../data/cells.js';
 import type { Cell, Label } from '../data/types.js';
 import type { Table, TableBatch } from '../node/table/open-table.js';
 import type { Roles } from './flags.js';
-import type { Chooser } from './split.js';
+import type { RowFilter } from './split.js';
 
-/** By feature name, its column in the file. */
+/** Maps each feature's name to the name of its column in the file. */
 export type FeatureColumns = ReadonlyMap<string, string>;
 
+/** A table, with the columns that hold its features, target, weights and groups. */
 export interface Labelled extends Roles {
   readonly table: Table;
   readonly features: FeatureColumns;
@@ -19,7 +20,7 @@ export interface Examples {
   readonly ys: ArrayLike<Label>;
   readonly sampleWeight?: ArrayLike<number>;
   readonly group?: ArrayLike<Label>;
-  /** Their places in the table. */
+  /** Each example's row number in the table. */
   readonly rows: ArrayLike<number>;
 }
 
@@ -39,7 +40,7 @@ function gatherCells(from: ArrayLike<Cell>, picks: Int32Array): Cell[] {
   return to;
 }
 
-function pickRows(data: Labelled, batch: TableBatch, wanted: Chooser): Int32Array {
+function pickRows(data: Labelled, batch: TableBatch, wanted: RowFilter): Int32Array {
   const [targets, weights, groups] = [data.target, data.weight, data.group].map((name) =>
     name === undefined ? undefined : batch.columns[name],
   );
@@ -68,8 +69,11 @@ function pickRows(data: Labelled, batch: TableBatch, wanted: Chooser): Int32Arra
   return picks.subarray(0, count);
 }
 
-/** The rows that have a target and some weight, and are `wanted`. A batch lasts until the next. */
-export async function* readExamples(data: Labelled, wanted: Chooser): AsyncGenerator<Examples> {
+/**
+ * Yields the `wanted` rows, skipping rows with no target or with weight 0. Buffers are reused, so a
+ * batch is valid only until the next batch is read.
+ */
+export async function* readExamples(data: Labelled, wanted: RowFilter): AsyncGenerator<Examples> {
   const buffers = new Map<string, Float64Array>();
   for await (const batch of data.table.batches()) {
     const picks = pickRows(data, batch, wanted);
@@ -102,7 +106,7 @@ function append<Value>(all: Value[] | undefined, more?: ArrayLike<Value>): Value
   return values;
 }
 
-/** All the batches as one, in memory. */
+/** Concatenates the batches in memory. */
 export async function collect(batches: AsyncIterable<Examples>): Promise<Examples> {
   const columns = new Map<string, Cell[]>();
   const [ys, rows]: [Label[], number[]] = [[], []];
@@ -119,7 +123,7 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
   return { xs: { columns: Object.fromEntries(columns) }, ys, sampleWeight, group, rows };
 }
 
-/** The library counts the rows that it was given. This names the place in the file instead. */
+/** Rethrows `error`, replacing a row number among the `given` rows with its place in the file. */
 export async function locateError(
   error: unknown,
   { table, target }: Pick<Labelled, 'table'> & { target?: string },

@@ -14,12 +14,12 @@ import { writeRecords } from './records.js';
 import { type RowFlags, writeRowResults } from './row-results.js';
 import { quantilesOf } from './scores.js';
 import { startSample } from './split.js';
-import { aligned, figure, print, say } from './terminal.js';
+import { aligned, formatScore, print, say } from './terminal.js';
 import { invalidOption } from './wording.js';
 
 type ExplainFlags = RowFlags & Partial<Roles>;
 
-/** Each feature costs five predictions of these. */
+/** The most rows for permutation importance, which predicts them five times for each feature. */
 const SHUFFLED_ROWS = 20_000;
 const VALUES_PER_BATCH = 2 ** 17;
 const BAR_LENGTH = 30;
@@ -44,7 +44,7 @@ async function showImportances(result: Importances, flags: ExplainFlags): Promis
   const most = importances[0].importance;
   const rows = importances.map(({ feature, importance }) => [
     feature,
-    figure(importance),
+    formatScore(importance),
     '█'.repeat(importance > 0 ? Math.round((BAR_LENGTH * importance) / most) : 0),
   ]);
   print(flags, { type, importances }, [`Each feature's ${meaning}:`, '', ...aligned(rows)]);
@@ -55,7 +55,7 @@ async function writeShap(model: AnyModel, path: string, flags: ExplainFlags): Pr
   if (!empty) throw refuse(model, 'SHAP values, since it is not a sum of its own trees');
   const { baseValues } = empty;
   const names = model.task === 'classification' ? model.classes : quantilesOf(model);
-  // A binary booster has one output, which is its second class's.
+  // A binary booster has one output, which belongs to the second class.
   const outputs = names?.slice(-baseValues.length) ?? [...baseValues.keys()];
   const named = model.task === 'classification' || outputs.length > 1;
   const features = model.features.map(({ name }) => `shap_${name}`);

@@ -1,4 +1,4 @@
-// Where results go.
+// Checks input and output paths, and writes results.
 import { once } from 'node:events';
 import { constants, type Stats } from 'node:fs';
 import { access, realpath, stat } from 'node:fs/promises';
@@ -22,7 +22,10 @@ async function checkWritable(flag: string, path: string, existing?: Stats): Prom
   return real;
 }
 
-/** Before any work: the inputs exist, and each output, by its flag, can be written and is no other file. */
+/**
+ * Checks that the inputs exist, and that each output is writable and is neither an input nor
+ * another output. `outputs` maps a flag to its path.
+ */
 export async function checkFiles(
   inputs: readonly string[],
   outputs: Readonly<Record<string, string | undefined>>,
@@ -47,7 +50,7 @@ export async function checkFiles(
   }
 }
 
-/** To the file `out`, whole or not at all; or else to standard output, at the reader's pace. */
+/** Writes atomically to the file `out`, or else to standard output with backpressure. */
 export async function writeText(pieces: AsyncIterable<string>, out?: string): Promise<void> {
   if (out !== undefined) return writeAtomically(out, pieces);
   for await (const piece of pieces)

@@ -28,30 +28,30 @@ export interface ModelFlags extends CommonFlags {
   readonly from?: (typeof FORMATS)[number];
 }
 
-/** The columns that are not features. */
+/** The names of the columns that are not features. */
 export interface Roles {
   readonly target: string;
   readonly weight?: string;
   readonly group?: string;
 }
 
-/** A comma separates items, unless a backslash is before it. */
+/** Splits at each comma that is not escaped with a backslash. */
 export function splitList(text: string): string[] {
   return text.split(/(?<!\\),/).map((item) => item.replaceAll('\\,', ',').trim());
 }
 
-/** For a flag that may be repeated. */
+/** Parses a list flag. Repeating the flag appends to the list. */
 export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...splitList(text)];
 }
 
-/** The two sides of the last `=`, if there is one. */
+/** Splits `name=value` at the last `=`. Returns undefined if the text has no `=`. */
 export function splitPair(text: string): [string, string] | undefined {
   const at = text.lastIndexOf('=');
   return at < 0 ? undefined : [text.slice(0, at).trim(), text.slice(at + 1).trim()];
 }
 
-function types(text: string, earlier: object = {}): object {
+function parseTypes(text: string, earlier: object = {}): object {
   const pairs = splitList(text).map((item) => {
     const pair = splitPair(item);
     if (pair && ['number', 'date', 'category'].includes(pair[1])) return pair;
@@ -73,7 +73,7 @@ export function addReadingFlags(command: Command): Command {
   return command
     .optionsGroup('Reading the file:')
     .option('--drop <columns>', 'columns to leave out, as a,b', list)
-    .option('--types <pairs>', 'column types, as zip=category,day=date,n=number', types)
+    .option('--types <pairs>', 'column types, as zip=category,day=date,n=number', parseTypes)
     .option('--missing <words>', 'text that stands for a missing value, as -999,none', list)
     .option('--delimiter <character>', 'between cells (default: told from the file)', (text) =>
       text === '\\t' ? '\t' : text,

@@ -1,4 +1,4 @@
-// Importances, measured in the best way that a model and the rows at hand allow.
+// Feature importances, from the model's trees or by permuting rows.
 import type { Label } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import { type FeatureImportance, featureImportances } from '../explain/importances.js';
@@ -11,7 +11,7 @@ export interface Importances {
   readonly type: 'gain' | 'split' | 'permutation';
   /** Completes "Each feature's …". */
   readonly meaning: string;
-  /** The largest first. */
+  /** Sorted by descending importance. */
   readonly importances: (FeatureImportance & { std?: number })[];
 }
 
@@ -20,9 +20,9 @@ const SHUFFLED_METRICS = { classification: 'accuracy', regression: 'R²', rankin
 const descending = <Item extends FeatureImportance>(items: Item[]): Item[] =>
   items.sort((a, b) => b.importance - a.importance);
 
-/** Undefined for a model with no trees of its own. */
+/** Returns undefined for a model with no trees of its own. */
 export async function treeImportances(model: AnyModel): Promise<Importances | undefined> {
-  // Some imported files have no gains.
+  // Some imported models store no gains, so fall back to counting splits.
   for (const type of ['gain', 'split'] as const) {
     const found = await ifSupported(() => featureImportances(model, { type }));
     const meaning = `share of the trees' ${type === 'gain' ? type : 'splits'}`;

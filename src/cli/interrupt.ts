@@ -1,4 +1,4 @@
-// Ctrl-C, and the signal that a scheduler sends before it kills a job.
+// Handles Ctrl-C (SIGINT), and the SIGTERM that a scheduler sends before it kills a job.
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 type Signal = (typeof SIGNALS)[number];
@@ -12,7 +12,7 @@ export class Interrupted extends Error {
   }
 }
 
-/** Lets `work` tidy up after the first interrupt. A second one ends the process as usual. */
+/** Lets `work` tidy up after the first interrupt. A second interrupt ends the process. */
 export async function interruptible<Result>(
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {

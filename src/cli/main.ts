@@ -8,7 +8,7 @@ import { say } from './terminal.js';
 import { nameFlags } from './wording.js';
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  // A reader such as `head` has all that it wanted.
+  // A reader such as `head` closed the pipe early, which is no error.
   if (error.code === 'EPIPE') process.exit();
   say(`error: ${error.message}`);
   process.exit(1);
@@ -17,7 +17,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 const program = await createProgram(process.argv);
 const flags = new Map<string, string>();
 program.hook('preAction', (_, running) => {
-  // An importer may ask for an option that only `convert` has.
+  // An importer's error may name an option that only `convert` has.
   for (const command of program.commands.filter((each) => each.name() === 'convert'))
     for (const { long = '' } of command.options) flags.set(long, `convert ${long}`);
   for (const { long = '' } of running.options) flags.set(long, long);

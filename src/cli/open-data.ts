@@ -18,7 +18,7 @@ import type { ReadingFlags, Roles } from './flags.js';
 import { say, withProgress } from './terminal.js';
 import { invalidOption } from './wording.js';
 
-/** What the user should know of how the input was taken. Each is said as it is made. */
+/** Notes on how the input was read. Each is printed at once, and kept for the report. */
 export class Notes {
   readonly all: string[] = [];
 
@@ -28,7 +28,7 @@ export class Notes {
   }
 }
 
-/** Lends the table to `use`. The user's --types win over the `types` that a command wants. */
+/** Keeps the table open while `use` runs. The user's --types override `wanted.types`. */
 export async function withTable<Result>(
   path: string,
   flags: ReadingFlags,
@@ -51,7 +51,7 @@ export async function withTable<Result>(
   }
 }
 
-function absent(names: string[], name: string, flag: string): Error {
+function unknownColumn(names: string[], name: string, flag: string): Error {
   const folded = names.map((each) => each.toLowerCase());
   const near = closest(name.toLowerCase(), folded);
   const advice =
@@ -64,14 +64,14 @@ function absent(names: string[], name: string, flag: string): Error {
 export function columnOf({ schema }: Table, name: string, flag: string): ColumnSummary {
   const column = schema.find((each) => each.name === name);
   if (column) return column;
-  throw absent(
+  throw unknownColumn(
     schema.map((each) => each.name),
     name,
     flag,
   );
 }
 
-/** The file's columns. A misspelt role is refused here, before a long read. */
+/** Returns the column names. A wrong --target, --weight or --group fails before a long read. */
 export async function checkHeader(
   path: string,
   flags: ReadingFlags & Partial<Roles>,
@@ -80,12 +80,12 @@ export async function checkHeader(
   for (const role of ['target', 'weight', 'group'] as const) {
     const name = flags[role];
     if (areAll && name !== undefined && !names.includes(name))
-      throw absent(names, name, `--${role}`);
+      throw unknownColumn(names, name, `--${role}`);
   }
   return names;
 }
 
-/** Each feature's column: its own name, or else the one free column that differs only in case. */
+/** Finds each feature's column: the exact name, or else the one unused name in another case. */
 function matchCase(features: string[], header: string[]): string[] {
   const [wanted, present] = [new Set(features), new Set(header)];
   const free = header.filter((name) => !wanted.has(name));
@@ -103,7 +103,7 @@ export function roleColumns({ target, weight, group }: Partial<Roles>): string[]
   throw invalidOption('--target, --weight and --group must each name a different column.');
 }
 
-/** Checks the target, weight and group, and returns the target. */
+/** Checks the target, weight and group columns, and returns the target column's summary. */
 export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSummary {
   const target = columnOf(table, roles.target, '--target');
   if (roles.group !== undefined) columnOf(table, roles.group, '--group');
@@ -118,7 +118,7 @@ export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSumm
   return target;
 }
 
-/** Names that a library makes up for a matrix's columns. */
+/** Whether the features have only the placeholder names that libraries give a matrix's columns. */
 const isUnnamed = (features: readonly Feature[]): boolean =>
   features.every(({ name }, at) => [`f${at}`, `Column_${at}`, `${at}`].includes(name));
 
@@ -137,7 +137,10 @@ function byPosition(model: AnyModel, table: Table, others: string[], notes: Note
   return free;
 }
 
-/** So that a file of a few rows is read as the training file was: "7" stays text among "007" and "A7". */
+/**
+ * The type to read a feature's column as. Inferring the type from a few rows could differ from
+ * training: "7" must stay text if the training file also held "007" and "A7".
+ */
 function typeFor(feature: Feature): ColumnSummary['type'] | undefined {
   return hasNumericCategories(feature) ? undefined : feature.type;
 }
@@ -162,7 +165,7 @@ export async function withModelTable<Result>(
   const unnamed = isUnnamed(model.features);
   const classes = model.task === 'classification' ? model.classes : [];
   const types = [
-    // As text, an id comes out as it went in.
+    // Read --keep columns as text, so that an id such as 007 is written back unchanged.
     ...keep.filter((name) => !names.includes(name)).map((name) => [name, 'category']),
     ...(unnamed ? [] : model.features.map((feature, at) => [names[at], typeFor(feature)])),
     [target, target && typeFor({ name: target, type: 'category', categories: classes })],

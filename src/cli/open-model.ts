@@ -1,4 +1,4 @@
-// A model file of any library, told apart by its contents.
+// Opens a model file of any supported library, and detects the format from the contents.
 import { readFile } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/from-json.js';
@@ -9,11 +9,11 @@ import { invalidOption } from './wording.js';
 
 type Format = NonNullable<ModelFlags['from']> | 'tfjs-ensemble';
 
-/** What only that format has near its start, read as Latin-1. */
-const SIGNS: [Format, RegExp][] = [
-  // A ModelProto starts with field 1, its version.
+/** For each format, a pattern that only its first bytes match, when read as Latin-1. */
+const SIGNATURES: [Format, RegExp][] = [
+  // A ModelProto starts with the byte 0x08, the tag of field 1 (`ir_version`).
   ['onnx', /^[\b]/],
-  // Its first key: as written, if a tool has sorted them, and in the binary form.
+  // The first key is `format` as saved, `estimator` if the keys were sorted, `layout` in binary.
   ['tfjs-ensemble', /^\W*\{\s*"(format|estimator|layout)"/],
   ['lightgbm', /^\W*tree\s+version=|^\W*\{\s*"name"\s*:\s*"tree"/],
   ['xgboost', /^\W*\{.{0,200}learner/s],
@@ -23,7 +23,7 @@ const HEAD_BYTES = 4096;
 
 function formatOf(path: string, bytes: Buffer): Format {
   const head = bytes.toString('latin1', 0, HEAD_BYTES);
-  for (const [format, sign] of SIGNS) if (sign.test(head)) return format;
+  for (const [format, pattern] of SIGNATURES) if (pattern.test(head)) return format;
   throw new EnsembleError(
     'INVALID_MODEL',
     `${path} does not look like a model, which comes before the data. If it is one, give --from ` +

@@ -1,4 +1,4 @@
-// Tries one backend, in a process of its own: a native one can crash, and two can clash.
+// Tests one backend for `doctor`, in a child process: native backends can crash or clash.
 import { messageOf } from '../core/errors.js';
 import { GradientBoostingClassifier } from '../ensemble/gradient-boosting/index.js';
 import type { BackendName } from '../node/backends.js';
@@ -6,11 +6,11 @@ import { startBackend } from './backend.js';
 
 export interface Finding {
   readonly works: boolean;
-  /** The engine that trains trees on it, when a job is large. */
+  /** The engine that a large fit uses on this backend. */
   readonly engine?: string;
   readonly adapter?: { readonly name: string; readonly software: boolean };
   readonly problem?: string;
-  /** Whether the problem is only that a package is not there. */
+  /** Whether the only problem is that a package is not installed. */
   readonly absent?: boolean;
 }
 
@@ -31,7 +31,7 @@ async function tryBackend(backend: BackendName): Promise<Finding> {
   const y = x.map(([first]) => first >= 10);
   const engine = backend === 'webgpu' ? 'webgpu' : 'simd';
   const model = await new GradientBoostingClassifier({ nEstimators: 3, engine }).fit(x, y);
-  // Stock ops show that the backend itself computes, which `simd` would not.
+  // `simd` never calls the backend, so also predict with `tensor`, which runs the backend's ops.
   for (const each of [engine, 'tensor'] as const) {
     if ((await model.score(x, y, { engine: each })) < 1)
       return { works: false, problem: `The ${each} engine gave wrong answers on it.` };

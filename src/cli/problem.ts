@@ -1,4 +1,4 @@
-// What `train` makes of a table: the task, and the columns to learn from.
+// Infers the task and the feature columns of a table, for `train`.
 import { invalidData, show } from '../core/errors.js';
 import { MAX_CLASSES } from '../core/limits.js';
 import type { Task } from '../data/types.js';
@@ -15,7 +15,7 @@ export interface ProblemFlags extends Roles, ReadingFlags {
 
 interface TaskChoice {
   readonly task: Task;
-  /** Completes "…, since". */
+  /** Why this task was chosen. Printed after the word "since". */
   readonly reason: string;
 }
 
@@ -65,7 +65,7 @@ export function checkTarget(target: ColumnSummary, task: Task, rows: number): vo
   );
 }
 
-/** Past the point where the library warns, or with no repeat at all in more than a few rows. */
+/** Whether a column trips the library's many-categories warning, or has 20+ values, all unique. */
 function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number): boolean {
   const present = rows - missing;
   return (distinct > 100 && distinct > present / 2) || (distinct >= 20 && distinct === present);
@@ -73,14 +73,14 @@ function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number):
 
 const ID_NAME = /^(id|index|row|.*[ _.]id)$/i;
 
-/** Why a column is no use, if it is not. A row number gives away a target that the file is sorted by. */
-function faultOf(column: ColumnSummary, rows: number): string | undefined {
+/** Why to leave a column out, if at all. A row number leaks the target of a file sorted by it. */
+function reasonToDrop(column: ColumnSummary, rows: number): string | undefined {
   const { name, type, missing, whole, min = NaN, max = NaN, distinct = rows } = column;
   if (missing === rows) return 'it is empty';
   if (type === 'category' && isMostlyUnique(column, rows))
     return `with ${formatCount(distinct, 'distinct text')} in ${formatCount(rows, 'row')}, it looks like an id`;
-  const counts = whole && missing === 0 && distinct === rows && max - min + 1 === rows;
-  return counts && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
+  const isSequence = whole && missing === 0 && distinct === rows && max - min + 1 === rows;
+  return isSequence && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
     ? 'it numbers the rows'
     : undefined;
 }
@@ -92,11 +92,11 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
   for (const column of table.schema) {
     const { name, type } = column;
     if (roles.includes(name)) continue;
-    const fault = !asked.includes(name) && faultOf(column, table.rows);
-    if (!fault) features.set(name, name);
+    const reason = !asked.includes(name) && reasonToDrop(column, table.rows);
+    if (!reason) features.set(name, name);
     else
       notes.add(
-        `Left out column ${show(name)}: ${fault}. To use it, pass --types ${show(`${name}=${type}`)}.`,
+        `Left out column ${show(name)}: ${reason}. To use it, pass --types ${show(`${name}=${type}`)}.`,
       );
   }
   if (features.size > 0) return features;

@@ -12,6 +12,10 @@ const DATA = 'CSV, TSV, JSON, JSON Lines (any of them gzipped), Parquet or Arrow
 const MODEL = 'a model of ours, or from XGBoost, LightGBM, CatBoost or ONNX';
 const KEEP = ['--keep <columns>', 'columns to copy to the output, such as an id', list] as const;
 const OUT = ['--out <file>', 'where to write (default: standard output)'] as const;
+const REPORT = [
+  '--report <file>',
+  'also write an HTML page of the schema, scores and plots',
+] as const;
 const WEIGHT = ['--weight <column>', "each row's weight"] as const;
 const QUERY = ['--group <column>', "for a ranker, each row's query"] as const;
 
@@ -32,7 +36,7 @@ function json(text: string): unknown {
   }
 }
 
-/** Commander suggests near spellings. This adds the names that other libraries use. */
+/** Commander suggests near spellings. This also suggests our flag for another library's name. */
 function sayUsageError(message: string, command: Command): void {
   const unknown = /^error: unknown option '--([\w-]+)/.exec(message)?.[1].replaceAll('-', '');
   const known = command.options.map((option) => option.attributeName());
@@ -49,7 +53,7 @@ function addTrain(command: Command): Command {
       '--out <file>',
       'where to save the model: as JSON, or if it ends in .bin, as binary',
     )
-    .option('--report <file>', 'also write an HTML page of the schema, scores and plots')
+    .option(...REPORT)
     .addOption(choice('--model <name>', 'what to fit', MODELS).default('boosting'))
     .addOption(
       choice('--task <task>', 'what kind of prediction (default: told from the target)', [
@@ -120,7 +124,7 @@ function addEvaluate(command: Command): void {
       .requiredOption('--target <column>', 'the true values')
       .option(...WEIGHT)
       .option(...QUERY)
-      .option('--report <file>', 'also write an HTML page of the schema, scores and plots')
+      .option(...REPORT)
       .addOption(fromFlag())
       .addOption(backendFlag()),
   )
@@ -208,7 +212,7 @@ export async function createProgram(argv: readonly string[]): Promise<Command> {
   };
   program.configureOutput({ outputError: (text) => sayUsageError(text, program) });
   const train = addTrain(named('train'));
-  // These come from the estimators, which take longer to load than all the rest.
+  // The estimator flags need the estimators, which load more slowly than the rest of the program.
   if (argv.includes('train')) (await import('./estimator-flags.js')).addEstimatorFlags(train);
   addPredict(named('predict'));
   addEvaluate(named('evaluate'));

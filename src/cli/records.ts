@@ -1,4 +1,4 @@
-// Rows of results, as CSV or as a JSON array.
+// Writes rows of results as CSV or as a JSON array.
 import Papa from 'papaparse';
 import { show } from '../core/errors.js';
 import type { Cell } from '../data/types.js';
@@ -7,7 +7,7 @@ import { interruptible } from './interrupt.js';
 import { type Advance, withProgress } from './terminal.js';
 import { invalidOption } from './wording.js';
 
-/** What a spreadsheet would run, which a signed number is not. It gets an apostrophe in front. */
+/** Cells that a spreadsheet would run as formulas, and so get a leading `'`. Numbers do not. */
 const FORMULA = /^(?![+-](\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$)(\s*[=+\-@]|[\t\r])/i;
 
 function csv(rows: Cell[][]): string {
@@ -19,7 +19,7 @@ async function* textOf(
   batches: AsyncIterable<Cell[][]>,
   json?: boolean,
 ): AsyncGenerator<string> {
-  // Held back until there are rows, so that a command that fails at once writes nothing.
+  // The header waits for the first rows, so that a command that fails at once writes nothing.
   let opening = json ? '[\n' : csv([header]);
   const keys = header.map((name) => JSON.stringify(name));
   const record = (row: Cell[]): string =>
@@ -43,7 +43,8 @@ export async function writeRecords(
     throw invalidOption(`The output would have two columns called ${show(repeated)}.`);
   const write = (advance: Advance, signal?: AbortSignal): Promise<void> =>
     writeText(textOf(header, batches(advance, signal), json), out);
-  // An interrupt must not leave half a temporary file, nor a bar be drawn among the rows.
+  // A file is written interruptibly, so that Ctrl-C removes the temporary file. Rows that go to a
+  // terminal get no progress bar, which would be drawn among them.
   if (out !== undefined)
     await interruptible((signal) => withProgress('Writing', (advance) => write(advance, signal)));
   else if (process.stdout.isTTY) await write(() => {});

@@ -1,4 +1,4 @@
-// What `predict` and `explain` share: some results for each row of a file, after its kept columns.
+// Writes results for each row of a file after the --keep columns, for `predict` and `explain`.
 import { indices } from '../core/math.js';
 import type { Cell } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
@@ -16,11 +16,11 @@ export interface RowFlags extends ModelFlags, ReadingFlags {
 interface RowResults {
   readonly header: string[];
   readonly batchRows?: number;
-  /** Gives the same number of lines for each row. */
+  /** Computes a batch's output lines. Every input row must give the same number of lines. */
   lines(x: Examples['xs']): Promise<Cell[][]>;
 }
 
-/** Returns the number of rows. */
+/** Returns the number of input rows. */
 export function writeRowResults(
   model: AnyModel,
   path: string,

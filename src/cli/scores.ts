@@ -1,4 +1,4 @@
-// A model's scores on some rows, beside those of the best constant for the same rows.
+// Scores a model, and a baseline that always predicts the best constant for the same rows.
 import { invalidData, show } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
@@ -11,11 +11,11 @@ import { scorerFor } from '../metrics/scorers.js';
 import { listNames } from '../node/table/options.js';
 import type { Ran } from './backend.js';
 import { type Examples, type Labelled, locateError } from './examples.js';
-import { aligned, figure } from './terminal.js';
+import { aligned, formatScore } from './terminal.js';
 import { invalidOption } from './wording.js';
 
 export interface Predicted extends Ran {
-  /** The model's own labels, or numbers. */
+  /** The true targets: the model's own class labels, or numbers. */
   readonly truth: Label[];
   readonly prediction: Matrix;
   readonly sampleWeight?: number[];
@@ -28,7 +28,7 @@ export interface Score {
   readonly greaterIsBetter: boolean;
 }
 
-/** By the metric's name, the most telling first. */
+/** Scores by metric name, with the main metric first. */
 export type Scores = Record<string, Score>;
 
 export const METRIC_TITLES: Record<string, string> = {
@@ -48,13 +48,13 @@ export const BASELINES = {
   ranking: 'the baseline is a random order',
 };
 
-/** The levels that a model's columns estimate, if it was fitted to quantiles. */
+/** The quantile that each output estimates, if the model was fitted with the quantile loss. */
 export function quantilesOf({ options }: AnyModel): number[] | undefined {
   if (options.loss !== 'quantile') return undefined;
   return [options.quantile ?? 0.5].flat().map(Number);
 }
 
-/** The targets as the model has them: a file's "1" or "true" is the class 1 or true. */
+/** Returns a function that maps targets to the model's labels, such as a file's "1" to class 1. */
 export function truthReader(model: AnyModel, data: Labelled): (batch: Examples) => Label[] {
   const classes = model.task === 'classification' ? model.classes : undefined;
   const codes = classes && new CategoryCodes(classes);
@@ -72,7 +72,7 @@ export function truthReader(model: AnyModel, data: Labelled): (batch: Examples) 
     });
 }
 
-/** Undefined if there are no rows. */
+/** Predicts every batch and joins the results. Returns undefined if there are no rows. */
 export async function predictAll(
   model: AnyModel,
   data: Labelled,
@@ -121,12 +121,14 @@ function weightedQuantiles({ truth, sampleWeight }: Predicted, levels: number[])
   return levels.map((level) => weightedQuantile(y, level, sampleWeight));
 }
 
+/** The pinball loss (Koenker and Bassett, 1978), averaged over rows and quantiles. */
 function pinball(predicted: Predicted, levels: number[]): Score {
   const { truth, prediction } = predicted;
   const lossOf = ({ data }: Matrix): number =>
     meanOf(predicted, (row) => {
       const losses = levels.map((level, k) => {
         const error = Number(truth[row]) - data[row * levels.length + k];
+        // max(τ·e, (τ − 1)·e), for the quantile τ and the error e = y − prediction
         return Math.max(level * error, (level - 1) * error);
       });
       return sum(losses) / levels.length;
@@ -140,14 +142,14 @@ export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
   const classes = model.task === 'classification' ? model.classes : undefined;
   const options =
     model.task === 'ranking' ? { group } : { ...(classes && { classes }), sampleWeight };
-  const beside = (metric: Parameters<typeof scorerFor>[1], values: number[]): Score => {
+  const withBaseline = (metric: Parameters<typeof scorerFor>[1], values: number[]): Score => {
     const { score, greaterIsBetter } = scorerFor(model.task, metric);
     const [own, baseline] = [prediction, constant(truth.length, values)].map((each) =>
       score(truth, each, options as Parameters<typeof score>[2]),
     );
     return { model: own, baseline, greaterIsBetter };
   };
-  if (model.task === 'ranking') return { ndcg: beside('ndcg', [0]) };
+  if (model.task === 'ranking') return { ndcg: withBaseline('ndcg', [0]) };
   if (classes) {
     const shares = classes.map((label) => meanOf(predicted, (row) => Number(truth[row] === label)));
     // Imported one-versus-all probabilities do not add up to 1.
@@ -155,9 +157,9 @@ export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
     const addsUp = (row: number): boolean =>
       Math.abs(sum(prediction.data.subarray(row * width, (row + 1) * width)) - 1) < 0.01;
     return {
-      accuracy: beside('accuracy', shares),
-      ...(indices(rows).every(addsUp) && { logLoss: beside('logLoss', shares) }),
-      ...(shares.filter(Boolean).length > 1 && { rocAuc: beside('rocAuc', shares) }),
+      accuracy: withBaseline('accuracy', shares),
+      ...(indices(rows).every(addsUp) && { logLoss: withBaseline('logLoss', shares) }),
+      ...(shares.filter(Boolean).length > 1 && { rocAuc: withBaseline('rocAuc', shares) }),
     };
   }
   const levels = quantilesOf(model);
@@ -168,10 +170,10 @@ export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
     );
   const mean = [meanOf(predicted, (row) => Number(truth[row]))];
   return {
-    rmse: beside('rmse', mean),
-    mae: beside('mae', weightedQuantiles(predicted, [0.5])),
+    rmse: withBaseline('rmse', mean),
+    mae: withBaseline('mae', weightedQuantiles(predicted, [0.5])),
     // R² is 0 for the mean by definition, and has no meaning if the targets are all alike.
-    ...(truth.some((y) => y !== truth[0]) && { r2: { ...beside('r2', mean), baseline: 0 } }),
+    ...(truth.some((y) => y !== truth[0]) && { r2: { ...withBaseline('r2', mean), baseline: 0 } }),
   };
 }
 
@@ -181,8 +183,8 @@ export const beatsBaseline = ({ model, baseline, greaterIsBetter }: Score): bool
 export function scoreLines(scores: Scores): string[] {
   const rows = Object.entries(scores).map(([name, score]) => [
     `  ${METRIC_TITLES[name]}`,
-    figure(score.model),
-    figure(score.baseline),
+    formatScore(score.model),
+    formatScore(score.baseline),
     beatsBaseline(score) ? '' : 'no better than the baseline',
   ]);
   return aligned([['', 'model', 'baseline', ''], ...rows]);

@@ -1,18 +1,20 @@
 // Results go to standard output. Notes and progress go to standard error.
 
-/** A file's text must not move the cursor or break a line. */
+/** Replaces control characters, so that text from a file cannot move the cursor or break a line. */
 const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
 
+/** Writes a line to standard error. */
 export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
 
+/** Writes `result` to standard output under --json, and otherwise `lines`. */
 export function print({ json }: { json?: boolean }, result: object, lines: string[]): void {
   const text = json ? JSON.stringify(result, null, 2) : lines.map(printable).join('\n');
   process.stdout.write(`${text}\n`);
 }
 
-/** Lines of columns that are each as wide as their longest cell. */
+/** Formats a table as lines, with each column padded to its longest cell. */
 export function aligned(rows: readonly (readonly string[])[]): string[] {
   const widths = rows[0].map((_, at) =>
     rows.reduce((most, row) => Math.max(most, row[at].length), 0),
@@ -25,7 +27,7 @@ export function aligned(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-export function figure(value: number): string {
+export function formatScore(value: number): string {
   const size = Math.abs(value);
   if (size > 0 && size < 1e-3) return value.toExponential(2);
   const digits = size >= 1000 ? 1 : size >= 10 ? 2 : 4;
@@ -35,9 +37,10 @@ export function figure(value: number): string {
   });
 }
 
+/** Moves the progress bar to `fraction`, from 0 to 1. */
 export type Advance = (fraction: number) => void;
 
-/** Runs `work` under a bar with the time left, if standard error is a terminal. */
+/** Runs `work` under a progress bar with the time left, if standard error is a terminal. */
 export async function withProgress<Result>(
   label: string,
   work: (advance: Advance, restart: (label: string) => void) => Promise<Result>,
@@ -55,7 +58,7 @@ export async function withProgress<Result>(
     },
     Presets.shades_classic,
   );
-  // The pace is counted from the first step, which may follow a long set-up.
+  // The time left is estimated from the first update on, since a long set-up may come before it.
   let first: { fraction: number; time: number } | undefined;
   const advance: Advance = (fraction) => {
     const time = performance.now() / 1000;

@@ -34,7 +34,7 @@ interface TrainFlags extends ProblemFlags, CommonFlags {
 
 const FEW_ROWS = 50;
 
-/** All that can be refused before the file is read. */
+/** Makes every check that is possible before the data file is read. */
 async function checkFlags(path: string, flags: TrainFlags): Promise<void> {
   const { out, report, task, group, drop = [] } = flags;
   if (/\.onnx$/i.test(out))

@@ -1,4 +1,4 @@
-// The library's messages, in the terms of the command line.
+// Rewords the library's messages to name flags in place of options.
 import { EnsembleError } from '../core/errors.js';
 
 export const flagOf = (option: string): string =>
@@ -7,11 +7,11 @@ export const flagOf = (option: string): string =>
 export const invalidOption = (message: string): EnsembleError =>
   new EnsembleError('INVALID_OPTION', message);
 
-/** Quoted text is the user's, and is matched only so that it is skipped. */
+/** Matches an option's name in a message. Quoted user text is matched too, only to be skipped. */
 const MENTION =
   /"(?:[^"\\]|\\.)*"|\b[Oo]ption (\w+)(?: of [A-Z]\w+)?|\b(?:[Tt]he )?(\w+) option\b|(?<![\w/.-])([a-z]+[A-Z]\w*)(?![\w/]|\.\w)/g;
 
-/** "Option maxDepth", "the types option" and a bare "learningRate" become flags, if there are such. */
+/** Replaces "Option maxDepth", "the types option" or "learningRate" with its flag, if any. */
 export function nameFlags(message: string, flags: ReadonlyMap<string, string>): string {
   return message.replace(MENTION, (all, after?: string, before?: string, bare?: string) => {
     return flags.get(flagOf(after ?? before ?? bare ?? '')) ?? all;

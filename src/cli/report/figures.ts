@@ -1,33 +1,53 @@
-// The report's plots, each with a line on how to read it.
+// The report's plots, each with a caption on how to read it.
 import { clamp, sum } from '../../core/math.js';
+import type { AnyModel } from '../../ensemble/from-json.js';
 import { shapValues } from '../../explain/shap.js';
 import { subjectOf } from '../../explain/subject.js';
 import { likeliestLabels, scorerFor } from '../../metrics/scorers.js';
 import * as plot from '../../plot/index.js';
 import type { Round } from '../checkpoint.js';
-import { collect, type Examples } from '../examples.js';
+import { collect, type Examples, type Labelled } from '../examples.js';
 import { shuffledImportances, treeImportances } from '../importances.js';
 import { ifSupported } from '../models.js';
-import { quantilesOf, truthReader } from '../scores.js';
+import { type Predicted, quantilesOf, type Scores, truthReader } from '../scores.js';
 import { startSample } from '../split.js';
 import type { Advance } from '../terminal.js';
-import type { Report, Scored } from './index.js';
 import { plotAgainstActual } from './scatter.js';
+
+/** The rows that the model was scored on, with its predictions and scores. */
+interface Scored {
+  readonly predicted: Predicted;
+  readonly metrics: Scores;
+  /** Starts a pass over the rows that were scored. */
+  read(): AsyncIterable<Examples>;
+}
+
+/** Everything that a report shows. */
+export interface Report {
+  readonly model: AnyModel;
+  readonly data: Labelled;
+  readonly facts: readonly (readonly [name: string, text: string])[];
+  readonly notes: readonly string[];
+  readonly history: readonly Round[];
+  /** Absent if no row could be held out. */
+  readonly scored?: Scored;
+}
 
 export interface Figure {
   readonly svg: string;
   readonly caption: string;
 }
 
-/** Two fit across a desktop, and one stays legible on a phone. */
+/** A plot's width in pixels: two plots fit across a desktop, and one is legible on a phone. */
 const width = 440;
 const SAMPLE_ROWS = 1000;
-/** Rows × outputs × nodes that SHAP may visit: a few seconds. */
+/** The most rows × outputs × nodes that SHAP may visit, which takes a few seconds. */
 const SHAP_WORK = 2 ** 29;
+/** The most SHAP values to hold: rows × outputs × features. */
 const SHAP_VALUES = 2 ** 22;
 const CURVE_POINTS = 12;
 
-/** Some of the scored rows, spread through them. */
+/** Yields about `most` of the scored rows, spread evenly. */
 async function* sampled({ read, predicted }: Scored, most: number): AsyncGenerator<Examples> {
   const wanted = startSample(predicted.truth.length, most);
   for await (const { xs, ys, rows, group } of read()) {
@@ -64,14 +84,14 @@ function fitFigures({ model, scored }: Report): Figure[] {
   return [confusion, { svg: plot.plotRoc(truth, prediction, options), caption }];
 }
 
-/** By round, the loss on the scored rows. The model's first rounds are the model as it then was. */
+/** Maps some rounds to the loss on the scored rows, using only the trees up to each round. */
 async function heldOutLosses(
   { model, data }: Report,
   { read }: Scored,
   metric: 'logLoss' | 'rmse',
   last: number,
 ): Promise<Map<number, number>> {
-  // Closer together at the start, where the curve bends.
+  // The rounds are spaced quadratically: closer together at the start, where the curve bends.
   const steps = Array.from({ length: CURVE_POINTS + 1 }, (_, at) => (at / CURVE_POINTS) ** 2);
   const totals = new Map(steps.map((step) => [Math.round(1 + step * (last - 1)), 0]));
   const classes = model.task === 'classification' ? { classes: model.classes } : {};
@@ -108,7 +128,7 @@ async function learningCurve(report: Report): Promise<Figure[]> {
     const caption = 'Validation rows are set aside from the training rows, to choose when to stop.';
     const best = { bestIteration: Reflect.get(model, 'bestIteration') };
     if (!option('metric')) return draw(history, caption, best);
-    // The training loss is in other units.
+    // The training loss is not in the metric's units, so only the validation score is drawn.
     const alone = history.map(({ iteration, validation }) => ({ iteration, validation }));
     return draw(alone, caption, { ...best, measure: option('metric') });
   }

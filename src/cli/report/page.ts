@@ -1,18 +1,17 @@
-// The report's markup. Every string goes through `element`, which keeps it as text.
+// The report's markup. Every string goes through `element`, which escapes it.
 import type { ColumnSummary } from '../../node/table/open-table.js';
 import { formatCount, formatValue } from '../../plot/format.js';
 import { type Content, element, type Markup } from '../../plot/svg.js';
 import { nameOf } from '../models.js';
 import { beatsBaseline, METRIC_TITLES, type Score } from '../scores.js';
-import { figure } from '../terminal.js';
+import { formatScore } from '../terminal.js';
 import { flagOf } from '../wording.js';
-import type { Figure } from './figures.js';
-import type { Report } from './index.js';
+import type { Figure, Report } from './figures.js';
 import { STYLE } from './style.js';
 
 const MAX_EXAMPLE = 40;
 
-/** HTML has no self-closing form of these, so an empty one is given a space. */
+/** `element` self-closes an empty tag, which HTML forbids for these tags, so a space is added. */
 const tag = (name: string, ...content: Content[]): Markup => element(name, {}, content, ' ');
 const styled = (name: string, style: string, ...content: Content[]): Markup =>
   element(name, { class: style }, content, ' ');
@@ -28,11 +27,11 @@ function scoreCard(name: string, score: Score): Markup {
       METRIC_TITLES[name],
       ` (${score.greaterIsBetter ? 'higher' : 'lower'} is better)`,
     ),
-    styled('div', 'score', figure(score.model)),
+    styled('div', 'score', formatScore(score.model)),
     tag(
       'div',
       styled('b', verdict.replace(' ', '-'), verdict),
-      `than the baseline's ${figure(score.baseline)}`,
+      `than the baseline's ${formatScore(score.baseline)}`,
     ),
   );
 }

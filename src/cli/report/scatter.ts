@@ -1,4 +1,4 @@
-// A regressor's predictions against the true values.
+// A scatter plot of the true values against a regressor's predictions.
 import { BLUE } from '../../plot/colours.js';
 import { formatCount } from '../../plot/format.js';
 import { render } from '../../plot/frame.js';
@@ -16,13 +16,13 @@ export function plotAgainstActual(
 ): string {
   const wanted = startSample(truth.length, MAX_DOTS);
   const rows = [...truth.keys()].filter((row) => wanted(row) && Number.isFinite(predicted[row]));
-  const [across, up] = [predicted, truth].map((values) => rows.map((row) => values[row]));
+  const [xs, ys] = [predicted, truth].map((values) => rows.map((row) => values[row]));
   // Predictions often span far less than the targets, so each axis has its own range.
-  const ends = [Math.min(...across), Math.max(...across)];
+  const ends = [Math.min(...xs), Math.max(...xs)];
   const chart = lineChart({
     series: [],
-    across: { name, include: ends, padding: 0.03 },
-    up: { name: 'Actual', include: [...up, ...ends], padding: 0.03 },
+    xAxis: { name, include: ends, padding: 0.03 },
+    yAxis: { name: 'Actual', include: [...ys, ...ends], padding: 0.03 },
     width,
     height: 0.55 * width,
     hasLegend: false,
@@ -30,7 +30,7 @@ export function plotAgainstActual(
       element(
         'g',
         { fill: BLUE, 'fill-opacity': rows.length > 300 ? 0.3 : 0.6 },
-        across.map((value, at) => element('circle', { cx: x.at(value), cy: y.at(up[at]), r: 2.2 })),
+        xs.map((value, at) => element('circle', { cx: x.at(value), cy: y.at(ys[at]), r: 2.2 })),
       ),
       line(x.at(ends[0]), y.at(ends[0]), x.at(ends[1]), y.at(ends[1]), {
         'stroke-dasharray': '4 3',
