@@ -7,7 +7,8 @@ import ts from 'typescript';
 const LAYERS = [
   ['core'],
   ['data'],
-  ['metrics', 'loss'],
+  ['metrics'],
+  ['loss'],
   ['tree'],
   ['format'],
   ['engine'],

@@ -24,6 +24,10 @@ export interface BinnedTable {
   readonly release?: () => void;
 }
 
+export function binAt({ bins, stride }: BinnedTable, row: number, feature: number): number {
+  return bins[row * stride + feature];
+}
+
 /** Rows are padded so that kernels can read them as 32-bit words. */
 export function rowStride(features: number): number {
   return roundUp(features, 4);
@@ -53,7 +57,7 @@ function binCentres({ edges }: FeatureBins): number[] {
 }
 
 /** [features, 256] where each bin lies between its feature's lowest (0) and highest (1) values. */
-export function binPlaces(features: readonly FeatureBins[]): Float32Array {
+export function binPositions(features: readonly FeatureBins[]): Float32Array {
   const places = new Float32Array(features.length * BINS);
   for (const [index, feature] of features.entries()) {
     const centres = binCentres(feature);

@@ -1,7 +1,7 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
 import type { Matrix } from '../data/types.js';
 import type { Trainer, TrainingTask } from '../tree/contract.js';
-import type { ForestGrower } from '../tree/plain-tree.js';
+import type { ForestGrower } from '../tree/forest-task.js';
 import type { ResidentForest } from './resident-forest.js';
 
 export type EngineName = 'simd' | 'webgpu' | 'tensor';

@@ -1,15 +1,32 @@
 // Per-row work in stock ops, for the engines whose rows are on a tfjs backend.
 import * as tf from '@tensorflow/tfjs-core';
 import { roundUp, spans } from '../core/math.js';
-import type { Loss } from '../loss/loss.js';
-import type { LossTotals } from '../tree/contract.js';
+import type { Derivatives, Loss } from '../loss/loss.js';
+import type { LossTotals, TrainingTask } from '../tree/contract.js';
+import { sliceColumns } from './columns.js';
 
 /** A run of an engine's rows, as tensors. Its methods are called inside `tf.tidy`. */
 export interface RowTensors {
+  /** The shard's first row, and how many rows it has. */
+  readonly start: number;
+  readonly rows: number;
   /** [columns, rows]; for the weights, [1, rows] or [1, 1]. */
   view(name: 'scores' | 'targets' | 'weights' | 'direction'): tf.Tensor;
   /** Copies the weights, and zeroes the scores. */
   restart(weights: tf.Tensor): void;
+}
+
+/** A shard's part of the `given` derivatives, or else those of the loss at the shard's scores. */
+export function derivativeTensors(
+  { table, objective }: TrainingTask,
+  shard: RowTensors,
+  given?: Derivatives,
+): ReturnType<Loss['derivatives']> {
+  if (!given) return objective.loss.derivatives(shard.view('targets'), shard.view('scores'));
+  const { start, rows } = shard;
+  const upload = (values: Float32Array): tf.Tensor =>
+    tf.reshape(sliceColumns(values, table.rows, start, start + rows), [-1, rows]);
+  return { gradient: upload(given.gradient), hessian: upload(given.hessian) };
 }
 
 const RUN = 1024;

@@ -6,9 +6,9 @@ import type { AnyTarget } from '../data/targets.js';
 import { activeBackend } from '../engine/backend.js';
 import type { Engine, EngineName } from '../engine/engine.js';
 import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
+import { type CartSettings, cartPolicy, growForestWith } from '../tree/cart.js';
 import type { Trainer, TrainingTask } from '../tree/contract.js';
-import { growForestWith } from '../tree/plain-learner.js';
-import type { ForestTask } from '../tree/plain-tree.js';
+import type { ForestTask } from '../tree/forest-task.js';
 import type { Tree } from '../tree/tree.js';
 import type { Trained } from './algorithm.js';
 import type { COMMON_DEFAULTS, CommonOptions, Progress } from './options.js';
@@ -115,14 +115,15 @@ export class FitSession {
 
   async *growForest(
     data: Dataset<AnyTarget>,
-    forest: Pick<ForestTask, 'recipe' | 'trees' | 'first' | 'draw'>,
+    forest: Pick<ForestTask, 'trees' | 'first' | 'draw'> & { settings: CartSettings },
   ): AsyncGenerator<Tree> {
-    const { maxLeaves, maxDepth } = forest.recipe;
+    const { maxLeaves, maxDepth } = forest.settings;
     const { table, engine, threads } = await this.prepare(data, {
       columns: 1,
       leaves: Math.min(maxLeaves, 2 ** maxDepth),
     });
-    const task = { ...forest, table, target: data.target, signal: this.signal };
+    const policy = cartPolicy(table, forest.settings);
+    const task = { ...forest, policy, table, target: data.target, signal: this.signal };
     yield* engine.growForest && maxLeaves >= table.rows
       ? engine.growForest(task, threads)
       : growForestWith((each) => engine.createTrainer(each, threads), task);

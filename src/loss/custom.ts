@@ -3,9 +3,14 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
 import { isTensor } from '../data/matrix.js';
-import type { HostLoss } from './given.js';
 import { oneHot } from './log-loss.js';
-import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, type Objective } from './loss.js';
+import {
+  type HostLoss,
+  type Loss,
+  MIN_LEAF_HESSIAN,
+  MIN_ROW_HESSIAN,
+  type Objective,
+} from './loss.js';
 
 /** Both are [rows, outputs]. A classifier's `yTrue` is 0 or 1 for two classes, and otherwise one-hot. */
 export type LossFunction = (yTrue: tf.Tensor2D, raw: tf.Tensor2D) => tf.Tensor;

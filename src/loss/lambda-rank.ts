@@ -1,30 +1,26 @@
-// LambdaMART: a logistic loss on each pair of a query's rows, weighted by what swapping them would
-// do to its NDCG. The weights depend on the order of all the query's scores, so it runs on the host.
+// LambdaMART (Burges, 2010): a logistic loss on each pair of a query's rows, weighted by the change in
+// NDCG from swapping them. The weights depend on the order of all the query's scores, so the host
+// computes the derivatives.
 
 import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { discount, discountedGain } from '../core/ranks.js';
 import { groupRows } from '../data/folds.js';
-import { inputRow, type RowSelection } from '../data/rows.js';
-
-import type { Derivatives, HostLoss } from './given.js';
-import { MIN_ROW_HESSIAN } from './loss.js';
+import { inputRow } from '../data/rows.js';
+import type { NumericTarget } from '../data/targets.js';
+import { RANKING_DEPTH } from '../metrics/ranking.js';
+import { REGRESSOR_SCORERS } from '../metrics/scorers.js';
+import type { LossEntry } from './entry.js';
+import { binaryLogLoss } from './log-loss.js';
+import { type Derivatives, type HostLoss, MIN_ROW_HESSIAN } from './loss.js';
 
 /** A pair counts if one of its rows is ranked this high, which keeps a long query's cost linear. */
 const TOP_RANKS = 30;
 /** Beyond this, gains of 2^y − 1 leave every other row of a query with nothing. */
 const MAX_RELEVANCE = 31;
 
-export function checkRelevance(values: Float64Array, kept: RowSelection): void {
-  const position = values.findIndex((value) => value < 0 || value > MAX_RELEVANCE);
-  if (position < 0) return;
-  throw invalidData(
-    `For ranking, row ${inputRow(kept, position)} of y must be a relevance from 0 to ${MAX_RELEVANCE}; received ${values[position]}.`,
-  );
-}
-
-/** It reports the NDCG of the first `reportedDepth` results. */
+/** The result's `totals` report the NDCG of each query's first `reportedDepth` results. */
 export function lambdaRank(
   relevance: Float64Array,
   queryOf: Int32Array,
@@ -55,7 +51,7 @@ export function lambdaRank(
         const better = gap > 0 ? rows[i] : rows[j];
         const worse = gap > 0 ? rows[j] : rows[i];
         const margin = scores[better] - scores[worse];
-        // |ΔNDCG|, and more for close scores, whose order a small step can change.
+        // The pair weighs |ΔNDCG|, and more if its scores are close, since a small step can swap them.
         const swap =
           (Math.abs(gap) * (discounts[i] - discounts[j])) /
           ideal /
@@ -69,7 +65,7 @@ export function lambdaRank(
         pull += 2 * swap * wrong;
       }
     }
-    // A query with many pairs counts for more, but only by the logarithm.
+    // A query's total pull grows only as the logarithm of the sum over its pairs.
     const damping = pull > 0 ? Math.log1p(pull) / Math.LN2 / pull : 1;
     for (const row of rows) {
       gradient[row] *= damping;
@@ -89,7 +85,7 @@ export function lambdaRank(
       }
       return result;
     },
-    /** Not a loss but the mean NDCG, times the rows as a loss's total is. */
+    /** Returns the mean NDCG in place of a loss, multiplied by the row count as a loss's total is. */
     async totals(scores) {
       const values = ideals.map(({ reported }, query) =>
         reported > 0
@@ -100,3 +96,29 @@ export function lambdaRank(
     },
   };
 }
+
+export const lambdaRankEntry: LossEntry<NumericTarget & { queries: Int32Array }> = {
+  checkDomain({ target, kept }) {
+    const [relevance] = target.columns;
+    const position = relevance.findIndex((value) => value < 0 || value > MAX_RELEVANCE);
+    if (position < 0) return;
+    throw invalidData(
+      `For ranking, row ${inputRow(kept, position)} of y must be a relevance from 0 to ${MAX_RELEVANCE}; received ${relevance[position]}.`,
+    );
+  },
+
+  setUp: ({ target: { columns, queries } }) => ({
+    // Each pair has the binary log loss, so leaves take its limits. Engines never evaluate it here.
+    objective: {
+      loss: binaryLogLoss,
+      targets: Float32Array.from(columns[0]),
+      initialScores: [0],
+      baseline: [0],
+      scales: [1],
+    },
+    link: 'identity',
+    host: lambdaRank(columns[0], queries, RANKING_DEPTH),
+    scorer: REGRESSOR_SCORERS.ndcg,
+    trainingScore: sum,
+  }),
+};

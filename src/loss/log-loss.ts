@@ -1,18 +1,22 @@
+// The log loss, boosted by Newton steps as in LogitBoost (Friedman, Hastie and Tibshirani, 2000).
+
 import * as tf from '@tensorflow/tfjs-core';
 import { sum } from '../core/math.js';
 import type { ClassTarget } from '../data/targets.js';
+import { CLASSIFIER_SCORERS } from '../metrics/scorers.js';
+import type { LossEntry } from './entry.js';
 import type { LinkName } from './link.js';
 import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, type Objective } from './loss.js';
 
 /** Keeps the baseline finite for a class that no row has. */
 const MIN_PRIOR = 1e-15;
 
-/** In log-odds. Where a leaf is confidently wrong its hessian is near 0, and −G/H would overshoot without end. */
+/** The largest update, in log-odds. A confidently wrong leaf has H near 0, so −G/H would overshoot. */
 const MAX_UPDATE = 10;
 
-/** −ln p(y), with p(1) = sigmoid(raw) */
+/** L = −ln p(y), where p = p(1) = sigmoid(raw). So g = p − y and h = p(1 − p). */
 export const binaryLogLoss: Loss = {
-  kernel: 'binaryLogLoss',
+  wasmKernel: 'binaryLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
   maxUpdate: MAX_UPDATE,
@@ -30,7 +34,7 @@ export const binaryLogLoss: Loss = {
   },
 };
 
-/** [classes, rows] */
+/** Turns [1, rows] of class indices into [classes, rows]. */
 export function oneHot(y: tf.Tensor, classes: number): tf.Tensor {
   return tf.cast(tf.equal(tf.reshape(tf.range(0, classes), [-1, 1]), y), 'float32');
 }
@@ -45,9 +49,9 @@ function softmaxTerms(raw: tf.Tensor): Record<'shifted' | 'exp' | 'total', tf.Te
   return { shifted, exp, total: fold(exp, tf.add) };
 }
 
-/** −ln softmax(raw)[y], with the diagonal of its hessian */
+/** L = −ln p[y], where p = softmax(raw). So gₖ = pₖ − [k = y], and the hessian's diagonal is pₖ(1 − pₖ). */
 export const softmaxLogLoss: Loss = {
-  kernel: 'softmaxLogLoss',
+  wasmKernel: 'softmaxLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
   maxUpdate: MAX_UPDATE,
@@ -65,7 +69,7 @@ export const softmaxLogLoss: Loss = {
   },
 };
 
-/** One score column for two classes, and otherwise one per class. */
+/** Scores start at the log priors. Two classes have one score column, and more have a column each. */
 export function logLossObjective(
   { classes, labels }: ClassTarget,
   weights?: Float32Array,
@@ -88,3 +92,12 @@ export function logLossObjective(
 export function logLossLink({ classes }: ClassTarget): LinkName {
   return classes.length === 2 ? 'logistic' : 'softmax';
 }
+
+export const logLossEntry: LossEntry<ClassTarget> = {
+  setUp: ({ target, weights }) => ({
+    objective: logLossObjective(target, weights),
+    link: logLossLink(target),
+    scorer: CLASSIFIER_SCORERS.logLoss,
+    trainingScore: sum,
+  }),
+};

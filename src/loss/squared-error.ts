@@ -2,11 +2,13 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import type { ClassTarget } from '../data/targets.js';
+import { REGRESSOR_SCORERS } from '../metrics/scorers.js';
+import { type LossEntry, mean } from './entry.js';
 import { type Loss, type Objective, scaledTargets } from './loss.js';
 
-/** ½ (raw − y)² */
+/** L = ½(raw − y)², so g = raw − y and h = 1. */
 export const squaredError: Loss = {
-  kernel: 'squaredError',
+  wasmKernel: 'squaredError',
   minHessian: 0,
   unitHessian: true,
   derivatives: (y, raw) => ({ gradient: tf.sub(raw, y), hessian: tf.onesLike(raw) }),
@@ -58,7 +60,20 @@ export function squaredErrorObjective(
   };
 }
 
-/** A column for each class, which is 1 in that class's rows. */
+export const squaredErrorEntry: LossEntry = {
+  setUp({ target, weights }, { scaling }) {
+    const objective = squaredErrorObjective(target.columns, weights, scaling);
+    return {
+      objective,
+      link: 'identity',
+      scorer: REGRESSOR_SCORERS.rmse,
+      trainingScore: (means) =>
+        mean(means.map((half, k) => objective.scales[k] * Math.sqrt(2 * half))),
+    };
+  },
+};
+
+/** The squared error on a column for each class, which is 1 in that class's rows. */
 export function oneHotObjective({ classes, labels }: ClassTarget): Objective {
   const targets = new Float32Array(classes.length * labels.length);
   for (let row = 0; row < labels.length; row++) targets[labels[row] * labels.length + row] = 1;

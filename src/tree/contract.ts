@@ -1,62 +1,72 @@
-/**
- * What the grower asks of an engine. The engine keeps everything that is per row or per bin: the
- * binned table, scores, gradients, each node's rows, and histograms. Only decisions cross.
- */
+// What an estimator asks of an engine: whole rounds of trees, grown from plain data. The engine keeps
+// everything that is per row or per bin. G and H are sums of rows' weighted gradients and hessians.
 import type { BinnedTable } from '../data/bins.js';
-import type { Objective } from '../loss/loss.js';
-import type { BinSet } from './bin-set.js';
+import type { Derivatives, Objective } from '../loss/loss.js';
 
 export interface SplitRules {
-  /** λ in a leaf's value −G/(H+λ). */
+  /** The L2 penalty λ in a leaf's value −G/(H+λ). */
   readonly l2: number;
-  /** α, by which |G| shrinks towards 0 first. Only for a `leafWidth` of 1. */
+  /** The L1 penalty α, by which |G| shrinks towards 0 first. It needs a `leafWidth` of 1. */
   readonly l1?: number;
   readonly minSamplesLeaf: number;
+  /** The least H that a leaf may have. */
   readonly minHessian: number;
-  /** s in the order of categories, which is by (G − H·Ḡ)/(H+s), with Ḡ the node's G/H. */
+  /** Categories are ordered by (G − H·Ḡ)/(H+s), where Ḡ is the node's G/H and s is this number. */
   readonly categorySmoothing: number;
 }
 
+/** How trees grow. A policy is plain data, so that a kernel can follow it with no call to the host. */
+export interface GrowthPolicy {
+  readonly rules: SplitRules;
+  readonly maxLeaves: number;
+  readonly maxDepth: number;
+  /** [trees] the gain that a split must exceed. `'untilPure'` splits any node whose targets differ. */
+  readonly minGain: Float64Array | 'untilPure';
+  /** How many of its tree's features a node draws, by `drawNodeFeatures`. */
+  readonly featuresPerNode: number;
+  /** Whether a node draws again, from all of its tree's features, if the first draw cannot split it. */
+  readonly retryFeatures: boolean;
+  /**
+   * [features, 256] each bin's position in its feature's range. If given, a feature offers only one
+   * cut, at a random position between the node's lowest and highest value (Geurts et al., 2006).
+   */
+  readonly randomCuts?: Float32Array;
+  /** [features] 1 where the right child's value must be at least the left's, and −1 for at most. */
+  readonly monotone?: Int8Array;
+  /** [groups, features] 1 for each member. The features on a path from the root must share a group. */
+  readonly interactionGroups?: Uint8Array;
+  /** A node's value is `learningRate` times its Newton step, which is first clipped to ±`maxStep`. */
+  readonly learningRate: number;
+  readonly maxStep: number;
+}
+
 /**
- * A round grows several trees at once. Tree t fits the `leafWidth` score columns from
- * t·leafWidth on, with the hessian of the first; the columns of one tree must share their hessian.
+ * A round grows several trees at once. Tree t fits the `leafWidth` score columns from t·leafWidth on,
+ * which must all have the same hessian.
  */
 export interface TrainingTask {
   readonly table: BinnedTable;
   readonly objective: Objective;
+  readonly policy: GrowthPolicy;
+  readonly leafWidth: number;
   /** [rows]. A row of weight 0 follows the splits, but is in no sum or count. */
   readonly weights?: Float32Array;
-  /** [columns, rows] in place of the objective's initial scores. */
+  /** [columns, rows] starting scores, in place of the objective's constant ones. */
   readonly scores?: Float32Array;
-  readonly leafWidth: number;
-  readonly rules: SplitRules;
-  /** With `leafWidth` and the objective, bounds how many histograms are worth keeping. */
-  readonly maxLeaves: number;
-  /**
-   * [features, 256] each bin's place among its feature's values, ascending. If given, a feature
-   * offers one random cut: after the last occupied bin, short of the highest, that is at most
-   * `SearchNode.features[f]` / 256 of the way from the lowest to the highest. A category's place
-   * is its rank in the order.
-   */
-  readonly binPlaces?: Float32Array;
-  /** [features] 1 where the right child's value must be at least the left's, and −1 for at most. */
-  readonly monotone?: Int8Array;
+  /** [columns][rows] the numeric targets in float64, which `'untilPure'` compares. Absent for classes. */
+  readonly exactTargets?: readonly Float64Array[];
 }
-
-/** Whether a side's value may differ from −G/(H+λ), so that splits are scored by the longer formula. */
-export function isConstrained({ rules, monotone }: TrainingTask): boolean {
-  return Boolean(rules.l1 || monotone);
-}
-
-export type Bounds = readonly [low: number, high: number];
-/** Finite, so that shaders can hold it. */
-export const UNBOUNDED: Bounds = [-1e30, 1e30];
 
 export function treesPerRound({ objective, leafWidth }: TrainingTask): number {
   return objective.initialScores.length / leafWidth;
 }
 
-/** A round's rows: those for which `hashRow(seed, row)` is at most `limit`. The rest weigh 0. */
+/** Whether a leaf's value may differ from −G/(H+λ), so that splits need the longer formula for gain. */
+export function isConstrained({ rules, monotone }: GrowthPolicy): boolean {
+  return Boolean(rules.l1 || monotone);
+}
+
+/** A round trains on the rows for which `hashRow(seed, row)` is at most `limit`. */
 export interface RowSample {
   readonly seed: number;
   readonly limit: number;
@@ -64,99 +74,64 @@ export interface RowSample {
 
 export const ALL_ROWS: RowSample = { seed: 0, limit: 2 ** 32 - 1 };
 
-export interface Node {
-  /** Counts up from 0 in each round. The root of tree t is node t. */
-  readonly id: number;
-  readonly tree: number;
-  readonly depth: number;
-  /** How many rows it has; a guide to sharing out work. */
-  readonly count: number;
+export interface TreeDraw {
+  /** 32 bits, from which the tree's nodes draw their features. */
+  readonly seed: number;
+  /** The features that the tree may use. */
+  readonly features: Int32Array;
 }
 
-export interface SearchNode extends Node {
-  /** Where its histogram goes, below `Trainer.slots`. */
-  readonly slot: number;
-  /** [features] above 0 for each feature that may split it; undefined allows all. */
-  readonly features?: Uint8Array;
-  /** On its own value and its children's. */
-  readonly bounds: Bounds;
-}
-
-/** Sends the parent's rows whose bin of `feature` is in `leftBins` left, and the others right. */
-export interface Partition {
-  readonly parent: Node;
-  readonly left: Node;
-  readonly right: Node;
-  readonly feature: number;
-  readonly leftBins: BinSet;
+/** A round's random choices. The host makes them from the round's number, so that a fit can resume. */
+export interface RoundDraw {
+  readonly trees: readonly TreeDraw[];
+  readonly sample?: RowSample;
+  /** [rows] replaces the weights of a task that has weights. A bootstrap sample takes this form. */
+  readonly weights?: Float32Array;
 }
 
 /**
- * The histogram of `built` comes from its rows. The slot of its sibling `derived` holds their
- * parent's histogram, so that the sibling's can come by subtraction.
+ * A round's trees in terms of bins, one tree after another. Each array has an entry per node, and
+ * a node comes before its children. `assembleTree` turns the bins into thresholds.
  */
-export interface Build<N extends SearchNode = SearchNode> {
-  readonly built: N;
-  readonly derived?: N;
+export interface NodeRecords {
+  /** [trees] the index of each tree's first node. */
+  readonly roots: Int32Array;
+  /** The feature that the node splits on, or `LEAF`. */
+  readonly feature: Int32Array;
+  /** The index of the left child. The right child is the next node. */
+  readonly left: Int32Array;
+  /** [nodes, 2, 8] the bins that go left and those that go right, as bit sets. Empty bins may be in neither. */
+  readonly sides: Uint32Array;
+  /** Under `randomCuts`, the drawn position of the cut, in 256ths of the node's range. */
+  readonly cutDraw: Uint8Array;
+  readonly count: Float64Array;
+  /** A leaf's sum of row weights. An inner node's entry is not read. */
+  readonly weight: Float64Array;
+  readonly gain: Float64Array;
+  /** [nodes, leafWidth] */
+  readonly value: Float64Array;
 }
 
-export function searchNodes<N extends SearchNode>(builds: readonly Build<N>[]): N[] {
-  const nodes: N[] = [];
-  for (const { built, derived } of builds) {
-    nodes.push(built);
-    if (derived) nodes.push(derived);
-  }
-  return nodes;
-}
-
-export interface Sums {
-  readonly count: number;
-  readonly hessian: number;
-  /** [leafWidth] */
-  readonly gradients: readonly number[];
-}
-
-/**
- * The allowed split with the highest Σₖ G_Lₖ²/(H_L+λ) + G_Rₖ²/(H_R+λ), even if it gains nothing.
- *
- * A number feature's candidates are "up to this bin goes left", with missing values right and then
- * left. A category feature's are the prefixes of its occupied bins, the missing one among them, in
- * the order of `SplitRules.categorySmoothing`, taken on the column with the node's largest |G|.
- * Ties go to the lowest feature, then to the first candidate.
- *
- * If the task `isConstrained`, each side takes the value w within the node's bounds that minimises
- * 2Gw + 2α|w| + (H+λ)w², and the lowest sum wins. `monotone` rules out values in the wrong order,
- * except where only missing values go right.
- */
-export interface Split {
-  /** −1 if no split is allowed. Then `left` sums the whole node. */
-  readonly feature: number;
-  /** The occupied bins on each side. */
-  readonly leftBins: BinSet;
-  readonly rightBins: BinSet;
-  readonly left: Sums;
-  readonly right: Sums;
-}
-
-export interface LeafUpdate {
-  readonly node: Node;
-  /** [leafWidth] */
-  readonly values: readonly number[];
+/** What the host needs besides, to replace the leaves' values with its own. */
+export interface NodeSums {
+  readonly hessian: Float64Array;
+  /** [nodes, leafWidth] */
+  readonly gradient: Float64Array;
 }
 
 export interface LossTotals {
   /** [columns] weighted sums of `Loss.values`. */
   readonly totals: readonly number[];
-  /** The derivative of their sum by the step size. */
+  /** In a line search, the derivative of the total loss by the step size. */
   readonly slope: number;
 }
 
 export const GRID_POINTS = 256;
 export const GRID_MIDDLE = 127;
 
-/** Point j is at centre + (j − `GRID_MIDDLE`) · spacing. */
-export interface ResidualGrid {
-  readonly node: Node;
+/** Point j of the grid is at centre + (j − `GRID_MIDDLE`) · spacing. */
+export interface ResidualGrid<Leaf = number> {
+  readonly leaf: Leaf;
   readonly centre: number;
   readonly spacing: number;
 }
@@ -164,7 +139,7 @@ export interface ResidualGrid {
 /** A row's error is the largest |score − target| among its columns. */
 export interface Errors {
   readonly largest: number;
-  /** Weighted, and summed in floating point, so that rows of tiny weight still count. */
+  /** The weighted mean. It is summed in floating point, so that rows of tiny weight still count. */
   readonly mean: number;
 }
 
@@ -172,44 +147,50 @@ export interface Errors {
 export const LOWEST_LOG_WEIGHT = -80;
 
 /** AdaBoost's per-row work. */
-export interface Reweigher {
+export interface Reweighter {
   measure(): Promise<Errors>;
   /**
-   * Multiplies each weight by e^(rate · its measured error), scales the largest to 1, and zeroes
-   * the scores. Weights are kept as logarithms, so that one that has underflowed can recover.
+   * Multiplies each row's weight by e^(rate · its measured error), scales the largest weight to 1, and
+   * zeroes the scores. Weights are kept as logarithms, so that an underflowed weight can recover.
    */
-  reweigh(rate: number): Promise<void>;
+  reweight(rate: number): Promise<void>;
+}
+
+/** Work on all the rows that does not depend on the trees. */
+export interface ScoreOperations {
+  /** The loss at the scores or, given a step size, that far from them in the search direction. */
+  measureLoss(stepSize?: number): Promise<LossTotals>;
+  /** Returns flat [columns, rows], for a loss that the host evaluates. */
+  read(what: 'scores' | 'direction'): Promise<Float32Array>;
+  /** Needs a task whose weights are all above 0. Call it once, before the first round. */
+  createReweighter(): Reweighter;
+}
+
+/** What the host may ask between `grow` and `commit`. Leaves are named by their record's index. */
+export interface RowOperations extends ScoreOperations {
+  /**
+   * Returns [grids][GRID_POINTS] histograms of each leaf's residuals, target − score. A row's hessian,
+   * in any unit, is shared between the two nearest points, and rows beyond the grid go to its end.
+   * It cannot follow `setSearchDirection` in the same round.
+   */
+  histogramResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]>;
+  /** Keeps what `commit(values)` would add to the scores as the direction of a line search. */
+  setSearchDirection(values: Float64Array): Promise<void>;
+}
+
+export interface Round {
+  readonly nodes: NodeRecords;
+  /** The loss once the round's trees are added to the scores. */
+  readonly loss: LossTotals;
 }
 
 export interface Trainer {
-  /** How many histograms it can hold; at least 2. */
-  readonly slots: number;
-  /** The share of a tree's remaining splits to expand at once: 1 where a call is costly. */
-  readonly lookahead: number;
-  /** Computes gradients from the scores, and puts every row in each tree's root. */
-  beginRound(sample: RowSample): Promise<void>;
-  /** Partitions, then builds, then returns the best split of each of `searchNodes(builds)`. */
-  step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]>;
-  /** The sum of the task's weights in each of these unpartitioned nodes. */
-  weigh(nodes: readonly Node[]): Promise<number[]>;
-  /** `leaves` lists every unpartitioned node of the round. */
-  addToScores(leaves: readonly LeafUpdate[]): Promise<void>;
-  /**
-   * [grids][GRID_POINTS] Shares each row's hessian, in any unit, between the two points around its
-   * target less its score, by nearness. Those beyond the grid go to its end. Only before `aim`.
-   */
-  tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]>;
-  /** Keeps what `addToScores` would add as the direction of a line search, until the next round. */
-  aim(leaves: readonly LeafUpdate[]): Promise<void>;
-  /** Over all rows, at the scores or, given a size, that far from them along the direction. */
-  measureLoss(stepSize?: number): Promise<LossTotals>;
-  /** Flat [columns, rows], for a loss that runs on the host. */
-  read(what: 'scores' | 'direction'): Promise<Float32Array>;
-  /** Replaces the objective's, from the next round on. */
-  setTargets(targets: Float32Array): Promise<void>;
-  /** Replaces the weights of a task that has them, from the next round on. */
-  setWeights(weights: Float32Array): Promise<void>;
-  /** For a task that has weights, all above 0. Call once, before the first round. */
-  createReweigher(): Reweigher;
+  /** Grows and commits a round for each draw, in order. The engine may run ahead of the reader. */
+  run(draws: Iterable<RoundDraw>, signal?: AbortSignal): AsyncIterable<Round>;
+  /** Grows one round, on `given` if the host computes the derivatives. The scores do not change. */
+  grow(draw: RoundDraw, given?: Derivatives, signal?: AbortSignal): Promise<NodeRecords & NodeSums>;
+  /** Adds to each row's scores the entry of its leaf in `values`, which is [nodes, leafWidth]. */
+  commit(values: Float64Array): Promise<void>;
+  readonly rows: RowOperations;
   dispose(): void;
 }

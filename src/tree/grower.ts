@@ -1,36 +1,32 @@
+// Best-first growth (Shi, 2007; "leaf-wise" in Ke et al., 2017): a tree always splits its leaf of
+// highest gain. This is the `tensor` engine's grower, and the reference for every other engine.
+//
+// To need few steps, the grower also expands the leaves that this order would reach if no unseen child
+// were better. It keeps only the splits that the order does reach, so speculation never changes a tree.
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
-import { withEveryBin } from './assemble.js';
-import { childBounds, constrainedGain } from './constraints.js';
-import {
-  ALL_ROWS,
-  type Bounds,
-  type Build,
-  isConstrained,
-  type Partition,
-  type RowSample,
-  type Split,
-  type Sums,
-  searchNodes,
-  type Trainer,
-  type TrainingTask,
-  treesPerRound,
-  UNBOUNDED,
-} from './contract.js';
+import { BINS, binCount, MISSING_BIN } from '../data/bins.js';
+import { addBin, BIN_SET_WORDS, hasBin, highestBin, lowestValueBin } from './bin-set.js';
+import { isConstrained, type RoundDraw, type TrainingTask } from './contract.js';
 import { Frontier } from './frontier.js';
-import { addSums, type GrowingNode, NO_SLOT, splitGain } from './growing-node.js';
+import {
+  addSums,
+  type Bounds,
+  constrainedGain,
+  newtonStep,
+  type Sums,
+  splitGain,
+  UNBOUNDED,
+} from './gain.js';
+import { type GrowingNode, NO_SLOT } from './growing-node.js';
 import { HistogramPool } from './histogram-pool.js';
+import { divideBounds, splitDirection } from './monotone.js';
+import { childPath, drawNodeFeatures, ROOT_PATH } from './node-features.js';
+import { createPurityTest } from './purity.js';
+import { type Build, type Partition, type Split, type Splitter, searchNodes } from './splitter.js';
 
-export interface GrowthPolicy {
-  readonly maxDepth: number;
-  readonly sample?: RowSample;
-  /** Whether the node's best split, whose gain it holds, is worth making. */
-  accepts(node: GrowingNode): boolean;
-  /** The features that may split a node, as in `SearchNode.features`. */
-  features?(node: GrowingNode): Uint8Array;
-  /** Those to try once more if none of them can. */
-  moreFeatures?(node: GrowingNode): Uint8Array | undefined;
-}
+/** Under `'untilPure'` targets are within ±1, so a gain below this share of H may be rounding error. */
+const DOUBTFUL_GAIN = 1e-9;
 
 interface GrowingTree {
   readonly frontier: Frontier;
@@ -40,36 +36,54 @@ interface GrowingTree {
 interface Expansion {
   readonly node: GrowingNode;
   readonly split: Split;
-  /** Whether it would be the tree's last split, so that its children need no search. */
+  /** Whether this would be the tree's last split, so that the children need no search. */
   readonly last: boolean;
 }
 
-function childPath(path: number, side: number): number {
-  const mixed = Math.imul(path ^ (path >>> 15), 0x2c1b3c6d) + side + 1;
-  return Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) >>> 0;
+/**
+ * Gives the empty bins their sides, so that rows outside the round's sample go where the finished tree
+ * will send them. Under row weights, the side with more hessian counts as the heavier.
+ */
+function withEveryBin(split: Split, { table, weights }: TrainingTask): Split {
+  const { left, right } = split;
+  const feature = table.features[split.feature];
+  const leftIsHeavier = weights ? left.hessian >= right.hessian : left.count >= right.count;
+  const firstRight = lowestValueBin(split.rightBins);
+  const cutAfter = firstRight === BINS ? BINS : (highestBin(split.leftBins) + firstRight - 1) >> 1;
+  const [leftBins, rightBins] = [0, 1].map(() => new Uint32Array(BIN_SET_WORDS));
+  for (let bin = 0; bin < binCount(feature); bin++) {
+    const byWeight =
+      hasBin(split.leftBins, bin) || (leftIsHeavier && !hasBin(split.rightBins, bin));
+    const isLeft = feature.categorical || bin === MISSING_BIN ? byWeight : bin <= cutAfter;
+    addBin(isLeft ? leftBins : rightBins, bin);
+  }
+  return { ...split, leftBins, rightBins };
 }
 
-/** Grows one round's trees best first. The trees do not depend on how expansions are batched. */
-class Grower {
-  private readonly trainer: Trainer;
+/** Grows the trees of one round, which share the splitter's steps. */
+export class Grower {
+  private readonly splitter: Splitter;
   private readonly task: TrainingTask;
-  private readonly policy: GrowthPolicy;
+  private readonly draw: RoundDraw;
   private readonly pool: HistogramPool;
+  private readonly isPure: (node: GrowingNode) => boolean;
   private nextId = 0;
 
-  constructor(trainer: Trainer, task: TrainingTask, policy: GrowthPolicy) {
-    this.trainer = trainer;
+  constructor(splitter: Splitter, task: TrainingTask, draw: RoundDraw) {
+    this.splitter = splitter;
     this.task = task;
-    this.policy = policy;
-    this.pool = new HistogramPool(trainer.slots);
+    this.draw = draw;
+    this.pool = new HistogramPool(splitter.slots);
+    this.isPure = createPurityTest(task, draw.weights);
   }
 
+  /** Returns the roots. Call it after `Splitter.beginRound`. */
   async grow(signal?: AbortSignal): Promise<GrowingNode[]> {
     const unknown: Sums = { count: this.task.table.rows, hessian: 0, gradients: [] };
-    const roots = Array.from({ length: treesPerRound(this.task) }, (_, tree) =>
-      this.createNode(tree, 1, unknown, UNBOUNDED),
+    const roots = this.draw.trees.map((_, tree) =>
+      this.createNode(tree, ROOT_PATH, unknown, UNBOUNDED),
     );
-    for (const span of spans(roots.length, this.trainer.slots)) {
+    for (const span of spans(roots.length, this.splitter.slots)) {
       const nodes = roots.slice(...span);
       const builds = nodes.map((node) => ({ built: this.prepare(node, this.pool.acquire()) }));
       await this.search([], builds);
@@ -91,19 +105,19 @@ class Grower {
     }
   }
 
-  /** Advances best-first order until it reaches a node that the engine has not expanded. */
+  /** Follows best-first order until it reaches a node that has not been expanded. */
   private keepKnownSplits(tree: GrowingTree): void {
     const { frontier } = tree;
-    for (; tree.leaves < this.task.maxLeaves && frontier.best?.children; tree.leaves++) {
+    for (; tree.leaves < this.task.policy.maxLeaves && frontier.best?.children; tree.leaves++) {
       frontier.best.kept = true;
       frontier.splitBest();
     }
   }
 
-  /** The next leaves that the order would reach if no unseen child were better. */
+  /** Adds to the batch the next leaves that the order would reach if no unseen child were better. */
   private chooseExpansions(tree: GrowingTree, batch: Expansion[]): void {
-    const { lookahead, slots } = this.trainer;
-    const { maxLeaves } = this.task;
+    const { lookahead, slots } = this.splitter;
+    const { maxLeaves } = this.task.policy;
     const reach = Math.max(Math.floor(lookahead * (maxLeaves - tree.leaves)), 1);
     const end = Math.min(tree.leaves + reach, maxLeaves);
     const frontier = reach > 1 ? tree.frontier.copy() : tree.frontier;
@@ -115,15 +129,16 @@ class Grower {
     }
   }
 
+  /** Partitions each node. The smaller child's histogram is built, and the larger's is derived. */
   private async expand(batch: readonly Expansion[]): Promise<void> {
     const { pool } = this;
-    // Taken first, so that making room for one expansion cannot evict the parent of another.
+    // The parents' slots are taken first, so that one expansion cannot evict the parent of another.
     const parentSlots = batch.map(({ node }) => pool.take(node));
     const partitions: Partition[] = [];
     const builds: Build<GrowingNode>[] = [];
     for (const [index, { node: parent, split, last }] of batch.entries()) {
       const { tree, path } = parent;
-      const bounds = childBounds(split, parent.bounds, this.task);
+      const bounds = this.childBounds(split, parent.bounds);
       const left = this.createNode(tree, childPath(path, 0), split.left, bounds[0], parent);
       const right = this.createNode(tree, childPath(path, 1), split.right, bounds[1], parent);
       parent.children = [left, right];
@@ -142,8 +157,18 @@ class Grower {
     await this.search(partitions, builds);
   }
 
+  /** Every value below a monotone split stays on its side of the midpoint of the children's values. */
+  private childBounds({ feature, rightBins, left, right }: Split, bounds: Bounds): Bounds[] {
+    const { policy } = this.task;
+    if (!policy.monotone) return [bounds, bounds];
+    const middle =
+      (newtonStep(left, policy.rules, bounds) + newtonStep(right, policy.rules, bounds)) / 2;
+    return divideBounds(bounds, splitDirection(policy, feature, rightBins), middle);
+  }
+
   private canSplit({ depth, count }: GrowingNode): boolean {
-    return depth < this.policy.maxDepth && count >= 2 * this.task.rules.minSamplesLeaf;
+    const { maxDepth, rules } = this.task.policy;
+    return depth < maxDepth && count >= 2 * rules.minSamplesLeaf;
   }
 
   private createNode(
@@ -155,13 +180,14 @@ class Grower {
   ): GrowingNode {
     const id = this.nextId++;
     const depth = parent ? parent.depth + 1 : 0;
+    const { count } = sums;
     return {
       id,
       tree,
       depth,
       path,
       parent,
-      count: sums.count,
+      count,
       sums,
       bounds,
       slot: NO_SLOT,
@@ -170,9 +196,13 @@ class Grower {
     };
   }
 
-  private prepare(node: GrowingNode, slot: number): GrowingNode {
+  private prepare(
+    node: GrowingNode,
+    slot: number,
+    features = this.task.policy.featuresPerNode,
+  ): GrowingNode {
     node.slot = slot;
-    node.features = this.policy.features?.(node);
+    node.features = drawNodeFeatures(this.task, this.draw.trees[node.tree], node, features);
     return node;
   }
 
@@ -181,43 +211,38 @@ class Grower {
     builds: readonly Build<GrowingNode>[],
     isRetry = false,
   ): Promise<void> {
-    const splits = await this.trainer.step(partitions, builds);
+    const splits = await this.splitter.step(partitions, builds);
     const retries: Build<GrowingNode>[] = [];
     for (const [index, node] of searchNodes(builds).entries()) {
       const split = splits[index];
       if (!node.parent) node.sums = addSums(split.left, split.right);
-      const more =
-        split.feature < 0 && !isRetry && this.canSplit(node) && this.policy.moreFeatures?.(node);
-      if (more) {
-        node.features = more;
-        retries.push({ built: node });
-      } else this.record(node, split);
+      if (split.feature < 0 && !isRetry && this.needsRetry(node))
+        retries.push({ built: this.prepare(node, node.slot, Infinity) });
+      else this.consider(node, split);
     }
     if (retries.length > 0) await this.search([], retries, true);
   }
 
-  private record(node: GrowingNode, split: Split): void {
+  private needsRetry(node: GrowingNode): boolean {
+    const { retryFeatures, featuresPerNode } = this.task.policy;
+    const hasMore = featuresPerNode < this.draw.trees[node.tree].features.length;
+    return retryFeatures && hasMore && this.canSplit(node) && !this.isPure(node);
+  }
+
+  /** Gives the node its best split if the policy accepts it, and otherwise frees its histogram. */
+  private consider(node: GrowingNode, split: Split): void {
+    const { policy } = this.task;
     if (split.feature >= 0) {
-      const { rules } = this.task;
-      node.gain = isConstrained(this.task)
-        ? constrainedGain(split, rules, node.bounds)
-        : splitGain(split, rules.l2);
-      // Rows outside a sample must go where the finished tree will send them.
-      if (this.policy.accepts(node))
-        node.split = this.policy.sample ? withEveryBin(split, this.task) : split;
+      node.gain = isConstrained(policy)
+        ? constrainedGain(split.left, split.right, policy.rules, node.bounds)
+        : splitGain(split.left, split.right, policy.rules.l2);
+      const isAccepted =
+        policy.minGain === 'untilPure'
+          ? node.gain > DOUBTFUL_GAIN * node.sums.hessian || !this.isPure(node)
+          : node.gain > policy.minGain[node.tree];
+      if (isAccepted) node.split = this.draw.sample ? withEveryBin(split, this.task) : split;
     }
     if (node.split) this.pool.park(node);
     else this.pool.release(this.pool.take(node));
   }
-}
-
-/** Fits a round's trees to the gradients at the trainer's current scores, and returns their roots. */
-export async function growTrees(
-  trainer: Trainer,
-  task: TrainingTask,
-  policy: GrowthPolicy,
-  signal?: AbortSignal,
-): Promise<GrowingNode[]> {
-  await trainer.beginRound(policy.sample ?? ALL_ROWS);
-  return new Grower(trainer, task, policy).grow(signal);
 }

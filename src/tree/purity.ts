@@ -1,21 +1,19 @@
 import { indices } from '../core/math.js';
-import type { BinnedTable } from '../data/bins.js';
-import { type AnyTarget, isClassTarget } from '../data/targets.js';
+import { binAt } from '../data/bins.js';
 import { hasBin } from './bin-set.js';
+import type { TrainingTask } from './contract.js';
 import type { GrowingNode } from './growing-node.js';
 
 /**
- * Tells whether a node's rows all have one target. No histogram can: under XOR every split gains
- * nothing, just as in a constant node. So for numbers this follows rows on the host, but only down
- * to the nodes that it is asked about.
+ * Returns a test of whether a node's rows all have one target. For classes, the sums tell. For numbers
+ * no histogram can, since under XOR every split gains nothing, just as in a constant node. So the test
+ * follows rows on the host, but only down to the nodes that it is asked about.
  */
 export function createPurityTest(
-  table: BinnedTable,
-  target: AnyTarget,
+  { table, exactTargets }: TrainingTask,
   weights?: Float32Array,
 ): (node: GrowingNode) => boolean {
-  if (isClassTarget(target))
-    return ({ sums }) => sums.gradients.filter((sum) => sum !== 0).length <= 1;
+  if (!exactTargets) return ({ sums }) => sums.gradients.filter((sum) => sum !== 0).length <= 1;
 
   const known = new Map<GrowingNode, Int32Array>();
   const rowsOf = (wanted: GrowingNode): Int32Array => {
@@ -26,8 +24,7 @@ export function createPurityTest(
       const { split, children } = node.parent ?? {};
       const goesHere = (row: number): boolean =>
         split
-          ? hasBin(split.leftBins, table.bins[row * table.stride + split.feature]) ===
-            (node === children?.[0])
+          ? hasBin(split.leftBins, binAt(table, row, split.feature)) === (node === children?.[0])
           : weights?.[row] !== 0;
       rows = known.get(node) ?? (split ? rows : indices(table.rows)).filter(goesHere);
       known.set(node, rows);
@@ -36,6 +33,6 @@ export function createPurityTest(
   };
   return (node) => {
     const rows = rowsOf(node);
-    return target.columns.every((values) => rows.every((row) => values[row] === values[rows[0]]));
+    return exactTargets.every((values) => rows.every((row) => values[row] === values[rows[0]]));
   };
 }

@@ -18,7 +18,7 @@ export function sumsOf(rows, terms) {
 
 /** The gain of sending `leftBins` left, or −Infinity if the rules forbid it. */
 export function gainOf(task, rows, terms, feature, leftBins, [low, high] = [-Infinity, Infinity]) {
-  const { l1 = 0, l2, minSamplesLeaf, minHessian } = task.rules;
+  const { l1 = 0, l2, minSamplesLeaf, minHessian } = task.policy.rules;
   const sides = [true, false].map((isLeft) =>
     sumsOf(
       rows.filter((row) => leftBins.has(binOf(task.table, row, feature)) === isLeft),
@@ -27,7 +27,7 @@ export function gainOf(task, rows, terms, feature, leftBins, [low, high] = [-Inf
   );
   if (sides.some(({ count, hessian }) => count < minSamplesLeaf || hessian < minHessian))
     return -Infinity;
-  if (l1 || task.monotone) {
+  if (l1 || task.policy.monotone) {
     const best = ({ gradients: [g], hessian }) => {
       const w = Math.min(
         Math.max((-Math.sign(g) * Math.max(Math.abs(g) - l1, 0)) / (hessian + l2), low),
@@ -39,7 +39,8 @@ export function gainOf(task, rows, terms, feature, leftBins, [low, high] = [-Inf
     const ordersValues = occupiedBins(task, rows, terms, feature).some(
       (bin) => bin > 0 && !leftBins.has(bin),
     );
-    if (ordersValues && (task.monotone?.[feature] ?? 0) * (right.w - left.w) < 0) return -Infinity;
+    if (ordersValues && (task.policy.monotone?.[feature] ?? 0) * (right.w - left.w) < 0)
+      return -Infinity;
     return best(sumsOf(rows, terms)).cost - left.cost - right.cost;
   }
   const quality = ({ gradients, hessian }) => total(gradients.map((g) => (g * g) / (hessian + l2)));
@@ -66,13 +67,13 @@ function candidates(task, rows, terms, feature, draw) {
   const bins = occupiedBins(task, rows, terms, feature);
   if (!task.table.features[feature].categorical) {
     const all = prefixes(bins.filter((bin) => bin !== 0));
-    const places = all.map((cut) => task.binPlaces?.[256 * feature + cut.at(-1)]);
-    const cuts = task.binPlaces ? drawnCut(all, places, draw) : all;
+    const places = all.map((cut) => task.policy.randomCuts?.[256 * feature + cut.at(-1)]);
+    const cuts = task.policy.randomCuts ? drawnCut(all, places, draw) : all;
     return bins[0] === 0 ? [...cuts, ...cuts.map((cut) => [0, ...cut])] : cuts;
   }
-  const { l2, minSamplesLeaf, minHessian, categorySmoothing } = task.rules;
+  const { l2, minSamplesLeaf, minHessian, categorySmoothing } = task.policy.rules;
   if (
-    !task.binPlaces &&
+    !task.policy.randomCuts &&
     task.leafWidth === 1 &&
     l2 + minHessian + categorySmoothing === 0 &&
     minSamplesLeaf === 1 &&
@@ -98,7 +99,7 @@ function candidates(task, rows, terms, feature, draw) {
     }),
   );
   const cuts = prefixes(bins.sort((a, b) => keys.get(a) - keys.get(b)));
-  return task.binPlaces ? drawnCut(cuts, range(cuts.length), draw) : cuts;
+  return task.policy.randomCuts ? drawnCut(cuts, range(cuts.length), draw) : cuts;
 }
 
 export function bestSplit(task, rows, terms, allowed, bounds) {
@@ -117,7 +118,7 @@ export function bestSplit(task, rows, terms, allowed, bounds) {
 export function bestFirstLeafSizes(task, terms) {
   const open = (rows) => ({ rows, ...bestSplit(task, rows, terms) });
   const leaves = [open(range(task.table.rows))];
-  while (leaves.length < task.maxLeaves) {
+  while (leaves.length < task.policy.maxLeaves) {
     leaves.sort((a, b) => a.gain - b.gain);
     if (leaves.at(-1).gain <= 0) break;
     const { rows, feature, leftBins } = leaves.pop();
@@ -134,7 +135,7 @@ export function bestFirstLeafSizes(task, terms) {
 const DERIVATIVES = {
   squaredError: (scores, target) => scores.map((score, k) => [score - target(k), 1]),
   tweedie(scores, target, { parameters }) {
-    const [power] = parameters();
+    const [[power]] = parameters;
     // By finite differences of the loss itself.
     return scores.map((score, k) => {
       const [below, at, above] = [-1e-4, 0, 1e-4].map((step) =>
@@ -158,7 +159,7 @@ const DERIVATIVES = {
 /** [trees][rows] weighted terms at `scores[row][column]`. */
 export function termsAt({ objective, weights, leafWidth }, scores) {
   const byRow = scores.map((own, row) =>
-    DERIVATIVES[objective.loss.kernel](
+    DERIVATIVES[objective.loss.wasmKernel](
       own,
       (k) => objective.targets[k * scores.length + row],
       objective.loss,

@@ -10,6 +10,7 @@ import { forestCases } from './forests.js';
 import { inputCases } from './inputs.js';
 import { lossCases } from './losses.js';
 import { predictionCases } from './prediction.js';
+import { splitterCases } from './splitter.js';
 import { trainerCases } from './trainer.js';
 import { webgpuCases } from './webgpu.js';
 
@@ -22,6 +23,7 @@ export async function activate(backend) {
 /** [name, run] pairs. Every case also checks that it leaves no tensor behind. */
 export function conformanceCases(engine) {
   const cases = {
+    ...splitterCases(engine),
     ...trainerCases(engine),
     ...predictionCases(engine),
     ...boostingCases(engine),

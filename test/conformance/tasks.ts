@@ -76,8 +76,25 @@ export function randomTask({
       ? Float32Array.from(range(rows), () => (uniform() < 0.2 ? 0 : 2.5 * uniform()))
       : undefined,
     leafWidth: rest.leafWidth ?? 1,
-    monotone: rest.monotone,
-    maxLeaves: rest.maxLeaves ?? 7,
-    rules: { l2: 0, minSamplesLeaf: 1, minHessian: 0, categorySmoothing: 0, ...rest.rules },
+    policy: {
+      rules: { l2: 0, minSamplesLeaf: 1, minHessian: 0, categorySmoothing: 0, ...rest.rules },
+      maxLeaves: rest.maxLeaves ?? 7,
+      maxDepth: Infinity,
+      minGain: new Float64Array(columns / (rest.leafWidth ?? 1)),
+      featuresPerNode: features.length,
+      retryFeatures: false,
+      monotone: rest.monotone,
+      learningRate: 0.3,
+      maxStep: Infinity,
+      ...rest.policy,
+    },
   };
 }
+
+/** A round in which every tree may use every feature. */
+export const drawOf = (task, round = 0) => ({
+  trees: range(task.policy.minGain.length).map((tree) => ({
+    seed: 1000 * round + tree,
+    features: Int32Array.from(task.table.features.keys()),
+  })),
+});

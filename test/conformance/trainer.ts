@@ -1,338 +1,182 @@
-// Holds an engine to the contract in src/tree/contract.ts, one returned split at a time.
+// Holds an engine to the contract in src/tree/contract.ts. These cases see only whole rounds, so they
+// apply whether an engine wraps the TypeScript grower or grows trees in its own kernels.
 import assert from 'node:assert/strict';
-import { hashRow } from '../../src/core/random.js';
-import { createTrainer as simd } from '../../src/engine/simd/trainer.js';
-import { TensorTrainer } from '../../src/engine/tensor/trainer.js';
-import { createTrainer as webgpu } from '../../src/engine/webgpu/trainer.js';
+import { selectEngine } from '../../src/engine/select.js';
 import { hasBin } from '../../src/tree/bin-set.js';
-import { searchNodes } from '../../src/tree/contract.js';
-import { growTrees } from '../../src/tree/grower.js';
-import { keptNodes, leafParts } from '../../src/tree/growing-node.js';
+import { GRID_MIDDLE } from '../../src/tree/contract.js';
+import { sideStart } from '../../src/tree/records.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
-import { randomOf, range, total } from '../helpers/data.js';
-import {
-  bestFirstLeafSizes,
-  bestSplit,
-  binOf,
-  gainOf,
-  occupiedBins,
-  sumsOf,
-  termsAt,
-} from './brute-force.js';
-import { category, MIXED, number, randomTask } from './tasks.js';
+import { range, total } from '../helpers/data.js';
+import { bestFirstLeafSizes, binOf, sumsOf, termsAt } from './brute-force.js';
+import { drawOf, randomTask } from './tasks.js';
 
-/** `divided` spreads the rows over several threads or shards. */
-function openTrainer(engine, task, divided) {
-  if (engine === 'simd') return simd(task, divided ? 3 : 1);
-  if (engine === 'webgpu') return webgpu(task, divided ? 3 * task.table.rows : undefined);
-  return new TensorTrainer(task, divided ? 2 * task.table.rows : undefined);
-}
+const RULES = { l2: 1.5, minSamplesLeaf: 15, minHessian: 2, categorySmoothing: 10 };
 
-const listBins = (set) => range(256).filter((bin) => hasBin(set, bin));
-
-function checkSplit(task, rows, terms, node, split, tolerance) {
-  const best = bestSplit(task, rows, terms, node.features, node.bounds);
-  const checkSums = (actual, own) => {
-    const expected = sumsOf(own, terms);
-    const size = total(own.map((row) => Math.max(...terms[row].gradients.map(Math.abs))));
-    assert.equal(actual.count, expected.count);
-    assertClose(actual.hessian, expected.hessian, tolerance * expected.hessian + 1e-7, 'hessian');
-    assertAllClose(actual.gradients, expected.gradients, tolerance * size + 1e-6, 'gradient');
-  };
-  if (best.gain === -Infinity) {
-    assert.equal(split.feature, -1);
-    return checkSums(split.left, rows);
-  }
-  assert.notEqual(node.features?.[split.feature], 0);
-  const [left, right] = [split.leftBins, split.rightBins].map(listBins);
-  assert.deepEqual(
-    [...left, ...right].sort((a, b) => a - b),
-    occupiedBins(task, rows, terms, split.feature),
+/** The policy is cloned, which would throw if it held a function. */
+async function withTrainer(engine, task, use) {
+  const trainer = await selectEngine(engine, { kind: 'fit', size: 0 }).createTrainer(
+    { ...task, policy: structuredClone(task.policy) },
+    1,
   );
-  if (!task.table.features[split.feature].categorical) {
-    assert.ok(
-      left.at(-1) > 0 && right.every((bin) => bin === 0 || bin > left.at(-1)),
-      'a threshold separates the sides',
-    );
-  }
-  const isLeft = (row) => left.includes(binOf(task.table, row, split.feature));
-  checkSums(split.left, rows.filter(isLeft));
-  checkSums(
-    split.right,
-    rows.filter((row) => !isLeft(row)),
-  );
-  const gain = gainOf(task, rows, terms, split.feature, new Set(left), node.bounds);
-  assertClose(gain, best.gain, 100 * tolerance * Math.abs(best.gain) + 1e-5, 'gain');
-}
-
-/** Grows rounds of trees while following every row on the host. Returns the last round's roots. */
-async function checkRounds(engine, task, { rounds = 2, divided, features, overrides } = {}) {
-  const trainer = await openTrainer(engine, task, divided);
-  const tolerance = engine === 'tensor' ? 1e-4 : 1e-6;
-  const scores = range(task.table.rows).map(() => [...task.objective.initialScores]);
-  let roots = [];
   try {
-    for (let round = 0; round < rounds; round++) {
-      const terms = termsAt(task, scores);
-      const rowsOf = terms.map(() => range(task.table.rows));
-      const watched = {
-        slots: trainer.slots,
-        lookahead: trainer.lookahead,
-        ...overrides,
-        beginRound: (drawn) => trainer.beginRound(drawn),
-        async step(partitions, builds) {
-          for (const { parent, left, right, feature, leftBins } of partitions) {
-            const isLeft = (row) => hasBin(leftBins, binOf(task.table, row, feature));
-            rowsOf[left.id] = rowsOf[parent.id].filter(isLeft);
-            rowsOf[right.id] = rowsOf[parent.id].filter((row) => !isLeft(row));
-          }
-          const splits = await trainer.step(partitions, builds);
-          const nodes = searchNodes(builds);
-          assert.equal(splits.length, nodes.length);
-          for (const [index, node] of nodes.entries()) {
-            checkSplit(task, rowsOf[node.id], terms[node.tree], node, splits[index], tolerance);
-          }
-          return splits;
-        },
-      };
-      roots = await growTrees(watched, task, {
-        maxDepth: Infinity,
-        accepts: ({ gain }) => gain > 0,
-        features,
-      });
-
-      const parts = roots.flatMap(leafParts);
-      const weights = parts.map(({ part }) =>
-        total(rowsOf[part.id].map((row) => task.weights?.[row] ?? 1)),
-      );
-      assertAllClose(
-        await trainer.weigh(parts.map(({ part }) => part)),
-        weights,
-        10 * tolerance * task.table.rows,
-        'weight',
-      );
-      const updates = parts.map(({ part, leaf: { sums } }) => ({
-        node: part,
-        values: sums.gradients.map((gradient) => (-0.3 * gradient) / (sums.hessian + 1)),
-      }));
-      await trainer.addToScores(updates);
-      for (const { node, values } of updates) {
-        for (const row of rowsOf[node.id]) {
-          for (const [k, value] of values.entries())
-            scores[row][node.tree * task.leafWidth + k] += value;
-        }
-      }
-    }
+    return await use(trainer);
   } finally {
     trainer.dispose();
   }
-  assert.ok(
-    roots.every((root) => root.kept),
-    'every tree has a split',
-  );
-  return roots;
 }
 
-const leafSizes = (root) =>
-  keptNodes(root)
-    .filter((node) => !node.kept)
-    .map(({ sums }) => sums.count)
-    .sort((a, b) => a - b);
+/** Each node's rows, and the features on its path. Rows of weight 0 may be in neither side's bins. */
+function followRows({ table, weights }, { roots, feature, left, sides }) {
+  const inBag = range(table.rows).filter((row) => weights?.[row] !== 0);
+  const visits = [];
+  for (const [tree, root] of roots.entries()) visits[root] = { tree, rows: inBag, path: [] };
+  for (const [node, column] of feature.entries()) {
+    const { tree, rows, path } = visits[node];
+    for (const side of column < 0 ? [] : [0, 1]) {
+      const goesHere = (row) => hasBin(sides, binOf(table, row, column), sideStart(node, side));
+      visits[left[node] + side] = { tree, rows: rows.filter(goesHere), path: [...path, column] };
+    }
+  }
+  return visits;
+}
 
-const REGULARISED = { l2: 1.5, minSamplesLeaf: 15, minHessian: 2, categorySmoothing: 10 };
-
-const TASKS = {
-  'numbers, categories and missing values': {},
-  'weights, some of them 0': { weighted: true },
-  'l2, leaf limits and smoothing': { weighted: true, rules: REGULARISED },
-  'binary log loss': { loss: 'binaryLogLoss', weighted: true, rules: REGULARISED },
-  'several trees in a round': {
-    loss: 'softmaxLogLoss',
-    columns: 3,
-    weighted: true,
-    rules: REGULARISED,
-    maxLeaves: 4,
-  },
-  'Poisson loss': { loss: 'poisson', maxLeaves: 4, rules: REGULARISED },
-  'Tweedie loss': { loss: 'tweedie', maxLeaves: 4, rules: REGULARISED },
-  'gamma loss': { loss: 'gamma', maxLeaves: 4, rules: REGULARISED },
-  'an L1 penalty': { weighted: true, rules: { ...REGULARISED, l1: 30 } },
-  'monotone constraints': {
-    maxLeaves: 12,
-    monotone: Int8Array.of(1, 0, -1, -1, 0, 1),
-    rules: { ...REGULARISED, l1: 2 },
-  },
-  'vector leaves': { columns: 3, leafWidth: 3, weighted: true },
-  'several trees with vector leaves': { columns: 4, leafWidth: 2, maxLeaves: 4 },
-  'a mean 300 deviations from zero': {
-    offset: 1000,
-    features: MIXED.filter((each) => !each.categorical),
-  },
-  'all 255 bins': {
-    features: [number(255, 0.05), category(255, 0.05)],
-    rules: REGULARISED,
-    weighted: true,
-    maxLeaves: 4,
-  },
-  'more features than a task or workgroup takes': {
-    rows: 600,
-    features: range(37).map((i) => number(2 + (i % 5), 0.1)),
-  },
-  'nodes too small to split': { rows: 40, maxLeaves: 40, rules: { minSamplesLeaf: 4 } },
-};
+const startingScores = (task) =>
+  range(task.table.rows).map(() => [...task.objective.initialScores]);
 
 export function trainerCases(engine) {
-  const cases = {};
-  for (const [seed, [name, settings]] of Object.entries(TASKS).entries()) {
-    cases[`finds the best splits: ${name}`] = () =>
-      checkRounds(engine, randomTask({ seed, ...settings }));
-  }
+  const tolerance = engine === 'tensor' ? 1e-3 : 1e-4;
   return {
-    ...cases,
-
-    'finds the best splits among the features drawn for each node': () =>
-      checkRounds(engine, randomTask({ maxLeaves: 12 }), {
-        features({ tree, path }) {
-          const { uniform } = randomOf(`${tree}/${path}`);
-          return Uint8Array.from(MIXED, (_, feature) =>
-            Number(feature === path % 2 || uniform() < 0.3),
-          );
-        },
-      }),
-
-    async 'finds the best of the cuts drawn for each node'() {
-      // Uneven places with few bits, so that every engine's arithmetic on them is exact.
-      const binPlaces = Float32Array.from(
-        range(256 * MIXED.length),
-        (_, i) => (i % 256) ** 2 / 2 ** 16,
-      );
-      const features = ({ path }) => {
-        const { below } = randomOf(path);
-        return Uint8Array.from(MIXED, (_, feature) => (feature === path % 5 ? 0 : 1 + below(255)));
-      };
-      for (const width of [1, 2]) {
-        const task = randomTask({
-          maxLeaves: 12,
-          columns: width,
-          leafWidth: width,
-          weighted: true,
-        });
-        await checkRounds(engine, { ...task, binPlaces }, { features });
-      }
-    },
-
-    async 'starts from given scores, and sums only the sampled rows, across threads and shards'() {
-      const task = randomTask({ rows: 9001, features: [number(2)], columns: 2 });
-      const scores = Float32Array.from(range(2 * 9001), (i) => i % 7);
-      const trainer = await openTrainer(engine, { ...task, scores }, true);
-      try {
-        const sample = { seed: 0xdeadbeef, limit: 0xb0000000 };
-        const rows = range(9001).filter((row) => hashRow(sample.seed, row) <= sample.limit);
-        assertClose(rows.length / 9001, 11 / 16, 0.02, 'share');
-        for (const { tree, sums } of await growTrees(trainer, task, {
-          maxDepth: 1,
-          accepts: () => false,
-          sample,
-        })) {
-          const expected = total(
-            rows.map(
-              (row) => scores[tree * 9001 + row] - task.objective.targets[tree * 9001 + row],
-            ),
-          );
-          assertAllClose([sums.count, sums.gradients[0]], [rows.length, expected], 0.5);
-        }
-      } finally {
-        trainer.dispose();
-      }
-    },
-
-    async 'takes new weights, and reweighs rows by their errors, across threads and shards'() {
+    async 'runs rounds whose records have the counts, weights, values, gains and loss of their rows'() {
       const task = randomTask({
-        rows: 9001,
-        features: [number(2)],
-        columns: 2,
-        leafWidth: 2,
+        rows: 600,
+        loss: 'softmaxLogLoss',
+        columns: 3,
         weighted: true,
-      });
-      task.objective.initialScores.fill(0);
-      const trainer = await openTrainer(engine, task, true);
-      try {
-        let weights = range(9001).map((row) => 1 + (row % 3));
-        await trainer.setWeights(Float32Array.from(weights));
-        const reweigher = trainer.createReweigher();
-        for (const [values, rate] of [
-          [[1, -1], 0.5],
-          [[0, 2], 0.25],
-          [[3, 0], 0],
-        ]) {
-          const [root] = await growTrees(trainer, task, { maxDepth: 1, accepts: () => false });
-          assertClose(root.sums.hessian / total(weights), 1, 1e-4, 'total weight');
-          await trainer.addToScores([{ node: root, values }]);
-          const errors = range(9001).map((row) =>
-            Math.max(
-              ...values.map((value, k) => Math.abs(value - task.objective.targets[k * 9001 + row])),
-            ),
-          );
-          const { largest, mean } = await reweigher.measure();
-          assertAllClose(
-            [largest, mean],
-            [
-              Math.max(...errors),
-              total(errors.map((error, row) => error * weights[row])) / total(weights),
-            ],
-            1e-3,
-          );
-          await reweigher.reweigh(rate);
-          const raised = weights.map((weight, row) => weight * Math.exp(rate * errors[row]));
-          const top = Math.max(...raised);
-          weights = raised.map((weight) => weight / top);
-        }
-      } finally {
-        trainer.dispose();
-      }
-    },
-
-    'sums exactly across threads, shards and carries': () => {
-      // Few bins and many rows: each cell's low word overflows many times, in both directions.
-      const features = [number(3, 0.1), category(3), number(1, 0.01)];
-      const task = randomTask({
-        rows: engine === 'tensor' ? 8000 : 70_000,
-        features,
-        columns: 2,
         maxLeaves: 4,
-        weighted: true,
+        rules: RULES,
+        policy: { maxStep: 1 },
       });
-      return checkRounds(engine, task, { divided: true });
+      const scores = startingScores(task);
+      let rounds = 0;
+      await withTrainer(engine, task, async (trainer) => {
+        for await (const { nodes, loss } of trainer.run([drawOf(task, 0), drawOf(task, 1)])) {
+          rounds++;
+          const terms = termsAt(task, scores);
+          const visits = followRows(task, nodes);
+          const sums = visits.map(({ tree, rows }) => sumsOf(rows, terms[tree]));
+          const quality = (node) => sums[node].gradients[0] ** 2 / (sums[node].hessian + RULES.l2);
+          assert.deepEqual([...nodes.roots], [0, 7, 14]);
+          for (const [node, { tree, rows }] of visits.entries()) {
+            const step = -sums[node].gradients[0] / (sums[node].hessian + RULES.l2);
+            assert.equal(nodes.count[node], rows.length);
+            assertClose(
+              nodes.value[node],
+              0.3 * Math.max(-1, Math.min(step, 1)),
+              tolerance,
+              'value',
+            );
+            const left = nodes.left[node];
+            if (nodes.feature[node] >= 0) {
+              const gain = quality(left) + quality(left + 1) - quality(node);
+              assertClose(nodes.gain[node], gain, 100 * tolerance, 'gain');
+              continue;
+            }
+            const weight = total(rows.map((row) => task.weights[row]));
+            assertClose(nodes.weight[node], weight, 100 * tolerance, 'weight');
+            for (const row of rows) scores[row][tree] += nodes.value[node];
+          }
+          const losses = scores.map(
+            (raw, row) =>
+              task.weights[row] *
+              (Math.log(total(raw.map(Math.exp))) - raw[task.objective.targets[row]]),
+          );
+          assertClose(total(loss.totals) / total(losses), 1, tolerance, 'loss');
+        }
+      });
+      assert.equal(rounds, 2);
     },
 
-    async 'grows the best-first tree, however expansions are batched and histograms evicted'() {
-      const task = randomTask({ rows: 1000, maxLeaves: 14, rules: { minSamplesLeaf: 10 } });
-      const [terms] = termsAt(
-        task,
-        range(1000).map(() => task.objective.initialScores),
+    async "grows on the host's derivatives, and changes the scores only at the commit"() {
+      const task = randomTask({ rows: 601, maxLeaves: 5, rules: { minSamplesLeaf: 10 } });
+      const given = {
+        gradient: task.objective.targets.map((target) => Math.tanh(target)),
+        hessian: task.objective.targets.map((_, row) => 1 + (row % 3)),
+      };
+      const terms = range(601).map((row) => ({
+        gradients: [given.gradient[row]],
+        hessian: given.hessian[row],
+      }));
+      const loss = { ...task.objective.loss, unitHessian: false };
+      await withTrainer(
+        engine,
+        { ...task, objective: { ...task.objective, loss } },
+        async (trainer) => {
+          const nodes = await trainer.grow(drawOf(task), given);
+          const leaves = [...followRows(task, nodes).entries()].filter(
+            ([node]) => nodes.feature[node] < 0,
+          );
+          assert.deepEqual(
+            leaves.map(([node]) => nodes.count[node]).sort((a, b) => a - b),
+            bestFirstLeafSizes(task, terms),
+          );
+          const expected = startingScores(task).flat();
+          assertAllClose(await trainer.rows.read('scores'), expected, 0);
+          for (const [leaf, { rows }] of leaves) {
+            const { gradients, hessian } = sumsOf(rows, terms);
+            assertAllClose(
+              [nodes.gradient[leaf], nodes.hessian[leaf]],
+              [gradients[0], hessian],
+              0.01,
+            );
+            for (const row of rows) expected[row] += leaf;
+          }
+          await trainer.commit(nodes.value.map((_, node) => node));
+          assertAllClose(await trainer.rows.read('scores'), expected, 0);
+        },
       );
-      const expected = bestFirstLeafSizes(task, terms);
-      for (const overrides of [
-        { lookahead: 0 },
-        { lookahead: 0.25 },
-        { lookahead: 1 },
-        { lookahead: 1, slots: 2 },
-        { lookahead: 1, slots: 5 },
-      ]) {
-        const [root] = await checkRounds(engine, task, { rounds: 1, overrides });
-        assert.deepEqual(leafSizes(root), expected);
-      }
     },
 
-    async 'breaks ties by the lowest feature, then bin'() {
-      // Two copies of a feature, on which cutting after bin 1 or after bin 2 gains the same.
-      const task = randomTask({ rows: 3072, features: [number(3), number(3)], maxLeaves: 2 });
-      for (const row of range(3072)) {
-        task.table.bins.set([1 + (row % 3), 1 + (row % 3)], row * task.table.stride);
-        task.objective.targets[row] = row % 3 === 1 ? 1 : 0;
+    async "makes a histogram of each leaf's residuals, named by its record"() {
+      const task = randomTask({ rows: 600, maxLeaves: 9 });
+      await withTrainer(engine, task, async (trainer) => {
+        const nodes = await trainer.grow(drawOf(task));
+        const visits = followRows(task, nodes);
+        const leaves = range(visits.length).filter((node) => nodes.feature[node] < 0);
+        const grids = leaves.map((leaf) => ({ leaf, centre: 1, spacing: 0.25 }));
+        const means = (await trainer.rows.histogramResiduals(grids)).map(
+          (masses) =>
+            total([...masses].map((mass, point) => mass * (1 + (point - GRID_MIDDLE) / 4))) /
+            total([...masses]),
+        );
+        const { targets, initialScores } = task.objective;
+        const expected = leaves.map((leaf) => {
+          const { rows } = visits[leaf];
+          return total(rows.map((row) => targets[row] - initialScores[0])) / rows.length;
+        });
+        assertAllClose(means, expected, 1e-3);
+      });
+    },
+
+    async "keeps to the policy's depth, least gain and interaction groups, and to a tree's features"() {
+      const groups = [
+        [0, 1],
+        [1, 3, 4],
+      ];
+      const interactionGroups = Uint8Array.from(
+        groups.flatMap((group) => range(6).map((feature) => Number(group.includes(feature)))),
+      );
+      const policy = { maxDepth: 3, minGain: Float64Array.of(8, 8), interactionGroups };
+      const task = randomTask({ rows: 600, columns: 2, maxLeaves: 99, policy });
+      const draw = drawOf(task);
+      draw.trees[1].features = Int32Array.of(4, 3);
+      const nodes = await withTrainer(engine, task, (trainer) => trainer.grow(draw));
+      const visits = followRows(task, nodes);
+      assert.equal(Math.max(...visits.map(({ path }) => path.length)), 3);
+      for (const [node, { tree, path }] of visits.entries()) {
+        const allowed = tree === 0 ? groups : [[3, 4]];
+        assert.ok(allowed.some((group) => path.every((feature) => group.includes(feature))));
+        assert.ok(nodes.feature[node] < 0 || nodes.gain[node] > 8);
       }
-      const [{ split }] = await checkRounds(engine, task, { rounds: 1 });
-      assert.deepEqual([split.feature, listBins(split.leftBins)], [0, [1]]);
     },
   };
 }

@@ -1,7 +1,8 @@
 // Shares out the histograms and split searches of one step.
 import { clamp, roundUp } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
-import type { Build, SearchNode, Split, Sums } from '../../tree/contract.js';
+import type { Sums } from '../../tree/gain.js';
+import type { Build, SearchNode, Split } from '../../tree/splitter.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
 import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';

@@ -1,8 +1,8 @@
 import { clamp, largest } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
-import { BINS, binPlaces } from '../../data/bins.js';
+import { BINS } from '../../data/bins.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
-import type { ForestTask } from '../../tree/plain-tree.js';
+import type { ForestTask } from '../../tree/forest-task.js';
 import type { Tree } from '../../tree/tree.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
@@ -57,7 +57,7 @@ async function loadBins(
 
 /** Grows whole trees on every thread at once. A tree depends only on its own draw. */
 export async function* growForest(task: ForestTask, threads: number): AsyncGenerator<Tree> {
-  const { table, target, recipe, trees, first = 0 } = task;
+  const { table, target, policy, trees, first = 0 } = task;
   const team = Team.lease(threads, ALL_KERNELS);
   const { heap } = team;
   try {
@@ -67,12 +67,12 @@ export async function* growForest(task: ForestTask, threads: number): AsyncGener
       ...bins,
       ...recordLayout(targetWidth(target)),
       targets,
-      binPlaces: recipe.randomCuts ? heap.upload(binPlaces(table.features)) : 0,
+      binPositions: policy.randomCuts ? heap.upload(policy.randomCuts) : 0,
       leafWidth: targetWidth(target),
-      maxDepth: Math.min(recipe.maxDepth, U32_MAX),
-      minSamplesLeaf: Math.min(recipe.minSamplesLeaf, U32_MAX),
-      featuresPerSplit: recipe.featuresPerSplit,
-      shuffle: Number(trees > 1 || recipe.featuresPerSplit < table.features.length),
+      maxDepth: Math.min(policy.maxDepth, U32_MAX),
+      minSamplesLeaf: Math.min(policy.rules.minSamplesLeaf, U32_MAX),
+      featuresPerSplit: policy.featuresPerNode,
+      shuffle: Number(trees > 1 || policy.featuresPerNode < table.features.length),
       budget: BUDGET,
     };
     // With more trees in progress than threads, one that ends early leaves no thread idle.

@@ -7,7 +7,7 @@ export const simdEngine: Engine = {
   name: 'simd',
   runsTensorLosses: false,
   createTrainer: async (task, threads) =>
-    (await import('./trainer.js')).createTrainer(task, threads),
+    (await import('./splitter.js')).createTrainer(task, threads),
   async *growForest(task, threads) {
     yield* (await import('./forest.js')).growForest(task, threads);
   },

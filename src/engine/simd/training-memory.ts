@@ -56,7 +56,8 @@ export function checkTrainingFits(rows: number, features: number, columns: numbe
 
 /** Lays a fit out in the team's memory, or throws with the size that it needs. */
 export function loadTraining({ heap, threads }: Team, task: TrainingTask): TrainingMemory {
-  const { table, objective, leafWidth, rules } = task;
+  const { table, objective, leafWidth } = task;
+  const { rules } = task.policy;
   const { rows, stride } = table;
   const pitch = roundUp(rows, 4);
   const columns = objective.initialScores.length;
@@ -66,7 +67,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
   const { featureInfo, cells } = describeFeatures(table);
   const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
   // Looking ahead keeps more nodes open than the finished tree has leaves.
-  const useful = 2 * trees * Math.min(task.maxLeaves, rows);
+  const useful = 2 * trees * Math.min(task.policy.maxLeaves, rows);
   const slots = clamp(Math.floor(HISTOGRAM_BUDGET / slotBytes), 2, Math.max(useful, 2));
   const scratchBytes = SCRATCH_BYTES + roundUp(16 * columns, 64);
   const sizes = {
@@ -90,7 +91,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
 
   const parameters = new Float32Array(2 * columns);
   for (let column = 0; column < columns; column++)
-    parameters.set(objective.loss.parameters?.(column) ?? [], 2 * column);
+    parameters.set(objective.loss.parameters?.[column] ?? [], 2 * column);
   const fields = {
     ...at,
     ...rules,
@@ -107,13 +108,14 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
     sampleLimit: ALL_ROWS.limit,
     parameters: heap.upload(parameters),
     unitHessian: Number(objective.loss.unitHessian),
+    derivatives: 0,
     totals: 0,
     stepSize: 0,
     l1: rules.l1 ?? 0,
-    monotone: isConstrained(task)
-      ? heap.upload(task.monotone ?? new Int8Array(table.features.length))
+    monotone: isConstrained(task.policy)
+      ? heap.upload(task.policy.monotone ?? new Int8Array(table.features.length))
       : 0,
-    binPlaces: task.binPlaces ? heap.upload(task.binPlaces) : 0,
+    binPositions: task.policy.randomCuts ? heap.upload(task.policy.randomCuts) : 0,
     featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
     rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
   };

@@ -1,6 +1,6 @@
 import { binCount } from '../../data/bins.js';
 import { targetWidth } from '../../data/targets.js';
-import type { ForestTask } from '../../tree/plain-tree.js';
+import type { ForestTask } from '../../tree/forest-task.js';
 import { allocateTree, setWords, type Tree } from '../../tree/tree.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
@@ -65,7 +65,8 @@ export class TreeSlot {
   start(index: number): void {
     const { state, task } = this;
     const { u32, f32 } = this.heap;
-    const { seed, weights, features } = task.draw(index);
+    const { trees, weights } = task.draw(index);
+    const [{ seed, features }] = trees;
     const labels = 'labels' in task.target ? task.target.labels : undefined;
     let word = state.items / 4;
     for (let row = 0; row < task.table.rows; row++) {

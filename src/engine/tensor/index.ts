@@ -7,7 +7,7 @@ import { traverse as traverseFused } from './webgl/traverse.js';
 export const tensorEngine: Engine = {
   name: 'tensor',
   runsTensorLosses: true,
-  createTrainer: async (task) => new (await import('./trainer.js')).TensorTrainer(task),
+  createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: false,
     run: (...job) => (activeWebGL() ? traverseFused : traverse)(...job),

@@ -3,14 +3,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { BINS, MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
-import {
-  isConstrained,
-  type SearchNode,
-  type Split,
-  type SplitRules,
-  type Sums,
-  type TrainingTask,
-} from '../../tree/contract.js';
+import { isConstrained, type SplitRules, type TrainingTask } from '../../tree/contract.js';
+import type { Sums } from '../../tree/gain.js';
+import type { SearchNode, Split } from '../../tree/splitter.js';
 import type { FeatureBlock } from './cells.js';
 import { firstMax, ints, multiples, sumsAround, take } from './ops.js';
 
@@ -97,7 +92,7 @@ function drawnCuts(
   occupied: tf.Tensor,
   block: FeatureBlock,
   nodes: readonly SearchNode[],
-  binPlaces: Float32Array,
+  binPositions: Float32Array,
 ): tf.Tensor {
   const { features, bins } = block;
   const index = tf.range(0, bins);
@@ -107,7 +102,7 @@ function drawnCuts(
     ? index
     : tf.tensor2d(
         features.map((feature) =>
-          Array.from(binPlaces.subarray(feature * BINS, feature * BINS + bins)),
+          Array.from(binPositions.subarray(feature * BINS, feature * BINS + bins)),
         ),
       );
   const low = tf.min(tf.add(places, tf.mul(tf.sub(1, ones), LAST)), -1, true);
@@ -130,7 +125,7 @@ function scoreCandidates(
   nodes: readonly SearchNode[],
   task: TrainingTask,
 ): tf.Tensor {
-  const { rules, binPlaces, monotone } = task;
+  const { rules, randomCuts, monotone } = task.policy;
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
   const [upTo, after] = sumsAround(values);
@@ -146,13 +141,13 @@ function scoreCandidates(
       perCandidate(tf.sign(countOf(after))),
       block.features.map((feature) => [monotone?.[feature] ?? 0]),
     );
-  const score = isConstrained(task)
+  const score = isConstrained(task.policy)
     ? constrainedScores(left, right, rules, nodes, directions())
     : plainScores(left, right, rules);
 
   const occupied = tf.greater(countOf(values), 0);
   const allowed = [
-    perCandidate(binPlaces ? drawnCuts(occupied, block, nodes, binPlaces) : occupied),
+    perCandidate(randomCuts ? drawnCuts(occupied, block, nodes, randomCuts) : occupied),
     tf.greaterEqual(tf.minimum(left.count, right.count), rules.minSamplesLeaf),
     tf.greaterEqual(tf.minimum(left.hessian, right.hessian), rules.minHessian),
   ].reduce((a, b) => tf.logicalAnd(a, b));
@@ -173,7 +168,7 @@ export function searchBlock(
   const cells = tf.slice(flat, [0, 0, block.firstCell], [-1, -1, features.length * bins]);
   const histograms = tf.reshape(cells, [-1, nodes.length, features.length, bins]);
   const order = block.categorical
-    ? orderCategories(histograms, task.rules.categorySmoothing)
+    ? orderCategories(histograms, task.policy.rules.categorySmoothing)
     : tf.tile(multiples(1, [1, 1, bins]), [nodes.length, features.length, 1]);
   const ordered = block.categorical ? reorder(histograms, order) : histograms;
 

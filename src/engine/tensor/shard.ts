@@ -1,20 +1,20 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { hashRow } from '../../core/random.js';
 import { BINS } from '../../data/bins.js';
+import type { Derivatives } from '../../loss/loss.js';
 import { hasBin } from '../../tree/bin-set.js';
 import {
   ALL_ROWS,
   GRID_MIDDLE,
   GRID_POINTS,
-  type Node,
-  type Partition,
   type ResidualGrid,
   type RowSample,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
+import type { Node, Partition } from '../../tree/splitter.js';
 import { sliceColumns, startingScores } from '../columns.js';
-import type { RowTensors } from '../row-tensors.js';
+import { derivativeTensors, type RowTensors } from '../row-tensors.js';
 import type { CellLayout } from './cells.js';
 import { ints, multiples, take } from './ops.js';
 import { sumById, sumChannels } from './sums.js';
@@ -25,8 +25,8 @@ const STAYS = -1;
 export class Shard implements RowTensors {
   private readonly task: TrainingTask;
   private readonly layout: CellLayout;
-  private readonly start: number;
-  private readonly rows: number;
+  readonly start: number;
+  readonly rows: number;
   private readonly state: {
     /** [rows, features] each value's histogram cell. */
     cells: tf.Tensor;
@@ -70,8 +70,7 @@ export class Shard implements RowTensors {
     }));
   }
 
-  beginRound({ seed, limit }: RowSample): void {
-    const { targets, scores } = this.state;
+  beginRound({ seed, limit }: RowSample, given?: Derivatives): void {
     this.update(() => {
       // Stock ops have no 32-bit arithmetic to hash with.
       const inSample = (): Float32Array =>
@@ -80,7 +79,7 @@ export class Shard implements RowTensors {
         );
       const weights =
         limit === ALL_ROWS.limit ? this.state.weights : tf.mul(this.state.weights, inSample());
-      const { gradient, hessian } = this.task.objective.loss.derivatives(targets, scores);
+      const { gradient, hessian } = derivativeTensors(this.task, this, given);
       return {
         gradients: tf.mul(gradient, weights),
         hessians: tf.mul(hessian, weights),
@@ -138,18 +137,18 @@ export class Shard implements RowTensors {
   }
 
   /** [nodeCount] */
-  weigh(nodeCount: number): tf.Tensor {
+  sumWeights(nodeCount: number): tf.Tensor {
     const { nodes, weights } = this.state;
     return tf.tidy(() => sumById(nodes, tf.tile(weights, [nodes.shape[0]]), nodeCount));
   }
 
   /** [grids · GRID_POINTS] */
-  tallyResiduals(grids: readonly ResidualGrid[], nodeCount: number): tf.Tensor {
+  histogramResiduals(grids: readonly ResidualGrid<Node>[], nodeCount: number): tf.Tensor {
     const { nodes, targets, scores, hessians } = this.state;
     const size = grids.length * GRID_POINTS;
     const firstOf = new Float32Array(nodeCount).fill(size);
     const [centreOf, densityOf] = [0, 0].map(() => new Float32Array(nodeCount));
-    for (const [index, { node, centre, spacing }] of grids.entries()) {
+    for (const [index, { leaf: node, centre, spacing }] of grids.entries()) {
       firstOf[node.id] = index * GRID_POINTS;
       centreOf[node.id] = centre;
       densityOf[node.id] = 1 / spacing;
@@ -173,16 +172,8 @@ export class Shard implements RowTensors {
     this.update(() => ({ scores: tf.add(this.state.scores, this.spread(values)) }));
   }
 
-  aim(values: Float32Array): void {
+  setSearchDirection(values: Float32Array): void {
     this.update(() => ({ direction: this.spread(values) }));
-  }
-
-  /** `targets` is for all shards. */
-  setTargets(targets: Float32Array): void {
-    const { start, rows, task } = this;
-    this.update(() => ({
-      targets: tf.reshape(sliceColumns(targets, task.table.rows, start, start + rows), [-1, rows]),
-    }));
   }
 
   /** `weights` is for all shards. */

@@ -1,6 +1,7 @@
 import { clamp } from '../../core/math.js';
 import { BINS } from '../../data/bins.js';
-import { type Build, searchNodes, type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { type TrainingTask, treesPerRound } from '../../tree/contract.js';
+import { type Build, searchNodes } from '../../tree/splitter.js';
 import type { Buffers } from './buffers.js';
 import type { Gpu, Shader } from './gpu.js';
 import { encodeSearchNodes, sendRowJobs, WANTED_GROUPS } from './messages.js';
@@ -28,7 +29,7 @@ export class SplitFinder {
   private readonly maxima: GPUBuffer;
   private readonly histograms: GPUBuffer;
   private readonly kinds: GPUBuffer;
-  private readonly binPlaces: GPUBuffer;
+  private readonly binPositions: GPUBuffer;
   private readonly featuresPerGroup: number;
   private readonly histogramShader: Shader;
 
@@ -43,16 +44,22 @@ export class SplitFinder {
     const slotBytes = 4 * task.leafWidth * features.length * CELL_WORDS * BINS;
     const affordable = Math.floor(Math.min(HISTOGRAM_BUDGET, gpu.bindingBytes) / slotBytes);
     // Looking ahead keeps more nodes open than the finished tree has leaves.
-    const useful = 2 * treesPerRound(task) * Math.min(task.maxLeaves, rows);
+    const useful = 2 * treesPerRound(task) * Math.min(task.policy.maxLeaves, rows);
     this.slots = clamp(Math.min(affordable, useful), 2, MAX_SLOTS);
     this.histograms = buffers.create('the histograms of two nodes', this.slots * slotBytes);
     this.kinds = buffers.upload(
       'kinds',
       Int32Array.from(
-        features.flatMap((each, index) => [Number(each.categorical), task.monotone?.[index] ?? 0]),
+        features.flatMap((each, index) => [
+          Number(each.categorical),
+          task.policy.monotone?.[index] ?? 0,
+        ]),
       ),
     );
-    this.binPlaces = buffers.upload('binPlaces', task.binPlaces ?? Float32Array.of(0));
+    this.binPositions = buffers.upload(
+      'binPositions',
+      task.policy.randomCuts ?? Float32Array.of(0),
+    );
     this.featuresPerGroup =
       gpu.device.limits.maxComputeWorkgroupStorageSize >= 8 * FEATURE_BYTES ? 8 : 4;
     this.histogramShader = buildHistogram(this.featuresPerGroup);
@@ -88,7 +95,7 @@ export class SplitFinder {
     gpu.dispatch(
       encoder,
       searchSplits,
-      [...common, maxima, this.kinds, allowed, candidates, this.binPlaces],
+      [...common, maxima, this.kinds, allowed, candidates, this.binPositions],
       features,
       count,
     );

@@ -6,7 +6,7 @@ import { traverse } from './predict.js';
 export const webgpuEngine: Engine = {
   name: 'webgpu',
   runsTensorLosses: true,
-  createTrainer: async (task) => (await import('./trainer.js')).createTrainer(task),
+  createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: true,
     run: traverse,

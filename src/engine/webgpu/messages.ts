@@ -1,14 +1,14 @@
 // The words that cross between host and device in a step, laid out as the shaders' structs are.
 import { roundUp, sum } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
+import type { Sums } from '../../tree/gain.js';
 import {
   type Build,
   type Node,
   type SearchNode,
   type Split,
-  type Sums,
   searchNodes,
-} from '../../tree/contract.js';
+} from '../../tree/splitter.js';
 import type { Buffers } from './buffers.js';
 import { CELL_WORDS, JOB_HEADER_WORDS, NONE } from './shaders/common.js';
 import { TILE_ROWS } from './shaders/histogram.js';

@@ -26,7 +26,8 @@ function bytesPerRow({ table, objective }: TrainingTask): number {
 }
 
 function fitUniform(task: TrainingTask, rows: number): Uint32Array {
-  const { table, leafWidth, rules } = task;
+  const { table, leafWidth } = task;
+  const { rules } = task.policy;
   const sizes = [
     rows,
     table.features.length,
@@ -35,7 +36,7 @@ function fitUniform(task: TrainingTask, rows: number): Uint32Array {
     Math.min(rules.minSamplesLeaf, table.rows),
   ];
   const floats = floatBits(rules.minHessian, rules.l2, rules.categorySmoothing, rules.l1 ?? 0);
-  return Uint32Array.of(...sizes, ...floats, Number(isConstrained(task)), 0, 0);
+  return Uint32Array.of(...sizes, ...floats, Number(isConstrained(task.policy)), 0, 0);
 }
 
 function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: number): Shard {

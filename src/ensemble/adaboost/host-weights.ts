@@ -2,13 +2,13 @@ import { argMax, largest, sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import { copyWeights } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
-import { type Errors, LOWEST_LOG_WEIGHT, type Reweigher } from '../../tree/contract.js';
+import { type Errors, LOWEST_LOG_WEIGHT, type Reweighter } from '../../tree/contract.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
 
 /** AdaBoost's weights outside an engine: for members that are not trees, and to replay `initModel`. */
-export class HostWeights implements Reweigher {
+export class HostWeights implements Reweighter {
   weights: Float64Array;
   private logWeights: Float64Array;
   private errors: Float64Array;
@@ -23,7 +23,7 @@ export class HostWeights implements Reweigher {
     this.errors = new Float64Array(data.rows);
   }
 
-  /** Takes the errors that `measure` and `reweigh` then use. */
+  /** Takes the errors that `measure` and `reweight` then use. */
   async observe(learner: Pick<Predictor, 'predict' | 'dispose'>): Promise<void> {
     const { target } = this.data;
     const { data: values, shape } = await valuesOnRows(learner, this.data, this.session);
@@ -42,7 +42,7 @@ export class HostWeights implements Reweigher {
     };
   }
 
-  async reweigh(rate: number): Promise<void> {
+  async reweight(rate: number): Promise<void> {
     const raised = this.logWeights.map((log, row) => log + rate * this.errors[row]);
     const top = largest(raised);
     this.logWeights = raised.map((log) => log - top);

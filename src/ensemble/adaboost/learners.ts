@@ -1,12 +1,14 @@
 import { argMax, indices } from '../../core/math.js';
 import { drawSeed, randomStream } from '../../core/random.js';
+import { type BinnedTable, binAt } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
-import { type AnyTarget, isClassTarget } from '../../data/targets.js';
-import type { Trainer, TrainingTask } from '../../tree/contract.js';
-import { type GrowingNode, keptNodes, leafParts } from '../../tree/growing-node.js';
-import { growPlainTree, meanTarget } from '../../tree/plain-learner.js';
-import type { TreeRecipe } from '../../tree/plain-tree.js';
-import { createPurityTest } from '../../tree/purity.js';
+import type { AnyTarget } from '../../data/targets.js';
+import { assembleTree } from '../../tree/assemble.js';
+import { hasBin } from '../../tree/bin-set.js';
+import { inTargetUnits } from '../../tree/cart.js';
+import type { NodeRecords, Trainer, TrainingTask } from '../../tree/contract.js';
+import { sideStart } from '../../tree/records.js';
+import { LEAF } from '../../tree/tree.js';
 import type { Estimator } from '../estimator.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
@@ -16,45 +18,59 @@ import type { WeakLearner } from './rounds.js';
 const seedOf = (seed: number, round: number): number =>
   drawSeed(randomStream(seed, `member ${round - 1}`));
 
-/** Trees, with the weights and errors kept in the engine. */
+/** Whether all the rows of each leaf have the same numeric target. */
+function hasPureLeaves(
+  { feature, left, sides }: NodeRecords,
+  table: BinnedTable,
+  targets: Float64Array,
+): boolean {
+  const leafTargets = new Map<number, number>();
+  return targets.every((target, row) => {
+    let node = 0;
+    while (feature[node] !== LEAF)
+      node =
+        left[node] + Number(!hasBin(sides, binAt(table, row, feature[node]), sideStart(node, 0)));
+    if (!leafTargets.has(node)) leafTargets.set(node, target);
+    return leafTargets.get(node) === target;
+  });
+}
+
+/** Replaces each node's shares of the classes by 1 for the likeliest class and 0 for the others. */
+function hardVotes(shares: Float64Array, classes: number): Float64Array {
+  const votes = new Float64Array(shares.length);
+  for (let start = 0; start < shares.length; start += classes)
+    votes[start + argMax(shares, start, classes)] = 1;
+  return votes;
+}
+
+/** Decision trees. Each tree's outputs become the scores, so that the engine can measure its errors. */
 export function treeLearner(
   trainer: Trainer,
   task: TrainingTask,
-  { target, rows }: Dataset<AnyTarget>,
-  recipe: TreeRecipe,
   seed: number,
   signal?: AbortSignal,
 ): WeakLearner {
-  const reweigher = trainer.createReweigher();
-  const features = [...indices(task.table.features.length)];
-  const outputOf = (leaf: GrowingNode): number[] => {
-    const means = meanTarget(leaf);
-    const likeliest = argMax(means, 0, means.length);
-    return isClassTarget(target) ? means.map((_, k) => Number(k === likeliest)) : means;
-  };
-  let leaves: GrowingNode[] = [];
+  const { table, leafWidth, exactTargets } = task;
+  const reweighter = trainer.rows.createReweighter();
+  const features = indices(table.features.length);
+  let latest: NodeRecords;
   return {
     async fit(round) {
-      const { root, tree } = await growPlainTree(
-        trainer,
-        task,
-        { target, recipe, signal },
-        { seed: seedOf(seed, round), features },
-        rows,
-      );
-      await trainer.addToScores(
-        leafParts(root).map(({ part, leaf }) => ({ node: part, values: outputOf(leaf) })),
-      );
-      leaves = keptNodes(root).filter(({ kept }) => !kept);
-      return tree;
+      const draw = { trees: [{ seed: seedOf(seed, round), features }] };
+      const nodes = await trainer.grow(draw, undefined, signal);
+      await trainer.commit(exactTargets ? nodes.value : hardVotes(nodes.value, leafWidth));
+      latest = nodes;
+      // The saved weights are scaled so that the mean row weighs 1.
+      return assembleTree(inTargetUnits(nodes, task, table.rows / nodes.hessian[0]), 0, task);
     },
     async measure() {
-      const errors = await reweigher.measure();
-      // A leaf's mean is rounded, so a tree that is exact still errs by a step of float32.
-      const isExact = errors.largest < 1e-6 && leaves.every(createPurityTest(task.table, target));
+      const errors = await reweighter.measure();
+      // A leaf's mean is rounded, so an exact regression tree still errs by a step of float32.
+      const isExact =
+        errors.largest < 1e-6 && exactTargets && hasPureLeaves(latest, table, exactTargets[0]);
       return isExact ? { largest: 0, mean: 0 } : errors;
     },
-    reweigh: (rate) => reweigher.reweigh(rate),
+    reweight: (rate) => reweighter.reweight(rate),
   };
 }
 
@@ -76,6 +92,6 @@ export function memberLearner(
       return member;
     },
     measure: () => host.measure(),
-    reweigh: (rate) => host.reweigh(rate),
+    reweight: (rate) => host.reweight(rate),
   };
 }

@@ -1,6 +1,6 @@
 // AdaBoost's loop, whatever the learner and wherever the weights are kept.
 import { invalidData } from '../../core/errors.js';
-import type { Reweigher } from '../../tree/contract.js';
+import type { Reweighter } from '../../tree/contract.js';
 import type { Trained } from '../algorithm.js';
 import type { Roster, Voter } from '../members/roster.js';
 
@@ -10,7 +10,7 @@ const MIN_ERROR = 1e-16;
 const ROUNDING = 1e-6;
 
 /** Starts with weights in proportion to the rows' own. A wrong label is an error of 1. */
-export interface WeakLearner extends Reweigher {
+export interface WeakLearner extends Reweighter {
   /** Fits on the present weights, so that `measure` gives the result's errors. */
   fit(round: number): Promise<Voter>;
 }
@@ -66,6 +66,6 @@ export async function adaBoost(
     if (largest === 0 || isUseless) break;
 
     // wᵢ ← wᵢ · e^(−α·yᵢ·hᵢ), normalised: wrong rows gain e^(2α) over right ones.
-    await learner.reweigh(logOdds / largest);
+    await learner.reweight(logOdds / largest);
   }
 }

@@ -3,12 +3,12 @@ import { isStreamed } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import { invalidModel } from '../../format/values.js';
-import { plainTask } from '../../tree/plain-learner.js';
+import { cartPolicy, cartTask } from '../../tree/cart.js';
 import type { Extras, Trained } from '../algorithm.js';
 import { Roster, type Voter, votersOf } from '../members/roster.js';
 import type { FitSession } from '../session.js';
-import { plainTreeOptions } from '../trees/decision-tree.js';
-import { recipeOf } from '../trees/options.js';
+import { decisionTreeOptions } from '../trees/decision-tree.js';
+import { cartSettings } from '../trees/options.js';
 import { HostWeights } from './host-weights.js';
 import type { AdaBoostOptions, Resolved } from './index.js';
 import { memberLearner, treeLearner } from './learners.js';
@@ -34,7 +34,7 @@ async function replay(
     errors.push(estimatorErrors[round]);
     await host.observe(roster.alone(voter));
     const { largest } = await host.measure();
-    if (largest > 0) await host.reweigh((classes ? 2 * alpha : alpha) / largest);
+    if (largest > 0) await host.reweight((classes ? 2 * alpha : alpha) / largest);
   }
   return host;
 }
@@ -52,7 +52,7 @@ export async function train(
   if (!classes && width > 1)
     throw invalidData(`AdaBoostRegressor predicts one output, but y has ${width} columns.`);
   const settings = { ...options, classes };
-  const tree = plainTreeOptions(estimator);
+  const tree = decisionTreeOptions(estimator);
   const rounds: Rounds = {
     roster: new Roster(data, classes ? 'hard' : 'median', session, validation),
     errors: [],
@@ -85,19 +85,15 @@ export async function train(
     await adaBoost(memberLearner(estimator, host, data, seed, session), rounds, settings);
     return trained();
   }
-  const recipe = recipeOf(tree, encoder.features.length);
+  const cart = cartSettings(tree, encoder.features.length);
   await session.forMember(tree).withTrainer(
     data,
-    { columns: 1, leaves: Math.min(recipe.maxLeaves, 2 ** recipe.maxDepth) },
-    (table) => plainTask(table, target, recipe, data.weights),
-    async (trainer, task) => {
-      if (replayed) await trainer.setWeights(Float32Array.from(replayed.weights));
-      await adaBoost(
-        treeLearner(trainer, task, data, recipe, seed, session.signal),
-        rounds,
-        settings,
-      );
+    { columns: 1, leaves: Math.min(cart.maxLeaves, 2 ** cart.maxDepth) },
+    (table) => {
+      const task = cartTask({ table, target, policy: cartPolicy(table, cart) }, data.weights);
+      return replayed ? { ...task, weights: Float32Array.from(replayed.weights) } : task;
     },
+    (trainer, task) => adaBoost(treeLearner(trainer, task, seed, session.signal), rounds, settings),
   );
   return trained();
 }

@@ -3,13 +3,13 @@ import type { WithDefaults } from '../../core/options.js';
 import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget } from '../../data/targets.js';
-import type { TreeDraw } from '../../tree/plain-tree.js';
+import type { RoundDraw } from '../../tree/contract.js';
 import type { Extras, Trained } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import { Member } from '../members/member.js';
 import { Roster, type Voter, votersOf } from '../members/roster.js';
 import type { FitSession, SessionOptions } from '../session.js';
-import { countOf, type DecisionTreeOptions, recipeOf } from '../trees/options.js';
+import { cartSettings, countOf, type DecisionTreeOptions } from '../trees/options.js';
 import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
 import { OutOfBag } from './out-of-bag.js';
 
@@ -119,17 +119,16 @@ export async function bagTrees(
 ): Promise<Trained> {
   const { weights } = data;
   const bag = await startBag(data, options, session, extras, true);
-  const recipe = recipeOf(tree, featuresPerMember(data, options), tree.randomCuts);
-  const draw = (index: number): TreeDraw => {
+  const settings = cartSettings(tree, featuresPerMember(data, options), tree.randomCuts);
+  const draw = (index: number): RoundDraw => {
     const { seed, counts, features } = drawBag(data, options, index);
     return {
-      seed,
-      features,
+      trees: [{ seed, features: Int32Array.from(features) }],
       weights:
         counts && weights ? counts.map((count, row) => count * weights[row]) : (counts ?? weights),
     };
   };
-  const forest = { recipe, trees: options.nEstimators, first: bag.first, draw };
+  const forest = { settings, trees: options.nEstimators, first: bag.first, draw };
   for await (const grown of grower.growForest(data, forest)) await bag.add(grown);
   return bag.finish();
 }

@@ -12,8 +12,8 @@ import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
+  decisionTreeOptions,
   fittedMembers,
-  plainTreeOptions,
 } from '../trees/decision-tree.js';
 
 import { BaggedClassifier, BaggedRegressor } from './bagged.js';
@@ -41,7 +41,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     resumes: 'adds',
     async train(data, options, session, extras) {
       const { bagEstimators, bagTrees } = await import('./bag.js');
-      const tree = plainTreeOptions(options.estimator);
+      const tree = decisionTreeOptions(options.estimator);
       return tree
         ? bagTrees(data, tree, options, session, extras, session.forMember(tree))
         : bagEstimators(data, options.estimator, options, session, extras);

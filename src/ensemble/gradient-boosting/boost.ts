@@ -1,60 +1,60 @@
 import { EnsembleError, rethrowFrom } from '../../core/errors.js';
-import { clamp, sum } from '../../core/math.js';
+import { sum } from '../../core/math.js';
 import type { BinnedTable } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, taskOf } from '../../data/targets.js';
-import { typicalWeight } from '../../data/weights.js';
 import type { Engine } from '../../engine/engine.js';
 import { type AdditiveModel, countCategories } from '../../format/forest.js';
 import { throughTensors } from '../../loss/custom.js';
-import { givenObjective } from '../../loss/given.js';
-import { type Objective, withUnitHessian } from '../../loss/loss.js';
+import type { LossEntry, LossSetup } from '../../loss/entry.js';
+import { withUnitHessian } from '../../loss/loss.js';
+import { LOSSES } from '../../loss/registry.js';
 import { scorerFor } from '../../metrics/scorers.js';
-import type { SplitRules, TrainingTask } from '../../tree/contract.js';
+import type { TrainingTask } from '../../tree/contract.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Extras, Trained } from '../algorithm.js';
 import type { FitSession } from '../session.js';
-import { checkDomain, setUpLoss } from './losses.js';
-import { engineMeter, hostMeter } from './meter.js';
-import { readMonotone } from './monotone.js';
+import { setUpCustomLoss } from './custom-loss.js';
 import { type BoostOptions, heldOutShare, searchesLine } from './options.js';
+import { boostingPolicy, drawRounds } from './policy.js';
 import { replayScores } from './resume.js';
-import { boostOnce } from './round.js';
-import { createSampler } from './sampling.js';
+import { boostRounds, hostStepsRounds } from './round.js';
 import { splitOff, Validator } from './validation.js';
 
-/** Pulls rare categories to the middle of the order, so that they are not split off by chance. */
-const CATEGORY_SMOOTHING = 10;
-
-function splitRules(
-  { l1, l2, minSamplesLeaf }: BoostOptions,
-  data: Dataset<unknown>,
-  { loss, gradientUnits }: Objective,
-): SplitRules {
-  return {
-    l1: l1 / (gradientUnits?.[0] ?? 1),
-    l2,
-    minSamplesLeaf: minSamplesLeaf ?? clamp(Math.floor(data.rows / 20), 1, 20),
-    minHessian: loss.minHessian * typicalWeight(data.weights),
-    categorySmoothing: CATEGORY_SMOOTHING,
-  };
-}
-
-/** The rows to train on, and any to validate on. */
-function divide(
-  data: Dataset<AnyTarget>,
+/** Checks the targets, holds out rows if early stopping needs them, and sets up the loss on the rest. */
+async function prepareLoss(
+  all: Dataset<AnyTarget>,
   options: BoostOptions,
   validation?: Dataset<AnyTarget>,
-): [Dataset<AnyTarget>, Dataset<AnyTarget>?] {
-  checkDomain(data, options);
+): Promise<{ data: Dataset<AnyTarget>; held?: Dataset<AnyTarget>; setup: LossSetup }> {
+  // Only the ranker has no option loss.
+  const { loss = 'lambdaRank', earlyStoppingRounds, seed } = options;
+  if (loss === 'custom') {
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      'The loss was your own, whose code is not saved. To fit again, pass it to clone.',
+    );
+  }
+  const divide = (): [Dataset<AnyTarget>, Dataset<AnyTarget>?] =>
+    validation || !earlyStoppingRounds
+      ? [all, validation]
+      : splitOff(all, heldOutShare(options), seed);
+  if (typeof loss !== 'string') {
+    const [data, held] = divide();
+    return { data, held, setup: await setUpCustomLoss(loss, data) };
+  }
+  const entry: LossEntry<AnyTarget> = LOSSES[loss];
+  // One γ or α means the same to every output only if the outputs have one scale.
+  const scaling = searchesLine(options) || options.l1 ? 'shared' : 'own';
+  const lossOptions = { ...options, scaling } as const;
+  entry.checkDomain?.(all, lossOptions);
   try {
-    if (validation) checkDomain(validation, options);
+    if (validation) entry.checkDomain?.(validation, lossOptions);
   } catch (error) {
     rethrowFrom('validation')(error);
   }
-  if (validation || !options.earlyStoppingRounds) return [data, validation];
-  const [train, held] = splitOff(data, heldOutShare(options), options.seed);
-  return [train, held];
+  const [data, held] = divide();
+  return { data, held, setup: entry.setUp(data, lossOptions) };
 }
 
 function checkContinues(
@@ -101,16 +101,14 @@ export async function boost(
     earlyStoppingRounds: patience,
     metric,
   } = options;
-  const [data, held] = divide(all, options, extras.validation);
-  const monotone = readMonotone(options.monotoneConstraints, data);
-  const setup = await setUpLoss(data, options);
+  const { data, held, setup } = await prepareLoss(all, options, extras.validation);
   const { link } = setup;
   const objective = searchesLine(options)
     ? { ...setup.objective, loss: withUnitHessian(setup.objective.loss) }
     : setup.objective;
   const { features } = data.encoder;
   const groups = objective.scales.length;
-  const drawsFor = createSampler(options, features, groups);
+  const policy = boostingPolicy(options, data, objective);
   const validator =
     held && new Validator(held, metric ? scorerFor(taskOf(data.target), metric) : setup.scorer);
 
@@ -138,39 +136,33 @@ export async function boost(
     summary: stepSizes.some((size) => size !== 1) ? { stepSizes: stepSizes.slice(0, rounds) } : {},
   });
 
-  const rules = splitRules(options, data, objective);
   let { host } = setup;
   const describe = (table: BinnedTable, { runsTensorLosses }: Engine): TrainingTask => {
-    if (!objective.loss.kernel && !runsTensorLosses) host = throughTensors(objective, data.weights);
-    return {
-      table,
-      objective: host ? givenObjective(objective, data.rows) : objective,
-      scores,
-      weights: data.weights,
-      leafWidth: 1,
-      rules,
-      maxLeaves,
-      monotone,
-    };
+    if (!objective.loss.wasmKernel && !runsTensorLosses)
+      host = throughTensors(objective, data.weights);
+    const learningRate = hostStepsRounds(objective.loss, options, host) ? 1 : options.learningRate;
+    const { weights } = data;
+    return { table, objective, scores, weights, leafWidth: 1, policy: { ...policy, learningRate } };
   };
+  const isOutOfPatience = (): boolean =>
+    Boolean(validator && patience && stepSizes.length - validator.bestRound >= patience);
   const size = { columns: groups, leaves: Math.min(maxLeaves, 2 ** maxDepth), isOnlyTrainer: true };
   await session.withTrainer(data, size, describe, async (trainer, task) => {
-    const meter = host ? hostMeter(trainer, host, data.weights) : engineMeter(trainer);
-    const booster = { trainer, task, meter, options, signal: session.signal };
     // The rounds of `initModel` are validated too, so that early stopping knows their best.
     for (let round = 1; round <= stepSizes.length; round++)
       await validator?.advance(firstRounds(round), session);
-    for (let round = stepSizes.length + 1; round <= nEstimators; round++) {
-      // Checked first, since `initModel` may have been saved in the round that ran out of patience.
-      if (validator && patience && round - 1 - validator.bestRound >= patience) break;
-      const grown = await boostOnce(booster, drawsFor(round));
-      trees.push(...grown.trees);
-      stepSizes.push(grown.stepSize);
-      const { totals } = await meter.measureLoss();
+    if (isOutOfPatience()) return;
+    const booster = { trainer, task, host, options, signal: session.signal };
+    const draws = drawRounds(options, features.length, groups, stepSizes.length);
+    for await (const { trees: grown, stepSize, totals } of boostRounds(booster, draws)) {
+      trees.push(...grown);
+      const round = stepSizes.push(stepSize);
       checkFinite(sum(totals), round);
-      const train = setup.report(totals.map((total) => total / data.rows));
+      const train = setup.trainingScore(totals.map((total) => total / data.rows));
       const validation = await validator?.advance(firstRounds(round), session);
       await session.report(round, nEstimators, { train, validation, soFar: () => trained(round) });
+      // Leaving the loop discards any rounds that the engine has grown ahead.
+      if (isOutOfPatience()) return;
     }
   });
   return trained(validator && patience ? validator.bestRound : nEstimators);

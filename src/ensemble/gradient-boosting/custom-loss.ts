@@ -6,11 +6,10 @@ import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import { requireGradients } from '../../engine/autodiff.js';
 import { requireBackend } from '../../engine/backend.js';
 import { type CustomLoss, customLoss, throughTensors } from '../../loss/custom.js';
+import type { LossSetup } from '../../loss/entry.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { type Loss, type Objective, scaledTargets } from '../../loss/loss.js';
-import { lineSearch } from './line-search.js';
-import type { LossSetup } from './losses.js';
-import { measureAlong } from './meter.js';
+import { lineSearch, measureAlong } from './line-search.js';
 
 /** Nothing is known of the loss, so y keeps its units. A classifier starts from its priors. */
 function objectiveOf(loss: Loss, { target, weights }: Dataset<AnyTarget>): Objective {
@@ -76,6 +75,6 @@ export async function setUpCustomLoss(
       );
       return sum(await throughTensors(objectiveOf(loss, held), held.weights).totals(scores)) / rows;
     },
-    report: sum,
+    trainingScore: sum,
   };
 }

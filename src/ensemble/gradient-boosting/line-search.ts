@@ -1,5 +1,6 @@
 import { EnsembleError } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
+import type { HostLoss } from '../../loss/loss.js';
 import type { LossTotals } from '../../tree/contract.js';
 
 /** The search ends when the slope is this share of the first, or the bracket this share of its ends. */
@@ -42,4 +43,20 @@ export async function lineSearch(measure: (size: number) => Promise<LossTotals>)
     'INVALID_OPTION',
     'The loss has no minimum: it keeps falling as predictions grow.',
   );
+}
+
+/** The loss and its slope at `size` along `direction`, which is flat [columns, rows] as `scores` is. */
+export async function measureAlong(
+  host: HostLoss,
+  scores: Float32Array,
+  direction: Float32Array,
+  size: number,
+  weights?: Float32Array,
+): Promise<LossTotals> {
+  const trial = scores.map((score, i) => score + size * direction[i]);
+  const { gradient } = await host.derivatives(trial);
+  let slope = 0;
+  for (let i = 0; i < trial.length; i++)
+    slope += gradient[i] * direction[i] * (weights ? weights[i % weights.length] : 1);
+  return { totals: await host.totals(trial), slope };
 }

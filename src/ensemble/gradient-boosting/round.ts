@@ -1,81 +1,102 @@
+// The rounds of gradient boosting (Friedman, 2001). Each round fits a tree h to every column's
+// gradient, and then updates the scores: F ← F + ν·γ·h, where ν is the learning rate.
 import { EnsembleError } from '../../core/errors.js';
-import { clamp } from '../../core/math.js';
-import { assembleTree, weighLeaves } from '../../tree/assemble.js';
-import { newtonValue } from '../../tree/constraints.js';
-import type { LeafUpdate, Trainer, TrainingTask } from '../../tree/contract.js';
-import { type GrowthPolicy, growTrees } from '../../tree/grower.js';
-import { type GrowingNode, leafParts } from '../../tree/growing-node.js';
+import type { HostLoss, Loss } from '../../loss/loss.js';
+import { assembleTree } from '../../tree/assemble.js';
+import type {
+  LossTotals,
+  NodeRecords,
+  Round,
+  RoundDraw,
+  Trainer,
+  TrainingTask,
+} from '../../tree/contract.js';
+import { treeSpan } from '../../tree/records.js';
 import type { Tree } from '../../tree/tree.js';
-import { lineSearch } from './line-search.js';
-import type { Meter } from './meter.js';
+import { lineSearch, measureAlong } from './line-search.js';
 import { type BoostOptions, searchesLine } from './options.js';
-import { needsRefit, refitLeaves } from './refit.js';
+import { refitLeaves } from './refit.js';
 
-/** Scores are float32, and their squares are too. */
+/** Scores and their squares are float32, so a larger step means that training has diverged. */
 const DIVERGED = 1e15;
 
 interface Booster {
   readonly trainer: Trainer;
   readonly task: TrainingTask;
-  readonly meter: Meter;
   readonly options: BoostOptions;
+  /** Set if the engine cannot evaluate the loss. */
+  readonly host?: HostLoss;
   readonly signal?: AbortSignal;
 }
 
-/** One round: a tree per score column, and the γ that scaled them, in the user's units. */
-export async function boostOnce(
-  { trainer, task, meter, options, signal }: Booster,
-  draws: Pick<GrowthPolicy, 'sample' | 'features'>,
-): Promise<{ trees: Tree[]; stepSize: number }> {
-  const { learningRate, maxDepth = Infinity, minGain } = options;
-  const { scales, loss, gradientUnits = scales.map(() => 1) } = task.objective;
-  const maxStep = Math.min(loss.maxStep ?? Infinity, (loss.maxUpdate ?? Infinity) / learningRate);
-  const searches = searchesLine(options);
+/** Whether the host has work in every round. If so, the host applies the learning rate too. */
+export function hostStepsRounds(loss: Loss, options: BoostOptions, host?: HostLoss): boolean {
+  return Boolean(host || loss.leafRule) || searchesLine(options);
+}
 
-  // Fit h to −g: weighted by the hessian in a Newton step, and by least squares for a line search.
-  await meter.prepare();
-  const accepts = ({ gain, tree }: GrowingNode): boolean =>
-    gain > minGain / gradientUnits[tree] / gradientUnits[tree];
-  const roots = await growTrees(trainer, task, { ...draws, maxDepth, accepts }, signal);
-  const leafWeight = await weighLeaves(trainer, task, roots);
-  const updates = (valueFor: (leaf: GrowingNode) => number): LeafUpdate[] =>
-    roots.flatMap(leafParts).map(({ part, leaf }) => ({ node: part, values: [valueFor(leaf)] }));
-
-  // A leaf's h is −G/(H+λ), or else the v that minimises Σ L(y, F + v) over its rows.
-  const h =
-    needsRefit(loss) && !searches
-      ? await refitLeaves(trainer, task, roots)
-      : ({ sums, bounds }: GrowingNode): number =>
-          clamp(newtonValue(sums, task.rules, bounds), -maxStep, maxStep);
-
-  // γ = argmin Σ L(y, F + γ·h)
-  let gamma = 1;
-  if (searches) {
-    await trainer.aim(updates(h));
-    gamma = await lineSearch((size) => {
-      signal?.throwIfAborted();
-      return meter.measureLoss(size);
-    });
-  }
-
-  // F ← F + ν·γ·h
-  const step = (node: GrowingNode): number => {
-    const value = learningRate * gamma * h(node);
-    if (Math.abs(value) < DIVERGED) return value;
-    throw new EnsembleError(
-      'INVALID_OPTION',
-      `Training diverged. Lower learningRate from ${learningRate}.`,
-    );
+async function* stepRounds(
+  { trainer, task, options, host, signal }: Booster,
+  draws: Iterable<RoundDraw>,
+): AsyncIterable<Round & { gamma?: number }> {
+  const { rows } = trainer;
+  const { leafRule } = task.objective.loss;
+  const measureStep = async (size: number): Promise<LossTotals> => {
+    signal?.throwIfAborted();
+    if (!host) return rows.measureLoss(size);
+    const scores = await rows.read('scores');
+    return measureAlong(host, scores, await rows.read('direction'), size, task.weights);
   };
-  await trainer.addToScores(updates(step));
+  for (const draw of draws) {
+    const given = await host?.derivatives(await rows.read('scores'));
+    const nodes = await trainer.grow(draw, given, signal);
 
-  const trees = roots.map((root) =>
-    assembleTree(root, task, {
+    // A leaf's h is −G/(H+λ) or, under a leaf rule, the v that minimises Σ L(y, F + v) over its rows.
+    const h = leafRule ? await refitLeaves(rows, nodes, leafRule, task.policy) : nodes.value;
+
+    // γ = argmin Σ L(y, F + γ·h)
+    if (searchesLine(options)) await rows.setSearchDirection(h);
+    const gamma = searchesLine(options) ? await lineSearch(measureStep) : undefined;
+
+    // F ← F + ν·γ·h
+    const value = h.map((step) => options.learningRate * (gamma ?? 1) * step);
+    await trainer.commit(value);
+    const loss = host
+      ? { totals: await host.totals(await rows.read('scores')), slope: 0 }
+      : await rows.measureLoss();
+    yield { nodes: { ...nodes, value }, loss, gamma };
+  }
+}
+
+/** Converts the records from the objective's units to those of y, in place, and assembles the trees. */
+function assembleRound(nodes: NodeRecords, { task, options }: Booster): Tree[] {
+  const { scales, gradientUnits } = task.objective;
+  return scales.map((scale, tree) => {
+    const unit = gradientUnits?.[tree] ?? 1;
+    for (let [node, end] = treeSpan(nodes, tree); node < end; node++) {
+      if (!(Math.abs(nodes.value[node]) < DIVERGED)) {
+        const message = `Training diverged. Lower learningRate from ${options.learningRate}.`;
+        throw new EnsembleError('INVALID_OPTION', message);
+      }
       // Adding 0 turns −0, which JSON would not keep, into 0.
-      value: (node) => [step(node) * scales[root.tree] + 0],
-      gain: ({ gain }) => gain * gradientUnits[root.tree] * gradientUnits[root.tree],
-      leafWeight,
-    }),
-  );
-  return { trees, stepSize: searches ? gamma * (scales[0] / gradientUnits[0]) : 1 };
+      nodes.value[node] = nodes.value[node] * scale + 0;
+      nodes.gain[node] = nodes.gain[node] * unit * unit;
+    }
+    return assembleTree(nodes, tree, task);
+  });
+}
+
+/** Yields each round's trees and γ in the units of y, with each column's total of `Loss.values`. */
+export async function* boostRounds(
+  booster: Booster,
+  draws: Iterable<RoundDraw>,
+): AsyncIterable<{ trees: Tree[]; stepSize: number; totals: readonly number[] }> {
+  const { trainer, task, options, host, signal } = booster;
+  const { loss, scales, gradientUnits } = task.objective;
+  const rounds: ReturnType<typeof stepRounds> = hostStepsRounds(loss, options, host)
+    ? stepRounds(booster, draws)
+    : trainer.run(draws, signal);
+  for await (const { nodes, loss, gamma } of rounds) {
+    const stepSize = gamma === undefined ? 1 : gamma * (scales[0] / (gradientUnits?.[0] ?? 1));
+    yield { trees: assembleRound(nodes, booster), stepSize, totals: loss.totals };
+  }
 }

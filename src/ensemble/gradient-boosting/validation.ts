@@ -7,13 +7,13 @@ import { copyWeights, subsetDataset } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { PlainTarget } from '../../data/types.js';
 import type { AdditiveModel } from '../../format/forest.js';
+import type { LossSetup } from '../../loss/entry.js';
 import { LINKS } from '../../loss/link.js';
 import { type ScorerOptions, scorerOptions } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import { plainTarget } from '../members/external.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
-import type { LossSetup } from './losses.js';
 
 /** The same share of each class, or whole queries. */
 function holdOutRows(
@@ -35,7 +35,7 @@ export function splitOff<Target extends AnyTarget>(
   data: Dataset<Target>,
   fraction: number,
   seed: number,
-): Dataset<Target>[] {
+): [Dataset<Target>, Dataset<Target>] {
   const order = rowOrder(data.rows, randomStream(seed, 'validation'));
   const { train, test } = holdOutRows(data.target, order, fraction);
   if (test.length === 0)
@@ -45,7 +45,8 @@ export function splitOff<Target extends AnyTarget>(
     for (const row of others) weights[row] = 0;
     return subsetDataset(data, weights);
   });
-  return data.table ? detach(parts, data.table) : parts;
+  const [kept, held] = data.table ? detach(parts, data.table) : parts;
+  return [kept, held];
 }
 
 /** Follows a growing model's score on held-out rows. */

@@ -13,9 +13,9 @@ import { CLASSIFIER_RULES } from '../options.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import {
+  cartSettings,
   type DecisionTreeClassifierOptions,
   type DecisionTreeOptions,
-  recipeOf,
   TREE_DEFAULTS,
   TREE_RULES,
 } from './options.js';
@@ -34,14 +34,11 @@ async function train(
   { validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { features } = data.encoder;
-  const draw = {
-    seed: drawSeed(randomStream(options.seed, 'tree')),
-    weights: data.weights,
-    features: [...indices(features.length)],
-  };
+  const seed = drawSeed(randomStream(options.seed, 'tree'));
+  const draw = { trees: [{ seed, features: indices(features.length) }], weights: data.weights };
   const { Roster } = await import('../members/roster.js');
   const roster = new Roster(data, 'soft', session, validation);
-  const forest = { recipe: recipeOf(options, features.length), trees: 1, draw: () => draw };
+  const forest = { settings: cartSettings(options, features.length), trees: 1, draw: () => draw };
   for await (const tree of session.growForest(data, forest)) await roster.add(tree);
   await roster.report(1);
   return { predictor: roster.predictor };
@@ -85,7 +82,9 @@ export class DecisionTreeRegressor<Y extends RegressionValue = number> extends R
  * The options of a member that is a decision tree and nothing more. An ensemble grows such members
  * together in one engine, and keeps them as one forest.
  */
-export function plainTreeOptions(estimator: Estimator): Resolved<DecisionTreeOptions> | undefined {
+export function decisionTreeOptions(
+  estimator: Estimator,
+): Resolved<DecisionTreeOptions> | undefined {
   const isTree =
     estimator.constructor === DecisionTreeClassifier ||
     estimator.constructor === DecisionTreeRegressor;

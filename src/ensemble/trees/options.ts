@@ -2,7 +2,7 @@ import { EnsembleError } from '../../core/errors.js';
 import { checkLimit, MAX_ROWS } from '../../core/limits.js';
 import { clamp } from '../../core/math.js';
 import { between, either, integer, isRecord, oneOf, type Rules, rule } from '../../core/options.js';
-import type { TreeRecipe } from '../../tree/plain-tree.js';
+import type { CartSettings } from '../../tree/cart.js';
 import {
   type ClassifierOptions,
   COMMON_DEFAULTS,
@@ -70,11 +70,11 @@ export const TREE_RULES: Rules<DecisionTreeOptions> = {
 };
 
 /** `features` is how many each tree may use. */
-export function recipeOf(
+export function cartSettings(
   options: DecisionTreeOptions,
   features: number,
   randomCuts = false,
-): TreeRecipe {
+): CartSettings {
   const {
     maxDepth = Infinity,
     maxLeaves = Infinity,
@@ -85,7 +85,7 @@ export function recipeOf(
     maxDepth,
     maxLeaves,
     minSamplesLeaf,
-    featuresPerSplit: countOf('maxFeatures', maxFeatures, features),
+    featuresPerNode: countOf('maxFeatures', maxFeatures, features),
     randomCuts,
   };
 }

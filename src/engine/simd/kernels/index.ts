@@ -5,10 +5,10 @@ export { assignBins } from './assign-bins';
 export { findEdges } from './edges';
 export { quantize } from './gradients';
 export { buildHistogram } from './histogram';
-export { addToRows, tallyResiduals, weigh } from './leaves';
+export { addToRows, histogramResiduals, sumWeights } from './leaves';
 export {
   binaryLogLoss,
-  given,
+  givenDerivatives,
   huber,
   pinball,
   softmaxLogLoss,
@@ -17,7 +17,7 @@ export {
 } from './losses';
 export { partition } from './partition';
 export * from './prediction';
-export { measureErrors, raiseLogWeights, restartWeights } from './reweigh';
+export { measureErrors, raiseLogWeights, restartWeights } from './reweight';
 export { describeSplit, searchSplits } from './search';
 export { transposeBins } from './transpose';
 export { growTree } from './whole-tree';

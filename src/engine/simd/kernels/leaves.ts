@@ -7,7 +7,7 @@ class LeafTask {
   end: usize;
   /** f32 [pitch] what `addToRows` adds to. */
   target: usize;
-  /** What `addToRows` adds, or what `weigh` found. */
+  /** What `addToRows` adds, or what `sumWeights` found. */
   value: f64;
 }
 
@@ -24,7 +24,7 @@ export function addToRows(job: TaskList, index: u32, _thread: u32): void {
 /** Weights have mean 1, so their total in steps of 2⁻²² is exact in f64, in any order. */
 const WEIGHT_STEPS = <f64>(1 << 22);
 
-export function weigh(job: TaskList, index: u32, _thread: u32): void {
+export function sumWeights(job: TaskList, index: u32, _thread: u32): void {
   const task = element<LeafTask>(job.tasks, index);
   const weights = job.training.weights;
   let total: f64 = 0;
@@ -47,7 +47,7 @@ class GridTask {
   spacing: f64;
 }
 
-export function tallyResiduals(job: TaskList, index: u32, _thread: u32): void {
+export function histogramResiduals(job: TaskList, index: u32, _thread: u32): void {
   const task = element<GridTask>(job.tasks, index);
   const column = task.column * job.training.pitch;
   const targets = job.training.targets + (column << 2);

@@ -165,19 +165,14 @@ export function softmaxLogLoss(training: Training, task: u32, thread: u32): void
   }
 }
 
-export function given(training: Training, task: u32, thread: u32): void {
+/** Stands in for a loss kernel when the host has computed the derivatives. */
+export function givenDerivatives(training: Training, task: u32, thread: u32): void {
   const end = endOf(training, task);
   for (let column: u32 = 0; column < training.columns; column++) {
     for (let row = task * training.rowsPerTask; row < end; row += 4) {
-      const hessian = loadRows(training, training.targets, training.columns + column, row);
-      emit(
-        training,
-        thread,
-        column,
-        row,
-        loadRows(training, training.targets, column, row),
-        hessian,
-      );
+      const gradient = loadRows(training, training.derivatives, column, row);
+      const hessian = loadRows(training, training.derivatives, training.columns + column, row);
+      emit(training, thread, column, row, gradient, hessian);
     }
   }
 }

@@ -53,7 +53,12 @@ function subtract(training: Training, node: SearchedNode, info: FeatureInfo): vo
 /** Whether the search finds only the feature's score, and leaves its bin to `describeSplit`. */
 /** @inline */
 function isPlain(training: Training, info: FeatureInfo): bool {
-  return !(info.categorical || training.leafWidth > 1 || training.binPlaces || training.monotone);
+  return !(
+    info.categorical ||
+    training.leafWidth > 1 ||
+    training.binPositions ||
+    training.monotone
+  );
 }
 
 export function searchFeatures(
@@ -83,7 +88,7 @@ export function searchFeatures(
     const best = element<Candidate>(job.candidates, index * training.features + feature);
     best.score = -1;
     const draw = node.allowed ? <u32>load<u8>(node.allowed + feature) : 1;
-    const places = training.binPlaces ? training.binPlaces + (feature << 10) : 0;
+    const places = training.binPositions ? training.binPositions + (feature << 10) : 0;
     if (!draw) continue;
     if (isPlain(training, info)) {
       best.score = bestNumberScore(scan, info, false);

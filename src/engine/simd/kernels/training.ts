@@ -16,7 +16,7 @@ export class Training {
   /** FeatureInfo [features] */
   featureInfo: usize;
   /** f32 [features, 256] for random cuts, or 0. */
-  binPlaces: usize;
+  binPositions: usize;
   /** f32 [columns or 1, pitch] */
   targets: usize;
   /** f32 [pitch] with 0 in the padding, or 0 if every row weighs 1. */
@@ -43,6 +43,8 @@ export class Training {
   /** f32 [columns, 2] the loss's own. */
   parameters: usize;
   unitHessian: u32;
+  /** f32 [2, columns, pitch] the gradients and hessians of a loss that the host evaluates. */
+  derivatives: usize;
   /** If not 0, a loss kernel writes no pairs, but f64 [tasks, columns, 2, 2] loss and slope here. */
   totals: usize;
   /** It then looks this far along the direction, f32 [columns, pitch], that `pairs` holds. */

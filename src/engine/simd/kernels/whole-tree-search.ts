@@ -144,8 +144,8 @@ export function searchFeature(job: ForestJob, state: TreeState, feature: u32): v
   const hasMissing = u32(!info.categorical && load<u8>(state.order) === 0);
   const order = state.order + hasMissing;
   const length = occupied - hasMissing;
-  const draw = job.binPlaces ? 1 + drawBelow(state, 255) : 0;
-  const places = info.categorical ? 0 : job.binPlaces + (feature << 10);
+  const draw = job.binPositions ? 1 + drawBelow(state, 255) : 0;
+  const places = info.categorical ? 0 : job.binPositions + (feature << 10);
   const first = draw ? drawnPosition(order, length, places, draw) : 0;
   const end = draw ? min(length, first + 1) : length;
   let isBest = scanCuts(job, state, order, first, end, false);

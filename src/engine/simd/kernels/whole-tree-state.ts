@@ -10,7 +10,7 @@ export class ForestJob {
   /** f64 [features, 256] */
   edges: usize;
   /** f32 [features, 256] for random cuts, or 0. */
-  binPlaces: usize;
+  binPositions: usize;
   /** f64 [rows, leafWidth], or 0 for classes, which the items carry. */
   targets: usize;
   leafWidth: u32;

@@ -96,7 +96,7 @@ function threshold(job: ForestJob, state: TreeState, node: Search): f64 {
   const firstRight = <u32>load<u8>(order + node.position + 1);
   let cutAfter = (lastLeft + firstRight - 1) >> 1;
   if (node.draw) {
-    const places = job.binPlaces + (node.feature << 10);
+    const places = job.binPositions + (node.feature << 10);
     const drawn = drawnPlace(places, load<u8>(order), load<u8>(order + node.length - 1), node.draw);
     cutAfter = lastLeft;
     while (cutAfter + 1 < firstRight && load<f32>(places + ((cutAfter + 1) << 2)) <= drawn)

@@ -28,8 +28,8 @@ ${MAIN} {
 };
 
 /** Sums each leaf's weights, with 32 bits on either side of the point. x: part of a job. */
-export const weigh: Shader = {
-  name: 'weigh',
+export const sumWeights: Shader = {
+  name: 'sumWeights',
   code: /* wgsl */ `${FIT}${leafJobs()}${WIDE}${atomicAddWide('totals', 1)}
 // [rows], or one weight for all
 @group(0) @binding(4) var<storage> weights: array<f32>;
@@ -49,8 +49,8 @@ ${MAIN} {
 };
 
 /** Shares each row's fixed-point hessian between two points of its job's grid. x: part of a job. */
-export const tallyResiduals: Shader = {
-  name: 'tallyResiduals',
+export const histogramResiduals: Shader = {
+  name: 'histogramResiduals',
   code: /* wgsl */ `${FIT}${leafJobs('centre: f32, density: f32,')}${atomicAddWide('totals', 1)}
 // [columns, rows] each
 @group(0) @binding(4) var<storage> targets: array<f32>;

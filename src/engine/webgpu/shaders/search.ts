@@ -100,7 +100,7 @@ export const searchSplits: Shader = {
 @group(0) @binding(6) var<storage, read_write> candidates: array<Candidate>;
 
 // [features, 256] for random cuts, or a single unused value
-@group(0) @binding(7) var<storage> binPlaces: array<f32>;
+@group(0) @binding(7) var<storage> binPositions: array<f32>;
 
 var<workgroup> keys: array<f32, 256>;
 var<workgroup> sorted: array<u32, 256>;
@@ -152,7 +152,7 @@ fn constrainedScore(gradients: vec2f, weights: vec2f, bounds: vec2f, direction: 
 var<workgroup> marks: array<atomic<u32>, 3>;
 
 fn placeOf(feature: u32, position: u32) -> f32 {
-  return select(f32(position), binPlaces[feature * 256u + position], kinds[feature].x == 0);
+  return select(f32(position), binPositions[feature * 256u + position], kinds[feature].x == 0);
 }
 
 // The one position that a random draw cuts after.
@@ -229,7 +229,7 @@ ${MAIN} {
     }
   }
 
-  if (arrayLength(&binPlaces) > 1u) {
+  if (arrayLength(&binPositions) > 1u) {
     isAllowed &= vec2(lane == drawnCut(feature, draw, occupied && !isMissing, lane));
   }
 

@@ -1,23 +1,20 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { spans } from '../../core/math.js';
+import type { Derivatives } from '../../loss/loss.js';
+import type { Trainer } from '../../tree/contract.js';
 import {
-  type Build,
   GRID_POINTS,
-  type LeafUpdate,
   type LossTotals,
-  type Node,
-  type Partition,
   type ResidualGrid,
-  type Reweigher,
+  type Reweighter,
   type RowSample,
-  type Split,
-  type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
-import { sliceColumns } from '../columns.js';
-import { TensorReweigher } from '../reweigher.js';
-import { measureLoss, type RowTensors, readRows } from '../row-tensors.js';
+import { GrowerTrainer } from '../../tree/grower-trainer.js';
+import type { Build, LeafUpdate, Node, Partition, Split, Splitter } from '../../tree/splitter.js';
+import { TensorReweighter } from '../reweighter.js';
+import { derivativeTensors, measureLoss, type RowTensors, readRows } from '../row-tensors.js';
 import { Buffers } from './buffers.js';
 import { CheckedQueue } from './checked-queue.js';
 import { SplitFinder } from './find-splits.js';
@@ -32,14 +29,14 @@ import {
 } from './messages.js';
 import { beginRound } from './shaders/begin-round.js';
 import { LANES } from './shaders/common.js';
-import { addToScores, tallyResiduals, weigh } from './shaders/leaves.js';
+import { addToScores, histogramResiduals, sumWeights } from './shaders/leaves.js';
 import { openChildren, partition } from './shaders/partition.js';
 import { loadShards, type Shard, viewAsTensor } from './shard.js';
 
 /** Keeps a dispatch inside the 65,535 workgroups per dimension that all devices allow. */
 const MAX_LEAF_JOBS = 32_768;
 
-class WebGpuTrainer implements Trainer {
+class WebGpuSplitter implements Splitter {
   readonly lookahead = 1;
   readonly slots: number;
   private readonly gpu: Gpu;
@@ -49,7 +46,7 @@ class WebGpuTrainer implements Trainer {
   private readonly maxima: GPUBuffer;
   private readonly finder: SplitFinder;
   private readonly queue: CheckedQueue;
-  private reweigher?: TensorReweigher;
+  private reweighter?: TensorReweighter;
 
   constructor(gpu: Gpu, buffers: Buffers, task: TrainingTask, shardBytes: number) {
     this.gpu = gpu;
@@ -62,9 +59,9 @@ class WebGpuTrainer implements Trainer {
     this.shards = loadShards(buffers, task, shardBytes);
   }
 
-  async beginRound({ seed, limit }: RowSample): Promise<void> {
+  async beginRound({ seed, limit }: RowSample, given?: Derivatives): Promise<void> {
     const { gpu, maxima } = this;
-    const { loss, initialScores } = this.task.objective;
+    const { initialScores } = this.task.objective;
     this.queue.checkBackend();
     this.queue.send((encoder) => encoder.clearBuffer(maxima));
     for (const shard of this.shards) {
@@ -76,10 +73,7 @@ class WebGpuTrainer implements Trainer {
       // The tensors are disposed before the pass is submitted, but nothing reuses them in between.
       this.queue.send((encoder) =>
         tf.tidy(() => {
-          const { gradient, hessian } = loss.derivatives(
-            viewAsTensor(shard, 'targets'),
-            viewAsTensor(shard, 'scores'),
-          );
+          const { gradient, hessian } = derivativeTensors(this.task, this.asTensors(shard), given);
           const derivatives = [gradient, hessian].map((each) =>
             gpu.bufferOf(gpu.withFloatBuffer(each as tf.Tensor2D)),
           );
@@ -109,18 +103,18 @@ class WebGpuTrainer implements Trainer {
     return decodeSplits(words, this.task.leafWidth);
   }
 
-  async weigh(nodes: readonly Node[]): Promise<number[]> {
+  async sumWeights(nodes: readonly Node[]): Promise<number[]> {
     const jobs = nodes.map((node) => ({ node, fields: [] }));
-    const totals = await this.sumLeaves(weigh, jobs, 1, (shard) => [shard.weights]);
+    const totals = await this.sumLeaves(sumWeights, jobs, 1, (shard) => [shard.weights]);
     return totals.map(([total]) => total / 2 ** 32);
   }
 
-  tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
-    const jobs = grids.map(({ node, centre, spacing }) => ({
+  histogramResiduals(grids: readonly ResidualGrid<Node>[]): Promise<Float64Array[]> {
+    const jobs = grids.map(({ leaf: node, centre, spacing }) => ({
       node,
       fields: [...floatBits(centre, 1 / spacing)],
     }));
-    return this.sumLeaves(tallyResiduals, jobs, GRID_POINTS, ({ targets, scores, pairs }) => [
+    return this.sumLeaves(histogramResiduals, jobs, GRID_POINTS, ({ targets, scores, pairs }) => [
       targets,
       scores,
       pairs,
@@ -132,7 +126,7 @@ class WebGpuTrainer implements Trainer {
     this.addToRows('scores', leaves);
   }
 
-  async aim(leaves: readonly LeafUpdate[]): Promise<void> {
+  async setSearchDirection(leaves: readonly LeafUpdate[]): Promise<void> {
     for (const { pairs } of this.shards) this.queue.send((encoder) => encoder.clearBuffer(pairs));
     this.addToRows('pairs', leaves);
   }
@@ -147,25 +141,20 @@ class WebGpuTrainer implements Trainer {
     return this.queue.collect(() => readRows(this.rowTensors(), what));
   }
 
-  async setTargets(targets: Float32Array): Promise<void> {
-    for (const { start, rows, targets: buffer } of this.shards)
-      this.buffers.write(buffer, sliceColumns(targets, this.task.table.rows, start, start + rows));
-  }
-
   async setWeights(weights: Float32Array): Promise<void> {
     for (const { start, rows, weights: buffer } of this.shards)
       this.buffers.write(buffer, weights.subarray(start, start + rows));
   }
 
-  createReweigher(): Reweigher {
-    this.reweigher = new TensorReweigher(this.rowTensors());
+  createReweighter(): Reweighter {
+    this.reweighter = new TensorReweighter(this.rowTensors());
     // tfjs must not still hold commands that read these buffers when they are destroyed.
     this.gpu.flushTensors();
-    return this.reweigher;
+    return this.reweighter;
   }
 
   dispose(): void {
-    this.reweigher?.dispose();
+    this.reweighter?.dispose();
     this.buffers.dispose();
   }
 
@@ -174,8 +163,14 @@ class WebGpuTrainer implements Trainer {
   }
 
   private rowTensors(): RowTensors[] {
+    return this.shards.map((shard) => this.asTensors(shard));
+  }
+
+  private asTensors(shard: Shard): RowTensors {
     const { gpu } = this;
-    return this.shards.map((shard) => ({
+    return {
+      start: shard.start,
+      rows: shard.rows,
       view: (name) => viewAsTensor(shard, name),
       restart: (next) =>
         this.queue.send((encoder) => {
@@ -183,7 +178,7 @@ class WebGpuTrainer implements Trainer {
           encoder.clearBuffer(shard.scores);
           gpu.flushTensors();
         }),
-    }));
+    };
   }
 
   private addToRows(target: 'scores' | 'pairs', leaves: readonly LeafUpdate[]): void {
@@ -192,7 +187,7 @@ class WebGpuTrainer implements Trainer {
       this.queue.send((encoder) => {
         const values = this.buffers.send(
           'values',
-          Float32Array.from(batch.flatMap((leaf) => leaf.values)),
+          Float32Array.from(batch.flatMap((leaf) => [...leaf.values])),
         );
         const jobs = batch.map(({ node }) => ({ node, fields: [] }));
         this.visitLeaves(encoder, addToScores, jobs, (shard) => [values, shard[target]]);
@@ -268,15 +263,19 @@ class WebGpuTrainer implements Trainer {
 }
 
 /** `shardBytes` caps a shard's largest buffer; by default the device's limit does. */
-export async function createTrainer(task: TrainingTask, shardBytes?: number): Promise<Trainer> {
+export async function createSplitter(task: TrainingTask, shardBytes?: number): Promise<Splitter> {
   const gpu = Gpu.active();
   const buffers = new Buffers(gpu);
   try {
     return await gpu.watch(
-      () => new WebGpuTrainer(gpu, buffers, task, shardBytes ?? gpu.bindingBytes),
+      () => new WebGpuSplitter(gpu, buffers, task, shardBytes ?? gpu.bindingBytes),
     );
   } catch (error) {
     buffers.dispose();
     throw error;
   }
+}
+
+export async function createTrainer(task: TrainingTask): Promise<Trainer> {
+  return new GrowerTrainer(await createSplitter(task), task);
 }

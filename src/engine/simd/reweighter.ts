@@ -1,14 +1,14 @@
 import { largest, sum } from '../../core/math.js';
-import type { Reweigher } from '../../tree/contract.js';
+import type { Reweighter } from '../../tree/contract.js';
 import { type KernelName, LAYOUTS } from './generated.js';
 import type { Team } from './team.js';
 import type { TrainingMemory } from './training-memory.js';
 
 /** Allocates memory that must last as long as the fit. */
-export function createReweigher(
+export function createReweighter(
   team: Team,
   { address, pitch, rowsPerTask, weights }: TrainingMemory,
-): Reweigher {
+): Reweighter {
   const { heap } = team;
   const tasks = Math.ceil(pitch / rowsPerTask);
   const job = {
@@ -18,7 +18,7 @@ export function createReweigher(
     totals: heap.allocate(tasks * LAYOUTS.TaskTotals.size),
   };
   const run = (kernel: KernelName, amount = 0): Promise<void> =>
-    team.run(kernel, heap.records(LAYOUTS.ReweighJob, [{ ...job, amount }]), tasks);
+    team.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
   const ofTasks = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
     Array.from({ length: tasks }, (_, task) =>
       heap.field(LAYOUTS.TaskTotals, job.totals, task, name),
@@ -31,7 +31,7 @@ export function createReweigher(
         mean: sum(ofTasks('weightedError')) / sum(ofTasks('weight')),
       };
     },
-    async reweigh(rate) {
+    async reweight(rate) {
       await run('raiseLogWeights', rate);
       await run('restartWeights', largest(ofTasks('largest')));
     },

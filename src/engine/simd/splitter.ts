@@ -1,28 +1,26 @@
 import { EnsembleError } from '../../core/errors.js';
 import { clamp, sum } from '../../core/math.js';
+import type { Derivatives } from '../../loss/loss.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
+import type { Trainer } from '../../tree/contract.js';
 import {
-  type Build,
   GRID_MIDDLE,
   GRID_POINTS,
-  type LeafUpdate,
   type LossTotals,
-  type Node,
-  type Partition,
   type ResidualGrid,
-  type Reweigher,
+  type Reweighter,
   type RowSample,
-  type Split,
-  type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
+import { GrowerTrainer } from '../../tree/grower-trainer.js';
+import type { Build, LeafUpdate, Node, Partition, Split, Splitter } from '../../tree/splitter.js';
 import { findSplits } from './find-splits.js';
 import { type KernelName, LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
 import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
-import { createReweigher } from './reweigher.js';
+import { createReweighter } from './reweighter.js';
 import { Team } from './team.js';
 import {
   columnOf,
@@ -40,8 +38,8 @@ function fixedPointScale(largest: number, bits: number): number {
   return 2 ** (bits - 1 - Math.max(Math.floor(Math.log2(largest)), -90));
 }
 
-class SimdTrainer implements Trainer {
-  /** So short a way ahead wastes few nodes, and lets threads take whole ones. */
+class SimdSplitter implements Splitter {
+  /** Expanding 25% of the remaining leaves per step wastes few nodes, and gives each thread whole nodes. */
   readonly lookahead = 0.25;
   readonly slots: number;
   private readonly threads: number;
@@ -65,8 +63,8 @@ class SimdTrainer implements Trainer {
   }
 
   private get lossKernel(): KernelName {
-    const { kernel } = this.task.objective.loss;
-    if (kernel) return kernel;
+    const { wasmKernel } = this.task.objective.loss;
+    if (wasmKernel) return wasmKernel;
     throw new EnsembleError('ENGINE_UNAVAILABLE', 'This loss has no WebAssembly form.');
   }
 
@@ -75,8 +73,19 @@ class SimdTrainer implements Trainer {
     return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
   }
 
-  async beginRound({ seed, limit }: RowSample): Promise<void> {
+  private uploadDerivatives({ gradient, hessian }: Derivatives): number {
+    const { heap, memory } = this;
+    const bytes = 4 * memory.columns * memory.pitch;
+    heap.top = this.temporaries;
+    const address = heap.allocate(2 * bytes);
+    writeColumns(heap, memory, address, gradient);
+    writeColumns(heap, memory, address + bytes, hessian);
+    return address;
+  }
+
+  async beginRound({ seed, limit }: RowSample, given?: Derivatives): Promise<void> {
     this.heap.update(LAYOUTS.Training, this.memory.address, {
+      derivatives: given ? this.uploadDerivatives(given) : 0,
       sampleSeed: seed,
       sampleLimit: limit,
       totals: 0,
@@ -85,7 +94,7 @@ class SimdTrainer implements Trainer {
     const { rows, pitch, columns, leafWidth, maxima, scales, order } = this.memory;
     const { f32 } = this.heap;
     const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.threads * columns).fill(0);
-    await this.runOnAllRows(this.lossKernel);
+    await this.runOnAllRows(given ? 'givenDerivatives' : this.lossKernel);
 
     // [trees, 2]
     const largest = new Float64Array(2 * treesPerRound(this.task));
@@ -113,12 +122,12 @@ class SimdTrainer implements Trainer {
     return builds.length > 0 ? findSplits(this.team, this.memory, builds, this.ranges) : [];
   }
 
-  async weigh(nodes: readonly Node[]): Promise<number[]> {
+  async sumWeights(nodes: readonly Node[]): Promise<number[]> {
     if (!this.task.weights) return nodes.map(({ id }) => rowsIn(this.ranges[id]));
     this.heap.top = this.temporaries;
     const byNode = nodes.map(({ id }) => pieces(this.ranges[id], ROWS_PER_TASK));
     const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, target: 0, value: 0 }));
-    const address = await this.runTasks('weigh', LAYOUTS.LeafTask, tasks);
+    const address = await this.runTasks('sumWeights', LAYOUTS.LeafTask, tasks);
     let next = 0;
     return byNode.map((own) =>
       sum(own.map(() => this.heap.field(LAYOUTS.LeafTask, address, next++, 'value'))),
@@ -130,7 +139,7 @@ class SimdTrainer implements Trainer {
   }
 
   /** The round's pairs are no longer needed, so the direction takes their place. */
-  aim(leaves: readonly LeafUpdate[]): Promise<void> {
+  setSearchDirection(leaves: readonly LeafUpdate[]): Promise<void> {
     const { pairs, columns, pitch } = this.memory;
     this.heap.u8.fill(0, pairs, pairs + 4 * columns * pitch);
     return this.addToRows(pairs, leaves);
@@ -153,10 +162,10 @@ class SimdTrainer implements Trainer {
     return { totals, slope };
   }
 
-  async tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
+  async histogramResiduals(grids: readonly ResidualGrid<Node>[]): Promise<Float64Array[]> {
     const { heap } = this;
     heap.top = this.temporaries;
-    const byGrid = grids.map(({ node, centre, spacing }) =>
+    const byGrid = grids.map(({ leaf: node, centre, spacing }) =>
       pieces(this.ranges[node.id], ROWS_PER_TASK).map((range) => ({
         ...range,
         column: node.tree,
@@ -165,7 +174,7 @@ class SimdTrainer implements Trainer {
         spacing,
       })),
     );
-    await this.runTasks('tallyResiduals', LAYOUTS.GridTask, byGrid.flat());
+    await this.runTasks('histogramResiduals', LAYOUTS.GridTask, byGrid.flat());
     return byGrid.map((tasks) => {
       const total = new Float64Array(GRID_POINTS);
       for (const { masses } of tasks) {
@@ -188,18 +197,14 @@ class SimdTrainer implements Trainer {
     return values;
   }
 
-  async setTargets(targets: Float32Array): Promise<void> {
-    writeColumns(this.heap, this.memory, this.memory.targets, targets);
-  }
-
   async setWeights(weights: Float32Array): Promise<void> {
     this.heap.write(this.memory.weights, weights);
   }
 
-  createReweigher(): Reweigher {
-    const reweigher = createReweigher(this.team, this.memory);
+  createReweighter(): Reweighter {
+    const reweighter = createReweighter(this.team, this.memory);
     this.temporaries = this.heap.top;
-    return reweigher;
+    return reweighter;
   }
 
   dispose(): void {
@@ -259,14 +264,18 @@ class SimdTrainer implements Trainer {
   }
 }
 
-export async function createTrainer(task: TrainingTask, threads: number): Promise<Trainer> {
+export async function createSplitter(task: TrainingTask, threads: number): Promise<Splitter> {
   const team = Team.lease(threads, ALL_KERNELS);
   try {
     const memory = loadTraining(team, task);
     await transposeBins(team, memory);
-    return new SimdTrainer(team, task, memory);
+    return new SimdSplitter(team, task, memory);
   } catch (error) {
     team.release();
     throw error;
   }
+}
+
+export async function createTrainer(task: TrainingTask, threads: number): Promise<Trainer> {
+  return new GrowerTrainer(await createSplitter(task, threads), task);
 }

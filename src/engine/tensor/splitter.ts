@@ -2,26 +2,31 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
+import type { Derivatives } from '../../loss/loss.js';
+import type { Trainer } from '../../tree/contract.js';
 import {
-  type Build,
   GRID_POINTS,
-  type LeafUpdate,
   type LossTotals,
-  type Node,
-  type Partition,
   type ResidualGrid,
-  type Reweigher,
+  type Reweighter,
   type RowSample,
-  type SearchNode,
-  type Split,
-  searchNodes,
-  type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
+import { GrowerTrainer } from '../../tree/grower-trainer.js';
+import {
+  type Build,
+  type LeafUpdate,
+  type Node,
+  type Partition,
+  type SearchNode,
+  type Split,
+  type Splitter,
+  searchNodes,
+} from '../../tree/splitter.js';
 import { pinBackend } from '../backend.js';
 import { download, unlessLost } from '../device-health.js';
-import { TensorReweigher } from '../reweigher.js';
+import { TensorReweighter } from '../reweighter.js';
 import { measureLoss, readRows } from '../row-tensors.js';
 import { type CellLayout, layOutCells } from './cells.js';
 import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
@@ -33,7 +38,7 @@ import { Shard } from './shard.js';
  * built from their rows: subtraction would save nothing, and in float32 it would lose digits.
  * No histogram outlives a step, and slots only bound a step's size.
  */
-export class TensorTrainer implements Trainer {
+export class TensorSplitter implements Splitter {
   readonly lookahead = 1;
   readonly slots: number;
   private readonly task: TrainingTask;
@@ -41,7 +46,7 @@ export class TensorTrainer implements Trainer {
   private readonly shards: Shard[] = [];
   private readonly checkBackend = pinBackend();
   private nodeCount = 0;
-  private reweigher?: TensorReweigher;
+  private reweighter?: TensorReweighter;
 
   constructor(task: TrainingTask, elementsPerOp = ELEMENTS_PER_OP) {
     const { table, objective } = task;
@@ -67,9 +72,9 @@ export class TensorTrainer implements Trainer {
     }
   }
 
-  async beginRound(sample: RowSample): Promise<void> {
+  async beginRound(sample: RowSample, given?: Derivatives): Promise<void> {
     this.nodeCount = treesPerRound(this.task);
-    await this.eachShard((shard) => shard.beginRound(sample));
+    await this.eachShard((shard) => shard.beginRound(sample, given));
   }
 
   async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
@@ -92,14 +97,14 @@ export class TensorTrainer implements Trainer {
     return nodes.flatMap((node) => splits.get(node) ?? []);
   }
 
-  async weigh(nodes: readonly Node[]): Promise<number[]> {
-    const total = await this.sumShards((shard) => shard.weigh(this.nodeCount));
+  async sumWeights(nodes: readonly Node[]): Promise<number[]> {
+    const total = await this.sumShards((shard) => shard.sumWeights(this.nodeCount));
     const weights = await download(total);
     return nodes.map(({ id }) => weights[id]);
   }
 
-  async tallyResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
-    const total = await this.sumShards((shard) => shard.tallyResiduals(grids, this.nodeCount));
+  async histogramResiduals(grids: readonly ResidualGrid<Node>[]): Promise<Float64Array[]> {
+    const total = await this.sumShards((shard) => shard.histogramResiduals(grids, this.nodeCount));
     const masses = Float64Array.from(await download(total));
     return spans(masses.length, GRID_POINTS).map((span) => masses.subarray(...span));
   }
@@ -109,9 +114,9 @@ export class TensorTrainer implements Trainer {
     return this.eachShard((shard) => shard.addToScores(table));
   }
 
-  aim(leaves: readonly LeafUpdate[]): Promise<void> {
+  setSearchDirection(leaves: readonly LeafUpdate[]): Promise<void> {
     const table = this.valuesByNode(leaves);
-    return this.eachShard((shard) => shard.aim(table));
+    return this.eachShard((shard) => shard.setSearchDirection(table));
   }
 
   async measureLoss(stepSize?: number): Promise<LossTotals> {
@@ -124,25 +129,21 @@ export class TensorTrainer implements Trainer {
     return unlessLost(readRows(this.shards, what));
   }
 
-  setTargets(targets: Float32Array): Promise<void> {
-    return this.eachShard((shard) => shard.setTargets(targets));
-  }
-
   setWeights(weights: Float32Array): Promise<void> {
     return this.eachShard((shard) => shard.setWeights(weights));
   }
 
-  createReweigher(): Reweigher {
-    const reweigher = new TensorReweigher(this.shards);
-    this.reweigher = reweigher;
+  createReweighter(): Reweighter {
+    const reweighter = new TensorReweighter(this.shards);
+    this.reweighter = reweighter;
     return {
-      measure: () => unlessLost(reweigher.measure()),
-      reweigh: (rate) => reweigher.reweigh(rate),
+      measure: () => unlessLost(reweighter.measure()),
+      reweight: (rate) => reweighter.reweight(rate),
     };
   }
 
   dispose(): void {
-    this.reweigher?.dispose();
+    this.reweighter?.dispose();
     for (const shard of this.shards) shard.dispose();
   }
 
@@ -202,4 +203,8 @@ export class TensorTrainer implements Trainer {
       tf.dispose(tensors);
     }
   }
+}
+
+export function createTrainer(task: TrainingTask): Trainer {
+  return new GrowerTrainer(new TensorSplitter(task), task);
 }

@@ -4,7 +4,7 @@ import { exp } from './exp';
 import { element, Training } from './training';
 
 @unmanaged
-class ReweighJob {
+class ReweightJob {
   training: Training;
   /** f32 [pitch] each */
   errors: usize;
@@ -22,7 +22,7 @@ class TaskTotals {
   weight: f64;
 }
 
-export function measureErrors(job: ReweighJob, task: u32, _thread: u32): void {
+export function measureErrors(job: ReweightJob, task: u32, _thread: u32): void {
   const training = job.training;
   const end = min((task + 1) * training.rowsPerTask, training.rows);
   let largest: f32 = 0;
@@ -46,7 +46,7 @@ export function measureErrors(job: ReweighJob, task: u32, _thread: u32): void {
   totals.weight = weight;
 }
 
-export function raiseLogWeights(job: ReweighJob, task: u32, _thread: u32): void {
+export function raiseLogWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const end = min((task + 1) * job.training.rowsPerTask, job.training.rows);
   let largest: f32 = -Infinity;
   for (let row = task * job.training.rowsPerTask; row < end; row++) {
@@ -58,7 +58,7 @@ export function raiseLogWeights(job: ReweighJob, task: u32, _thread: u32): void 
   element<TaskTotals>(job.totals, task).largest = largest;
 }
 
-export function restartWeights(job: ReweighJob, task: u32, _thread: u32): void {
+export function restartWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const training = job.training;
   const begin = task * training.rowsPerTask;
   const end = min(begin + training.rowsPerTask, training.pitch);

@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { largest, sum } from '../core/math.js';
-import { type Errors, LOWEST_LOG_WEIGHT, type Reweigher } from '../tree/contract.js';
+import { type Errors, LOWEST_LOG_WEIGHT, type Reweighter } from '../tree/contract.js';
 import { pinBackend } from './backend.js';
 import type { RowTensors } from './row-tensors.js';
 
 const maximum = (tensors: tf.Tensor[]): tf.Tensor => tensors.reduce((a, b) => tf.maximum(a, b));
 
 /** AdaBoost's per-row work in stock ops. A round reads back three numbers per shard. */
-export class TensorReweigher implements Reweigher {
+export class TensorReweighter implements Reweighter {
   private readonly shards: readonly RowTensors[];
   private readonly checkBackend = pinBackend();
   /** [shards][1, rows] */
@@ -43,7 +43,7 @@ export class TensorReweigher implements Reweigher {
     return { largest: largest(ofShards(0)), mean: sum(ofShards(1)) / sum(ofShards(2)) };
   }
 
-  async reweigh(rate: number): Promise<void> {
+  async reweight(rate: number): Promise<void> {
     this.checkBackend();
     const before = this.logWeights;
     this.logWeights = tf.tidy(() => {

@@ -1,0 +1,52 @@
+// The features that a node may split on (Breiman, 2001). A draw depends only on the tree's seed and the
+// node's path, so trees do not depend on the order in which their nodes grow.
+import { hashStream, sampleWithoutReplacement } from '../core/random.js';
+import type { TrainingTask, TreeDraw } from './contract.js';
+import type { GrowingNode } from './growing-node.js';
+
+export const ROOT_PATH = 1;
+
+/** The path of a node's left (0) or right (1) child. */
+export function childPath(path: number, side: number): number {
+  const mixed = Math.imul(path ^ (path >>> 15), 0x2c1b3c6d) + side + 1;
+  return Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) >>> 0;
+}
+
+/** Keeps the features that share an interaction group with every split above the node. */
+function interactingFeatures(
+  features: Int32Array,
+  node: GrowingNode,
+  groups: Uint8Array,
+  groupSize: number,
+): Int32Array {
+  let open = Array.from({ length: groups.length / groupSize }, (_, group) => group * groupSize);
+  for (let above = node.parent; above?.split; above = above.parent) {
+    const { feature } = above.split;
+    open = open.filter((start) => groups[start + feature]);
+  }
+  return features.filter((feature) => open.some((start) => groups[start + feature]));
+}
+
+/**
+ * Draws `count` features without replacement. Returns [features], with 0 for a feature that was not
+ * drawn, and otherwise the position of its random cut, from 1 to 255. Undefined allows every feature.
+ */
+export function drawNodeFeatures(
+  { table, policy }: TrainingTask,
+  { seed, features }: TreeDraw,
+  node: GrowingNode,
+  count: number,
+): Uint8Array | undefined {
+  const { length } = table.features;
+  const { interactionGroups, randomCuts } = policy;
+  const pool = interactionGroups
+    ? interactingFeatures(features, node, interactionGroups, length)
+    : features;
+  const drawn = Math.min(count, pool.length);
+  if (drawn === length && !randomCuts) return undefined;
+  const random = hashStream(seed ^ node.path);
+  const draws = new Uint8Array(length);
+  for (const index of sampleWithoutReplacement(pool.length, drawn, random))
+    draws[pool[index]] = 1 + Math.floor(255 * random());
+  return draws;
+}
