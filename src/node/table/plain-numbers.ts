@@ -1,5 +1,7 @@
-// Most of a large CSV file is bare numbers. Making a string of each costs several times as much as
-// context its digits where they lie, so lines with no quotes are first scanned for those.
+// A second CSV parser, for lines with no quotes. It reads numbers straight from the bytes, where
+// Papa Parse makes a string of every cell. It is worth keeping only while it makes a whole read of a
+// numeric file at least 1.5 times as fast. `npm run bench:csv` shows that it does, and
+// docs/performance.md has the figures.
 import { PLAIN_DECIMAL } from './number-text.js';
 import type { PlainNumbers } from './types.js';
 
