@@ -5,16 +5,8 @@ import { useSoftwareVulkanIfInstalled } from './scripts/vulkan.mjs';
 
 useSoftwareVulkanIfInstalled();
 
-/** These go first, in this order, so that no core is left alone with one of them at the end. */
-const SLOW = [
-  'tensor-webgpu.',
-  'installed',
-  'browser/gpu',
-  'conformance',
-  'accuracy',
-  'browser',
-  '',
-];
+/** Files whose paths contain these texts start first, so that no core idles at the end of a run. */
+const SLOW = ['browser/gpu', 'webgpu.', 'installed', 'conformance', 'accuracy', 'browser', ''];
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
@@ -26,6 +18,7 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    tags: [{ name: 'release', description: 'Too slow for CI; run by `npm run check:release`.' }],
     // Native backends cannot be loaded twice in a process.
     pool: 'forks',
     maxWorkers: availableParallelism(),

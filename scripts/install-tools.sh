@@ -4,7 +4,7 @@
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
 #   binding     that build without its link into node_modules, so it can run beside `npm ci`
 #   chromium    Debian's, for the browser tests
-#   node22      that version of Node, which the packed library is also tested on; likewise node24
+#   node22      that version of Node, for `npm run check:release`; likewise node24
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
 #   js-peers    the JavaScript libraries that bench:js compares with
 set -euo pipefail
@@ -57,7 +57,8 @@ build_tfjs_node() {
 
 install_tfjs_node() {
   build_tfjs_node
-  ln -sfn "$scope/tfjs-node" node_modules/@tensorflow/tfjs-node
+  # A relative link survives a move of the checkout.
+  ln -sfn "../../${scope#"$root"/}/tfjs-node" node_modules/@tensorflow/tfjs-node
 }
 
 install_js_peers() {

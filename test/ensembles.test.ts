@@ -16,6 +16,7 @@ import {
 import { assertAllClose } from './helpers/assert.js';
 import { custom } from './helpers/custom.js';
 import { column, mean, mixedData, normalData, range, total } from './helpers/data.js';
+import { RELEASE } from './helpers/release.js';
 
 const { x, amount, binary, three } = mixedData(300);
 
@@ -151,6 +152,7 @@ describe('bagging and forests', () => {
   // With a limit on leaves, it comes from the grower that every engine shares.
   test.each([Infinity, 5000])(
     'a tree 5,000 levels deep is fitted, saved and explained, with maxLeaves %d',
+    RELEASE,
     async (maxLeaves) => {
       // Each feature marks one row, so that a split can only peel off that row.
       const data = new Float32Array(5001 * 5000);

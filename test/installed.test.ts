@@ -1,10 +1,11 @@
-// The package as a user installs it. These reach the npm registry, and need install-tools.sh's Nodes.
+// The package as a user installs it. These tests reach the npm registry.
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { COMMONJS, run, trainBothWays } from './helpers/programs.js';
+import { RELEASE, releaseIf } from './helpers/release.js';
 
 const root = process.cwd();
 const tool = (name) => join(root, 'node_modules/.bin', name);
@@ -77,20 +78,22 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
       }
     });
 
-    describe.each(Object.entries(NODES))('on %s', (_, node) => {
-      test('it works by import, by require and as a command', () => {
-        expect(trainBothWays(project, 'cpu', 'auto', node)).toEqual(TRAINED);
-        checkCommand(project, node);
-      });
+    for (const [version, node] of Object.entries(NODES))
+      describe(`on ${version}`, releaseIf(node !== 'node'), () => {
+        test('it works by import, by require and as a command', () => {
+          expect(trainBothWays(project, 'cpu', 'auto', node)).toEqual(TRAINED);
+          checkCommand(project, node);
+        });
 
-      test.each(programs)('%s runs', (name) => {
-        const flags = name.endsWith('.cts') ? COMMONJS : [];
-        expect(run(project, node, ...flags, name.replace(/ts$/, 'js'))).toMatch(/ok\n$/);
+        test.each(programs)('%s runs', (name) => {
+          const flags = name.endsWith('.cts') ? COMMONJS : [];
+          expect(run(project, node, ...flags, name.replace(/ts$/, 'js'))).toMatch(/ok\n$/);
+        });
       });
-    });
   });
 
-  test('from a git URL, it builds itself and works', () => {
+  // This installs the last commit, and not the working tree.
+  test('from a git URL, it builds itself and works', RELEASE, () => {
     const project = install(`git+${pathToFileURL(root)}`);
     expect(trainBothWays(project, 'cpu', 'auto')).toEqual(TRAINED);
     checkCommand(project, 'node');

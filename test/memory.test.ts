@@ -1,6 +1,8 @@
 // The built library in processes of their own, whose memory is measured or rationed.
+
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { RELEASE } from './helpers/release.js';
 
 const PRELUDE = `
   import * as library from 'tfjs-ensemble';
@@ -19,7 +21,7 @@ function run(program, flags, before = '') {
   return JSON.parse(execFileSync(command, args, { encoding: 'utf8', timeout: 280_000 }));
 }
 
-test('200 fits in a row, some of which fail, keep memory and workers flat', () => {
+test('200 fits in a row, some of which fail, keep memory and workers flat', RELEASE, () => {
   const { sizes, workers } = run(
     `let workers = 0;
     process.on('worker', (worker) => { workers++; worker.on('exit', () => workers--); });

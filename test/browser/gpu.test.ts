@@ -5,6 +5,7 @@ import * as library from '../../src/index.js';
 import { assertAllClose } from '../helpers/assert.js';
 import { mixedData, range, rankingData } from '../helpers/data.js';
 import { chainModel } from '../helpers/models.js';
+import { RELEASE, releaseIf } from '../helpers/release.js';
 import { lacksBrowser, openModule } from './harness.mjs';
 
 const { fromJSON, ...exported } = library;
@@ -112,29 +113,33 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
   describe.each(Object.entries(ENGINES))('%s', (backend, engine) => {
     beforeAll(() => restart(backend), 60_000);
 
-    test.each(ESTIMATORS)('%s predicts as in Node', async (name) => {
-      const model = await modelOf(name);
-      const requests = [
-        {},
-        ...(model.nTrees > 0 ? [{ output: 'leaf' }] : []),
-        ...(model.nTrees > 1 ? [{ iterations: 2 }] : []),
-      ];
-      await checkPredictions(model, hardRows(model), requests, engine);
-    });
+    // CI also tests the webgpu engine in Node, so in the browser it checks only the boosters.
+    const isForRelease = (name) => backend === 'webgpu' && !name.startsWith('GradientBoosting');
+
+    for (const [name] of ESTIMATORS)
+      test(`${name} predicts as in Node`, releaseIf(isForRelease(name)), async () => {
+        const model = await modelOf(name);
+        const requests = [
+          {},
+          ...(model.nTrees > 0 ? [{ output: 'leaf' }] : []),
+          ...(model.nTrees > 1 ? [{ iterations: 2 }] : []),
+        ];
+        await checkPredictions(model, hardRows(model), requests, engine);
+      });
 
     test.each([1, 3])('%i rows of one feature go down a very deep tree', async (rows) => {
       const x = { data: [2999.5, 0, 17].slice(0, rows), shape: [rows, 1] };
       await checkPredictions(chainModel(3000), x, [{}, { output: 'leaf' }], engine);
     });
 
-    test('a forest too deep for one draw is split by rows and by trees', async () => {
+    test('a forest too deep for one draw is split by rows and by trees', RELEASE, async () => {
       const json = chainModel(3000).toJSON();
       json.model.trees = range(7).map(() => json.model.trees[0]);
       const x = { data: range(8001).map((row) => (row % 500 ? row % 37 : row)), shape: [8001, 1] };
       await checkPredictions(fromJSON(json), x, [{}, { output: 'leaf' }], engine);
     });
 
-    test('1,000 calls leave memory flat', async () => {
+    test('1,000 calls leave memory flat', RELEASE, async () => {
       const model = await modelOf('GradientBoostingRegressor');
       const { data, shape } = model.encode(records.slice(0, 8));
       const x = { data: Array.from(data), shape };
@@ -142,12 +147,7 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       expect([last, left]).toEqual([first, 0]);
     });
 
-    test.each([
-      ['GradientBoostingClassifier', { nEstimators: 4, maxDepth: 2, subsample: 0.8 }, 'binary'],
-      ['GradientBoostingRegressor', { nEstimators: 2, maxDepth: 1, loss: 'huber' }, 'amount'],
-      ['RandomForestClassifier', { nEstimators: 3, maxDepth: 2, voting: 'soft' }, 'three'],
-      ['AdaBoostClassifier', { nEstimators: 4 }, 'binary'],
-    ])('%s trains to the loss of simd', async (name, options, target) => {
+    async function checkTraining(name, options, target) {
       const rows = 6007;
       const settings = { ...options, maxBins: 15 };
       const fit = await browser.call('train', name, settings, target, rows, engine);
@@ -156,7 +156,18 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       if (backend !== 'webgl') return;
       expect(fit.reads.length).toBeGreaterThan(0);
       expect(Math.max(...fit.reads)).toBeLessThan(rows / 2);
-    });
+    }
+
+    test.each([
+      ['GradientBoostingClassifier', { nEstimators: 4, maxDepth: 2, subsample: 0.8 }, 'binary'],
+      ['GradientBoostingRegressor', { nEstimators: 2, maxDepth: 1, loss: 'huber' }, 'amount'],
+    ])('%s trains to the loss of simd', checkTraining);
+
+    // On a software driver, these fits spend most of their time compiling further shaders.
+    test.each([
+      ['RandomForestClassifier', { nEstimators: 3, maxDepth: 2, voting: 'soft' }, 'three'],
+      ['AdaBoostClassifier', { nEstimators: 4 }, 'binary'],
+    ])('%s trains to the loss of simd', RELEASE, checkTraining);
   });
 
   test('WebGL keeps to small textures, with packing off and small ops on the CPU', async () => {
@@ -214,29 +225,33 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
     expect(await fitWith('Ridge', {})).toEqual(refused);
   });
 
-  test('without float blending, auto trains on simd and still predicts on WebGL', async () => {
-    await restart('webgl', {}, 'EXT_float_blend');
-    const fit = await browser.call('fitLarge', 'GradientBoostingClassifier', { nEstimators: 1 });
-    expect(fit).toEqual({ engine: 'simd' });
-    const { json, x, expected } = await largeJob();
-    const [auto] = await browser.call('tryEveryWay', json, x, 'tensor');
-    expect(auto).toEqual({ data: expected, engine: 'tensor' });
-  });
-
-  test.each(
-    Object.entries(ENGINES).flatMap((pair) => ['predict', 'fit'].map((job) => [...pair, job])),
-  )(
-    '%s, lost while engine %s runs a %s, stops it and spares the model',
-    async (backend, engine, job) => {
-      await restart(backend);
+  test(
+    'without float blending, auto trains on simd and still predicts on WebGL',
+    RELEASE,
+    async () => {
+      await restart('webgl', {}, 'EXT_float_blend');
+      const fit = await browser.call('fitLarge', 'GradientBoostingClassifier', { nEstimators: 1 });
+      expect(fit).toEqual({ engine: 'simd' });
       const { json, x, expected } = await largeJob();
-      expect(await browser.call('loseDuring', job, json, x, engine)).toEqual({
-        stopped: refusal('ENGINE_FAILED', /was lost/),
-        auto: { data: expected, engine: 'simd' },
-        named: refusal('ENGINE_UNAVAILABLE', /was lost/),
-        tensor: refusal('ENGINE_UNAVAILABLE', /was lost/),
-        onCpu: { data: expected, shape: x.shape, readbacks: 0 },
-      });
+      const [auto] = await browser.call('tryEveryWay', json, x, 'tensor');
+      expect(auto).toEqual({ data: expected, engine: 'tensor' });
     },
   );
+
+  for (const job of ['predict', 'fit'])
+    test.each(Object.entries(ENGINES))(
+      `%s, lost while engine %s runs a ${job}, stops it and spares the model`,
+      releaseIf(job === 'fit'),
+      async (backend, engine) => {
+        await restart(backend);
+        const { json, x, expected } = await largeJob();
+        expect(await browser.call('loseDuring', job, json, x, engine)).toEqual({
+          stopped: refusal('ENGINE_FAILED', /was lost/),
+          auto: { data: expected, engine: 'simd' },
+          named: refusal('ENGINE_UNAVAILABLE', /was lost/),
+          tensor: refusal('ENGINE_UNAVAILABLE', /was lost/),
+          onCpu: { data: expected, shape: x.shape, readbacks: 0 },
+        });
+      },
+    );
 });

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { importCase } from '../helpers/import-check.mjs';
 import { hasRealModels, latestModels, REFUSED, realModels } from '../helpers/imports.mjs';
+import { RELEASE } from '../helpers/release.js';
 import { lacksBrowser, openModule } from './harness.mjs';
 
 describe.skipIf(lacksBrowser())('imported models on WebGL', () => {
@@ -31,7 +32,7 @@ describe.skipIf(lacksBrowser())('imported models on WebGL', () => {
     return check(new Map(latestModels().map((each) => [kindOf(each), each])).values());
   });
 
-  test.skipIf(!hasRealModels)('match on real files', () =>
+  test.skipIf(!hasRealModels)('match on real files', RELEASE, () =>
     check(realModels().filter(({ name }) => name !== REFUSED)),
   );
 });

@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
 import { activate, conformanceCases } from '../conformance/suite.js';
+import { releaseIf } from './release.js';
 
 /** Activates a backend. Returns why it cannot start; in CI, where all must, that is an error. */
 export async function whyUnavailable(backend) {
@@ -13,19 +14,44 @@ export async function whyUnavailable(backend) {
   }
 }
 
+/** The deepest cases. CI runs them on `simd`, and the release check on the other engines. */
+const DEEP = /for \d+ rounds$|5,000 levels|a tree of 255 leaves/;
+
 /**
- * Where each stock op costs a trip to a device or a native library, the two cases of hundreds of rounds
- * take minutes. Every engine runs them without LONG_TESTS too: `tensor` does on `cpu` and `wasm`.
+ * The `tensor` engine is the same code on every backend, so CI runs its suite on `wasm` and only these
+ * cases on the other backends. They cover each step of training and prediction.
  */
-const isLong = (engine, backend, name) =>
-  engine === 'tensor' && ['webgpu', 'tensorflow'].includes(backend) && /for \d+ rounds$/.test(name);
+const TENSOR_SAMPLE = [
+  'finds the best splits: numbers',
+  'finds the best splits: vector leaves',
+  'starts from given scores',
+  'takes new weights',
+  'breaks ties',
+  'reaches the same leaves',
+  'reads int32',
+  'gives the baseline plus the leaves',
+  'takes the Newton step',
+  'finds the best step: binary',
+  'beside outliers: quantile',
+  'grows the greedy tree',
+  'boosts two classes',
+];
+
+function isForRelease(engine, backend, name) {
+  if (engine === 'tensor' && backend !== 'wasm')
+    return !TENSOR_SAMPLE.some((part) => name.includes(part));
+  return engine !== 'simd' && DEEP.test(name);
+}
 
 export async function describeConformance(engine, backend, takes = (_name) => true) {
+  const cases = conformanceCases(engine);
+  const stale = TENSOR_SAMPLE.find((part) => !cases.some(([name]) => name.includes(part)));
+  if (stale) throw new Error(`TENSOR_SAMPLE has "${stale}", which is in no case's name.`);
   describe.skipIf(await whyUnavailable(backend))(
     `${engine} engine on the ${backend} backend`,
     () => {
-      for (const [name, run] of conformanceCases(engine).filter(([each]) => takes(each)))
-        test.skipIf(isLong(engine, backend, name) && !process.env.LONG_TESTS)(name, run);
+      for (const [name, run] of cases.filter(([each]) => takes(each)))
+        test(name, releaseIf(isForRelease(engine, backend, name)), run);
     },
   );
 }
