@@ -24,6 +24,7 @@ const DEEP = /for \d+ rounds$|5,000 levels|a tree of 255 leaves/;
 const TENSOR_SAMPLE = [
   'finds the best splits: numbers',
   'finds the best splits: vector leaves',
+  'runs rounds whose records',
   'starts from given scores',
   'takes new weights',
   'breaks ties',
