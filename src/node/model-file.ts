@@ -88,11 +88,29 @@ export function loadModelFile<L extends Label = Label>(
   path: string,
   options: { task: 'classification' },
 ): Promise<AnyClassifier<L>>;
+/**
+ * Loads a regressor from a file that `saveModelFile` wrote.
+ *
+ * @param path A JSON or binary model file.
+ * @param options `task` checks that the model is a regressor.
+ */
 export function loadModelFile<Y extends RegressionValue = number>(
   path: string,
   options: { task: 'regression' },
 ): Promise<AnyRegressor<Y>>;
+/**
+ * Loads a ranker from a file that `saveModelFile` wrote.
+ *
+ * @param path A JSON or binary model file.
+ * @param options `task` checks that the model is a ranker.
+ */
 export function loadModelFile(path: string, options: { task: 'ranking' }): Promise<AnyRanker>;
+/**
+ * Loads any model from a file that `saveModelFile` wrote.
+ *
+ * @param path A JSON or binary model file.
+ * @param options `task`, if given, is the task that the model must have.
+ */
 export function loadModelFile(path: string, options?: { task?: Task }): Promise<AnyModel>;
 export async function loadModelFile(
   path: string,
