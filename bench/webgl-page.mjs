@@ -6,14 +6,13 @@ import { deviceValues } from '../src/engine/float32.js';
 import { ResidentForest } from '../src/engine/resident-forest.js';
 import { traverse as stockOps } from '../src/engine/tensor/traverse.js';
 import { traverse as fused } from '../src/engine/tensor/webgl/traverse.js';
-import { internals } from '../src/ensemble/internals.js';
 import { GradientBoostingRegressor } from '../src/index.js';
 import { exportOnnx } from '../src/interop/index.js';
 import { normalData } from '../test/helpers/data.js';
 
 function onWebGL(traverse) {
   return (model, x) => {
-    const { forest, baseline } = model[internals].fitted().predictor.model;
+    const { forest, baseline } = model.fitted.predictor.model;
     const resident = new ResidentForest(forest);
     const { scale } = resident.onHost(deviceValues);
     const request = { trees: model.nTrees, leaves: false };

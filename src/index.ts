@@ -16,10 +16,9 @@ export type {
 export type { EngineName } from './engine/engine.js';
 export {
   AdaBoostClassifier,
-  type AdaBoostClassifierOptions,
-  type AdaBoostOptions,
   AdaBoostRegressor,
 } from './ensemble/adaboost/index.js';
+export type { AdaBoostClassifierOptions, AdaBoostOptions } from './ensemble/adaboost/options.js';
 export { BaggingClassifier, BaggingRegressor } from './ensemble/bagging/bagging.js';
 export {
   ExtraTreesClassifier,
@@ -35,6 +34,7 @@ export type {
 } from './ensemble/bagging/options.js';
 export type { AnyClassifier } from './ensemble/classifier.js';
 export type { Estimator } from './ensemble/estimator.js';
+export type { TrainingInfo } from './ensemble/fitted.js';
 export {
   type AnyModel,
   fromJSON,
@@ -50,11 +50,10 @@ export type {
   GradientBoostingRegressorOptions,
 } from './ensemble/gradient-boosting/options.js';
 export {
-  type LinearOptions,
   LogisticRegression,
-  type LogisticRegressionOptions,
   Ridge,
 } from './ensemble/linear/index.js';
+export type { LinearOptions, LogisticRegressionOptions } from './ensemble/linear/options.js';
 export { loadModel } from './ensemble/load-model.js';
 export type {
   CommonOptions,
@@ -66,13 +65,11 @@ export type {
 export type { Prediction } from './ensemble/predictor.js';
 export type { AnyRanker } from './ensemble/ranker.js';
 export type { AnyRegressor } from './ensemble/regressor.js';
-export type { TrainingInfo } from './ensemble/session.js';
 export {
   StackingClassifier,
-  type StackingClassifierOptions,
-  type StackingOptions,
   StackingRegressor,
 } from './ensemble/stacking/index.js';
+export type { StackingClassifierOptions, StackingOptions } from './ensemble/stacking/options.js';
 export { DecisionTreeClassifier, DecisionTreeRegressor } from './ensemble/trees/decision-tree.js';
 export type {
   DecisionTreeClassifierOptions,

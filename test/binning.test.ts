@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readDataset } from '../src/data/dataset.js';
+import { readDataset } from '../src/data/read-dataset.js';
 import { binTable } from '../src/engine/select.js';
 import { randomOf, range, total } from './helpers/data.js';
 

@@ -4,7 +4,6 @@ import { writeAtomically } from '../node/write-atomically.js';
 import { checkFiles } from './files.js';
 import type { ModelFlags } from './flags.js';
 import { interruptible } from './interrupt.js';
-import { nameOf } from './models.js';
 import { openModel } from './open-model.js';
 import { print } from './terminal.js';
 
@@ -26,6 +25,13 @@ export async function convert(path: string, flags: ConvertFlags): Promise<void> 
       : saveModelFile(model, out),
   );
   const features = model.features.map(({ name }) => name);
-  const result = { from: format, to, out, estimator: nameOf(model), task: model.task, features };
+  const result = {
+    from: format,
+    to,
+    out,
+    estimator: model.algorithm.name,
+    task: model.task,
+    features,
+  };
   print(flags, result, [`Converted a ${result.estimator} from ${format} to ${to}: ${out}`]);
 }

@@ -1,19 +1,14 @@
 // Turns estimators' options into flags. Names, help and checks all come from the option rules.
+
 import { type Command, Option } from 'commander';
 import { show } from '../core/errors.js';
 import type { Rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
+import type { OwnEstimator } from '../ensemble/registry.js';
+import { isOurs, membersOf } from '../ensemble/registry.js';
 import { MODELS, type ModelName, splitList, splitPair } from './flags.js';
-import {
-  DEFAULT_MEMBERS,
-  defaultModel,
-  membersOf,
-  type Options,
-  refuseOption,
-  rulesOf,
-  tasksOf,
-} from './models.js';
+import { DEFAULT_MEMBERS, defaultModel, type Options, refuseOption, tasksOf } from './models.js';
 import { flagOf, invalidOption } from './wording.js';
 
 /** One model's rule and default value for an option. */
@@ -27,7 +22,7 @@ interface Use {
 const USES = new Map<string, Use[]>();
 for (const name of MODELS) {
   for (const model of tasksOf(name).map((task) => defaultModel(name, task))) {
-    for (const [option, rule] of Object.entries(rulesOf(model))) {
+    for (const [option, rule] of Object.entries(model.algorithm.rules)) {
       const defaultValue = model.options[option];
       USES.set(option, [...(USES.get(option) ?? []), { name, rule, defaultValue }]);
     }
@@ -131,13 +126,18 @@ export function estimatorFlags(flags: object): Options {
   return Object.fromEntries(Object.entries(flags).filter(([option]) => USES.has(option)));
 }
 
-function takes(model: AnyModel, option: string): boolean {
-  return option in rulesOf(model) || membersOf(model).some((member) => takes(member, option));
+function takes(model: OwnEstimator, option: string): boolean {
+  return (
+    option in model.algorithm.rules ||
+    membersOf(model)
+      .filter(isOurs)
+      .some((member) => takes(member, option))
+  );
 }
 
 /** Clones `model` with the options that it has, and passes the rest and the seed to its members. */
 function configured(model: AnyModel, given: Options): AnyModel {
-  const rules = rulesOf(model);
+  const rules: Readonly<Record<string, Rule>> = model.algorithm.rules;
   const own: Options = {};
   const rest: Options = { seed: given.seed };
   for (const [option, text] of Object.entries(given)) {

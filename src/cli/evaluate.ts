@@ -4,7 +4,7 @@ import { describeEngine, startBackend } from './backend.js';
 import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import type { ModelFlags, ReadingFlags, Roles } from './flags.js';
-import { checkQueries, nameOf } from './models.js';
+import { checkQueries } from './models.js';
 import { checkRoles, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
@@ -36,7 +36,7 @@ export async function evaluate(
     const metrics = scoresOf(model, predicted);
     const { engine, backend, truth } = predicted;
     const facts = [
-      ['Model', `${modelPath}: ${nameOf(model)}`],
+      ['Model', `${modelPath}: ${model.algorithm.name}`],
       ['Ran on', describeEngine(predicted)],
       ['Scored on', `${formatCount(truth.length, 'row')} of ${path}; ${BASELINES[model.task]}`],
     ] as const;

@@ -7,7 +7,7 @@ import { collect, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import type { Roles } from './flags.js';
 import { type Importances, shuffledImportances, treeImportances } from './importances.js';
-import { checkQueries, ifSupported, nameOf } from './models.js';
+import { checkQueries, ifSupported } from './models.js';
 import { checkRoles, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { writeRecords } from './records.js';
@@ -26,7 +26,7 @@ const BAR_LENGTH = 30;
 
 function refuse(model: AnyModel, what: string): EnsembleError {
   const fix = 'Give a data file and --target, to measure importance by shuffling.';
-  return new EnsembleError('INVALID_MODEL', `This ${nameOf(model)} has no ${what}. ${fix}`);
+  return new EnsembleError('INVALID_MODEL', `This ${model.algorithm.name} has no ${what}. ${fix}`);
 }
 
 async function showImportances(result: Importances, flags: ExplainFlags): Promise<void> {

@@ -6,6 +6,7 @@ import { checkpoint as yieldOrAbort } from '../core/pause.js';
 import type { Batch, Input } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import type { FitOptions, Progress } from '../ensemble/options.js';
+import { readsValues } from '../ensemble/registry.js';
 import { saveModelFile } from '../node/model-file.js';
 import {
   type Checkpoint,
@@ -17,7 +18,6 @@ import {
 } from './checkpoint.js';
 import { collect, type Examples, type Labelled, locateError } from './examples.js';
 import { Interrupted, interruptible } from './interrupt.js';
-import { canResume, needsValues } from './models.js';
 import { withProgress } from './terminal.js';
 
 export interface Job {
@@ -58,7 +58,7 @@ async function run(
     }
     passes++;
   }
-  if (needsValues(model)) {
+  if (readsValues(model)) {
     const { xs, ys, sampleWeight } = await collect(pass());
     const learner: { fit(x: Input, y: never, options: FitOptions): unknown } = model;
     await learner.fit(xs, ys as never, { ...options, sampleWeight });
@@ -104,7 +104,7 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
     const stop = (message: string): void =>
       abort.abort(new Interrupted(interrupt.reason.signal, message));
     interrupt.addEventListener('abort', () => {
-      if (!canResume(model))
+      if (!model.algorithm.boosts)
         stop('Interrupted. Nothing was saved: only --model boosting can resume.');
       else if (!started) stop('Interrupted before the end of a round. Nothing was saved.');
     });

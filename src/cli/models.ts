@@ -1,8 +1,6 @@
 // The estimator that each --model stands for.
 import { EnsembleError } from '../core/errors.js';
-import type { Rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
-import { internals, isOurs, readsValues } from '../ensemble/internals.js';
 import * as library from '../index.js';
 import type { ModelName } from './flags.js';
 import { flagOf, invalidOption } from './wording.js';
@@ -40,22 +38,6 @@ export const DEFAULT_MEMBERS: readonly ModelName[] = ['boosting', 'forest', 'ext
 
 export const tasksOf = (name: ModelName): Task[] => Object.keys(ESTIMATORS[name]) as Task[];
 
-export const rulesOf = (model: Model): Readonly<Record<string, Rule>> => model[internals].rules;
-
-export const nameOf = (model: Model): string => model[internals].name;
-
-export const canResume = (model: Model): boolean => Boolean(model[internals].algorithm.boosts);
-
-export function membersOf(model: Model): Model[] {
-  const members = model[internals].algorithm.members?.(model.options) ?? [];
-  return members.filter(isOurs) as unknown as Model[];
-}
-
-/** Whether it learns from the values themselves, which a stream does not keep. */
-export function needsValues(model: Model): boolean {
-  return readsValues(model[internals].algorithm, model.options);
-}
-
 export function defaultModel(name: ModelName, task: Task): Model {
   const estimator = ESTIMATORS[name][task];
   if (!estimator) throw invalidOption(`--model ${name} cannot do ${task}; boosting can.`);
@@ -79,7 +61,7 @@ export async function ifSupported<Result>(
 }
 
 export function refuseOption(option: string, name: ModelName, task: Task): never {
-  const other = tasksOf(name).find((each) => option in rulesOf(defaultModel(name, each)));
+  const other = tasksOf(name).find((each) => option in defaultModel(name, each).algorithm.rules);
   const advice = other ? ` It needs --task ${other}.` : ' See train --help.';
   throw invalidOption(`${flagOf(option)} does not apply to --model ${name} for ${task}.${advice}`);
 }

@@ -1,6 +1,5 @@
 import { toRows } from '../data/matrix.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import { internals } from '../ensemble/internals.js';
 import { likeliestLabels } from '../metrics/scorers.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, type Ran, startBackend } from './backend.js';
@@ -22,7 +21,7 @@ function headerOf(model: AnyModel, probabilities?: boolean): string[] {
   }
   if (probabilities)
     throw invalidOption(`--probabilities needs a classifier, and this is a ${model.task} model.`);
-  const { width } = model[internals].fitted().outputs;
+  const { width } = model.fitted.outputs;
   if (width === 1) return ['prediction'];
   return Array.from({ length: width }, (_, k) => `prediction_${quantilesOf(model)?.[k] ?? k}`);
 }

@@ -10,7 +10,6 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
-import { nameOf } from './models.js';
 import { checkHeader, checkRoles, type Notes, roleColumns, withTable } from './open-data.js';
 import {
   checkTarget,
@@ -55,7 +54,9 @@ async function checkFlags(path: string, flags: TrainFlags): Promise<void> {
 }
 
 function describeModel(model: AnyModel): string {
-  return nameOf(model) + (model.nTrees > 1 ? ` of ${formatCount(model.nTrees, 'tree')}` : '');
+  return (
+    model.algorithm.name + (model.nTrees > 1 ? ` of ${formatCount(model.nTrees, 'tree')}` : '')
+  );
 }
 
 async function trainOn(
@@ -121,7 +122,7 @@ async function trainOn(
     await writeReport(report, { model, data, facts, notes: notes.all, history, scored });
   }
   const result = {
-    ...{ out, report, task, reason, target, estimator: nameOf(model), trees: model.nTrees },
+    ...{ out, report, task, reason, target, estimator: model.algorithm.name, trees: model.nTrees },
     rows: { read: table.rows, train: rows, heldOut },
     ...{ metrics, engine, backend, threads, seconds },
     ...{ features: [...data.features.keys()], schema: table.schema, notes: notes.all },

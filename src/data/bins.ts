@@ -12,20 +12,12 @@ export interface FeatureBins {
   readonly edges: Float64Array;
 }
 
-/** The training features at one byte per cell. */
-export interface BinnedTable {
-  readonly rows: number;
-  readonly features: readonly FeatureBins[];
-  /** Bytes per row. */
-  readonly stride: number;
-  /** [rows, stride] */
-  readonly bins: Uint8Array;
-  /** Frees `bins`. Set if their one use is by a trainer, which may call it once it has a copy. */
-  readonly release?: () => void;
-}
-
-export function binAt({ bins, stride }: BinnedTable, row: number, feature: number): number {
-  return bins[row * stride + feature];
+/** Tables that have the same key get the same edges. The seed only picks the sample of a long table. */
+export function binningKey(
+  rows: number,
+  { maxBins, seed }: { maxBins: number; seed: number },
+): string {
+  return rows > SAMPLE_ROWS ? `${maxBins}/${seed}` : `${maxBins}`;
 }
 
 /** Rows are padded so that kernels can read them as 32-bit words. */

@@ -1,112 +1,162 @@
-import { invalidData } from '../core/errors.js';
-import type { BinnedTable } from './bins.js';
+import { EnsembleError } from '../core/errors.js';
+import { type BinnedTable, decodeBins, denseBins, viewTable } from './binned-table.js';
+import { binningKey, rowStride } from './bins.js';
 import { Encoder } from './encoder.js';
-import { downloadMatrix, isTensor } from './matrix.js';
-import { filterRows, inputRow, type RowSelection } from './rows.js';
-import { inferFeatures, type SchemaOptions } from './schema.js';
-import { openSource } from './source.js';
-import { type ClassTarget, readClasses, readQueries } from './targets.js';
+import { nestSubset, type RowSelection, type Subset, weightedRows } from './rows.js';
+import { subsetMatrix, subsetTarget } from './subset.js';
+import { type AnyTarget, isClassTarget } from './targets.js';
 import type { Matrix } from './types.js';
-import { openValues, type Values } from './values.js';
-import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
+import { type ClassWeight, classFactors, normalizeWeights } from './weights.js';
 
-/** Checked training data. Rows of weight 0 are gone. */
-export interface Dataset<Target> {
-  readonly encoder: Encoder;
+/** The part of a dataset that is not its features. */
+export interface TargetRows<Target> {
   readonly rows: number;
-  /** Coded. In a subset it is copied out on first use, and trees never use it. */
-  readonly x: Matrix;
-  /** Set if it was read from a stream. Reading `x` then throws, here and in its subsets. */
-  readonly table?: BinnedTable;
   readonly target: Target;
-  /** [rows], mean 1; undefined when all are equal. */
+  /** [rows], with a mean of 1. Undefined when all are equal. */
   readonly weights?: Float32Array;
-  /** Where its rows are among the `inputRows` that `fit` was given. */
+  /** Where the rows are among the `inputRows` of `fit`'s input or, in a view, of the viewed dataset. */
   readonly kept: RowSelection;
   readonly inputRows: number;
-  /** What this is a subset of, whose bins it shares. */
-  readonly origin?: Subset & { readonly data: Dataset<unknown> };
 }
 
-/** Undefined stands for all. */
-export interface Subset {
-  readonly rows?: Int32Array;
-  readonly columns?: readonly number[];
+/** The coded values or, from a stream, only their bins. */
+type Cells = { readonly x: Matrix } | { readonly table: BinnedTable };
+
+/** What bin edges are placed on. */
+export interface BinningInput {
+  readonly encoder: Encoder;
+  readonly x: Matrix;
+  readonly weights?: Float32Array;
 }
 
-export interface RawDataset {
-  readonly x: unknown;
-  readonly y: unknown;
-  readonly sampleWeight?: unknown;
-  readonly group?: unknown;
-  readonly signal?: AbortSignal;
+/** What a dataset shares with its views. `tables` holds the bins by `binningKey`. */
+type Storage =
+  (BinningInput & { readonly tables: Map<string, BinnedTable> }) | { readonly table: BinnedTable };
+
+export function valuesNotKept(): EnsembleError {
+  return new EnsembleError(
+    'INVALID_OPTION',
+    'fitDataset keeps only the bin of each value, which is enough for trees. Linear models, ' +
+      "estimators of your own and stacking's passthrough need fit(x, y).",
+  );
 }
 
-/** Throws if a fit cannot succeed, before its features are copied. */
-export type Admit<Target> = (rows: number, features: number, target: Target) => Promise<void>;
+/**
+ * Prepared training data: the schema, the coded values and their bins, with checked targets and no
+ * rows of weight 0. A view of some rows or columns shares the schema, the bin edges and the bins.
+ */
+export class Dataset<Target> implements TargetRows<Target> {
+  readonly encoder: Encoder;
+  readonly rows: number;
+  readonly target: Target;
+  readonly weights?: Float32Array;
+  readonly kept: RowSelection;
+  readonly inputRows: number;
+  private readonly storage: Storage;
+  private readonly subset: Subset;
+  private values?: Matrix;
 
-export function weighted(weights: Float64Array): RowSelection {
-  const rows = filterRows({ count: weights.length }, (row) => weights[row] > 0);
-  if (rows.count > 0) return rows;
-  throw invalidData('Every row has weight 0.');
-}
+  static of<Target>(rows: TargetRows<Target>, encoder: Encoder, cells: Cells): Dataset<Target> {
+    const { weights } = rows;
+    const storage = 'x' in cells ? { ...cells, encoder, weights, tables: new Map() } : cells;
+    return new Dataset(rows, encoder, storage, {});
+  }
 
-function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
-  const rows = weighted(weights);
-  const target: ClassTarget = readClasses(y, rows);
-  const factors = classFactors(classWeight, target, rows, weights, y);
-  for (let position = 0; position < rows.count; position++) {
-    weights[inputRow(rows, position)] *= factors[target.labels[position]];
+  private constructor(
+    rows: TargetRows<Target>,
+    encoder: Encoder,
+    storage: Storage,
+    subset: Subset,
+  ) {
+    this.encoder = encoder;
+    this.rows = rows.rows;
+    this.target = rows.target;
+    this.weights = rows.weights;
+    this.kept = rows.kept;
+    this.inputRows = rows.inputRows;
+    this.storage = storage;
+    this.subset = subset;
+  }
+
+  get isStreamed(): boolean {
+    return 'table' in this.storage;
+  }
+
+  /** The coded values. A view copies them on first use, which trees never make. A stream has none. */
+  get x(): Matrix {
+    if ('table' in this.storage) throw valuesNotKept();
+    this.values ??= subsetMatrix(this.storage.x, this.subset);
+    return this.values;
+  }
+
+  /** The bins. A dataset and its views call `bin` once for each `binningKey`, on the whole dataset. */
+  async binned(
+    options: Parameters<typeof binningKey>[1],
+    bin: (whole: BinningInput) => Promise<BinnedTable>,
+  ): Promise<BinnedTable> {
+    const { storage, subset } = this;
+    if ('table' in storage) return viewTable(storage.table, subset);
+    const key = binningKey(storage.x.shape[0], options);
+    const table = storage.tables.get(key) ?? (await bin(storage));
+    storage.tables.set(key, table);
+    return viewTable(table, subset);
+  }
+
+  /** Coded rows that reach the same leaves as these rows do, in any tree that splits at the bin edges. */
+  rowsForTrees(rows: Int32Array): Matrix {
+    const { storage } = this;
+    const subset = nestSubset(this.subset, { rows });
+    return 'table' in storage
+      ? decodeBins(viewTable(storage.table, subset))
+      : subsetMatrix(storage.x, subset);
+  }
+
+  /** A view of the rows that have a weight above 0 in `weights`, and of some columns. */
+  view<T extends AnyTarget>(
+    this: Dataset<T>,
+    weights?: Float64Array,
+    columns?: readonly number[],
+  ): Dataset<T> {
+    const kept = weights ? weightedRows(weights) : { count: this.rows };
+    const rows = {
+      rows: kept.count,
+      target: subsetTarget(this.target, kept.indices),
+      weights: weights ? normalizeWeights(weights, kept) : this.weights,
+      kept,
+      inputRows: this.rows,
+    };
+    const { features } = this.encoder;
+    const encoder = columns ? new Encoder(columns.map((column) => features[column])) : this.encoder;
+    return new Dataset(
+      rows,
+      encoder,
+      this.storage,
+      nestSubset(this.subset, { rows: kept.indices, columns }),
+    );
+  }
+
+  /** A view's rows as a dataset that shares nothing. Values then get bin edges from these rows alone. */
+  detach(): Dataset<Target> {
+    if (!('table' in this.storage)) return Dataset.of(this, this.encoder, { x: this.x });
+    const view = viewTable(this.storage.table, this.subset);
+    const { rows, features } = view;
+    const table = { rows, features, bins: denseBins(view), stride: rowStride(features.length) };
+    return Dataset.of(this, this.encoder, { table });
+  }
+
+  /** Returns a weight for every row, to be changed and passed to `view`. */
+  copyWeights(): Float64Array {
+    return this.weights ? Float64Array.from(this.weights) : new Float64Array(this.rows).fill(1);
   }
 }
 
-export interface RowValues {
-  readonly y: Values;
-  readonly sampleWeight?: Values;
-  readonly group?: Values;
-}
-
-/** All of a dataset but its features. */
-export function readRows<Target>(
-  { y, sampleWeight, group }: RowValues,
-  classWeight: ClassWeight | undefined,
-  readTarget: (y: Values, rows: RowSelection) => Target,
-): Omit<Dataset<Target>, 'encoder' | 'x'> {
-  let weights = sampleWeight && readWeights(sampleWeight);
-  if (classWeight) {
-    weights ??= new Float64Array(y.rows).fill(1);
-    weighClasses(weights, y, classWeight);
-  }
-  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
-  const kept = weights ? weighted(weights) : { count: y.rows };
-  const queries = group && readQueries(group, kept);
-  return {
-    rows: kept.count,
-    kept,
-    inputRows: y.rows,
-    target: { ...readTarget(y, kept), ...(queries && { queries }) },
-    weights: weights && normalizeWeights(weights, kept),
-  };
-}
-
-export async function readDataset<Target>(
-  { x, y, sampleWeight, group, signal }: RawDataset,
-  options: SchemaOptions & { readonly classWeight?: ClassWeight },
-  readTarget: (y: Values, rows: RowSelection) => Target,
-  known?: Encoder,
-  admit?: Admit<Target>,
-): Promise<Dataset<Target>> {
-  const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
-  if (source.rows === 0) throw invalidData('x has no rows.');
-  const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
-    given === undefined ? undefined : openValues(given, name, source.rows);
-  const values = {
-    y: await openValues(y, 'y', source.rows),
-    sampleWeight: await optional(sampleWeight, 'sampleWeight'),
-    group: await optional(group, 'group'),
-  };
-  const rest = readRows(values, options.classWeight, readTarget);
-  const encoder = known ?? new Encoder(await inferFeatures(source, rest.kept, options, signal));
-  await admit?.(rest.rows, encoder.features.length, rest.target);
-  return { ...rest, encoder, x: await encoder.encode(source, { signal }, rest.kept) };
+export function withClassWeight(
+  data: Dataset<AnyTarget>,
+  classWeight?: ClassWeight,
+): Dataset<AnyTarget> {
+  const { target } = data;
+  if (!classWeight || !isClassTarget(target)) return data;
+  const weights = data.copyWeights();
+  const factors = classFactors(classWeight, target, { count: data.rows }, weights);
+  return data.view(weights.map((weight, row) => weight * factors[target.labels[row]]));
 }

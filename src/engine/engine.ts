@@ -21,8 +21,10 @@ export interface HostTraversal extends Traversal {
 /** All per-row and per-bin work. Prediction input is coded. */
 export interface Engine {
   readonly name: EngineName;
-  /** Whether it trains on a loss's tfjs form, and so needs no kernel for it. */
-  readonly runsTensorLosses: boolean;
+  /** Whether the engine keeps its data on the tfjs backend. If so, it can train on any loss's tfjs form. */
+  readonly runsOnBackend: boolean;
+  /** Throws if the rows cannot fit in the engine's memory. `columns` counts a booster's scores, or is 0. */
+  checkCapacity?(rows: number, features: number, columns: number): Promise<void>;
   /** Training code is loaded here, on demand. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
   /** A faster way than the trainer to grow plain trees that cannot reach their limit on leaves. */

@@ -1,7 +1,7 @@
 // The one place that knows the engines by name.
 import { EnsembleError } from '../core/errors.js';
-import type { BinnedTable } from '../data/bins.js';
-import type { Dataset } from '../data/dataset.js';
+import type { BinnedTable } from '../data/binned-table.js';
+import type { BinningInput } from '../data/dataset.js';
 import { activeBackend, backendIsOnHost } from './backend.js';
 import {
   activeWebGL,
@@ -100,20 +100,9 @@ export function loadBinning(): Promise<typeof Binning> {
   return import('./simd/binning.js');
 }
 
-/** Throws if a fit would run on `simd` and cannot fit there. `columns` counts a booster's scores. */
-export async function checkCapacity(
-  choice: EngineChoice,
-  rows: number,
-  features: number,
-  columns: number,
-): Promise<void> {
-  const engine = selectEngine(choice, { kind: 'fit', size: rows * features * (columns || 1) });
-  if (engine === simdEngine) (await loadBinning()).checkTrainingFits(rows, features, columns);
-}
-
 /** Binning is float64 work, so it runs on the CPU whichever engine trains. */
 export async function binTable(
-  data: Dataset<unknown>,
+  data: BinningInput,
   options: Binning.BinningOptions,
 ): Promise<BinnedTable> {
   const { binDataset } = await loadBinning();

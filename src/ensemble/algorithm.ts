@@ -1,25 +1,12 @@
 import type { Rules } from '../core/options.js';
 import type { Dataset } from '../data/dataset.js';
-import type { Encoder } from '../data/encoder.js';
 import type { AnyTarget } from '../data/targets.js';
-import type { Feature, Matrix } from '../data/types.js';
-import type { Outputs, Summary } from '../format/model.js';
+import type { Feature } from '../data/types.js';
+import type { Outputs } from '../format/model.js';
 import type { Estimator } from './estimator.js';
+import type { Trained } from './fitted.js';
 import type { Predictor } from './predictor.js';
-import type { FitSession, TrainingInfo } from './session.js';
-
-export interface Trained {
-  readonly predictor: Predictor;
-  readonly summary?: Summary;
-  /** [input rows, outputs]. As large as the data, so it is not saved. */
-  readonly outOfBag?: Matrix;
-}
-
-export interface Fitted extends Trained {
-  readonly encoder: Encoder;
-  readonly outputs: Outputs;
-  readonly info?: TrainingInfo;
-}
+import type { FitSession } from './session.js';
 
 /** On the training data's schema and classes. */
 export interface Extras<Target> {

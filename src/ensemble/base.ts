@@ -1,11 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, rethrowNamingMemory, show } from '../core/errors.js';
 import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
-import type { Dataset } from '../data/dataset.js';
-import { type EncodeOptions, Encoder } from '../data/encoder.js';
+import type { EncodeOptions } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
 import type { RowSelection } from '../data/rows.js';
-import type { SchemaOptions } from '../data/schema.js';
 import { openSource } from '../data/source.js';
 import type { AnyTarget } from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
@@ -14,12 +12,12 @@ import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
 import { toJson } from '../format/json.js';
-import { type ModelJSON, type SavedModel, writeModel } from '../format/model.js';
-import { invalidModel, type Saved } from '../format/values.js';
+import type { ModelJSON } from '../format/model.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
-import type { Algorithm, Fitted, ReadContext } from './algorithm.js';
+import type { Algorithm } from './algorithm.js';
 import type { FitInput, Fitter } from './fit.js';
-import { type Internals, internals, isOurs } from './internals.js';
+import type { Fitted, TrainingInfo } from './fitted.js';
+import type { SessionOptions } from './options.js';
 import {
   ENCODE_RULES,
   FIT_DATASET_RULES,
@@ -34,9 +32,9 @@ import {
   SYNC_RULES,
   TENSOR_RULES,
 } from './options.js';
-import type { Prediction, Request, Scope } from './predictor.js';
-import { savedOptions } from './saved-options.js';
-import type { SessionOptions, TrainingInfo } from './session.js';
+import type { Prediction, Request } from './predictor.js';
+import { isOurs, OWN_ESTIMATOR } from './registry.js';
+import { writeEstimator } from './saved-estimator.js';
 
 const NOTHING_RAN: TrainingInfo = /* @__PURE__ */ Object.freeze({
   engine: 'none',
@@ -58,7 +56,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   abstract readonly task: Task;
   /** Those given, and the main defaults. */
   readonly options: Readonly<Options>;
-  private readonly algorithm: Algorithm<Options, Target>;
+  /** @internal */
+  readonly algorithm: Algorithm<SessionOptions, AnyTarget>;
   private state?: Fitted;
   private run?: Run;
 
@@ -156,12 +155,12 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   /** A versioned form that survives `JSON.stringify`. `fromJSON` reads it back. */
   toJSON(): ModelJSON {
-    return toJson(this.write()) as ModelJSON;
+    return toJson(writeEstimator(this)) as ModelJSON;
   }
 
   /** Saves through `tf.io`, with arrays as binary. `loadModel` reads it back. */
   async save(target: ModelLocation): Promise<tf.io.SaveResult> {
-    return saveTo(target, this.write());
+    return saveTo(target, writeEstimator(this));
   }
 
   /** Frees the model's copies on tfjs backends. It stays usable. */
@@ -170,34 +169,28 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   }
 
   /** @internal */
-  get [internals](): Internals {
-    return {
-      name: this.algorithm.name,
-      algorithm: this.algorithm,
-      rules: this.algorithm.rules,
-      fitted: () => this.fitted,
-      adopt: (fitted) => this.adopt(fitted),
-      trainWithin: async (data, parent) => {
-        const { fitWithin } = await import('./fit.js');
-        this.adopt(await fitWithin(this.algorithm, this.options, data as Dataset<Target>, parent));
-      },
-      write: () => this.write(),
-      restore: (saved, load) => this.restore(saved, load),
-      schemaOptions: () => this.schemaOptions(),
-    };
+  get [OWN_ESTIMATOR](): true {
+    return true;
   }
 
   /** @internal */
-  protected abstract readTarget(y: Values, rows: RowSelection): Target;
-
-  /** @internal */
-  protected get fitted(): Fitted {
+  get fitted(): Fitted {
     if (this.current) return this.current;
     throw new EnsembleError(
       'NOT_FITTED',
       `This ${this.algorithm.name} is not fitted. Await fit(x, y) first.`,
     );
   }
+
+  /** @internal A clone that holds a model which was trained or read elsewhere. */
+  cloneFitted(fitted: Fitted): this {
+    const copy = this.clone();
+    copy.state = fitted;
+    return copy;
+  }
+
+  /** @internal */
+  protected abstract readTarget(y: Values, rows: RowSelection): Target;
 
   /** @internal */
   protected async train(x: Input, y: unknown, options: FitOptions): Promise<this> {
@@ -226,8 +219,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
         'INVALID_OPTION',
         `${name} has no nEstimators to continue to, so it does not take initModel.`,
       );
-    if (isOurs(initModel) && initModel[internals].name === name)
-      return initModel[internals].fitted();
+    if (isOurs(initModel) && initModel.algorithm.name === name) return initModel.fitted;
     throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);
   }
 
@@ -243,11 +235,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
       );
     }
     const run: Run = { signal: options.signal };
-    const fitter: Fitter<Options, Target> = {
-      task: this.task,
-      algorithm: this.algorithm,
-      options: this.options,
-      schema: this.schemaOptions(),
+    const fitter: Fitter = {
+      estimator: this,
       readTarget: (y, rows) => this.readTarget(y, rows),
       expose(unfinished) {
         run.unfinished?.predictor.dispose('caches');
@@ -262,54 +251,12 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
       const scope = init ? 'caches' : 'all';
       if (run.signal?.aborted) fitted.predictor.dispose(scope);
       run.signal?.throwIfAborted();
-      this.adopt(fitted, scope);
+      this.state?.predictor.dispose(scope);
+      this.state = fitted;
       return this;
     } finally {
       if (this.run === run) this.run = undefined;
     }
-  }
-
-  private adopt(fitted: Fitted, scope?: Scope): void {
-    this.state?.predictor.dispose(scope);
-    this.state = fitted;
-  }
-
-  private write(): Saved {
-    const { encoder, outputs, predictor, summary = {} } = this.fitted;
-    return writeModel({
-      estimator: this.algorithm.name,
-      options: savedOptions(this.options),
-      features: encoder.features,
-      outputs,
-      summary,
-      model: predictor.write(),
-    });
-  }
-
-  private restore(
-    { features, outputs, summary, model }: SavedModel<unknown>,
-    load: ReadContext['load'],
-  ): void {
-    if ((this.task === 'classification') !== Boolean(outputs.classes)) {
-      throw invalidModel('outputs', `those of a ${this.task} model`, outputs);
-    }
-    const predictor = this.algorithm.read(model, { features, outputs, load });
-    if (predictor.width !== outputs.width) {
-      throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
-    }
-    this.adopt({ encoder: new Encoder(features), outputs, predictor, summary });
-  }
-
-  private schemaOptions(): SchemaOptions {
-    const members = this.algorithm.members?.(this.options) ?? [];
-    const all = [
-      this.options,
-      ...members.filter(isOurs).map((member) => member[internals].schemaOptions()),
-    ];
-    return {
-      categoricalFeatures: all.flatMap(({ categoricalFeatures = [] }) => categoricalFeatures),
-      maxBins: Math.min(...all.map(({ maxBins }) => maxBins)),
-    };
   }
 
   private encodeSync(x: Input, options: EncodeOptions): Matrix {

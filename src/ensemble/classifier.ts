@@ -8,13 +8,13 @@ import { labelsOf } from '../metrics/inputs.js';
 import { accuracy } from '../metrics/labels.js';
 import { likeliestLabels } from '../metrics/scorers.js';
 import { BaseEstimator } from './base.js';
+import type { AnyOptions, SessionOptions } from './options.js';
 import {
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { AnyOptions, SessionOptions } from './session.js';
 
 export abstract class Classifier<
   L extends Label,

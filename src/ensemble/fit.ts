@@ -1,11 +1,8 @@
-// One call of `fit` or `fitDataset`, from its input to a fitted model. Loaded on demand.
-
+// One fit, from its input to a fitted model. This file is loaded on demand.
 import { rethrowFrom } from '../core/errors.js';
-import { valuesNotKept } from '../data/binned-rows.js';
-import { type Admit, type Dataset, type RawDataset, readDataset } from '../data/dataset.js';
+import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
+import { type Precheck, type RawDataset, readDataset } from '../data/read-dataset.js';
 import type { RowSelection } from '../data/rows.js';
-import type { SchemaOptions } from '../data/schema.js';
-import { withClassWeight } from '../data/subset.js';
 import {
   type AnyTarget,
   alignTarget,
@@ -13,43 +10,28 @@ import {
   isClassTarget,
   targetWidth,
 } from '../data/targets.js';
-import type { Task } from '../data/types.js';
 import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
-import { checkCapacity } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
-import type { Algorithm, Extras, Fitted, Trained } from './algorithm.js';
-import { readsValues } from './internals.js';
-import { type ClassifierOptions, checkGroup, type FitOptions } from './options.js';
-import { FitSession, type SessionOptions } from './session.js';
+import type { Extras } from './algorithm.js';
+import type { Fitted, Trained } from './fitted.js';
+import { checkGroup, type FitOptions } from './options.js';
+import type { Observers } from './progress-log.js';
+import { type OwnEstimator, readsValues, schemaOptionsOf } from './registry.js';
+import { createSession, type FitSession, memberSession, mostLeaves } from './session.js';
 
-type ReadTarget<Target> = (y: Values, rows: RowSelection) => Target;
+type ReadTarget = (y: Values, rows: RowSelection) => AnyTarget;
+type Configured = Pick<OwnEstimator, 'task' | 'algorithm' | 'options'>;
 
-/** What a fit needs of its estimator. */
-export interface Fitter<Options, Target> {
-  readonly task: Task;
-  readonly algorithm: Algorithm<Options, Target>;
-  readonly options: Options & ClassifierOptions;
-  readonly schema: SchemaOptions;
-  readonly readTarget: ReadTarget<Target>;
-  /** Makes the estimator act as an unfinished model or, given none, as it did before. */
+/** What a call of `fit` or `fitDataset` needs of its estimator. */
+export interface Fitter {
+  readonly estimator: Configured;
+  readonly readTarget: ReadTarget;
+  /** Makes the estimator act as an unfinished model or, given none, as it did before the fit. */
   expose(unfinished?: Fitted): void;
 }
 
 export type FitInput = { readonly x: unknown; readonly y: unknown } | { readonly source: unknown };
-
-/** How to read the training rows. */
-export interface Reading<Target> {
-  readonly task: Task;
-  readonly schema: SchemaOptions & ClassifierOptions;
-  readonly readTarget: ReadTarget<Target>;
-  /** The model to continue, whose schema is kept. */
-  readonly init?: Fitted;
-  /** Whether that model is run on the rows, whose bins must then keep its splits. */
-  readonly replays: boolean;
-  readonly boosts: boolean;
-  readonly admit: Admit<Target>;
-}
 
 function scoreColumns(target: AnyTarget): number {
   return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
@@ -58,17 +40,16 @@ function scoreColumns(target: AnyTarget): number {
 function fittedOn(
   { encoder, target }: Dataset<AnyTarget>,
   trained: Trained,
-  { info }: FitSession,
+  { progress }: FitSession,
 ): Fitted {
-  return { ...trained, encoder, outputs: outputsOf(target), info };
+  return { ...trained, encoder, outputs: outputsOf(target), info: progress.info };
 }
 
-async function train<Options, Target extends AnyTarget>(
-  algorithm: Algorithm<Options, Target>,
-  options: Options,
-  data: Dataset<Target>,
+async function train(
+  { algorithm, options }: Configured,
+  data: Dataset<AnyTarget>,
   session: FitSession,
-  extras: Extras<Target>,
+  extras: Extras<AnyTarget>,
 ): Promise<Fitted> {
   try {
     return fittedOn(data, await algorithm.train(data, options, session, extras), session);
@@ -78,81 +59,90 @@ async function train<Options, Target extends AnyTarget>(
   }
 }
 
-/** With `outputs`, on an existing model's classes. */
-function aligned<Target extends AnyTarget>(
-  read: ReadTarget<Target>,
-  outputs?: Fitted['outputs'],
-): ReadTarget<Target> {
+/** Given an existing model's `outputs`, reads the target on that model's classes. */
+function aligned(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarget {
   return outputs ? (y, rows) => alignTarget(read(y, rows), rows, outputs) : read;
 }
 
-export async function runFit<Options extends SessionOptions, Target extends AnyTarget>(
-  { task, algorithm, options, schema, readTarget, expose }: Fitter<Options, Target>,
+export async function runFit(
+  { estimator, readTarget, expose }: Fitter,
   input: FitInput,
   { signal, onProgress, validation, sampleWeight, group }: FitOptions,
   init?: Fitted,
 ): Promise<Fitted> {
-  let data: Dataset<Target>;
-  const session: FitSession = new FitSession(options, {
-    signal,
-    onProgress:
-      onProgress &&
-      (async (progress, soFar) => {
-        expose(soFar && fittedOn(data, soFar(), session));
-        try {
-          await onProgress(progress);
-        } finally {
-          expose();
-        }
-      }),
-  });
-  await backendReady();
-  const boosts = Boolean(algorithm.boosts);
+  const { task, algorithm, options } = estimator;
+  const { boosts = false, members } = algorithm;
   const isStream = 'source' in input;
-  const reading: Reading<Target> = {
-    task,
-    schema: { ...schema, classWeight: options.classWeight },
-    readTarget: aligned(readTarget, init?.outputs),
-    init,
-    replays: algorithm.resumes === 'replays',
-    boosts,
-    async admit(rows, features, target) {
-      if (isClassTarget(target) && !init) checkAreClasses(target);
-      // From memory, members may train on a part of the rows, and linear models need no bins.
-      if (!isStream && (algorithm.members || algorithm.readsValues)) return;
-      const heldOut = validation ? 0 : Math.ceil(rows * (algorithm.heldOutShare?.(options) ?? 0));
-      await checkCapacity(
-        options.engine,
-        rows - heldOut,
-        features,
-        boosts ? scoreColumns(target) : 0,
-      );
-    },
+  let data: Dataset<AnyTarget>;
+  const showProgress: Observers['onProgress'] = async (progress, soFar) => {
+    expose(soFar && fittedOn(data, soFar(), session));
+    try {
+      await onProgress?.(progress);
+    } finally {
+      expose();
+    }
   };
+  // An ensemble of members has no trees of its own, and a booster hands its bins to one trainer.
+  const settings = {
+    ...options,
+    signal,
+    leaves: members ? 0 : mostLeaves(options),
+    singleUse: boosts,
+  };
+  const session = createSession(settings, onProgress && showProgress);
+  await backendReady();
+
+  const precheck: Precheck<AnyTarget> = async (allRows, features, target) => {
+    if (isClassTarget(target) && !init) checkAreClasses(target);
+    // From memory, members may train on a part of the rows, and linear models need no bins.
+    if (!isStream && (members || algorithm.readsValues)) return;
+    const rows =
+      allRows - (validation ? 0 : Math.ceil(allRows * (algorithm.heldOutShare?.(options) ?? 0)));
+    const columns = boosts ? scoreColumns(target) : 0;
+    const { engine } = session.engine.choose(rows * features * (columns || 1));
+    await engine.checkCapacity?.(rows, features, columns);
+  };
+  const schema = schemaOptionsOf(estimator);
+  const weightedSchema = { ...schema, classWeight: options.classWeight };
+  const readOwnTarget = aligned(readTarget, init?.outputs);
   if (isStream) {
-    if (readsValues(algorithm, options)) throw valuesNotKept();
-    data = await (await import('./read-stream.js')).readStream(input.source, reading, session);
+    if (readsValues(estimator)) throw valuesNotKept();
+    const { readStream } = await import('./read-stream.js');
+    const replays = algorithm.resumes === 'replays';
+    const reading = {
+      task,
+      schema: weightedSchema,
+      readTarget: readOwnTarget,
+      init,
+      replays,
+      precheck,
+    };
+    data = await readStream(input.source, reading, settings);
   } else {
     checkGroup(task, group);
     const raw = { ...input, sampleWeight, group, signal };
-    data = await readDataset(raw, reading.schema, reading.readTarget, init?.encoder, reading.admit);
+    data = await readDataset(raw, weightedSchema, readOwnTarget, init?.encoder, precheck);
   }
-  const readHeld = async (raw: RawDataset): Promise<Dataset<Target>> => {
+  const readHeld = async (raw: RawDataset): Promise<Dataset<AnyTarget>> => {
     checkGroup(task, raw.group);
     return readDataset(raw, schema, aligned(readTarget, outputsOf(data.target)), data.encoder);
   };
   const held =
     validation && (await readHeld({ ...validation, signal }).catch(rethrowFrom('validation')));
-  return train(algorithm, options, data, session, { validation: held, init });
+  return train(estimator, data, session, { validation: held, init });
 }
 
-/** As part of another estimator's fit, on its schema, classes and bins. */
-export async function fitWithin<Options extends SessionOptions, Target extends AnyTarget>(
-  algorithm: Algorithm<Options, Target>,
-  options: Options & ClassifierOptions,
-  shared: Dataset<Target>,
+/** Trains a member or a fold on prepared data, whose schema, classes and bins it shares. */
+export function fitPrepared(
+  estimator: Configured,
+  data: Dataset<AnyTarget>,
   parent: FitSession,
 ): Promise<Fitted> {
-  const data = withClassWeight(shared, options.classWeight);
-  return train(algorithm, options, data, parent.forMember(options), {});
+  const { options } = estimator;
+  return train(
+    estimator,
+    withClassWeight(data, options.classWeight),
+    memberSession(parent, options),
+    {},
+  );
 }

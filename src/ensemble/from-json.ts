@@ -18,10 +18,10 @@ import {
   GradientBoostingRanker,
   GradientBoostingRegressor,
 } from './gradient-boosting/index.js';
-import { internals } from './internals.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
 import type { AnyRanker } from './ranker.js';
 import type { AnyRegressor, RegressionValue } from './regressor.js';
+import { readFitted } from './saved-estimator.js';
 import { StackingClassifier, StackingRegressor } from './stacking/index.js';
 import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
 import { VotingClassifier, VotingRegressor } from './voting.js';
@@ -86,8 +86,7 @@ function load(json: unknown, depth: number): AnyModel {
     throw invalidModel('members', `nested at most ${MAX_NESTING} deep`, json);
   const saved = readModel(json, NAMES);
   const model = construct(saved.estimator, saved.options);
-  model[internals].restore(saved, (member) => load(member, depth + 1));
-  return model;
+  return model.cloneFitted(readFitted(model, saved, (member) => load(member, depth + 1)));
 }
 
 /** Rebuilds a model from `toJSON()` or its text. `task` checks the result and narrows its type. */
@@ -107,6 +106,6 @@ export function fromJSON(json: unknown, options: { task?: AnyModel['task'] } = {
   if (!task || task === model.task) return model;
   throw new EnsembleError(
     'INVALID_MODEL',
-    `Expected a ${task} model, but this is a ${model[internals].name}.`,
+    `Expected a ${task} model, but this is a ${model.algorithm.name}.`,
   );
 }

@@ -99,6 +99,13 @@ const output = oneOf('value', 'raw', 'leaf');
 
 export const COMMON_DEFAULTS = { seed: 0, engine: 'auto', maxBins: BINS - 1 } as const;
 
+/** The common options, with their defaults filled in. */
+export type SessionOptions = CommonOptions &
+  Required<Pick<CommonOptions, keyof typeof COMMON_DEFAULTS>>;
+
+/** The options of a model whose class is not known: any option may be read, or given to `clone`. */
+export type AnyOptions = SessionOptions & Readonly<Record<string, unknown>>;
+
 export const COMMON_RULES: Rules<CommonOptions> = {
   seed: seedRule,
   engine,

@@ -6,13 +6,13 @@ import type { Input, Label, Target } from '../data/types.js';
 import { openValues, type Values } from '../data/values.js';
 import { ndcg, RANKING_DEPTH } from '../metrics/ranking.js';
 import { BaseEstimator } from './base.js';
+import type { AnyOptions, SessionOptions } from './options.js';
 import {
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { AnyOptions, SessionOptions } from './session.js';
 
 export abstract class Ranker<Options extends SessionOptions> extends BaseEstimator<
   Options,

@@ -1,21 +1,38 @@
 // The two reads of `fitDataset`: one settles the features and their bins, and one bins the rows.
 import { type EnsembleError, invalidData } from '../core/errors.js';
-import { allocateTable, streamedDataset } from '../data/binned-rows.js';
+import { allocateTable } from '../data/binned-table.js';
 import type { FeatureBins } from '../data/bins.js';
-import { type Dataset, readRows } from '../data/dataset.js';
+import { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
+import { type Precheck, readRows } from '../data/read-dataset.js';
+import type { RowSelection } from '../data/rows.js';
+import type { SchemaOptions } from '../data/schema.js';
 import { readBatches } from '../data/stream/batches.js';
 import { RowLog } from '../data/stream/row-log.js';
 import { Survey } from '../data/stream/survey.js';
 import type { AnyTarget } from '../data/targets.js';
+import type { Task } from '../data/types.js';
+import type { Values } from '../data/values.js';
 import { loadBinning, selectThreads } from '../engine/select.js';
 import { keepSplits } from '../tree/keep-splits.js';
-import type { Reading } from './fit.js';
-import { checkGroup } from './options.js';
-import type { FitSession } from './session.js';
+import type { EngineSettings } from './fit-engine.js';
+import type { Fitted } from './fitted.js';
+import { type ClassifierOptions, checkGroup } from './options.js';
 
 /** Small batches are gathered into pieces of this many cells, and binned together. */
 const CELLS_PER_PIECE = 2 ** 19;
+
+/** How to read the training rows. */
+interface Reading<Target> {
+  readonly task: Task;
+  readonly schema: SchemaOptions & ClassifierOptions;
+  readonly readTarget: (y: Values, rows: RowSelection) => Target;
+  /** The model to continue, whose schema is kept. */
+  readonly init?: Fitted;
+  /** Whether that model will be run on the rows, whose bins must then keep its splits. */
+  readonly replays: boolean;
+  readonly precheck: Precheck<Target>;
+}
 
 interface Plan {
   readonly encoder: Encoder;
@@ -26,9 +43,10 @@ interface Plan {
 
 async function planBins<Target extends AnyTarget>(
   source: unknown,
-  { task, schema, readTarget, init, admit, replays }: Reading<Target>,
-  { options, signal }: FitSession,
+  { task, schema, readTarget, init, precheck, replays }: Reading<Target>,
+  options: EngineSettings,
 ): Promise<Plan> {
+  const { signal } = options;
   const survey = new Survey(schema, options.seed, init?.encoder);
   let log: RowLog | undefined;
   for await (const batch of readBatches(source, signal)) {
@@ -44,7 +62,7 @@ async function planBins<Target extends AnyTarget>(
   const sample = survey.finish(weights);
   const { encoder } = sample;
 
-  await admit(rows, encoder.features.length, target);
+  await precheck(rows, encoder.features.length, target);
   const { findSampleBins } = await loadBinning();
   const threads = selectThreads(options.threads, {
     kind: 'fit',
@@ -67,14 +85,13 @@ function changed(first: number, second: string | number): EnsembleError {
 export async function readStream<Target extends AnyTarget>(
   source: unknown,
   reading: Reading<Target>,
-  session: FitSession,
+  options: EngineSettings,
 ): Promise<Dataset<Target>> {
-  const { encoder, features, inputRows, threads } = await planBins(source, reading, session);
-  const { signal } = session;
+  const { encoder, features, inputRows, threads } = await planBins(source, reading, options);
+  const { signal } = options;
   const { classWeight } = reading.schema;
   const { binMatrix } = await loadBinning();
-  // A booster hands its bins to an engine once.
-  const table = allocateTable(inputRows, features, reading.boosts);
+  const table = allocateTable(inputRows, features, options.singleUse);
   const width = features.length;
   const piece = new Float64Array(Math.ceil(CELLS_PER_PIECE / width) * width);
   let [cells, bytes] = [0, 0];
@@ -102,8 +119,6 @@ export async function readStream<Target extends AnyTarget>(
   if (log?.y.rows !== inputRows) throw changed(inputRows, log?.y.rows ?? 0);
   if (cells > 0) await flush();
   const rest = readRows(log, classWeight, reading.readTarget);
-  return streamedDataset(
-    { ...rest, encoder },
-    { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) },
-  );
+  const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };
+  return Dataset.of(rest, encoder, { table: filled });
 }

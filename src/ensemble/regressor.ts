@@ -8,13 +8,13 @@ import { openValues, type Values } from '../data/values.js';
 import type { Outputs } from '../format/model.js';
 import { r2 } from '../metrics/regression.js';
 import { BaseEstimator } from './base.js';
+import type { AnyOptions, SessionOptions } from './options.js';
 import {
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
 } from './options.js';
-import type { AnyOptions, SessionOptions } from './session.js';
 
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
 export type RegressionValue = number | number[];

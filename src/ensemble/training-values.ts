@@ -1,5 +1,4 @@
 import { indices, spans } from '../core/math.js';
-import { isStreamed, rowsForTrees } from '../data/binned-rows.js';
 import type { Dataset } from '../data/dataset.js';
 import { subsetMatrix } from '../data/subset.js';
 import { type AnyTarget, taskOf } from '../data/targets.js';
@@ -19,13 +18,13 @@ export async function valuesOnRows(
   session: FitSession,
   rows?: Int32Array,
 ): Promise<Matrix> {
-  if (!isStreamed(data)) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
+  if (!data.isStreamed) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
   const all = rows ?? indices(data.rows);
   const size = Math.ceil(CELLS_PER_PIECE / data.encoder.features.length);
   let values = new Float64Array();
   let width = 0;
   for (const [start, end] of spans(all.length, size)) {
-    const x = rowsForTrees(data, all.subarray(start, end));
+    const x = data.rowsForTrees(all.subarray(start, end));
     const piece = await valuesDuringFit(member, x, session);
     width = piece.shape[1];
     if (start === 0) values = new Float64Array(all.length * width);
@@ -53,10 +52,9 @@ export async function reportWhole(
   session: FitSession,
   validation?: Dataset<AnyTarget>,
 ): Promise<void> {
-  const { engine: preferred, threads } = session.options;
-  const request = { preferred, threads, signal: session.signal };
-  await session.report(rounds, rounds, {
+  await session.progress.report(rounds, rounds, {
     validation:
-      validation && scoreValues(await predictor.predict(validation.x, request), validation),
+      validation &&
+      scoreValues(await valuesDuringFit(predictor, validation.x, session), validation),
   });
 }

@@ -4,11 +4,11 @@ import { downloadMatrix, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
-import type { Fitted } from '../ensemble/algorithm.js';
+import type { Fitted } from '../ensemble/fitted.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import { internals, isOurs } from '../ensemble/internals.js';
 import type { PredictOptions } from '../ensemble/options.js';
 import type { Request } from '../ensemble/predictor.js';
+import { isOurs } from '../ensemble/registry.js';
 
 /** A model as it was when the call began, even if it is fitted again meanwhile. */
 export interface Subject extends Fitted {
@@ -24,8 +24,8 @@ export function subjectOf(caller: string, model: AnyModel): Subject {
       `${caller} takes a fitted model of this library; received ${show(model)}.`,
     );
   }
-  const fitted = model[internals].fitted();
-  const { name } = model[internals];
+  const { fitted } = model;
+  const { name } = model.algorithm;
   return {
     ...fitted,
     name: fitted.predictor.estimators ? `${name} of other estimators` : name,

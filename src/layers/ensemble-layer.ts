@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkOptions, rule } from '../core/options.js';
 import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
-import { internals, isOurs } from '../ensemble/internals.js';
+import { isOurs } from '../ensemble/registry.js';
 import type { ModelJSON } from '../format/model.js';
 
 const RULES = { name: rule('a string', (value) => typeof value === 'string') };
@@ -30,7 +30,7 @@ export class EnsembleLayer extends tf.layers.Layer {
         `Layer ${this.name} takes one input of shape [rows, ${length}]; received ${JSON.stringify(shape)}.`,
       );
     }
-    return [shape[0] as number | null, this.model[internals].fitted().outputs.width];
+    return [shape[0] as number | null, this.model.fitted.outputs.width];
   }
 
   override call(inputs: tf.Tensor | tf.Tensor[]): tf.Tensor {

@@ -1,10 +1,14 @@
 import { EnsembleError, rethrowNamingMemory, show } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { abortSignal, checkOptions, perRow, type Rules, seedRule } from '../core/options.js';
-import { type Dataset, readDataset } from '../data/dataset.js';
+import { binningKey } from '../data/bins.js';
+import type { Dataset } from '../data/dataset.js';
 import { CV_RULE, checkFolds, type Fold, kFold } from '../data/folds.js';
+import { InputTable } from '../data/input-table.js';
 import { downloadMatrix, isTensor } from '../data/matrix.js';
-import { subsetDataset, subsetMatrix, subsetTarget } from '../data/subset.js';
+import { readDataset } from '../data/read-dataset.js';
+import type { SchemaOptions } from '../data/schema.js';
+import { subsetMatrix, subsetTarget } from '../data/subset.js';
 import {
   type AnyTarget,
   checkAreClasses,
@@ -19,11 +23,11 @@ import { readWeights } from '../data/weights.js';
 import { backendReady } from '../engine/backend.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
-import { internals, isOurs } from '../ensemble/internals.js';
 import { plainTarget } from '../ensemble/members/external.js';
-import { Member, valuesDuringFit } from '../ensemble/members/member.js';
-import { COMMON_DEFAULTS, checkGroup } from '../ensemble/options.js';
-import { FitSession } from '../ensemble/session.js';
+import { Member, overridesFit, valuesDuringFit } from '../ensemble/members/member.js';
+import { COMMON_DEFAULTS, checkGroup, type SessionOptions } from '../ensemble/options.js';
+import { isOurs, schemaOptionsOf } from '../ensemble/registry.js';
+import { createSession, type FitSession } from '../ensemble/session.js';
 import {
   CLASSIFIER_SCORERS,
   METRIC_RULE,
@@ -32,7 +36,6 @@ import {
   scorerFor,
   scorerOptions,
 } from '../metrics/scorers.js';
-import { countRows } from './take-rows.js';
 
 export interface CrossValidateOptions {
   /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
@@ -66,9 +69,33 @@ export const CROSS_VALIDATE_RULES: Rules<CrossValidateOptions> = {
 /** The part of a search that is the same for every estimator of one task. */
 interface Experiment {
   readonly scorer: Scorer;
-  evaluate(estimator: Estimator): Promise<CrossValidation>;
+  evaluate(candidates: readonly Estimator[]): Promise<CrossValidation[]>;
   /** A clone, fitted on all rows. */
   refit(estimator: Estimator): Promise<Estimator>;
+}
+
+const optionsOf = (estimator: Estimator): SessionOptions =>
+  isOurs(estimator) ? estimator.options : COMMON_DEFAULTS;
+
+const schemaOf = (estimator: Estimator): SchemaOptions =>
+  isOurs(estimator) ? schemaOptionsOf(estimator) : COMMON_DEFAULTS;
+
+/** Groups the indices of the candidates that code and bin a table alike. Like codings are adjacent. */
+function groupByBinning(candidates: readonly Estimator[], rows: number): number[][] {
+  const groups = new Map<string, number[]>();
+  for (const [index, candidate] of candidates.entries()) {
+    const { categoricalFeatures, maxBins } = schemaOf(candidate);
+    const key = `${JSON.stringify(categoricalFeatures)} ${binningKey(rows, { ...optionsOf(candidate), maxBins })}`;
+    if (!groups.get(key)?.push(index)) groups.set(key, [index]);
+  }
+  const byKey = [...groups].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
+  return byKey.map(([, group]) => group);
+}
+
+function summarize(scores: number[]): CrossValidation {
+  const mean = sum(scores) / scores.length;
+  const std = Math.sqrt(sum(scores.map((score) => (score - mean) ** 2)) / scores.length);
+  return { scores, mean, std };
 }
 
 export async function prepareExperiment(
@@ -86,7 +113,8 @@ export async function prepareExperiment(
   }
   await backendReady();
   const x = isTensor(given) ? await downloadMatrix(given) : given;
-  const rows = countRows(x);
+  const table = await InputTable.open(x);
+  const { rows } = table.source;
   const task =
     example.task ??
     (typeof metric === 'string' && metric in CLASSIFIER_SCORERS ? 'classification' : 'regression');
@@ -108,57 +136,52 @@ export async function prepareExperiment(
       : checkFolds(cv, rows);
 
   // Column types and classes are settled on all rows, as a fit would settle them.
-  const open = async (
-    estimator: Estimator,
-  ): Promise<{ data: Dataset<AnyTarget>; session: FitSession }> => ({
-    data: await readDataset(
-      { x, y, signal },
-      isOurs(estimator) ? estimator[internals].schemaOptions() : COMMON_DEFAULTS,
-      () => target,
-    ).catch(rethrowNamingMemory),
-    session: new FitSession(isOurs(estimator) ? estimator.options : COMMON_DEFAULTS, { signal }),
-  });
+  const read = (estimator: Estimator): Promise<Dataset<AnyTarget>> =>
+    readDataset({ x: table, y, signal }, schemaOf(estimator), () => target).catch(
+      rethrowNamingMemory,
+    );
+  // The estimator is fitted as the one member of this session, which has no trees of its own.
+  const sessionFor = (estimator: Estimator): FitSession =>
+    createSession({ ...optionsOf(estimator), signal, leaves: 0 });
   return {
     scorer,
-    async evaluate(estimator) {
-      const { data, session } = await open(estimator);
-      const scores: number[] = [];
-      for (const { train, test } of folds) {
-        const own = new Float64Array(rows);
-        for (const row of train) own[row] += weights?.[row] ?? 1;
-        // With no origin to share, each fold is binned on its own training rows.
-        const member = await Member.fit(
-          estimator,
-          'estimator',
-          { ...subsetDataset(data, own), origin: undefined },
-          session,
-        );
-        const values = await valuesDuringFit(
-          member,
-          subsetMatrix(data.x, { rows: test }),
-          session,
-        ).finally(() => member.dispose());
-        const held = subsetTarget(target, test);
-        scores.push(scorer.score(plainTarget(held), values, scorerOptions(held)));
+    async evaluate(candidates) {
+      const scores = candidates.map((): number[] => []);
+      for (const alike of groupByBinning(candidates, rows)) {
+        const data = await read(candidates[alike[0]]);
+        // Candidates take turns within a fold, so that only one fold's values and bins are held.
+        for (const { train, test } of folds) {
+          const foldWeights = new Float64Array(rows);
+          for (const row of train) foldWeights[row] += weights?.[row] ?? 1;
+          // A detached fold places its bin edges on its own training rows, as a separate fit would.
+          const fold = data.view(foldWeights).detach();
+          const [heldX, held] = [subsetMatrix(data.x, { rows: test }), subsetTarget(target, test)];
+          for (const index of alike) {
+            const session = sessionFor(candidates[index]);
+            const member = await Member.fit(candidates[index], 'estimator', fold, session);
+            const values = await valuesDuringFit(member, heldX, session).finally(() =>
+              member.dispose(),
+            );
+            scores[index].push(scorer.score(plainTarget(held), values, scorerOptions(held)));
+          }
+        }
       }
-      const mean = sum(scores) / scores.length;
-      return {
-        scores,
-        mean,
-        std: Math.sqrt(sum(scores.map((score) => (score - mean) ** 2)) / scores.length),
-      };
+      return scores.map(summarize);
     },
     async refit(estimator) {
-      if (isOurs(estimator)) {
-        const model = estimator.clone() as AnyClassifier;
-        return model.fit(x, y as Target<Label>, {
-          sampleWeight: weights,
-          group: ranks ? group : undefined,
-          signal,
-        });
+      if (!isOurs(estimator)) {
+        const data = await read(estimator);
+        return (await Member.fit(estimator, 'estimator', data, sessionFor(estimator), { weights }))
+          .estimator;
       }
-      const { data, session } = await open(estimator);
-      return (await Member.fit(estimator, 'estimator', data, session, { weights })).estimator;
+      // The library's own `fit` takes the table, and reuses its coding. A user's `fit` gets the input.
+      const input = overridesFit(estimator) ? x : (table as unknown as Input);
+      const model = estimator.clone() as AnyClassifier;
+      return model.fit(input, y as Target<Label>, {
+        sampleWeight: weights,
+        group: ranks ? group : undefined,
+        signal,
+      });
     },
   };
 }
@@ -176,5 +199,6 @@ export async function crossValidate(
     y,
     checkOptions('crossValidate', CROSS_VALIDATE_RULES, options),
   );
-  return evaluate(estimator);
+  const [result] = await evaluate([estimator]);
+  return result;
 }

@@ -117,9 +117,8 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
   // Cloned first, so that a bad setting is refused before any time is spent.
   const candidates = settings.map((setting) => estimator.clone(setting));
 
-  const trials: SearchResult<Model, Model['options']>['trials'] = [];
-  for (const [index, candidate] of candidates.entries())
-    trials.push({ options: settings[index], ...(await evaluate(candidate)) });
+  const results = await evaluate(candidates);
+  const trials = results.map((result, index) => ({ options: settings[index], ...result }));
   const sign = scorer.greaterIsBetter ? 1 : -1;
   const best = trials.reduce((a, b) =>
     sign * b.mean > sign * a.mean || Number.isNaN(a.mean) ? b : a,

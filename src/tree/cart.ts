@@ -2,7 +2,8 @@
 // score of 0, with a vector in each leaf. The gain Σₖ Gₖ²/H is then the fall in weighted variance or, on
 // one-hot targets, in weighted Gini impurity.
 import { sum } from '../core/math.js';
-import { type BinnedTable, binPositions } from '../data/bins.js';
+import type { BinnedTable } from '../data/binned-table.js';
+import { binPositions } from '../data/bins.js';
 import { isClassTarget, targetWidth } from '../data/targets.js';
 import { oneHotObjective, squaredErrorObjective } from '../loss/squared-error.js';
 import { assembleTree } from './assemble.js';

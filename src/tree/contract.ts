@@ -1,6 +1,6 @@
 // What an estimator asks of an engine: whole rounds of trees, grown from plain data. The engine keeps
 // everything that is per row or per bin. G and H are sums of rows' weighted gradients and hessians.
-import type { BinnedTable } from '../data/bins.js';
+import type { BinnedTable } from '../data/binned-table.js';
 import type { Derivatives, Objective } from '../loss/loss.js';
 
 export interface SplitRules {

@@ -1,5 +1,5 @@
 // The contract for independent CART trees, which an engine may grow in any order, or at once.
-import type { BinnedTable } from '../data/bins.js';
+import type { BinnedTable } from '../data/binned-table.js';
 import type { AnyTarget } from '../data/targets.js';
 import type { GrowthPolicy, RoundDraw } from './contract.js';
 import type { Tree } from './tree.js';

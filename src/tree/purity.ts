@@ -1,5 +1,5 @@
 import { indices } from '../core/math.js';
-import { binAt } from '../data/bins.js';
+import { binAt } from '../data/binned-table.js';
 import { hasBin } from './bin-set.js';
 import type { TrainingTask } from './contract.js';
 import type { GrowingNode } from './growing-node.js';

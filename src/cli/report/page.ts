@@ -2,7 +2,6 @@
 import type { ColumnSummary } from '../../node/table/open-table.js';
 import { formatCount, formatValue } from '../../plot/format.js';
 import { type Content, element, type Markup } from '../../plot/svg.js';
-import { nameOf } from '../models.js';
 import { beatsBaseline, METRIC_TITLES, type Score } from '../scores.js';
 import { formatScore } from '../terminal.js';
 import { flagOf } from '../wording.js';
@@ -76,7 +75,7 @@ function schemaTable({ data }: Report): Markup {
 function settingOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(settingOf).join(',');
   if (typeof value !== 'object' || value === null) return String(value);
-  return 'task' in value ? nameOf(value as Report['model']) : JSON.stringify(value);
+  return 'task' in value ? (value as Report['model']).algorithm.name : JSON.stringify(value);
 }
 
 export function renderPage(report: Report, figures: readonly Figure[]): string {

@@ -1,7 +1,7 @@
 // What is kept of each row of a stream besides its features: target, weight and query.
 import { invalidData } from '../../core/errors.js';
 import { isDate, toScalar } from '../cells.js';
-import type { RowValues } from '../dataset.js';
+import type { RowValues } from '../read-dataset.js';
 import { filterRows, type RowSelection } from '../rows.js';
 import { readLabel, type Values } from '../values.js';
 import { type ClassWeight, namedWeights } from '../weights.js';

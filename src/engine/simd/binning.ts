@@ -1,15 +1,9 @@
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { randomStream } from '../../core/random.js';
-import { allocateTable } from '../../data/binned-rows.js';
-import {
-  BINS,
-  type BinnedTable,
-  categoryBins,
-  type FeatureBins,
-  SAMPLE_ROWS,
-} from '../../data/bins.js';
-import type { Dataset } from '../../data/dataset.js';
+import { allocateTable, type BinnedTable } from '../../data/binned-table.js';
+import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bins.js';
+import type { BinningInput } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
@@ -17,13 +11,9 @@ import { type RowKernel, rowJobs } from './row-jobs.js';
 import { packRulers } from './ruler.js';
 import { Team } from './team.js';
 
-export { checkTrainingFits } from './training-memory.js';
-
 /** The sample passes through WebAssembly memory in pieces of this many values. */
 const CELLS_PER_PIECE = 2 ** 21;
 const CELLS_PER_TASK = 2 ** 13;
-
-type Sample = Pick<Dataset<unknown>, 'x' | 'weights' | 'encoder'>;
 
 export interface BinningOptions {
   readonly maxBins: number;
@@ -64,7 +54,7 @@ function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Fl
 
 async function findBins(
   team: Team,
-  { x, weights, encoder }: Sample,
+  { x, weights, encoder }: BinningInput,
   { maxBins, seed, signal }: BinningOptions,
 ): Promise<FeatureBins[]> {
   const { heap } = team;
@@ -144,7 +134,10 @@ async function withTeam<Result>(
 }
 
 /** Edges at weighted quantiles. */
-export function findSampleBins(sample: Sample, options: BinningOptions): Promise<FeatureBins[]> {
+export function findSampleBins(
+  sample: BinningInput,
+  options: BinningOptions,
+): Promise<FeatureBins[]> {
   return withTeam(options.threads, (team) => findBins(team, sample, options));
 }
 
@@ -158,7 +151,7 @@ export function binMatrix(
 
 /** Every engine trains on the result. */
 export async function binDataset(
-  data: Dataset<unknown>,
+  data: BinningInput,
   options: BinningOptions,
 ): Promise<BinnedTable> {
   return binMatrix(data.x, await findSampleBins(data, options), options);

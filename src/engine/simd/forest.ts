@@ -1,6 +1,7 @@
 import { clamp, largest } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
-import { BINS } from '../../data/bins.js';
+import { copyBins } from '../../data/binned-table.js';
+import { BINS, rowStride } from '../../data/bins.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import type { ForestTask } from '../../tree/forest-task.js';
 import type { Tree } from '../../tree/tree.js';
@@ -36,15 +37,18 @@ async function loadBins(
   { table }: ForestTask,
 ): Promise<Record<'binsByFeature' | 'pitch' | 'edges' | 'featureInfo', number>> {
   const { heap } = team;
-  const { rows, stride, features } = table;
+  const { rows, features } = table;
+  const stride = rowStride(features.length);
   const binsByFeature = heap.allocate(features.length * rows);
   const edges = heap.allocate(8 * BINS * features.length);
   for (const [index, feature] of features.entries())
     heap.write(edges + 8 * BINS * index, feature.edges);
   const featureInfo = heap.records(LAYOUTS.FeatureInfo, describeFeatures(table).featureInfo);
   const { top } = heap;
+  const bins = heap.allocate(rows * stride);
+  copyBins(table, heap.u8.subarray(bins));
   await transposeBins(team, {
-    bins: heap.upload(table.bins),
+    bins,
     rows,
     stride,
     features: features.length,

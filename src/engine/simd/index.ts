@@ -5,7 +5,9 @@ import { traverse, traverseSync } from './predict.js';
 
 export const simdEngine: Engine = {
   name: 'simd',
-  runsTensorLosses: false,
+  runsOnBackend: false,
+  checkCapacity: async (...size) =>
+    (await import('./training-memory.js')).checkTrainingFits(...size),
   createTrainer: async (task, threads) =>
     (await import('./splitter.js')).createTrainer(task, threads),
   async *growForest(task, threads) {

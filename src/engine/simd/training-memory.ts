@@ -1,6 +1,7 @@
 import { outOfMemory } from '../../core/errors.js';
 import { clamp, roundUp, spans, sum } from '../../core/math.js';
-import { type BinnedTable, binCount, rowStride } from '../../data/bins.js';
+import { type BinnedTable, copyBins } from '../../data/binned-table.js';
+import { binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
 import { HEAP_BYTES, type Heap } from './heap.js';
@@ -58,7 +59,8 @@ export function checkTrainingFits(rows: number, features: number, columns: numbe
 export function loadTraining({ heap, threads }: Team, task: TrainingTask): TrainingMemory {
   const { table, objective, leafWidth } = task;
   const { rules } = task.policy;
-  const { rows, stride } = table;
+  const { rows } = table;
+  const stride = rowStride(table.features.length);
   const pitch = roundUp(rows, 4);
   const columns = objective.initialScores.length;
   const targetColumns = objective.targets.length / rows;
@@ -122,7 +124,7 @@ export function loadTraining({ heap, threads }: Team, task: TrainingTask): Train
   const address = heap.records(LAYOUTS.Training, [fields]);
 
   const memory = { ...fields, address, slots, slotBytes };
-  heap.write(at.bins, table.bins);
+  copyBins(table, heap.u8.subarray(at.bins));
   // Before the other pages are touched, so that the bins are never held three times.
   table.release?.();
   writeColumns(heap, memory, at.targets, objective.targets);

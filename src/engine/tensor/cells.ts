@@ -1,5 +1,6 @@
 import { largest } from '../../core/math.js';
-import { type BinnedTable, binCount, MISSING_BIN } from '../../data/bins.js';
+import type { BinnedTable } from '../../data/binned-table.js';
+import { binCount, MISSING_BIN } from '../../data/bins.js';
 
 /** Features of one kind, which are searched together as a [features, bins] block of a histogram. */
 export interface FeatureBlock {

@@ -6,7 +6,7 @@ import { traverse as traverseFused } from './webgl/traverse.js';
 
 export const tensorEngine: Engine = {
   name: 'tensor',
-  runsTensorLosses: true,
+  runsOnBackend: true,
   createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: false,

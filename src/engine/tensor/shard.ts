@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { hashRow } from '../../core/random.js';
+import { binAt } from '../../data/binned-table.js';
 import { BINS } from '../../data/bins.js';
 import type { Derivatives } from '../../loss/loss.js';
 import { hasBin } from '../../tree/bin-set.js';
@@ -50,7 +51,7 @@ export class Shard implements RowTensors {
     const cells = new Int32Array(rows * features);
     for (let row = 0; row < rows; row++) {
       for (let feature = 0; feature < features; feature++) {
-        const bin = table.bins[(start + row) * table.stride + feature];
+        const bin = binAt(table, start + row, feature);
         cells[row * features + feature] = layout.firstCells[feature] + bin;
       }
     }

@@ -5,7 +5,7 @@ import { traverse } from './predict.js';
 
 export const webgpuEngine: Engine = {
   name: 'webgpu',
-  runsTensorLosses: true,
+  runsOnBackend: true,
   createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: true,

@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { spans } from '../../core/math.js';
+import { denseBins } from '../../data/binned-table.js';
+import { rowStride } from '../../data/bins.js';
 import { isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { sliceColumns, startingScores } from '../columns.js';
 import type { RowTensors } from '../row-tensors.js';
@@ -22,7 +24,7 @@ export interface Shard {
 
 /** The most that a row takes in any one of a shard's buffers. */
 function bytesPerRow({ table, objective }: TrainingTask): number {
-  return Math.max(table.stride, 8 * objective.initialScores.length);
+  return Math.max(rowStride(table.features.length), 8 * objective.initialScores.length);
 }
 
 function fitUniform(task: TrainingTask, rows: number): Uint32Array {
@@ -31,7 +33,7 @@ function fitUniform(task: TrainingTask, rows: number): Uint32Array {
   const sizes = [
     rows,
     table.features.length,
-    table.stride / 4,
+    rowStride(table.features.length) / 4,
     leafWidth,
     Math.min(rules.minSamplesLeaf, table.rows),
   ];
@@ -48,7 +50,7 @@ function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: num
     start,
     rows,
     fit: buffers.upload('fit', fitUniform(task, rows), GPUBufferUsage.UNIFORM),
-    bins: buffers.upload('bins', table.bins.subarray(start * table.stride, end * table.stride)),
+    bins: buffers.upload('bins', denseBins(table, start, end)),
     weights: buffers.upload('weights', weights?.subarray(start, end) ?? Float32Array.of(1)),
     targets: buffers.upload('targets', sliceColumns(objective.targets, table.rows, start, end)),
     scores: buffers.upload('scores', scores),

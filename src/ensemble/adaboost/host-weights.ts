@@ -1,6 +1,5 @@
 import { argMax, largest, sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
-import { copyWeights } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import { type Errors, LOWEST_LOG_WEIGHT, type Reweighter } from '../../tree/contract.js';
 import type { Predictor } from '../predictor.js';
@@ -18,7 +17,7 @@ export class HostWeights implements Reweighter {
   constructor(data: Dataset<AnyTarget>, session: FitSession) {
     this.data = data;
     this.session = session;
-    this.weights = copyWeights(data);
+    this.weights = data.copyWeights();
     this.logWeights = this.weights.map(Math.log);
     this.errors = new Float64Array(data.rows);
   }

@@ -1,4 +1,3 @@
-import { integer, positive, type WithDefaults } from '../../core/options.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { readRecord } from '../../format/values.js';
@@ -7,13 +6,7 @@ import type { Algorithm, Train } from '../algorithm.js';
 import { type AnyClassifier, Classifier } from '../classifier.js';
 import { type Estimator, estimatorRule } from '../estimator.js';
 import { Committee } from '../members/committee.js';
-import {
-  CLASSIFIER_RULES,
-  type ClassifierOptions,
-  COMMON_DEFAULTS,
-  COMMON_RULES,
-  type CommonOptions,
-} from '../options.js';
+import { CLASSIFIER_RULES } from '../options.js';
 import { type AnyRegressor, Regressor } from '../regressor.js';
 import {
   DecisionTreeClassifier,
@@ -21,25 +14,13 @@ import {
   fittedMembers,
 } from '../trees/decision-tree.js';
 import { MedianPredictor } from './median-predictor.js';
-
-export interface AdaBoostOptions extends CommonOptions {
-  /** It must take `sampleWeight`. Default: a stump to classify, and a tree of depth 3 to regress. */
-  readonly estimator?: Estimator;
-  /** Rounds, unless a learner is perfect or no better than chance first. Default 50. */
-  readonly nEstimators?: number;
-  /** Multiplies each α. Default 1. */
-  readonly learningRate?: number;
-}
-
-export interface AdaBoostClassifierOptions extends AdaBoostOptions, ClassifierOptions {}
-
-const DEFAULTS = { ...COMMON_DEFAULTS, nEstimators: 50, learningRate: 1 };
-const RULES = { ...COMMON_RULES, nEstimators: integer(1), learningRate: positive };
-
-export type Resolved<Options extends AdaBoostOptions> = WithDefaults<
-  Options,
-  keyof typeof DEFAULTS | 'estimator'
->;
+import {
+  type AdaBoostClassifierOptions,
+  type AdaBoostOptions,
+  DEFAULTS,
+  type Resolved,
+  RULES,
+} from './options.js';
 
 const train: Train<Resolved<AdaBoostOptions>> = async (...args) =>
   (await import('./train.js')).train(...args);

@@ -1,6 +1,6 @@
 import { argMax, indices } from '../../core/math.js';
 import { drawSeed, randomStream } from '../../core/random.js';
-import { type BinnedTable, binAt } from '../../data/bins.js';
+import { type BinnedTable, binAt } from '../../data/binned-table.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import { assembleTree } from '../../tree/assemble.js';

@@ -1,7 +1,7 @@
 // AdaBoost's loop, whatever the learner and wherever the weights are kept.
 import { invalidData } from '../../core/errors.js';
 import type { Reweighter } from '../../tree/contract.js';
-import type { Trained } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import type { Roster, Voter } from '../members/roster.js';
 
 /** Keeps α finite for a perfect learner. */

@@ -1,17 +1,17 @@
 import { EnsembleError, invalidData } from '../../core/errors.js';
-import { isStreamed } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import { invalidModel } from '../../format/values.js';
 import { cartPolicy, cartTask } from '../../tree/cart.js';
-import type { Extras, Trained } from '../algorithm.js';
+import type { Extras } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import { Roster, type Voter, votersOf } from '../members/roster.js';
-import type { FitSession } from '../session.js';
+import { type FitSession, memberSession } from '../session.js';
 import { decisionTreeOptions } from '../trees/decision-tree.js';
 import { cartSettings } from '../trees/options.js';
 import { HostWeights } from './host-weights.js';
-import type { AdaBoostOptions, Resolved } from './index.js';
 import { memberLearner, treeLearner } from './learners.js';
+import type { AdaBoostOptions, Resolved } from './options.js';
 import { adaBoost, isAtChance, type Rounds, type Settings, summaryOf } from './rounds.js';
 
 /** Takes in the rounds of `initModel`, and returns the weights that they leave. */
@@ -63,7 +63,7 @@ export async function train(
   });
 
   // A stream's bins keep the splits of trees only.
-  if (init && !tree && isStreamed(data))
+  if (init && !tree && data.isStreamed)
     throw new EnsembleError(
       'INVALID_OPTION',
       'AdaBoost of other members than trees needs fit(x, y) to continue initModel.',
@@ -86,9 +86,9 @@ export async function train(
     return trained();
   }
   const cart = cartSettings(tree, encoder.features.length);
-  await session.forMember(tree).withTrainer(
+  await memberSession(session, tree).engine.withTrainer(
     data,
-    { columns: 1, leaves: Math.min(cart.maxLeaves, 2 ** cart.maxDepth) },
+    1,
     (table) => {
       const task = cartTask({ table, target, policy: cartPolicy(table, cart) }, data.weights);
       return replayed ? { ...task, weights: Float32Array.from(replayed.weights) } : task;

@@ -4,11 +4,14 @@ import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/ran
 import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { RoundDraw } from '../../tree/contract.js';
-import type { Extras, Trained } from '../algorithm.js';
+import type { Extras } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
+import type { Trained } from '../fitted.js';
 import { Member } from '../members/member.js';
 import { Roster, type Voter, votersOf } from '../members/roster.js';
-import type { FitSession, SessionOptions } from '../session.js';
+import type { SessionOptions } from '../options.js';
+import { type FitSession, memberSession } from '../session.js';
+import { decisionTreeOptions } from '../trees/decision-tree.js';
 import { cartSettings, countOf, type DecisionTreeOptions } from '../trees/options.js';
 import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
 import { OutOfBag } from './out-of-bag.js';
@@ -90,19 +93,22 @@ async function startBag(
 }
 
 /** Fits each member on its own sample of the rows and features, and averages them. */
-export async function bagEstimators(
+export async function bagMembers(
   data: Dataset<AnyTarget>,
-  template: Estimator,
-  options: BagOptions,
+  options: BagOptions & { readonly estimator: Estimator },
   session: FitSession,
   extras: Extras<AnyTarget>,
 ): Promise<Trained> {
+  const { estimator } = options;
+  const tree = decisionTreeOptions(estimator);
+  if (tree)
+    return bagTrees(data, tree, options, session, extras, memberSession(session, tree).engine);
   const bag = await startBag(data, options, session, extras, false);
   for (let index = bag.first; index < options.nEstimators; index++) {
     const { seed, counts, features } = drawBag(data, options, index);
     const columns = features.length < data.encoder.features.length ? features : undefined;
     await bag.add(
-      await Member.fit(template, 'estimator', data, session, { seed, counts, columns }),
+      await Member.fit(estimator, 'estimator', data, session, { seed, counts, columns }),
     );
   }
   return bag.finish();
@@ -115,7 +121,7 @@ export async function bagTrees(
   options: BagOptions,
   session: FitSession,
   extras: Extras<AnyTarget>,
-  grower = session,
+  engine = session.engine,
 ): Promise<Trained> {
   const { weights } = data;
   const bag = await startBag(data, options, session, extras, true);
@@ -129,6 +135,6 @@ export async function bagTrees(
     };
   };
   const forest = { settings, trees: options.nEstimators, first: bag.first, draw };
-  for await (const grown of grower.growForest(data, forest)) await bag.add(grown);
+  for await (const grown of engine.growForest(data, forest)) await bag.add(grown);
   return bag.finish();
 }

@@ -2,8 +2,8 @@
 import { toRows } from '../../data/matrix.js';
 import type { Label } from '../../data/types.js';
 import { Classifier } from '../classifier.js';
+import type { SessionOptions } from '../options.js';
 import { type RegressionValue, Regressor, shaped } from '../regressor.js';
-import type { SessionOptions } from '../session.js';
 
 export abstract class BaggedClassifier<
   L extends Label,

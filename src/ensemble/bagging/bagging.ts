@@ -12,7 +12,6 @@ import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
-  decisionTreeOptions,
   fittedMembers,
 } from '../trees/decision-tree.js';
 
@@ -39,13 +38,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     check: checkSampling,
     members: ({ estimator }) => [estimator],
     resumes: 'adds',
-    async train(data, options, session, extras) {
-      const { bagEstimators, bagTrees } = await import('./bag.js');
-      const tree = decisionTreeOptions(options.estimator);
-      return tree
-        ? bagTrees(data, tree, options, session, extras, session.forMember(tree))
-        : bagEstimators(data, options.estimator, options, session, extras);
-    },
+    train: async (...args) => (await import('./bag.js')).bagMembers(...args),
     read: (json, context) =>
       (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
   };

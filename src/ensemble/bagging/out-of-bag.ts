@@ -4,7 +4,7 @@ import { inputRow } from '../../data/rows.js';
 import { subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
-import type { Trained } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import { addVote } from '../members/combine.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';

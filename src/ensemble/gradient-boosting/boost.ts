@@ -1,6 +1,6 @@
 import { EnsembleError, rethrowFrom } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
-import type { BinnedTable } from '../../data/bins.js';
+import type { BinnedTable } from '../../data/binned-table.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, taskOf } from '../../data/targets.js';
 import type { Engine } from '../../engine/engine.js';
@@ -12,7 +12,8 @@ import { LOSSES } from '../../loss/registry.js';
 import { scorerFor } from '../../metrics/scorers.js';
 import type { TrainingTask } from '../../tree/contract.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Extras, Trained } from '../algorithm.js';
+import type { Extras } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { setUpCustomLoss } from './custom-loss.js';
 import { type BoostOptions, heldOutShare, searchesLine } from './options.js';
@@ -94,13 +95,7 @@ export async function boost(
   session: FitSession,
   extras: Extras<AnyTarget>,
 ): Promise<Trained> {
-  const {
-    nEstimators,
-    maxLeaves,
-    maxDepth = Infinity,
-    earlyStoppingRounds: patience,
-    metric,
-  } = options;
+  const { nEstimators, earlyStoppingRounds: patience, metric } = options;
   const { data, held, setup } = await prepareLoss(all, options, extras.validation);
   const { link } = setup;
   const objective = searchesLine(options)
@@ -137,8 +132,8 @@ export async function boost(
   });
 
   let { host } = setup;
-  const describe = (table: BinnedTable, { runsTensorLosses }: Engine): TrainingTask => {
-    if (!objective.loss.wasmKernel && !runsTensorLosses)
+  const describe = (table: BinnedTable, { runsOnBackend }: Engine): TrainingTask => {
+    if (!objective.loss.wasmKernel && !runsOnBackend)
       host = throughTensors(objective, data.weights);
     const learningRate = hostStepsRounds(objective.loss, options, host) ? 1 : options.learningRate;
     const { weights } = data;
@@ -146,8 +141,7 @@ export async function boost(
   };
   const isOutOfPatience = (): boolean =>
     Boolean(validator && patience && stepSizes.length - validator.bestRound >= patience);
-  const size = { columns: groups, leaves: Math.min(maxLeaves, 2 ** maxDepth), isOnlyTrainer: true };
-  await session.withTrainer(data, size, describe, async (trainer, task) => {
+  await session.engine.withTrainer(data, groups, describe, async (trainer, task) => {
     // The rounds of `initModel` are validated too, so that early stopping knows their best.
     for (let round = 1; round <= stepSizes.length; round++)
       await validator?.advance(firstRounds(round), session);
@@ -160,7 +154,11 @@ export async function boost(
       checkFinite(sum(totals), round);
       const train = setup.trainingScore(totals.map((total) => total / data.rows));
       const validation = await validator?.advance(firstRounds(round), session);
-      await session.report(round, nEstimators, { train, validation, soFar: () => trained(round) });
+      await session.progress.report(round, nEstimators, {
+        train,
+        validation,
+        soFar: () => trained(round),
+      });
       // Leaving the loop discards any rounds that the engine has grown ahead.
       if (isOutOfPatience()) return;
     }

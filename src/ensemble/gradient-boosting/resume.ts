@@ -1,5 +1,4 @@
 import { indices, spans } from '../../core/math.js';
-import { rowsForTrees } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { Objective } from '../../loss/loss.js';
 import type { AdditivePredictor } from '../additive-predictor.js';
@@ -32,7 +31,7 @@ export async function replayScores(
   const widest = Math.max(trees.length, data.encoder.features.length);
   try {
     for (const [start, end] of spans(data.rows, Math.ceil(CELLS_PER_PIECE / widest))) {
-      const x = rowsForTrees(data, all.subarray(start, end));
+      const x = data.rowsForTrees(all.subarray(start, end));
       const leaves = await init.predict(x, {
         output: 'leaf',
         preferred: 'auto',

@@ -1,9 +1,7 @@
 import { EnsembleError, invalidData } from '../../core/errors.js';
 import { randomStream } from '../../core/random.js';
-import { detach } from '../../data/binned-rows.js';
 import type { Dataset } from '../../data/dataset.js';
 import { groupRows, holdOut, rowOrder } from '../../data/folds.js';
-import { copyWeights, subsetDataset } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { PlainTarget } from '../../data/types.js';
 import type { AdditiveModel } from '../../format/forest.js';
@@ -40,13 +38,13 @@ export function splitOff<Target extends AnyTarget>(
   const { train, test } = holdOutRows(data.target, order, fraction);
   if (test.length === 0)
     throw invalidData(`Early stopping cannot hold out any of ${data.rows} rows.`);
-  const parts = [test, train].map((others) => {
-    const weights = copyWeights(data);
+  const [kept, held] = [test, train].map((others) => {
+    const weights = data.copyWeights();
     for (const row of others) weights[row] = 0;
-    return subsetDataset(data, weights);
+    return data.view(weights);
   });
-  const [kept, held] = data.table ? detach(parts, data.table) : parts;
-  return [kept, held];
+  // The held-out rows must outlast a stream's bins, which the trainer releases.
+  return [kept, held.detach()];
 }
 
 /** Follows a growing model's score on held-out rows. */

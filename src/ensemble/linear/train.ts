@@ -5,12 +5,13 @@ import { requireBackend } from '../../engine/backend.js';
 import { STOCK_OPS_ENGINE, selectEngine } from '../../engine/select.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { squaredErrorObjective } from '../../loss/squared-error.js';
-import type { Extras, Trained } from '../algorithm.js';
+import type { Extras } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { reportWhole } from '../training-values.js';
 import { fitDesign, inputCount } from './design.js';
-import type { LinearOptions, Resolved } from './index.js';
 import { LinearPredictor } from './linear-predictor.js';
+import type { LinearOptions, Resolved } from './options.js';
 import { solve } from './solve.js';
 
 export async function train(
@@ -22,7 +23,7 @@ export async function train(
   const { target, weights } = data;
   await requireBackend();
   selectEngine(session.options.engine, { kind: 'fit', size: 0 });
-  session.noteEngine(STOCK_OPS_ENGINE, 1);
+  session.progress.noteEngine(STOCK_OPS_ENGINE, 1);
   const objective = isClassTarget(target)
     ? logLossObjective(target, weights)
     : squaredErrorObjective(target.columns, weights);

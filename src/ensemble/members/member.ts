@@ -3,7 +3,7 @@ import { EnsembleError } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
 import type { Dataset } from '../../data/dataset.js';
 import { inputRow } from '../../data/rows.js';
-import { copyWeights, subsetDataset, subsetMatrix } from '../../data/subset.js';
+import { subsetMatrix } from '../../data/subset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
 import { FORMAT, outputsOf } from '../../format/model.js';
@@ -17,10 +17,11 @@ import {
 import type { ReadContext } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, memberFormats } from '../estimator.js';
-import { internals, isOurs } from '../internals.js';
 import type { Prediction, Predictor, Request, Scope } from '../predictor.js';
 import { Ranker } from '../ranker.js';
+import { isOurs } from '../registry.js';
 import { Regressor } from '../regressor.js';
+import { writeEstimator } from '../saved-estimator.js';
 import type { FitSession } from '../session.js';
 import { ExternalPredictor, fitExternal } from './external.js';
 
@@ -35,7 +36,7 @@ interface Variation {
 }
 
 /** A user's subclass that has a `fit` of its own must be fitted through it. */
-function overridesFit({ fit }: Estimator): boolean {
+export function overridesFit({ fit }: Estimator): boolean {
   return [Classifier, Regressor, Ranker].every(({ prototype }) => fit !== prototype.fit);
 }
 
@@ -56,18 +57,16 @@ export class Member {
     variation: Variation = {},
   ): Promise<Member> {
     const { counts, columns, seed } = variation;
-    const base = variation.weights ?? (counts && copyWeights(data));
+    const base = variation.weights ?? (counts && data.copyWeights());
     if (isOurs(template) && !overridesFit(template)) {
       const estimator = template.clone(seed === undefined ? {} : { seed });
       const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
-      await estimator[internals].trainWithin(subsetDataset(data, weights, columns), session);
-      return new Member(estimator, estimator[internals].fitted().predictor, columns).joining(
-        session,
-      );
+      const { fitPrepared } = await import('../fit.js');
+      const fitted = await fitPrepared(estimator, data.view(weights, columns), session);
+      return new Member(estimator.cloneFitted(fitted), fitted.predictor, columns).joining(session);
     }
     const estimator = template.clone();
-    const own = subsetDataset(
-      data,
+    const own = data.view(
       counts ? base?.map((weight, row) => (counts[row] > 0 ? weight : 0)) : base,
       columns,
     );
@@ -109,7 +108,7 @@ export class Member {
       );
     }
     const estimator = load(saved.model);
-    const fitted = isOurs(estimator) ? estimator[internals].fitted() : undefined;
+    const fitted = isOurs(estimator) ? estimator.fitted : undefined;
     if (fitted?.encoder.features.length !== (columns ?? features).length) {
       throw invalidModel(path, `a model of ${(columns ?? features).length} features`, saved.model);
     }
@@ -156,8 +155,7 @@ export class Member {
   write(): Saved {
     const { estimator, predictor, columns, given } = this;
     const isExternal = predictor instanceof ExternalPredictor;
-    const model =
-      isOurs(estimator) && !isExternal ? estimator[internals].write() : predictor.write();
+    const model = isOurs(estimator) && !isExternal ? writeEstimator(estimator) : predictor.write();
     const features = isRecord(model) && model.features;
     if (given && Array.isArray(features) && features.length !== given.nFeatures) {
       throw new EnsembleError(

@@ -5,7 +5,7 @@ import { type AnyTarget, targetWidth } from '../../data/targets.js';
 import type { Tree } from '../../tree/tree.js';
 import { MedianPredictor } from '../adaboost/median-predictor.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Trained } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';
@@ -107,7 +107,7 @@ export class Roster {
   report(total: number, summary?: Trained['summary']): Promise<void> {
     const { validation } = this;
     const hasScore = validation && sum(this.weights) > 0;
-    return this.session.report(this.voters.length, total, {
+    return this.session.progress.report(this.voters.length, total, {
       validation: hasScore ? scoreValues(validation.tally.result(), validation.data) : undefined,
       soFar: summary && (() => ({ predictor: this.predictor, summary })),
     });

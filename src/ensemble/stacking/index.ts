@@ -1,38 +1,17 @@
-import { flag, type WithDefaults } from '../../core/options.js';
-import { CV_RULE, type Fold } from '../../data/folds.js';
 import type { Label } from '../../data/types.js';
 import type { Train } from '../algorithm.js';
 import { type AnyClassifier, Classifier } from '../classifier.js';
 import { checkHasEstimators, type Estimator, estimatorRule, estimatorsRule } from '../estimator.js';
-import {
-  CLASSIFIER_RULES,
-  type ClassifierOptions,
-  COMMON_DEFAULTS,
-  COMMON_RULES,
-  type CommonOptions,
-} from '../options.js';
+import { CLASSIFIER_RULES } from '../options.js';
 import { type AnyRegressor, type RegressionValue, Regressor } from '../regressor.js';
+import {
+  DEFAULTS,
+  type Resolved,
+  RULES,
+  type StackingClassifierOptions,
+  type StackingOptions,
+} from './options.js';
 import { Stack } from './stack.js';
-
-export interface StackingOptions extends CommonOptions {
-  readonly estimators: readonly Estimator[];
-  /** Default: `Ridge`, or `LogisticRegression` on the logarithms of the probabilities. */
-  readonly finalEstimator?: Estimator;
-  /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
-  readonly cv?: number | readonly Fold[];
-  /** Whether the final estimator also gets the original features. Default false. */
-  readonly passthrough?: boolean;
-}
-
-export interface StackingClassifierOptions extends StackingOptions, ClassifierOptions {}
-
-const DEFAULTS = { ...COMMON_DEFAULTS, cv: 5, passthrough: false };
-const RULES = { ...COMMON_RULES, cv: CV_RULE, passthrough: flag };
-
-export type Resolved<Options extends StackingOptions> = WithDefaults<
-  Options,
-  keyof typeof DEFAULTS
->;
 
 const train: Train<Resolved<StackingOptions>> = async (...args) =>
   (await import('./train.js')).train(...args);

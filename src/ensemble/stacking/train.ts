@@ -1,18 +1,19 @@
 import { EnsembleError } from '../../core/errors.js';
-import type { Dataset } from '../../data/dataset.js';
+import { Dataset } from '../../data/dataset.js';
 import { Encoder } from '../../data/encoder.js';
 import { checkFolds, type Fold, kFold } from '../../data/folds.js';
 import { inputRow } from '../../data/rows.js';
-import { copyWeights, subsetMatrix, subsetTarget } from '../../data/subset.js';
+import { subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
 import { normalizeWeights } from '../../data/weights.js';
-import type { Extras, Trained } from '../algorithm.js';
+import type { Extras } from '../algorithm.js';
+import type { Trained } from '../fitted.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
 import { reportWhole, valuesOnRows } from '../training-values.js';
-import type { Resolved, StackingOptions } from './index.js';
+import type { Resolved, StackingOptions } from './options.js';
 import { finalFeatures, finalInput, Stack } from './stack.js';
 
 /** In the dataset's rows. A caller's folds count the input's, of which some may have been dropped. */
@@ -69,35 +70,32 @@ export async function train(
       filled += test.length * width;
       session.members.delete(member);
       member.dispose();
-      await session.report(++fits, total);
+      await session.progress.report(++fits, total);
     }
     outOfFold.push({ data: values, shape: [rows.length, width] });
     members.push(await Member.fit(template, name, data, session));
-    await session.report(++fits, total);
+    await session.progress.report(++fits, total);
   }
 
   // A linear model on logarithms can reproduce any one member, and on probabilities it cannot.
   const wiring = { passthrough, logarithms: classifies && !finalEstimator };
-  const weights = copyWeights(data);
+  const weights = data.copyWeights();
   const all = { count: rows.length };
-  const finalData: Dataset<AnyTarget> = {
-    encoder: new Encoder(finalFeatures(estimators.length, width, data.encoder.features, wiring)),
-    rows: rows.length,
-    x: finalInput(
-      outOfFold,
-      passthrough
-        ? subsetMatrix(data.x, { rows })
-        : { data: new Float64Array(), shape: [rows.length, 0] },
-      wiring,
-    ),
-    target: subsetTarget(data.target, rows),
-    weights: normalizeWeights(
-      Float64Array.from(rows, (row) => weights[row]),
-      all,
-    ),
-    kept: all,
-    inputRows: rows.length,
-  };
+  const noColumns = { data: new Float64Array(), shape: [rows.length, 0] } as const;
+  const finalData = Dataset.of(
+    {
+      rows: rows.length,
+      target: subsetTarget(data.target, rows),
+      weights: normalizeWeights(
+        Float64Array.from(rows, (row) => weights[row]),
+        all,
+      ),
+      kept: all,
+      inputRows: rows.length,
+    },
+    new Encoder(finalFeatures(estimators.length, width, data.encoder.features, wiring)),
+    { x: finalInput(outOfFold, passthrough ? subsetMatrix(data.x, { rows }) : noColumns, wiring) },
+  );
   const final = await Member.fit(
     finalEstimator ?? (classifies ? new LogisticRegression() : new Ridge()),
     'finalEstimator',

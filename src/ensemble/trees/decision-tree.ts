@@ -5,11 +5,12 @@ import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget, ClassTarget, NumericTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm, Extras, Fitted, Trained } from '../algorithm.js';
+import type { Algorithm, Extras } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
-import { type AnyEstimator, internals } from '../internals.js';
+import type { Fitted, Trained } from '../fitted.js';
 import { CLASSIFIER_RULES } from '../options.js';
+import type { OwnEstimator } from '../registry.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
 import type { FitSession } from '../session.js';
 import {
@@ -39,7 +40,7 @@ async function train(
   const { Roster } = await import('../members/roster.js');
   const roster = new Roster(data, 'soft', session, validation);
   const forest = { settings: cartSettings(options, features.length), trees: 1, draw: () => draw };
-  for await (const tree of session.growForest(data, forest)) await roster.add(tree);
+  for await (const tree of session.engine.growForest(data, forest)) await roster.add(tree);
   await roster.report(1);
   return { predictor: roster.predictor };
 }
@@ -99,13 +100,11 @@ export function fittedMembers(
   template: Estimator,
 ): Estimator[] {
   if (predictor.estimators) return [...predictor.estimators];
-  return predictor.trees.map((tree) => {
-    const member = template.clone() as AnyEstimator;
-    member[internals].adopt({
+  return predictor.trees.map((tree) =>
+    (template as OwnEstimator).cloneFitted({
       encoder,
       outputs,
       predictor: AdditivePredictor.voting([tree], ALONE, encoder.features),
-    });
-    return member;
-  });
+    }),
+  );
 }

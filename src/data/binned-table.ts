@@ -1,0 +1,105 @@
+/// <reference lib="es2024.arraybuffer" />
+import { EnsembleError } from '../core/errors.js';
+import { BINS, type FeatureBins, rowStride } from './bins.js';
+import { nestSubset, type Subset } from './rows.js';
+import type { Matrix } from './types.js';
+
+/** The training features at one byte per cell, or a view of some of their rows and columns. */
+export interface BinnedTable {
+  readonly rows: number;
+  readonly features: readonly FeatureBins[];
+  /** The stored cells, at `stride` bytes per row. Engines read them with `binAt` or `copyBins`. */
+  readonly bins: Uint8Array;
+  readonly stride: number;
+  /** Set in a view: which of the stored rows and columns it has. */
+  readonly view?: Subset;
+  /** Frees `bins`. It is set if only one trainer uses them, which calls it once it has a copy. */
+  readonly release?: () => void;
+}
+
+/** An empty table. With `singleUse` it has `release`, which does not wait for garbage collection. */
+export function allocateTable(
+  rows: number,
+  features: readonly FeatureBins[],
+  singleUse = false,
+): BinnedTable {
+  const stride = rowStride(features.length);
+  const bytes = rows * stride;
+  let buffer: ArrayBuffer;
+  try {
+    buffer = new ArrayBuffer(bytes, singleUse ? { maxByteLength: bytes } : undefined);
+  } catch (cause) {
+    throw new EnsembleError(
+      'OUT_OF_MEMORY',
+      `The bins of ${rows} rows need ${bytes} bytes, which could not be allocated.`,
+      { cause },
+    );
+  }
+  const release = buffer.resizable ? () => buffer.resize(0) : undefined;
+  return { rows, features, stride, bins: new Uint8Array(buffer, 0, bytes), release };
+}
+
+/** Some of a table's rows and columns. No cell is copied. */
+export function viewTable(table: BinnedTable, subset: Subset): BinnedTable {
+  const { rows, columns } = subset;
+  if (!rows && !columns) return table;
+  return {
+    ...table,
+    rows: rows?.length ?? table.rows,
+    features: columns?.map((column) => table.features[column]) ?? table.features,
+    view: nestSubset(table.view ?? {}, subset),
+  };
+}
+
+export function binAt({ bins, stride, view }: BinnedTable, row: number, feature: number): number {
+  return bins[(view?.rows?.[row] ?? row) * stride + (view?.columns?.[feature] ?? feature)];
+}
+
+/** Writes rows [start, end) to `target`, at `rowStride(features)` bytes per row, and returns `target`. */
+export function copyBins(
+  table: BinnedTable,
+  target: Uint8Array,
+  start = 0,
+  end = table.rows,
+): Uint8Array {
+  const { bins, stride, view: { rows, columns } = {} } = table;
+  if (columns) {
+    const width = rowStride(columns.length);
+    for (let row = start, at = 0; row < end; row++, at += width) {
+      const from = (rows ? rows[row] : row) * stride;
+      for (let j = 0; j < width; j++)
+        target[at + j] = j < columns.length ? bins[from + columns[j]] : 0;
+    }
+  } else if (rows) {
+    const words = stride / 4;
+    const from = new Uint32Array(bins.buffer, bins.byteOffset, bins.length / 4);
+    const to = new Uint32Array(target.buffer, target.byteOffset, (end - start) * words);
+    for (let row = start, at = 0; row < end; row++) {
+      for (let word = 0; word < words; word++) to[at++] = from[rows[row] * words + word];
+    }
+  } else target.set(bins.subarray(start * stride, end * stride));
+  return target;
+}
+
+/** Rows [start, end) in the layout of `copyBins`. Only a view's rows are copied. */
+export function denseBins(table: BinnedTable, start = 0, end = table.rows): Uint8Array {
+  const { bins, stride, view, features } = table;
+  if (!view) return bins.subarray(start * stride, end * stride);
+  return copyBins(table, allocateTable(end - start, features).bins, start, end);
+}
+
+/** A coded matrix that has each bin's upper edge, or its category, in place of the bin. */
+export function decodeBins(table: BinnedTable): Matrix {
+  const { rows, features } = table;
+  const width = features.length;
+  const values = new Float64Array(width * BINS);
+  for (const [index, { edges, categorical }] of features.entries())
+    values.set([NaN, ...edges, categorical ? edges.length : Infinity], index * BINS);
+  const [bins, stride] = [denseBins(table), rowStride(width)];
+  const data = new Float64Array(rows * width);
+  for (let row = 0; row < rows; row++) {
+    for (let j = 0; j < width; j++)
+      data[row * width + j] = values[j * BINS + bins[row * stride + j]];
+  }
+  return { data, shape: [rows, width] };
+}

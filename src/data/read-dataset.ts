@@ -1,0 +1,83 @@
+// From the arguments of `fit` to a dataset.
+import { invalidData } from '../core/errors.js';
+import { Dataset, type TargetRows } from './dataset.js';
+import type { Encoder } from './encoder.js';
+import { InputTable } from './input-table.js';
+import { inputRow, type RowSelection, weightedRows } from './rows.js';
+import type { SchemaOptions } from './schema.js';
+import { type ClassTarget, readClasses, readQueries } from './targets.js';
+import { openValues, type Values } from './values.js';
+import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
+
+export interface RawDataset {
+  readonly x: unknown;
+  readonly y: unknown;
+  readonly sampleWeight?: unknown;
+  readonly group?: unknown;
+  readonly signal?: AbortSignal;
+}
+
+/** Throws if a fit cannot succeed. It is called before the features are copied. */
+export type Precheck<Target> = (rows: number, features: number, target: Target) => Promise<void>;
+
+function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
+  const rows = weightedRows(weights);
+  const target: ClassTarget = readClasses(y, rows);
+  const factors = classFactors(classWeight, target, rows, weights, y);
+  for (let position = 0; position < rows.count; position++) {
+    weights[inputRow(rows, position)] *= factors[target.labels[position]];
+  }
+}
+
+export interface RowValues {
+  readonly y: Values;
+  readonly sampleWeight?: Values;
+  readonly group?: Values;
+}
+
+/** Reads the targets and weights, and drops the rows of weight 0. */
+export function readRows<Target>(
+  { y, sampleWeight, group }: RowValues,
+  classWeight: ClassWeight | undefined,
+  readTarget: (y: Values, rows: RowSelection) => Target,
+): TargetRows<Target> {
+  let weights = sampleWeight && readWeights(sampleWeight);
+  if (classWeight) {
+    weights ??= new Float64Array(y.rows).fill(1);
+    weighClasses(weights, y, classWeight);
+  }
+  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
+  const kept = weights ? weightedRows(weights) : { count: y.rows };
+  const queries = group && readQueries(group, kept);
+  return {
+    rows: kept.count,
+    kept,
+    inputRows: y.rows,
+    target: { ...readTarget(y, kept), ...(queries && { queries }) },
+    weights: weights && normalizeWeights(weights, kept),
+  };
+}
+
+/** With a `known` encoder, the columns are read as an existing model or dataset has them. */
+export async function readDataset<Target>(
+  { x, y, sampleWeight, group, signal }: RawDataset,
+  options: SchemaOptions & { readonly classWeight?: ClassWeight },
+  readTarget: (y: Values, rows: RowSelection) => Target,
+  known?: Encoder,
+  precheck?: Precheck<Target>,
+): Promise<Dataset<Target>> {
+  const table = await InputTable.open(x);
+  const { source } = table;
+  if (source.rows === 0) throw invalidData('x has no rows.');
+  const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
+    given === undefined ? undefined : openValues(given, name, source.rows);
+  const values = {
+    y: await openValues(y, 'y', source.rows),
+    sampleWeight: await optional(sampleWeight, 'sampleWeight'),
+    group: await optional(group, 'group'),
+  };
+  const rest = readRows(values, options.classWeight, readTarget);
+  const encoder = known ?? (await table.inferEncoder(rest.kept, options, signal));
+  await precheck?.(rest.rows, encoder.features.length, rest.target);
+  return Dataset.of(rest, encoder, { x: await table.encode(encoder, rest.kept, signal) });
+}

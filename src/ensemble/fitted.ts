@@ -1,0 +1,32 @@
+import type { Encoder } from '../data/encoder.js';
+import type { Matrix } from '../data/types.js';
+import type { EngineName } from '../engine/engine.js';
+import type { Outputs, Summary } from '../format/model.js';
+import type { Progress } from './options.js';
+import type { Predictor } from './predictor.js';
+
+/** What a fit really ran on. For an ensemble of other estimators, it is what the first member ran on. */
+export interface TrainingInfo {
+  /** `'custom'` if all the work was done by estimators of your own, and `'none'` if nothing was trained. */
+  readonly engine: EngineName | 'custom' | 'none';
+  readonly backend: string;
+  /** CPU threads, which bin the data for every engine and train on `simd`. */
+  readonly threads: number;
+  readonly seconds: number;
+  readonly history: readonly Progress[];
+}
+
+/** The result of an algorithm's training. */
+export interface Trained {
+  readonly predictor: Predictor;
+  readonly summary?: Summary;
+  /** [input rows, outputs] out-of-bag predictions. They are as large as the data, so they are not saved. */
+  readonly outOfBag?: Matrix;
+}
+
+/** A read-only fitted model: all that predicting, explaining, exporting and saving need. */
+export interface Fitted extends Trained {
+  readonly encoder: Encoder;
+  readonly outputs: Outputs;
+  readonly info?: TrainingInfo;
+}

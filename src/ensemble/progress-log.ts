@@ -1,0 +1,63 @@
+import { checkpoint } from '../core/pause.js';
+import { activeBackend } from '../engine/backend.js';
+import type { EngineName } from '../engine/engine.js';
+import type { Trained, TrainingInfo } from './fitted.js';
+import type { Progress } from './options.js';
+
+export interface Observers {
+  readonly signal?: AbortSignal;
+  /** `soFar` builds the model as it stands, for an algorithm that can be continued. */
+  onProgress?(progress: Progress, soFar?: () => Trained): unknown;
+}
+
+/** The record of one fit: its clock, its rounds, and the engine that ran. */
+export class ProgressLog {
+  private readonly observers: Observers;
+  private readonly parent?: ProgressLog;
+  private readonly history: Progress[] = [];
+  private readonly start = performance.now();
+  private ran?: Pick<TrainingInfo, 'engine' | 'threads'>;
+
+  constructor(observers: Observers, parent?: ProgressLog) {
+    this.observers = observers;
+    this.parent = parent;
+  }
+
+  get info(): TrainingInfo {
+    const { history, seconds } = this;
+    const { engine = history.length > 0 ? 'custom' : 'none', threads = 1 } = this.ran ?? {};
+    return { engine, backend: activeBackend(), threads, seconds, history };
+  }
+
+  /** An ensemble reports the engine of its first member. */
+  noteEngine(engine: EngineName, threads: number): void {
+    this.ran ??= { engine, threads };
+    this.parent?.noteEngine(engine, threads);
+  }
+
+  /** Records a finished round, tells `onProgress`, and lets an abort take effect. */
+  async report(
+    iteration: number,
+    total: number,
+    {
+      train,
+      validation,
+      soFar,
+    }: Pick<Progress, 'train' | 'validation'> & { soFar?: () => Trained } = {},
+  ): Promise<void> {
+    const progress = {
+      iteration,
+      total,
+      ...(train !== undefined && { train }),
+      ...(validation !== undefined && { validation }),
+      seconds: this.seconds,
+    };
+    this.history.push(progress);
+    await this.observers.onProgress?.(progress, soFar);
+    await checkpoint(this.observers.signal);
+  }
+
+  private get seconds(): number {
+    return (performance.now() - this.start) / 1000;
+  }
+}

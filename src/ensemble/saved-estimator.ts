@@ -1,0 +1,62 @@
+// Between an estimator and its saved form.
+import { Encoder } from '../data/encoder.js';
+import { type SavedModel, writeModel } from '../format/model.js';
+import { invalidModel, type Saved, SavedEstimator } from '../format/values.js';
+import type { ReadContext } from './algorithm.js';
+import { isEstimator } from './estimator.js';
+import type { Fitted } from './fitted.js';
+import { isOurs, type OwnEstimator } from './registry.js';
+
+/** Returns an estimator's options with its members as data, and without its user's code. */
+function savedOptions(options: object): object {
+  // A user's own metric or loss is code, which cannot be saved.
+  const isCode = (name: string): boolean =>
+    ['object', 'function'].includes(typeof Reflect.get(options, name));
+  const data = {
+    ...options,
+    ...(isCode('metric') && { metric: undefined }),
+    ...(isCode('loss') && { loss: 'custom' }),
+  };
+  const convert = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(convert);
+    if (isOurs(value)) return new SavedEstimator(value.algorithm.name, savedOptions(value.options));
+    return isEstimator(value) ? new SavedEstimator(null, {}) : value;
+  };
+  return Object.fromEntries(
+    Object.entries(data)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name, convert(value)]),
+  );
+}
+
+/** The form that `toJSON` and `save` are both made from. */
+export function writeEstimator({
+  algorithm,
+  options,
+  fitted,
+}: Pick<OwnEstimator, 'algorithm' | 'options' | 'fitted'>): Saved {
+  const { encoder, outputs, predictor, summary = {} } = fitted;
+  return writeModel({
+    estimator: algorithm.name,
+    options: savedOptions(options),
+    features: encoder.features,
+    outputs,
+    summary,
+    model: predictor.write(),
+  });
+}
+
+export function readFitted(
+  { task, algorithm }: Pick<OwnEstimator, 'task' | 'algorithm'>,
+  { features, outputs, summary, model }: SavedModel<unknown>,
+  load: ReadContext['load'],
+): Fitted {
+  if ((task === 'classification') !== Boolean(outputs.classes)) {
+    throw invalidModel('outputs', `those of a ${task} model`, outputs);
+  }
+  const predictor = algorithm.read(model, { features, outputs, load });
+  if (predictor.width !== outputs.width) {
+    throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
+  }
+  return { encoder: new Encoder(features), outputs, predictor, summary };
+}

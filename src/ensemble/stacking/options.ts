@@ -1,0 +1,29 @@
+import { flag, type WithDefaults } from '../../core/options.js';
+import { CV_RULE, type Fold } from '../../data/folds.js';
+import type { Estimator } from '../estimator.js';
+import {
+  type ClassifierOptions,
+  COMMON_DEFAULTS,
+  COMMON_RULES,
+  type CommonOptions,
+} from '../options.js';
+
+export interface StackingOptions extends CommonOptions {
+  readonly estimators: readonly Estimator[];
+  /** Default: `Ridge`, or `LogisticRegression` on the logarithms of the probabilities. */
+  readonly finalEstimator?: Estimator;
+  /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
+  readonly cv?: number | readonly Fold[];
+  /** Whether the final estimator also gets the original features. Default false. */
+  readonly passthrough?: boolean;
+}
+
+export interface StackingClassifierOptions extends StackingOptions, ClassifierOptions {}
+
+export const DEFAULTS = { ...COMMON_DEFAULTS, cv: 5, passthrough: false };
+export const RULES = { ...COMMON_RULES, cv: CV_RULE, passthrough: flag };
+
+export type Resolved<Options extends StackingOptions> = WithDefaults<
+  Options,
+  keyof typeof DEFAULTS
+>;
