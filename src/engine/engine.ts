@@ -1,7 +1,6 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
 import type { Matrix } from '../data/types.js';
-import type { Trainer, TrainingTask } from '../tree/contract.js';
-import type { ForestGrower } from '../tree/forest-task.js';
+import type { ForestGrower, Trainer, TrainingTask } from '../tree/contract.js';
 import type { ResidentForest } from './resident-forest.js';
 
 export type EngineName = 'simd' | 'webgpu' | 'tensor';
@@ -27,8 +26,8 @@ export interface Engine {
   checkCapacity?(rows: number, features: number, columns: number): Promise<void>;
   /** Training code is loaded here, on demand. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
-  /** A faster way than the trainer to grow plain trees that cannot reach their limit on leaves. */
-  readonly growForest?: ForestGrower;
+  /** A faster way than the trainer to grow CART trees that cannot reach their limit on leaves. */
+  readonly growWholeTrees?: ForestGrower;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
   /** Call inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;

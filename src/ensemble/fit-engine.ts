@@ -4,9 +4,9 @@ import type { AnyTarget } from '../data/targets.js';
 import { pinBackend } from '../engine/backend.js';
 import type { Engine } from '../engine/engine.js';
 import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
-import { type CartSettings, cartPolicy, growForestWith } from '../tree/cart.js';
-import type { Trainer, TrainingTask } from '../tree/contract.js';
-import type { ForestTask } from '../tree/forest-task.js';
+import { assembleTree } from '../tree/assemble.js';
+import { type CartSettings, cartPolicy, forestGrowerOn } from '../tree/cart.js';
+import type { RoundDraw, Trainer, TrainingTask } from '../tree/contract.js';
 import type { Tree } from '../tree/tree.js';
 import type { SessionOptions } from './options.js';
 import type { ProgressLog } from './progress-log.js';
@@ -71,16 +71,19 @@ export class FitEngine {
     }
   }
 
+  /** Yields a CART tree for each draw. */
   async *growForest(
     data: Dataset<AnyTarget>,
-    forest: Pick<ForestTask, 'trees' | 'first' | 'draw'> & { settings: CartSettings },
-  ): AsyncGenerator<Tree> {
+    settings: CartSettings,
+    draws: Iterable<RoundDraw>,
+  ): AsyncIterable<Tree> {
     const { table, engine, threads } = await this.prepare(data, 1);
-    const policy = cartPolicy(table, forest.settings);
-    const task = { ...forest, policy, table, target: data.target, signal: this.settings.signal };
-    yield* engine.growForest && policy.maxLeaves >= table.rows
-      ? engine.growForest(task, threads)
-      : growForestWith((each) => engine.createTrainer(each, threads), task);
+    const task = { table, target: data.target, policy: cartPolicy(table, settings) };
+    const grow =
+      (settings.maxLeaves >= table.rows && engine.growWholeTrees) ||
+      forestGrowerOn(engine.createTrainer);
+    for await (const nodes of grow(task, draws, { threads, signal: this.settings.signal }))
+      yield assembleTree(nodes, 0, task);
   }
 
   private async prepare(

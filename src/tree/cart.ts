@@ -6,37 +6,43 @@ import type { BinnedTable } from '../data/binned-table.js';
 import { binPositions } from '../data/bins.js';
 import { isClassTarget, targetWidth } from '../data/targets.js';
 import { oneHotObjective, squaredErrorObjective } from '../loss/squared-error.js';
-import { assembleTree } from './assemble.js';
-import type { GrowthPolicy, NodeRecords, Trainer, TrainingTask } from './contract.js';
-import type { ForestTask } from './forest-task.js';
-import type { Tree } from './tree.js';
+import type {
+  ForestGrower,
+  ForestTask,
+  GrowthPolicy,
+  NodeRecords,
+  Trainer,
+  TrainingTask,
+} from './contract.js';
 
 export interface CartSettings {
   readonly maxDepth: number;
   readonly maxLeaves: number;
   readonly minSamplesLeaf: number;
   readonly featuresPerNode: number;
-  /** Whether these are extra trees. */
-  readonly randomCuts: boolean;
+  /** Whether the tree stands alone, in a random forest or a bag, or among extra trees. */
+  readonly kind: 'single' | 'forest' | 'extra';
 }
 
 export function cartPolicy(
   { features }: BinnedTable,
-  { minSamplesLeaf, randomCuts, ...limits }: CartSettings,
+  { minSamplesLeaf, kind, ...limits }: CartSettings,
 ): GrowthPolicy {
   return {
     ...limits,
     rules: { l2: 0, minSamplesLeaf, minHessian: 0, categorySmoothing: 0 },
     minGain: 'untilPure',
     retryFeatures: true,
-    randomCuts: randomCuts ? binPositions(features) : undefined,
+    // Small nodes are full of ties. Always giving them to the lowest feature would make trees alike.
+    randomTies: kind !== 'single' || limits.featuresPerNode < features.length,
+    randomCuts: kind === 'extra' ? binPositions(features) : undefined,
     learningRate: 1,
     maxStep: Infinity,
   };
 }
 
 export function cartTask(
-  { table, target, policy }: Pick<ForestTask, 'table' | 'target' | 'policy'>,
+  { table, target, policy }: ForestTask,
   weights?: Float32Array,
 ): TrainingTask {
   return {
@@ -73,19 +79,18 @@ export function inTargetUnits(
   };
 }
 
-/** Grows a forest a tree at a time, on any engine's trainer. */
-export async function* growForestWith(
-  createTrainer: (task: TrainingTask) => Promise<Trainer>,
-  forest: ForestTask,
-): AsyncGenerator<Tree> {
-  const task = cartTask(forest);
-  const trainer = await createTrainer(task);
-  try {
-    for (let index = forest.first ?? 0; index < forest.trees; index++) {
-      const nodes = await trainer.grow(forest.draw(index), undefined, forest.signal);
-      yield assembleTree(inTargetUnits(nodes, task), 0, task);
+/** Grows a forest a tree at a time, on any engine's trainer. No round is committed. */
+export function forestGrowerOn(
+  createTrainer: (task: TrainingTask, threads: number) => Promise<Trainer>,
+): ForestGrower {
+  return async function* (forest, draws, { threads, signal }) {
+    const task = cartTask(forest);
+    const trainer = await createTrainer(task, threads);
+    try {
+      for (const draw of draws)
+        yield inTargetUnits(await trainer.grow(draw, undefined, signal), task);
+    } finally {
+      trainer.dispose();
     }
-  } finally {
-    trainer.dispose();
-  }
+  };
 }

@@ -1,6 +1,7 @@
 // What an estimator asks of an engine: whole rounds of trees, grown from plain data. The engine keeps
 // everything that is per row or per bin. G and H are sums of rows' weighted gradients and hessians.
 import type { BinnedTable } from '../data/binned-table.js';
+import type { AnyTarget } from '../data/targets.js';
 import type { Derivatives, Objective } from '../loss/loss.js';
 
 export interface SplitRules {
@@ -26,6 +27,8 @@ export interface GrowthPolicy {
   readonly featuresPerNode: number;
   /** Whether a node draws again, from all of its tree's features, if the first draw cannot split it. */
   readonly retryFeatures: boolean;
+  /** Whether a tie between features goes to the one that the node drew first, and not to the lowest. */
+  readonly randomTies: boolean;
   /**
    * [features, 256] each bin's position in its feature's range. If given, a feature offers only one
    * cut, at a random position between the node's lowest and highest value (Geurts et al., 2006).
@@ -194,3 +197,17 @@ export interface Trainer {
   readonly rows: RowOperations;
   dispose(): void;
 }
+
+/** Independent CART trees, one for each draw. Their policy comes from `cartPolicy`. */
+export interface ForestTask {
+  readonly table: BinnedTable;
+  readonly target: AnyTarget;
+  readonly policy: GrowthPolicy;
+}
+
+/** Yields each draw's tree in order, in the units of the target. An engine may grow several at once. */
+export type ForestGrower = (
+  task: ForestTask,
+  draws: Iterable<RoundDraw>,
+  run: { readonly threads: number; readonly signal?: AbortSignal },
+) => AsyncIterable<NodeRecords>;

@@ -15,6 +15,7 @@ import {
 import { newtonStep } from './gain.js';
 import { Grower } from './grower.js';
 import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
+import { cutDrawOf } from './node-features.js';
 import { allocateRecords, sideStart } from './records.js';
 import type { LeafUpdate, Splitter } from './splitter.js';
 
@@ -48,7 +49,7 @@ function recordNodes(
         records.left[index] = left;
         records.sides.set(split.leftBins, sideStart(index, 0));
         records.sides.set(split.rightBins, sideStart(index, 1));
-        records.cutDraw[index] = features?.[split.feature] ?? 0;
+        records.cutDraw[index] = cutDrawOf(features?.[split.feature] ?? 0);
         records.gain[index] = gain;
         left += 2;
       }

@@ -10,7 +10,7 @@ export interface GrowingNode extends SearchNode {
   readonly parent?: GrowingNode;
   sums: Sums;
   slot: number;
-  features?: Uint8Array;
+  features?: Uint32Array;
   /** The node's best split, if the policy accepts it. */
   split?: Split;
   gain: number;

@@ -27,26 +27,33 @@ function interactingFeatures(
   return features.filter((feature) => open.some((start) => groups[start + feature]));
 }
 
+/** The position of a drawn feature's random cut, from 1 to 255, in 256ths of the node's range. */
+export const cutDrawOf = (entry: number): number => entry & 255;
+
+/** Of two features whose splits tie, the one with the higher priority wins, and then the lower one. */
+export const priorityOf = (entry: number): number => entry >>> 8;
+
 /**
- * Draws `count` features without replacement. Returns [features], with 0 for a feature that was not
- * drawn, and otherwise the position of its random cut, from 1 to 255. Undefined allows every feature.
+ * Draws `count` features without replacement. Returns [features] entries, which are 0 for the features
+ * that were not drawn, or undefined to allow every feature. The whole-tree kernel makes the same draws.
  */
 export function drawNodeFeatures(
   { table, policy }: TrainingTask,
   { seed, features }: TreeDraw,
   node: GrowingNode,
   count: number,
-): Uint8Array | undefined {
+): Uint32Array | undefined {
   const { length } = table.features;
-  const { interactionGroups, randomCuts } = policy;
+  const { interactionGroups, randomCuts, randomTies } = policy;
   const pool = interactionGroups
     ? interactingFeatures(features, node, interactionGroups, length)
     : features;
   const drawn = Math.min(count, pool.length);
-  if (drawn === length && !randomCuts) return undefined;
+  if (drawn === length && !randomCuts && !randomTies) return undefined;
   const random = hashStream(seed ^ node.path);
-  const draws = new Uint8Array(length);
+  const entries = new Uint32Array(length);
+  let priority = drawn;
   for (const index of sampleWithoutReplacement(pool.length, drawn, random))
-    draws[pool[index]] = 1 + Math.floor(255 * random());
-  return draws;
+    entries[pool[index]] = (randomTies ? priority-- << 8 : 0) + 1 + Math.floor(255 * random());
+  return entries;
 }

@@ -18,7 +18,7 @@ export interface SearchNode extends Node {
   /** The histogram slot that the node uses, below `Splitter.slots`. */
   readonly slot: number;
   /** The result of `drawNodeFeatures`. Undefined allows every feature. */
-  readonly features?: Uint8Array;
+  readonly features?: Uint32Array;
   /** The range that monotone constraints leave for the values of the node and its children. */
   readonly bounds: Bounds;
 }
@@ -56,7 +56,8 @@ export function searchNodes<N extends SearchNode>(builds: readonly Build<N>[]): 
  * A number feature's candidates are "up to this bin goes left", with missing values right and then
  * left. A category feature's candidates are the prefixes of its occupied bins, the missing bin among
  * them, in the order of `SplitRules.categorySmoothing` (Fisher, 1958), taken on the column with the
- * node's largest |G|. Ties go to the lowest feature, then to the first candidate.
+ * node's largest |G|. Ties go to the feature of highest `priorityOf`, then to the lowest feature, then
+ * to the first candidate.
  *
  * A random cut is after the last occupied bin, short of the highest, whose position is at most the
  * drawn share of the way from the lowest to the highest. A category's position is its rank in the order.

@@ -27,12 +27,7 @@ export function agreementCases(engine) {
     async 'gains as much as simd in training, on random tables and options'() {
       for (const seed of range(engine === 'tensor' ? 4 : 16)) {
         const { x, train } = randomProblem(seed, TREE_FAMILIES, 300);
-        // Whole trees draw their features in another way than the grower does.
-        const same = TREE_FAMILIES[seed % 4].match(/Forest|Tree/) && { maxFeatures: 'all' };
-        const [actual, expected] = [
-          await train(x, { ...same, engine }),
-          await train(x, { ...same, engine: 'simd' }),
-        ];
+        const [actual, expected] = [await train(x, { engine }), await train(x, { engine: 'simd' })];
         assert.equal(actual.trainingInfo.engine, engine);
         assertClose(gainOf(actual) / gainOf(expected), 1, 0.01, `problem ${seed}`);
       }

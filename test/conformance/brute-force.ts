@@ -106,7 +106,7 @@ export function bestSplit(task, rows, terms, allowed, bounds) {
   let best = { gain: -Infinity };
   for (const feature of range(task.table.features.length)) {
     if (allowed && !allowed[feature]) continue;
-    for (const bins of candidates(task, rows, terms, feature, allowed?.[feature])) {
+    for (const bins of candidates(task, rows, terms, feature, allowed?.[feature] & 255)) {
       const gain = gainOf(task, rows, terms, feature, new Set(bins), bounds);
       if (gain > best.gain) best = { gain, feature, leftBins: new Set(bins) };
     }

@@ -13,6 +13,7 @@ import { predictionCases } from './prediction.js';
 import { splitterCases } from './splitter.js';
 import { trainerCases } from './trainer.js';
 import { webgpuCases } from './webgpu.js';
+import { wholeTreeCases } from './whole-trees.js';
 
 export async function activate(backend) {
   await useBackend(backend);
@@ -29,6 +30,7 @@ export function conformanceCases(engine) {
     ...boostingCases(engine),
     ...lossCases(engine),
     ...forestCases(engine),
+    ...wholeTreeCases(engine),
     ...adaBoostCases(engine),
     ...inputCases(engine),
     ...agreementCases(engine),

@@ -83,6 +83,7 @@ export function randomTask({
       minGain: new Float64Array(columns / (rest.leafWidth ?? 1)),
       featuresPerNode: features.length,
       retryFeatures: false,
+      randomTies: false,
       monotone: rest.monotone,
       learningRate: 0.3,
       maxStep: Infinity,

@@ -10,8 +10,8 @@ export const simdEngine: Engine = {
     (await import('./training-memory.js')).checkTrainingFits(...size),
   createTrainer: async (task, threads) =>
     (await import('./splitter.js')).createTrainer(task, threads),
-  async *growForest(task, threads) {
-    yield* (await import('./forest.js')).growForest(task, threads);
+  async *growWholeTrees(...args) {
+    yield* (await import('./whole-trees.js')).growWholeTrees(...args);
   },
   traverse,
   traverseTensor(forest, x, request) {

@@ -5,6 +5,7 @@ import { BINS, MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
 import { isConstrained, type SplitRules, type TrainingTask } from '../../tree/contract.js';
 import type { Sums } from '../../tree/gain.js';
+import { cutDrawOf, priorityOf } from '../../tree/node-features.js';
 import type { SearchNode, Split } from '../../tree/splitter.js';
 import type { FeatureBlock } from './cells.js';
 import { firstMax, ints, multiples, sumsAround, take } from './ops.js';
@@ -108,7 +109,9 @@ function drawnCuts(
   const low = tf.min(tf.add(places, tf.mul(tf.sub(1, ones), LAST)), -1, true);
   const high = tf.max(tf.mul(places, ones), -1, true);
   const draws = tf.tensor3d(
-    nodes.map((node) => features.map((feature) => [(node.features?.[feature] ?? 0) / 256])),
+    nodes.map((node) =>
+      features.map((feature) => [cutDrawOf(node.features?.[feature] ?? 0) / 256]),
+    ),
   );
   const isBelow = tf.lessEqual(places, tf.add(low, tf.mul(draws, tf.sub(high, low))));
   const last = tf.max(tf.mul(index, ones), -1, true);
@@ -154,6 +157,24 @@ function scoreCandidates(
   return tf.where(allowed, score, tf.fill(score.shape, NOT_ALLOWED));
 }
 
+/** Picks each node's feature from `scores`, which is [nodes, features]. */
+function bestFeatures(
+  scores: tf.Tensor,
+  { features }: FeatureBlock,
+  nodes: readonly SearchNode[],
+): ReturnType<typeof firstMax> {
+  const entries = nodes.map((node) => features.map((feature) => node.features?.[feature] ?? 1));
+  const notAllowed = (): tf.Tensor => tf.fill(scores.shape, NOT_ALLOWED);
+  const allowed = entries.flat().includes(0)
+    ? tf.where(tf.greater(entries, 0), scores, notAllowed())
+    : scores;
+  if (!entries.flat().some(priorityOf)) return firstMax(allowed);
+  const top = tf.max(allowed, 1, true);
+  const priorities = tf.tensor2d(entries.map((row) => row.map(priorityOf)));
+  const { index } = firstMax(tf.where(tf.equal(allowed, top), priorities, notAllowed()));
+  return { value: tf.squeeze(top, [1]), index };
+}
+
 /**
  * [nodes, 3 + bins + channels·bins] each node's best in the block: its score, feature and
  * candidate, then that feature's bins and their sums, in the order of the candidates.
@@ -173,16 +194,7 @@ export function searchBlock(
   const ordered = block.categorical ? reorder(histograms, order) : histograms;
 
   const perFeature = firstMax(scoreCandidates(ordered, block, nodes, task));
-  const allowed = nodes.map((node) => features.map((feature) => node.features?.[feature] !== 0));
-  const best = firstMax(
-    allowed.flat().includes(false)
-      ? tf.where(
-          tf.tensor2d(allowed),
-          perFeature.value,
-          tf.fill(perFeature.value.shape, NOT_ALLOWED),
-        )
-      : perFeature.value,
-  );
+  const best = bestFeatures(perFeature.value, block, nodes);
 
   const winners = tf.add(multiples(features.length, [nodes.length]), best.index);
   const ofWinners = (byFeature: tf.Tensor): tf.Tensor =>

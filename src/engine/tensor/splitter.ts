@@ -14,6 +14,7 @@ import {
   treesPerRound,
 } from '../../tree/contract.js';
 import { GrowerTrainer } from '../../tree/grower-trainer.js';
+import { priorityOf } from '../../tree/node-features.js';
 import {
   type Build,
   type LeafUpdate,
@@ -190,12 +191,19 @@ export class TensorSplitter implements Splitter {
       const results = await Promise.all(tensors.slice(1).map(download));
       return new Map(
         nodes.map((node, index) => {
+          const priority = ({ feature }: Split): number =>
+            priorityOf(node.features?.[feature] ?? 0);
           const [best] = results
             .map((rows, block) => {
               const width = rows.length / nodes.length;
               return readSplit(rows.subarray(index * width, (index + 1) * width), blocks[block]);
             })
-            .sort((a, b) => b.score - a.score || a.split.feature - b.split.feature);
+            .sort(
+              (a, b) =>
+                b.score - a.score ||
+                priority(b.split) - priority(a.split) ||
+                a.split.feature - b.split.feature,
+            );
           return [node, best.split];
         }),
       );

@@ -99,7 +99,7 @@ export class SplitFinder {
       features,
       count,
     );
-    gpu.dispatch(encoder, describeSplits, [...common, maxima, candidates, results], count);
+    gpu.dispatch(encoder, describeSplits, [...common, maxima, candidates, results, allowed], count);
     return results;
   }
 }

@@ -1,5 +1,5 @@
 // The words that cross between host and device in a step, laid out as the shaders' structs are.
-import { roundUp, sum } from '../../core/math.js';
+import { sum } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import type { Sums } from '../../tree/gain.js';
 import {
@@ -54,17 +54,16 @@ export function sendRowJobs(
 export function encodeSearchNodes(
   builds: readonly Build[],
   features: number,
-): { nodes: Uint32Array; allowed: Uint8Array } {
-  const stride = roundUp(features, 4);
+): { nodes: Uint32Array; allowed: Uint32Array } {
   const restricted = searchNodes(builds).filter((node) => node.features).length;
-  const allowed = new Uint8Array(Math.max(restricted * stride, 4));
+  const allowed = new Uint32Array(Math.max(restricted * features, 1));
   const words: number[] = [];
   let used = 0;
   const add = ({ slot, tree, features: own, bounds }: SearchNode, sibling: number): void => {
-    words.push(slot, tree, sibling, own ? used / 4 : NONE, ...floatBits(...bounds));
+    words.push(slot, tree, sibling, own ? used : NONE, ...floatBits(...bounds));
     if (!own) return;
     allowed.set(own, used);
-    used += stride;
+    used += features;
   };
   for (const { built, derived } of builds) {
     add(built, NONE);

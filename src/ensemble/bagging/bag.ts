@@ -125,16 +125,23 @@ export async function bagTrees(
 ): Promise<Trained> {
   const { weights } = data;
   const bag = await startBag(data, options, session, extras, true);
-  const settings = cartSettings(tree, featuresPerMember(data, options), tree.randomCuts);
-  const draw = (index: number): RoundDraw => {
-    const { seed, counts, features } = drawBag(data, options, index);
-    return {
-      trees: [{ seed, features: Int32Array.from(features) }],
-      weights:
-        counts && weights ? counts.map((count, row) => count * weights[row]) : (counts ?? weights),
-    };
-  };
-  const forest = { settings, trees: options.nEstimators, first: bag.first, draw };
-  for await (const grown of engine.growForest(data, forest)) await bag.add(grown);
+  const settings = cartSettings(
+    tree,
+    featuresPerMember(data, options),
+    tree.randomCuts ? 'extra' : 'forest',
+  );
+  function* draws(): Iterable<RoundDraw> {
+    for (let index = bag.first; index < options.nEstimators; index++) {
+      const { seed, counts, features } = drawBag(data, options, index);
+      yield {
+        trees: [{ seed, features: Int32Array.from(features) }],
+        weights:
+          counts && weights
+            ? counts.map((count, row) => count * weights[row])
+            : (counts ?? weights),
+      };
+    }
+  }
+  for await (const grown of engine.growForest(data, settings, draws())) await bag.add(grown);
   return bag.finish();
 }

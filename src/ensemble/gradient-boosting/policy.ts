@@ -84,6 +84,7 @@ export function boostingPolicy(
     minGain: Float64Array.from(gradientUnits, (unit) => options.minGain / unit / unit),
     featuresPerNode: countOf('maxFeatures', maxFeatures, featuresPerTree(options, features.length)),
     retryFeatures: false,
+    randomTies: false,
     monotone: readMonotone(options.monotoneConstraints, data),
     interactionGroups: readInteractions(options.interactionConstraints, features),
     learningRate,

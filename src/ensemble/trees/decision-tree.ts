@@ -39,8 +39,9 @@ async function train(
   const draw = { trees: [{ seed, features: indices(features.length) }], weights: data.weights };
   const { Roster } = await import('../members/roster.js');
   const roster = new Roster(data, 'soft', session, validation);
-  const forest = { settings: cartSettings(options, features.length), trees: 1, draw: () => draw };
-  for await (const tree of session.engine.growForest(data, forest)) await roster.add(tree);
+  const settings = cartSettings(options, features.length);
+  for await (const tree of session.engine.growForest(data, settings, [draw]))
+    await roster.add(tree);
   await roster.report(1);
   return { predictor: roster.predictor };
 }

@@ -73,7 +73,7 @@ export const TREE_RULES: Rules<DecisionTreeOptions> = {
 export function cartSettings(
   options: DecisionTreeOptions,
   features: number,
-  randomCuts = false,
+  kind: CartSettings['kind'] = 'single',
 ): CartSettings {
   const {
     maxDepth = Infinity,
@@ -86,6 +86,6 @@ export function cartSettings(
     maxLeaves,
     minSamplesLeaf,
     featuresPerNode: countOf('maxFeatures', maxFeatures, features),
-    randomCuts,
+    kind,
   };
 }

@@ -1,5 +1,5 @@
 /** The value `draw`/256 of the way between the places of two bins. */
-export function drawnPlace(places: usize, low: u32, high: u32, draw: u32): f32 {
+function drawnPlace(places: usize, low: u32, high: u32, draw: u32): f32 {
   const from = load<f32>(places + (low << 2));
   return from + (<f32>draw / 256) * (load<f32>(places + (high << 2)) - from);
 }

@@ -22,7 +22,7 @@ class SearchedNode {
   histogram: usize;
   /** If not 0, `histogram` holds the parent's, and this is subtracted from it first. */
   sibling: usize;
-  /** u8 [features], or 0 to allow all. */
+  /** u32 [features] the entries of `drawNodeFeatures`, or 0 to allow every feature. */
   allowed: usize;
   /** Out: the feature, or −1. */
   feature: i32;
@@ -87,7 +87,7 @@ export function searchFeatures(
     if (node.sibling && feature > first) subtract(training, node, info);
     const best = element<Candidate>(job.candidates, index * training.features + feature);
     best.score = -1;
-    const draw = node.allowed ? <u32>load<u8>(node.allowed + feature) : 1;
+    const draw = node.allowed ? <u32>load<u8>(node.allowed + (feature << 2)) : 1;
     const places = training.binPositions ? training.binPositions + (feature << 10) : 0;
     if (!draw) continue;
     if (isPlain(training, info)) {
@@ -106,6 +106,11 @@ export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
   searchFeatures(job, index, first, end, thread);
 }
 
+/** Breaks ties between features. */
+function priority(node: SearchedNode, feature: u32): u32 {
+  return node.allowed ? load<u32>(node.allowed + (feature << 2)) >> 8 : 0;
+}
+
 /** A task is one node: picks its best feature, and writes out the two sides. */
 export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
   const training = job.training;
@@ -116,7 +121,9 @@ export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
   let feature: u32 = 0;
   for (let other: u32 = 1; other < training.features; other++) {
     const score = element<Candidate>(candidates, other).score;
-    if (score > element<Candidate>(candidates, feature).score) feature = other;
+    const top = element<Candidate>(candidates, feature).score;
+    if (score > top || (score === top && priority(node, other) > priority(node, feature)))
+      feature = other;
   }
   const best = element<Candidate>(candidates, feature);
   const found = best.score >= 0;

@@ -1,35 +1,39 @@
-// One feature's best split of a node. Only occupied bins are scanned and cleared, and a cell has
+// Finds one feature's best split of a node. Only occupied bins are scanned and cleared, and a cell has
 // only the classes that the node has, so a node of a few rows costs a few steps, not 256.
 import { drawnPosition } from './random-cut';
 import { element, FeatureInfo } from './training';
 import {
-  drawBelow,
+  BaggedRow,
   ForestJob,
-  ITEM_BYTES,
-  Item,
-  Search,
+  NodeSearch,
+  ROW_BYTES,
   TERM_AT,
   TreeState,
 } from './whole-tree-state';
 
 const WEIGHT_AT: u32 = 8;
 const SUMS_AT: u32 = 16;
-/** Equal splits, as small nodes are full of, must tie though their sums were rounded differently. */
+/** A split must beat the best score by this factor, so that equal splits tie despite rounding. */
 const CLEARLY_MORE: f64 = 1 + 1e-11;
 
-function fillCells(job: ForestJob, state: TreeState, node: Search, bins: usize): void {
+function fillCells(job: ForestJob, state: TreeState, node: NodeSearch, bins: usize): void {
   const cells = state.cells;
   const seen = state.seen;
   const cellBytes = SUMS_AT + (node.width << 3);
   const isNumbers = job.targets !== 0;
-  for (let at = node.begin, end = node.end; at < end; at += ITEM_BYTES) {
-    const item = changetype<Item>(at);
-    const bin = <u32>load<u8>(bins + item.row);
-    const weight = <f64>item.weight;
+  // The bins are gathered first. A cell's address then never waits for a cache miss, which would hold up
+  // the loads of later cells.
+  const gathered = state.spare;
+  for (let at = node.begin, end = node.end, to = gathered; at < end; at += ROW_BYTES)
+    store<u8>(to++, load<u8>(bins + changetype<BaggedRow>(at).row));
+  for (let at = node.begin, end = node.end, from = gathered; at < end; at += ROW_BYTES) {
+    const bagged = changetype<BaggedRow>(at);
+    const bin = <u32>load<u8>(from++);
+    const weight = <f64>bagged.weight;
     const cell = cells + bin * cellBytes;
     store<u8>(seen + bin, 0xff);
     v128.store(cell, f64x2.add(v128.load(cell), f64x2(1, weight)));
-    const sum = isNumbers ? cell : cell + (item.column << 3);
+    const sum = isNumbers ? cell : cell + (bagged.column << 3);
     store<f64>(
       sum,
       load<f64>(sum, SUMS_AT) + (isNumbers ? load<f64>(at, TERM_AT) : weight),
@@ -38,16 +42,16 @@ function fillCells(job: ForestJob, state: TreeState, node: Search, bins: usize):
   }
   for (let k: u32 = 1; isNumbers && k < node.width; k++) {
     const origin = load<f64>(state.origins + (k << 3));
-    for (let at = node.begin, end = node.end; at < end; at += ITEM_BYTES) {
-      const item = changetype<Item>(at);
-      const sum = cells + <u32>load<u8>(bins + item.row) * cellBytes + (k << 3);
-      const target = load<f64>(job.targets + ((item.row * node.width + k) << 3));
-      store<f64>(sum, load<f64>(sum, SUMS_AT) + <f64>item.weight * (target - origin), SUMS_AT);
+    for (let at = node.begin, end = node.end; at < end; at += ROW_BYTES) {
+      const bagged = changetype<BaggedRow>(at);
+      const sum = cells + <u32>load<u8>(bins + bagged.row) * cellBytes + (k << 3);
+      const target = load<f64>(job.targets + ((bagged.row * node.width + k) << 3));
+      store<f64>(sum, load<f64>(sum, SUMS_AT) + <f64>bagged.weight * (target - origin), SUMS_AT);
     }
   }
 }
 
-/** Moves the flags of `seen` into `order`, and returns how many there were. */
+/** Moves the flags of `seen` into `order`, and returns the number of occupied bins. */
 function listOccupied(state: TreeState, binCount: u32): u32 {
   let next = state.order;
   for (let first: u32 = 0; first < binCount; first += 32) {
@@ -60,19 +64,18 @@ function listOccupied(state: TreeState, binCount: u32): u32 {
   return <u32>(next - state.order);
 }
 
-/** By the mean of the column with the node's largest sum. */
-function sortCategories(state: TreeState, width: u32, length: u32): void {
-  let lead: u32 = 0;
-  for (let k: u32 = 1; k < width; k++) {
-    if (abs(load<f64>(state.totals + (k << 3))) > abs(load<f64>(state.totals + (lead << 3))))
-      lead = k;
-  }
+/** Sorts as the splitters do, by (G − H·Ḡ)/H, where G is minus a cell's sum: the highest mean is first. */
+function sortCategories(state: TreeState, node: NodeSearch, length: u32): void {
+  const width = node.width;
+  const lead = node.leadColumn;
+  const mean = load<f64>(state.totals + (lead << 3)) / node.weight;
   const order = state.order;
   const keys = state.keys;
   for (let position: u32 = 0; position < length; position++) {
     const bin = <u32>load<u8>(order + position);
     const cell = state.cells + bin * (SUMS_AT + (width << 3));
-    const key = load<f64>(cell + (lead << 3), SUMS_AT) / load<f64>(cell, WEIGHT_AT);
+    const weight = load<f64>(cell, WEIGHT_AT);
+    const key = (weight * mean - load<f64>(cell + (lead << 3), SUMS_AT)) / weight;
     let at = position;
     for (; at > 0 && load<f64>(keys + ((at - 1) << 3)) > key; at--) {
       store<f64>(keys + (at << 3), load<f64>(keys + ((at - 1) << 3)));
@@ -83,7 +86,7 @@ function sortCategories(state: TreeState, width: u32, length: u32): void {
   }
 }
 
-/** Tries the cuts after positions `first` to `end` − 1 of `order`. True if one is the node's best. */
+/** Tries the cuts after positions `first` to `end` − 1 of `order`. Returns whether one is the node's best. */
 function scanCuts(
   job: ForestJob,
   state: TreeState,
@@ -92,7 +95,7 @@ function scanCuts(
   end: u32,
   missingLeft: bool,
 ): bool {
-  const node = changetype<Search>(state.search);
+  const node = changetype<NodeSearch>(state.search);
   const cells = state.cells;
   const totals = state.totals;
   const prefixes = state.prefixes;
@@ -102,49 +105,59 @@ function scanCuts(
   const totalWeight = node.weight;
   let count = missingLeft ? load<f64>(cells) : 0;
   let weight = missingLeft ? load<f64>(cells, WEIGHT_AT) : 0;
-  for (let k: u32 = 0; k < sumBytes; k += 8) {
+  // The first two sums, which are all that most nodes have, stay in one vector.
+  const lanes = i64x2(-1, node.width > 1 ? -1 : 0);
+  const totalPair = v128.and(lanes, v128.load(totals));
+  let leftPair = missingLeft ? v128.and(lanes, v128.load(cells, SUMS_AT)) : f64x2.splat(0);
+  for (let k: u32 = 16; k < sumBytes; k += 8) {
     store<f64>(prefixes + k, missingLeft ? load<f64>(cells + k, SUMS_AT) : 0);
   }
   const before = node.score;
   let best = before;
+  let bestPosition: u32 = 0;
   for (let position: u32 = 0; position < end; position++) {
     const cell = cells + <u32>load<u8>(order + position) * (SUMS_AT + sumBytes);
     count += load<f64>(cell);
     weight += load<f64>(cell, WEIGHT_AT);
     if (count > maxCount || weight >= totalWeight) break;
-    let leftSquares: f64 = 0;
-    let rightSquares: f64 = 0;
-    for (let k: u32 = 0; k < sumBytes; k += 8) {
+    leftPair = f64x2.add(leftPair, v128.and(lanes, v128.load(cell, SUMS_AT)));
+    const rightPair = f64x2.sub(totalPair, leftPair);
+    const column0 = v128.shuffle<f64>(leftPair, rightPair, 0, 2);
+    const column1 = v128.shuffle<f64>(leftPair, rightPair, 1, 3);
+    // The lanes are Σₖ G_Lₖ² and Σₖ G_Rₖ².
+    let squares = f64x2.add(f64x2.mul(column0, column0), f64x2.mul(column1, column1));
+    for (let k: u32 = 16; k < sumBytes; k += 8) {
       const left = load<f64>(prefixes + k) + load<f64>(cell + k, SUMS_AT);
-      const right = load<f64>(totals + k) - left;
       store<f64>(prefixes + k, left);
-      leftSquares += left * left;
-      rightSquares += right * right;
+      const sides = f64x2(left, load<f64>(totals + k) - left);
+      squares = f64x2.add(squares, f64x2.mul(sides, sides));
     }
-    const score = leftSquares / weight + rightSquares / (totalWeight - weight);
+    // score = Σₖ G_Lₖ²/W_L + G_Rₖ²/W_R
+    const terms = f64x2.div(squares, f64x2(weight, totalWeight - weight));
+    const score = f64x2.extract_lane(terms, 0) + f64x2.extract_lane(terms, 1);
     if (score > best * CLEARLY_MORE && count >= minCount && position >= first) {
       best = score;
-      node.position = position;
-      node.leftWeight = weight;
+      bestPosition = position;
     }
   }
   if (best === before) return false;
   node.score = best;
+  node.position = bestPosition;
   node.missingLeft = u32(missingLeft);
   return true;
 }
 
-export function searchFeature(job: ForestJob, state: TreeState, feature: u32): void {
-  const node = changetype<Search>(state.search);
+/** Updates the node's best split. `draw` is the position of the feature's random cut, or 0 to try every cut. */
+export function searchFeature(job: ForestJob, state: TreeState, feature: u32, draw: u32): void {
+  const node = changetype<NodeSearch>(state.search);
   const info = element<FeatureInfo>(job.featureInfo, feature);
   fillCells(job, state, node, job.binsByFeature + feature * job.pitch);
   const occupied = listOccupied(state, info.binCount);
-  if (info.categorical) sortCategories(state, node.width, occupied);
+  if (info.categorical) sortCategories(state, node, occupied);
 
   const hasMissing = u32(!info.categorical && load<u8>(state.order) === 0);
   const order = state.order + hasMissing;
   const length = occupied - hasMissing;
-  const draw = job.binPositions ? 1 + drawBelow(state, 255) : 0;
   const places = info.categorical ? 0 : job.binPositions + (feature << 10);
   const first = draw ? drawnPosition(order, length, places, draw) : 0;
   const end = draw ? min(length, first + 1) : length;
@@ -154,7 +167,7 @@ export function searchFeature(job: ForestJob, state: TreeState, feature: u32): v
     node.feature = feature;
     node.length = length;
     node.hasMissing = hasMissing;
-    node.draw = draw;
+    node.cutDraw = draw;
     for (let at: u32 = 0; at < length; at += 16)
       v128.store(state.bestOrder + at, v128.load(order + at));
   }

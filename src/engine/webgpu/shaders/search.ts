@@ -94,7 +94,7 @@ export const searchSplits: Shader = {
   code: /* wgsl */ `${SUMS}
 // [features] 1 for a category feature, and its monotone direction
 @group(0) @binding(4) var<storage> kinds: array<vec2i>;
-// bytes, [features] for each node that has them
+// [features] the entries of drawNodeFeatures, for each node that has them
 @group(0) @binding(5) var<storage> allowed: array<u32>;
 // [nodes, features]
 @group(0) @binding(6) var<storage, read_write> candidates: array<Candidate>;
@@ -178,7 +178,7 @@ ${MAIN} {
   let out = group.y * fit.features + feature;
   var draw = 1u;
   if (node.allowed != NONE) {
-    draw = extractBits(allowed[node.allowed + feature / 4u], feature % 4u * 8u, 8u);
+    draw = allowed[node.allowed + feature] & 255u;
   }
   if (draw == 0u) {
     if (lane == 0u) {
@@ -254,6 +254,7 @@ export const describeSplits: Shader = {
   code: /* wgsl */ `${SUMS}
 @group(0) @binding(4) var<storage> candidates: array<Candidate>;
 @group(0) @binding(5) var<storage, read_write> results: array<u32>;
+@group(0) @binding(6) var<storage> allowed: array<u32>;
 
 fn storeCell(at: u32, sums: Sums) {
   results[at] = sums.gradient.x;
@@ -265,27 +266,34 @@ fn storeCell(at: u32, sums: Sums) {
 ${MAIN} {
   let node = nodes[group.x];
   let first = group.x * fit.features;
-  var own = vec2u(0u, lane);
+  // Among equal scores the lowest key wins. A key is the inverted priority above the feature's index.
+  var own = vec2u(0u, 0xffff0000u);
   for (var feature = lane; feature < fit.features; feature += 256u) {
-    if (candidates[first + feature].score > own.x) {
-      own = vec2u(candidates[first + feature].score, feature);
+    var key = 0xffff0000u | feature;
+    if (node.allowed != NONE) {
+      key -= (allowed[node.allowed + feature] >> 8u) << 16u;
+    }
+    let score = candidates[first + feature].score;
+    if (score > own.x || (score == own.x && key < own.y)) {
+      own = vec2u(score, key);
     }
   }
   let winner = best(own.x, own.y);
   let found = winner.x > 0u;
-  let candidate = first + winner.y;
+  let feature = winner.y & 0xffffu;
+  let candidate = first + feature;
   let out = group.x * (${RESULT_HEADER_WORDS}u + 10u * fit.leafWidth);
   if (lane < 16u) {
     results[out + 1u + lane] = candidates[candidate].sides[lane];
   } else if (lane == 16u) {
-    results[out] = select(NONE, winner.y, found);
+    results[out] = select(NONE, feature, found);
     results[out + 17u] = bitcast<u32>(fixedPointScale(maxima[node.tree].x));
     results[out + 18u] = bitcast<u32>(fixedPointScale(maxima[node.tree].y));
   }
 
   let isLeft = !found || extractBits(candidates[candidate].sides[lane / 32u], lane % 32u, 1u) == 1u;
   for (var column = 0u; column < fit.leafWidth; column++) {
-    let cell = loadCell(cellAt(node.slot, column, winner.y, lane));
+    let cell = loadCell(cellAt(node.slot, column, feature, lane));
     var leftPart = Sums();
     if (isLeft) {
       leftPart = cell;
