@@ -10,6 +10,7 @@ import {
 import { abortEverywhere } from '../helpers/abort.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { column, lossOf, mixedData, randomOf, range, total } from '../helpers/data.js';
+import { yardstickFor } from './yardstick.js';
 
 const reload = (model) => fromJSON(JSON.stringify(model));
 const structure = (model) =>
@@ -29,7 +30,7 @@ export function boostingCases(engine) {
   const brief = { nEstimators: 3, maxLeaves: 6, maxBins: 32, learningRate: 0.3 };
 
   return {
-    async 'learns, within 2% of the loss on simd, and says what ran'() {
+    async 'learns, within 2% of another engine’s loss, and says what ran'() {
       const [train, test] = [mixedData(2000, 1), mixedData(2000, 2)];
       const options = { nEstimators: 10, maxLeaves: 8, maxBins: 63, learningRate: 0.4 };
       for (const [learn, target, useless] of [
@@ -38,7 +39,11 @@ export function boostingCases(engine) {
         [classify, 'three', 1.09],
       ]) {
         const model = await learn(options, train.x, train[target]);
-        const other = await learn({ ...options, engine: 'simd' }, train.x, train[target]);
+        const other = await learn(
+          { ...options, engine: yardstickFor(engine) },
+          train.x,
+          train[target],
+        );
         const [loss, expected] = [model, other].map((each) => lossOf(each, test.x, test[target]));
         assert.ok(loss < 0.7 * useless, `${target}: loss ${loss}`);
         assertClose(loss / expected, 1, 0.02, target);

@@ -12,6 +12,7 @@ import {
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { column, lossOf, mixedData, randomOf, range, total } from '../helpers/data.js';
 import { goesLeft } from '../helpers/models.js';
+import { yardstickFor } from './yardstick.js';
 
 /** Σ w·‖y − ȳ‖², which on one-hot rows is the weight times the Gini impurity. */
 function describe(rows, targets, weights) {
@@ -231,7 +232,7 @@ export function forestCases(engine) {
       assertClose(onFirst(narrow), 5, 5);
     },
 
-    async 'grows forests as good as those of simd, and predicts their vote'() {
+    async 'grows forests as good as another engine’s, and predicts their vote'() {
       const [train, test] = [mixedData(1200, 1), mixedData(1200, 2)];
       const options = { nEstimators: 8, maxDepth: 5, maxBins: 32, maxFeatures: 'all' };
       for (const [Model, target, more] of [
@@ -239,7 +240,7 @@ export function forestCases(engine) {
         [RandomForestClassifier, 'three', { voting: 'soft', minSamplesLeaf: 30 }],
       ]) {
         const [model, other] = await Promise.all(
-          [engine, 'simd'].map((name) =>
+          [engine, yardstickFor(engine)].map((name) =>
             new Model({ ...options, ...more, engine: name }).fit(train.x, train[target]),
           ),
         );
