@@ -1,7 +1,7 @@
 // A fault ends in one error, leaks nothing, and leaves the next job working.
 import * as tf from '@tensorflow/tfjs';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { Team } from '../src/engine/simd/team.js';
+import { ThreadPool } from '../src/engine/simd/thread-pool.js';
 import * as library from '../src/index.js';
 import { abortEverywhere } from './helpers/abort.js';
 import { mixedData, normalData, range } from './helpers/data.js';
@@ -18,8 +18,8 @@ let expectNoLeak;
 let leases;
 beforeEach(() => {
   const tensors = tf.memory().numTensors;
-  const releases = vi.spyOn(Team.prototype, 'release');
-  leases = vi.spyOn(Team, 'lease');
+  const releases = vi.spyOn(ThreadPool.prototype, 'release');
+  leases = vi.spyOn(ThreadPool, 'lease');
   expectNoLeak = () =>
     expect([tf.memory().numTensors, releases.mock.calls.length]).toEqual([
       tensors,

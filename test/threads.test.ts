@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Runner } from '../src/engine/simd/protocol.js';
+import { TaskQueue } from '../src/engine/simd/task-queue.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
 import { mixedData, normalData } from './helpers/data.js';
 
 /** Counts the tasks that the calling thread did not run itself. */
 function watchWorkers() {
   const counts = { byWorkers: 0 };
-  const { publish, runOne } = Runner.prototype;
+  const { publish, runOne } = TaskQueue.prototype;
   const patched = {
     publish(kernel, job, tasks) {
       counts.byWorkers += tasks;
@@ -18,8 +18,8 @@ function watchWorkers() {
       return ran;
     },
   };
-  Object.assign(Runner.prototype, patched);
-  return { counts, restore: () => Object.assign(Runner.prototype, { publish, runOne }) };
+  Object.assign(TaskQueue.prototype, patched);
+  return { counts, restore: () => Object.assign(TaskQueue.prototype, { publish, runOne }) };
 }
 
 const mixed = mixedData(80_000);

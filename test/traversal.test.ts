@@ -90,7 +90,7 @@ test.each([
 test('very wide rows pass through a bounded buffer, however many threads there are', () => {
   const sizes = [];
   const heap = { allocate: (bytes) => sizes.push(bytes), write() {} };
-  const kernel = { name: 'sweep', rowsPerTask: 256, describe: () => 0 };
+  const kernel = { name: 'sweep', rowsPerTask: 256, writeJob: () => 0 };
   const x = { data: new Float64Array(), shape: [20_000, 16_400] };
   rowJobs({ heap, threads: 16 }, kernel, x, new Float64Array(20_000)).next();
   expect(Math.round(total(sizes) / 2 ** 20)).toBe(128);

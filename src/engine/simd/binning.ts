@@ -5,11 +5,11 @@ import { allocateTable, type BinnedTable } from '../../data/binned-table.js';
 import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bins.js';
 import type { BinningInput } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
+import { packEdgeTables } from './edge-table.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
-import { packRulers } from './ruler.js';
-import { Team } from './team.js';
+import { ThreadPool } from './thread-pool.js';
 
 /** The sample passes through WebAssembly memory in pieces of this many values. */
 const CELLS_PER_PIECE = 2 ** 21;
@@ -53,17 +53,17 @@ function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Fl
 }
 
 async function findBins(
-  team: Team,
+  pool: ThreadPool,
   { x, weights, encoder }: BinningInput,
   { maxBins, seed, signal }: BinningOptions,
 ): Promise<FeatureBins[]> {
-  const { heap } = team;
+  const { heap } = pool;
   const bins = encoder.features.map(({ categories = [] }) =>
     categoryBins(categories.length, maxBins),
   );
   const numeric = encoder.features.flatMap(({ type }, index) => (type === 'category' ? [] : index));
   const rows = sampleRows(x.shape[0], seed);
-  const perPiece = Math.max(Math.floor(CELLS_PER_PIECE / rows.length), team.threads);
+  const perPiece = Math.max(Math.floor(CELLS_PER_PIECE / rows.length), pool.threads);
   const width = Math.min(perPiece, numeric.length);
   const scratchBytes = 32 * rows.length + 3 * 2 ** 13;
   const job = {
@@ -71,7 +71,7 @@ async function findBins(
     rows: rows.length,
     maxBins,
     edges: heap.allocate(8 * BINS * width),
-    scratch: heap.allocate(scratchBytes * team.threads),
+    scratch: heap.allocate(scratchBytes * pool.threads),
     scratchBytes,
   };
   for (let i = 0; i < rows.length; i++) heap.f32[job.weights / 4 + i] = weights?.[rows[i]] ?? 1;
@@ -89,7 +89,7 @@ async function findBins(
   for (const [piece, columns] of pieces.entries()) {
     await checkpoint(signal);
     const address = heap.records(LAYOUTS.EdgesJob, [{ ...job, sample: samples[piece % 2] }]);
-    await team.run('findEdges', address, columns.length, () => send(piece + 1));
+    await pool.run('findEdges', address, columns.length, () => send(piece + 1));
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;
       bins[column] = { categorical: false, edges: heap.f64.slice(at + 1, at + 1 + heap.f64[at]) };
@@ -99,37 +99,37 @@ async function findBins(
 }
 
 async function assignBins(
-  team: Team,
+  pool: ThreadPool,
   x: Matrix,
   features: readonly FeatureBins[],
   { signal, singleUse = false }: AssignOptions,
 ): Promise<BinnedTable> {
-  const { heap } = team;
+  const { heap } = pool;
   const [rows, width] = x.shape;
   const table = allocateTable(rows, features, singleUse);
   const { stride, bins } = table;
-  const rulers = heap.upload(packRulers(features.map(({ edges }) => edges)));
+  const edgeTables = heap.upload(packEdgeTables(features.map(({ edges }) => edges)));
   const kernel: RowKernel = {
     name: 'assignBins',
     rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 64),
-    describe: (piece) => heap.records(LAYOUTS.AssignJob, [{ ...piece, rulers, stride }]),
+    writeJob: (piece) => heap.records(LAYOUTS.AssignJob, [{ ...piece, edgeTables, stride }]),
   };
-  for (const job of rowJobs(team, kernel, x, bins)) {
+  for (const job of rowJobs(pool, kernel, x, bins)) {
     await checkpoint(signal);
-    await team.run(...job);
+    await pool.run(...job);
   }
   return table;
 }
 
-async function withTeam<Result>(
+async function withPool<Result>(
   threads: number,
-  use: (team: Team) => Promise<Result>,
+  use: (pool: ThreadPool) => Promise<Result>,
 ): Promise<Result> {
-  const team = Team.lease(threads, ALL_KERNELS);
+  const pool = ThreadPool.lease(threads, ALL_KERNELS);
   try {
-    return await use(team);
+    return await use(pool);
   } finally {
-    team.release();
+    pool.release();
   }
 }
 
@@ -138,7 +138,7 @@ export function findSampleBins(
   sample: BinningInput,
   options: BinningOptions,
 ): Promise<FeatureBins[]> {
-  return withTeam(options.threads, (team) => findBins(team, sample, options));
+  return withPool(options.threads, (pool) => findBins(pool, sample, options));
 }
 
 export function binMatrix(
@@ -146,7 +146,7 @@ export function binMatrix(
   features: readonly FeatureBins[],
   options: AssignOptions,
 ): Promise<BinnedTable> {
-  return withTeam(options.threads, (team) => assignBins(team, x, features, options));
+  return withPool(options.threads, (pool) => assignBins(pool, x, features, options));
 }
 
 /** Every engine trains on the result. */

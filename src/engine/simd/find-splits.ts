@@ -6,7 +6,7 @@ import type { Build, SearchNode, Split } from '../../tree/splitter.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
 import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
-import type { Team } from './team.js';
+import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
 
 /** The histogram kernel's limits. */
@@ -27,7 +27,7 @@ function histogramOf(memory: TrainingMemory, { slot }: SearchNode): number {
 
 /** Shares large nodes out by rows, which reads each row once, and small ones by features. */
 function planHistograms(
-  { heap, threads }: Team,
+  { heap, threads }: ThreadPool,
   memory: TrainingMemory,
   builds: readonly Build[],
   ranges: readonly Range[],
@@ -111,19 +111,19 @@ function readSums(heap: Heap, memory: TrainingMemory, node: SearchedNode, first:
 
 /** The best split of each of `searchNodes(builds)`. `ranges` is by node id. */
 export async function findSplits(
-  team: Team,
+  pool: ThreadPool,
   memory: TrainingMemory,
   builds: readonly Build[],
   ranges: readonly Range[],
 ): Promise<Split[]> {
-  const { heap, threads } = team;
+  const { heap, threads } = pool;
   const { features } = memory;
   const records: SearchedNode[] = [];
   for (const { built, derived } of builds) {
     records.push(describeNode(heap, memory, built, 0));
     if (derived) records.push(describeNode(heap, memory, derived, histogramOf(memory, built)));
   }
-  const { tasks, unsearched } = planHistograms(team, memory, builds, ranges);
+  const { tasks, unsearched } = planHistograms(pool, memory, builds, ranges);
   const share = Math.ceil((features * unsearched.length) / wantedTasks(threads));
   const featuresPerTask = clamp(share, 4, MAX_SEARCH_FEATURES);
   const tasksPerNode = Math.ceil(features / featuresPerTask);
@@ -139,9 +139,9 @@ export async function findSplits(
       candidates: heap.allocate(records.length * features * LAYOUTS.Candidate.size),
     },
   ]);
-  await team.run('buildHistogram', job, tasks.length);
-  if (unsearched.length > 0) await team.run('searchSplits', job, unsearched.length * tasksPerNode);
-  await team.run('describeSplit', job, records.length);
+  await pool.run('buildHistogram', job, tasks.length);
+  if (unsearched.length > 0) await pool.run('searchSplits', job, unsearched.length * tasksPerNode);
+  await pool.run('describeSplit', job, records.length);
 
   return records.map((node, index): Split => {
     const bins = node.sides / 4;

@@ -1,7 +1,7 @@
 import { outOfMemory } from '../../core/errors.js';
 import { roundUp } from '../../core/math.js';
 import { MAX_PAGES } from './platform.js';
-import { CONTROL_WORDS, PAGE_BYTES } from './protocol.js';
+import { CONTROL_WORDS, PAGE_BYTES } from './task-queue.js';
 
 /** A kernel's struct: its size, and each field's offset and type. */
 export interface Layout<Field extends string> {

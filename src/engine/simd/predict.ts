@@ -9,7 +9,7 @@ import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
 import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
-import { Team } from './team.js';
+import { ThreadPool } from './thread-pool.js';
 
 /** A walk's rows should stay in the L1 cache while every tree visits them. */
 const BYTES_PER_WALK = 2 ** 14;
@@ -76,7 +76,7 @@ function walk(resident: ResidentForest, x: Matrix, request: Traversal, out: Matr
 }
 
 function walkKernel(
-  { heap, threads }: Team,
+  { heap, threads }: ThreadPool,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   request: Traversal,
@@ -98,12 +98,12 @@ function walkKernel(
   return {
     name: 'traverse',
     rowsPerTask,
-    describe: (piece) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...piece }]),
+    writeJob: (piece) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...piece }]),
   };
 }
 
 function sweepKernel(
-  { heap, threads }: Team,
+  { heap, threads }: ThreadPool,
   { groups, leafWidth }: Forest,
   plan: SweepPlan,
   trees: number,
@@ -112,7 +112,7 @@ function sweepKernel(
   const scratchBytes = SWEEP_BLOCK * (1 + 8 * groups * leafWidth + columnCount);
   const job = {
     columns: heap.upload(plan.columns),
-    rulers: heap.upload(plan.rulers),
+    edgeTables: heap.upload(plan.edgeTables),
     firstSplits: heap.upload(plan.firstSplits),
     splits: heap.upload(plan.splits),
     sets: heap.upload(plan.sets),
@@ -127,12 +127,12 @@ function sweepKernel(
   return {
     name: 'sweep',
     rowsPerTask: SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / plan.firstSplits[trees]), 1, 4),
-    describe: (piece) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...piece }]),
+    writeJob: (piece) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...piece }]),
   };
 }
 
 function jobs(
-  team: Team,
+  pool: ThreadPool,
   resident: ResidentForest,
   x: Matrix,
   request: Traversal,
@@ -140,9 +140,9 @@ function jobs(
 ): ReturnType<typeof rowJobs> {
   const plan = !request.leaves && resident.onHost(planSweep);
   const kernel = plan
-    ? sweepKernel(team, resident.forest, plan, request.trees)
-    : walkKernel(team, resident, x, request);
-  return rowJobs(team, kernel, x, out.data);
+    ? sweepKernel(pool, resident.forest, plan, request.trees)
+    : walkKernel(pool, resident, x, request);
+  return rowJobs(pool, kernel, x, out.data);
 }
 
 function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
@@ -157,12 +157,12 @@ export function traverseSync(forest: ResidentForest, x: Matrix, request: Travers
     walk(forest, x, request, out);
     return out;
   }
-  const team = Team.lease(1);
+  const pool = ThreadPool.lease(1);
   try {
-    for (const job of jobs(team, forest, x, request, out)) team.runSync(...job);
+    for (const job of jobs(pool, forest, x, request, out)) pool.runSync(...job);
     return out;
   } finally {
-    team.release();
+    pool.release();
   }
 }
 
@@ -173,14 +173,14 @@ export async function traverse(
 ): Promise<Matrix> {
   if (isTiny(forest, x)) return traverseSync(forest, x, request);
   const out = allocateOutput(forest, x, request);
-  const team = Team.lease(request.threads);
+  const pool = ThreadPool.lease(request.threads);
   try {
-    for (const job of jobs(team, forest, x, request, out)) {
+    for (const job of jobs(pool, forest, x, request, out)) {
       await checkpoint(request.signal);
-      await team.run(...job);
+      await pool.run(...job);
     }
     return out;
   } finally {
-    team.release();
+    pool.release();
   }
 }

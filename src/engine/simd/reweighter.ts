@@ -1,15 +1,15 @@
 import { largest, sum } from '../../core/math.js';
 import type { Reweighter } from '../../tree/contract.js';
 import { type KernelName, LAYOUTS } from './generated.js';
-import type { Team } from './team.js';
+import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
 
 /** Allocates memory that must last as long as the fit. */
 export function createReweighter(
-  team: Team,
+  pool: ThreadPool,
   { address, pitch, rowsPerTask, weights }: TrainingMemory,
 ): Reweighter {
-  const { heap } = team;
+  const { heap } = pool;
   const tasks = Math.ceil(pitch / rowsPerTask);
   const job = {
     training: address,
@@ -18,7 +18,7 @@ export function createReweighter(
     totals: heap.allocate(tasks * LAYOUTS.TaskTotals.size),
   };
   const run = (kernel: KernelName, amount = 0): Promise<void> =>
-    team.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
+    pool.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
   const ofTasks = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
     Array.from({ length: tasks }, (_, task) =>
       heap.field(LAYOUTS.TaskTotals, job.totals, task, name),
@@ -32,8 +32,8 @@ export function createReweighter(
       };
     },
     async reweight(rate) {
-      await run('raiseLogWeights', rate);
-      await run('restartWeights', largest(ofTasks('largest')));
+      await run('updateLogWeights', rate);
+      await run('normalizeWeights', largest(ofTasks('largest')));
     },
   };
 }

@@ -23,13 +23,13 @@ export interface RowKernel {
   readonly name: KernelName;
   readonly rowsPerTask: number;
   /** Returns the address of the piece's job. */
-  describe(piece: Piece): number;
+  writeJob(piece: Piece): number;
 }
 
-/** Yields the arguments of `Team.run` for each piece. The copying is done while workers compute. */
+/** Yields the arguments of `ThreadPool.run` for each piece. The copying is done while workers compute. */
 export function* rowJobs(
   { heap, threads }: { readonly heap: Heap; readonly threads: number },
-  { name, rowsPerTask, describe }: RowKernel,
+  { name, rowsPerTask, writeJob }: RowKernel,
   { data, shape: [rows, features] }: Matrix,
   result: ArrayBufferView,
 ): Generator<[kernel: KernelName, job: number, tasks: number, meanwhile: () => void]> {
@@ -64,7 +64,7 @@ export function* rowJobs(
       collect(index - 1);
       send(index + 1);
     };
-    yield [name, describe(piece), Math.ceil(piece.rows / rowsPerTask), copy];
+    yield [name, writeJob(piece), Math.ceil(piece.rows / rowsPerTask), copy];
   }
   collect(pieces.length - 1);
 }

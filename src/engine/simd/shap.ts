@@ -8,7 +8,7 @@ import type { ResidentForest } from '../resident-forest.js';
 import { SHAP_JOB, SHAP_KERNELS } from './generated-shap.js';
 import { uploadNodes } from './predict.js';
 import { gaussLegendre, planShap, type ShapPlan } from './shap-plan.js';
-import { Team } from './team.js';
+import { ThreadPool } from './thread-pool.js';
 
 /** What the trees add to each output, without the model's baseline. */
 interface Contributions {
@@ -49,7 +49,7 @@ function treeRuns({ trees, groups }: Forest, nodes: number): [start: number, end
 
 /** Yields a `shap` job for each piece of rows and run of trees, and adds the rows to `values`. */
 function* jobs(
-  { heap, threads }: Team,
+  { heap, threads }: ThreadPool,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   values: number[][][],
@@ -112,11 +112,11 @@ function* jobs(
 /** On the calling thread. */
 export function treeShapSync(forest: ResidentForest, x: Matrix): Contributions {
   const values: number[][][] = [];
-  const team = Team.lease(1, SHAP_KERNELS);
+  const pool = ThreadPool.lease(1, SHAP_KERNELS);
   try {
-    for (const job of jobs(team, forest, x, values)) team.runSync('shap', ...job);
+    for (const job of jobs(pool, forest, x, values)) pool.runSync('shap', ...job);
   } finally {
-    team.release();
+    pool.release();
   }
   return { values, means: forest.onHost(planShap).means };
 }
@@ -127,14 +127,14 @@ export async function treeShap(
   { threads, signal }: Pick<HostTraversal, 'threads' | 'signal'>,
 ): Promise<Contributions> {
   const values: number[][][] = [];
-  const team = Team.lease(threads, SHAP_KERNELS);
+  const pool = ThreadPool.lease(threads, SHAP_KERNELS);
   try {
-    for (const job of jobs(team, forest, x, values)) {
+    for (const job of jobs(pool, forest, x, values)) {
       await checkpoint(signal);
-      await team.run('shap', ...job);
+      await pool.run('shap', ...job);
     }
   } finally {
-    team.release();
+    pool.release();
   }
   return { values, means: forest.onHost(planShap).means };
 }

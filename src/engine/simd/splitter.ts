@@ -21,7 +21,7 @@ import { ALL_KERNELS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
 import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
 import { createReweighter } from './reweighter.js';
-import { Team } from './team.js';
+import { ThreadPool } from './thread-pool.js';
 import {
   columnOf,
   loadTraining,
@@ -43,7 +43,7 @@ class SimdSplitter implements Splitter {
   readonly lookahead = 0.25;
   readonly slots: number;
   private readonly threads: number;
-  private readonly team: Team;
+  private readonly pool: ThreadPool;
   private readonly heap: Heap;
   private readonly task: TrainingTask;
   private readonly memory: TrainingMemory;
@@ -52,14 +52,14 @@ class SimdSplitter implements Splitter {
   /** By node id. */
   private ranges: Range[] = [];
 
-  constructor(team: Team, task: TrainingTask, memory: TrainingMemory) {
-    this.team = team;
-    this.heap = team.heap;
+  constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
+    this.pool = pool;
+    this.heap = pool.heap;
     this.task = task;
     this.memory = memory;
-    this.temporaries = team.heap.top;
+    this.temporaries = pool.heap.top;
     this.slots = this.memory.slots;
-    this.threads = team.threads;
+    this.threads = pool.threads;
   }
 
   private get lossKernel(): KernelName {
@@ -70,7 +70,7 @@ class SimdSplitter implements Splitter {
 
   private runOnAllRows(kernel: KernelName): Promise<void> {
     const { address, pitch, rowsPerTask } = this.memory;
-    return this.team.run(kernel, address, Math.ceil(pitch / rowsPerTask));
+    return this.pool.run(kernel, address, Math.ceil(pitch / rowsPerTask));
   }
 
   private uploadDerivatives({ gradient, hessian }: Derivatives): number {
@@ -119,7 +119,7 @@ class SimdSplitter implements Splitter {
   async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
     this.heap.top = this.temporaries;
     if (partitions.length > 0) await this.partition(partitions);
-    return builds.length > 0 ? findSplits(this.team, this.memory, builds, this.ranges) : [];
+    return builds.length > 0 ? findSplits(this.pool, this.memory, builds, this.ranges) : [];
   }
 
   async sumWeights(nodes: readonly Node[]): Promise<number[]> {
@@ -202,13 +202,13 @@ class SimdSplitter implements Splitter {
   }
 
   createReweighter(): Reweighter {
-    const reweighter = createReweighter(this.team, this.memory);
+    const reweighter = createReweighter(this.pool, this.memory);
     this.temporaries = this.heap.top;
     return reweighter;
   }
 
   dispose(): void {
-    this.team.release();
+    this.pool.release();
   }
 
   private async addToRows(buffer: number, leaves: readonly LeafUpdate[]): Promise<void> {
@@ -232,7 +232,7 @@ class SimdSplitter implements Splitter {
   ): Promise<number> {
     const tasks = this.heap.records(layout, records);
     const job = this.heap.records(LAYOUTS.TaskList, [{ training: this.memory.address, tasks }]);
-    await this.team.run(kernel, job, records.length);
+    await this.pool.run(kernel, job, records.length);
     return tasks;
   }
 
@@ -265,13 +265,13 @@ class SimdSplitter implements Splitter {
 }
 
 export async function createSplitter(task: TrainingTask, threads: number): Promise<Splitter> {
-  const team = Team.lease(threads, ALL_KERNELS);
+  const pool = ThreadPool.lease(threads, ALL_KERNELS);
   try {
-    const memory = loadTraining(team, task);
-    await transposeBins(team, memory);
-    return new SimdSplitter(team, task, memory);
+    const memory = loadTraining(pool, task);
+    await transposeBins(pool, memory);
+    return new SimdSplitter(pool, task, memory);
   } catch (error) {
-    team.release();
+    pool.release();
     throw error;
   }
 }

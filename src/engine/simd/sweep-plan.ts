@@ -11,7 +11,7 @@ import {
   packForest,
 } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
-import { packRulers } from './ruler.js';
+import { packEdgeTables } from './edge-table.js';
 
 /** The kernel's rows at a time. */
 export const SWEEP_BLOCK = 64;
@@ -23,7 +23,7 @@ const EVERY_BYTE = 0x01010101;
 export interface SweepPlan {
   /** [columns, 3] */
   readonly columns: Uint32Array;
-  readonly rulers: Float32Array;
+  readonly edgeTables: Float32Array;
   /** [trees + 1] */
   readonly firstSplits: Uint32Array;
   /** [splits, 6] */
@@ -128,7 +128,7 @@ export function planSweep(resident: ResidentForest): SweepPlan | undefined {
   }
   return {
     columns: Uint32Array.from(columns.records),
-    rulers: packRulers(columns.edges),
+    edgeTables: packEdgeTables(columns.edges),
     firstSplits,
     splits,
     sets: Uint32Array.from(sets),

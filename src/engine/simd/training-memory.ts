@@ -5,7 +5,7 @@ import { binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
 import { HEAP_BYTES, type Heap } from './heap.js';
-import type { Team } from './team.js';
+import type { ThreadPool } from './thread-pool.js';
 
 /** Beyond this, histograms are rebuilt rather than kept. */
 const HISTOGRAM_BUDGET = 2 ** 29;
@@ -41,11 +41,11 @@ export function describeFeatures({ features }: BinnedTable): {
 
 /** Fills `binsByFeature` from `bins`. */
 export function transposeBins(
-  team: Team,
+  pool: ThreadPool,
   layout: Omit<Record<keyof typeof LAYOUTS.TransposeJob.fields, number>, 'rowsPerTask'>,
 ): Promise<void> {
-  const job = team.heap.records(LAYOUTS.TransposeJob, [{ ...layout, rowsPerTask: ROWS_PER_TASK }]);
-  return team.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
+  const job = pool.heap.records(LAYOUTS.TransposeJob, [{ ...layout, rowsPerTask: ROWS_PER_TASK }]);
+  return pool.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
 }
 
 /** Throws if the rows alone are too many. `columns` counts a booster's scores, and is 0 otherwise. */
@@ -55,8 +55,8 @@ export function checkTrainingFits(rows: number, features: number, columns: numbe
     throw outOfMemory(`In WebAssembly memory, training on ${rows} rows`, bytes, HEAP_BYTES);
 }
 
-/** Lays a fit out in the team's memory, or throws with the size that it needs. */
-export function loadTraining({ heap, threads }: Team, task: TrainingTask): TrainingMemory {
+/** Lays a fit out in the pool's memory, or throws with the size that it needs. */
+export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask): TrainingMemory {
   const { table, objective, leafWidth } = task;
   const { rules } = task.policy;
   const { rows } = table;

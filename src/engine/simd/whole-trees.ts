@@ -9,7 +9,7 @@ import type { ForestGrower, NodeRecords } from '../../tree/contract.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import type { Heap } from './heap.js';
-import { Team } from './team.js';
+import { ThreadPool } from './thread-pool.js';
 import { describeFeatures, transposeBins } from './training-memory.js';
 import { recordLayout, TreeSlot } from './tree-slot.js';
 
@@ -36,10 +36,10 @@ function loadTargets(heap: Heap, target: AnyTarget): Record<'targets' | 'means' 
 }
 
 async function loadBins(
-  team: Team,
+  pool: ThreadPool,
   table: BinnedTable,
 ): Promise<Record<'binsByFeature' | 'pitch' | 'featureInfo', number>> {
-  const { heap } = team;
+  const { heap } = pool;
   const { rows } = table;
   const features = table.features.length;
   const stride = rowStride(features);
@@ -48,7 +48,7 @@ async function loadBins(
   const { top } = heap;
   const bins = heap.allocate(rows * stride);
   copyBins(table, heap.u8.subarray(bins));
-  await transposeBins(team, { bins, rows, stride, features, binsByFeature, pitch: rows });
+  await transposeBins(pool, { bins, rows, stride, features, binsByFeature, pitch: rows });
   heap.top = top;
   return { binsByFeature, pitch: rows, featureInfo };
 }
@@ -56,10 +56,10 @@ async function loadBins(
 /** A tree depends only on its own draw, so the forest is the same on any number of threads. */
 export const growWholeTrees: ForestGrower = async function* (task, draws, { threads, signal }) {
   const { table, target, policy } = task;
-  const team = Team.lease(threads, ALL_KERNELS);
-  const { heap } = team;
+  const pool = ThreadPool.lease(threads, ALL_KERNELS);
+  const { heap } = pool;
   try {
-    const bins = await loadBins(team, table);
+    const bins = await loadBins(pool, table);
     const { scale, ...targets } = loadTargets(heap, target);
     const job = {
       ...bins,
@@ -95,7 +95,7 @@ export const growWholeTrees: ForestGrower = async function* (task, draws, { thre
         LAYOUTS.TreeState,
         busy.map(({ state }) => state),
       );
-      await team.run('growTree', heap.records(LAYOUTS.ForestJob, [{ ...job, trees }]), busy.length);
+      await pool.run('growTree', heap.records(LAYOUTS.ForestJob, [{ ...job, trees }]), busy.length);
       for (const [index, slot] of busy.entries()) {
         slot.collect(trees + index * LAYOUTS.TreeState.size);
         if (slot.state.pending > 0) continue;
@@ -110,6 +110,6 @@ export const growWholeTrees: ForestGrower = async function* (task, draws, { thre
       }
     }
   } finally {
-    team.release();
+    pool.release();
   }
 };

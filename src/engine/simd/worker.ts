@@ -1,5 +1,5 @@
 // A worker's whole program. The build inlines it as text, so that no bundler has to find it.
-import { REMAINING, Runner } from './protocol.js';
+import { REMAINING, TaskQueue } from './task-queue.js';
 
 export interface WorkerData {
   readonly module: WebAssembly.Module;
@@ -11,12 +11,12 @@ export interface WorkerData {
 const POLLS_BEFORE_SLEEP = 20_000;
 
 function work({ module, memory, thread }: WorkerData): never {
-  const runner = new Runner(module, memory, thread);
+  const queue = new TaskQueue(module, memory, thread);
   for (let idlePolls = 0; ; ) {
-    if (runner.runOne()) idlePolls = 0;
+    if (queue.runOne()) idlePolls = 0;
     else if (++idlePolls > POLLS_BEFORE_SLEEP) {
-      const remaining = Atomics.load(runner.control, REMAINING);
-      if (remaining <= 0) Atomics.wait(runner.control, REMAINING, remaining);
+      const remaining = Atomics.load(queue.control, REMAINING);
+      if (remaining <= 0) Atomics.wait(queue.control, REMAINING, remaining);
       idlePolls = 0;
     }
   }

@@ -1,4 +1,4 @@
-import { measure, RULER_BYTES } from './ruler';
+import { binValues, EDGE_TABLE_BYTES } from './edge-table';
 
 @unmanaged
 class AssignJob {
@@ -8,7 +8,7 @@ class AssignJob {
   rows: u32;
   features: u32;
   /** [features] */
-  rulers: usize;
+  edgeTables: usize;
   /** Out: u8 [rows, stride] */
   out: usize;
   stride: u32;
@@ -21,7 +21,14 @@ function assign<T>(job: AssignJob, begin: u32, end: u32): void {
   for (let feature: u32 = 0; feature < job.features; feature++) {
     const values = job.x + begin * rowBytes + feature * <u32>sizeof<T>();
     const bins = job.out + begin * job.stride + feature;
-    measure<T>(job.rulers + feature * RULER_BYTES, values, rowBytes, end - begin, bins, job.stride);
+    binValues<T>(
+      job.edgeTables + feature * EDGE_TABLE_BYTES,
+      values,
+      rowBytes,
+      end - begin,
+      bins,
+      job.stride,
+    );
   }
 }
 

@@ -17,7 +17,7 @@ export {
 } from './losses';
 export { partition } from './partition';
 export * from './prediction';
-export { measureErrors, raiseLogWeights, restartWeights } from './reweight';
+export { measureErrors, normalizeWeights, updateLogWeights } from './reweight';
 export { describeSplit, searchSplits } from './search';
 export { transposeBins } from './transpose';
 export { growTree } from './whole-tree';

@@ -11,7 +11,7 @@ class ReweightJob {
   logWeights: usize;
   /** Out: TaskTotals [tasks] */
   totals: usize;
-  /** The rate for `raiseLogWeights`; the largest log weight for `restartWeights`. */
+  /** The rate for `updateLogWeights`; the largest log weight for `normalizeWeights`. */
   amount: f64;
 }
 
@@ -46,7 +46,7 @@ export function measureErrors(job: ReweightJob, task: u32, _thread: u32): void {
   totals.weight = weight;
 }
 
-export function raiseLogWeights(job: ReweightJob, task: u32, _thread: u32): void {
+export function updateLogWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const end = min((task + 1) * job.training.rowsPerTask, job.training.rows);
   let largest: f32 = -Infinity;
   for (let row = task * job.training.rowsPerTask; row < end; row++) {
@@ -58,7 +58,7 @@ export function raiseLogWeights(job: ReweightJob, task: u32, _thread: u32): void
   element<TaskTotals>(job.totals, task).largest = largest;
 }
 
-export function restartWeights(job: ReweightJob, task: u32, _thread: u32): void {
+export function normalizeWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const training = job.training;
   const begin = task * training.rowsPerTask;
   const end = min(begin + training.rowsPerTask, training.pitch);

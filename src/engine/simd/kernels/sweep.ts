@@ -3,7 +3,7 @@
 // Splits come parents first. One whose first leaf is at the cursor is on the row's path, and if the
 // row goes right there, the cursor moves past the leaves of its left side.
 // Scratch: u8 [BLOCK] leaves, f64 [outputs, BLOCK] sums, u8 [columns, BLOCK] bins.
-import { measure, RULER_BYTES } from './ruler';
+import { binValues, EDGE_TABLE_BYTES } from './edge-table';
 
 const BLOCK: u32 = 64;
 
@@ -17,7 +17,7 @@ class SweepJob {
   /** The arrays of a SweepPlan. */
   columns: usize;
   columnCount: u32;
-  rulers: usize;
+  edgeTables: usize;
   firstSplits: usize;
   splits: usize;
   sets: usize;
@@ -51,7 +51,7 @@ function binColumns<T>(job: SweepJob, first: u32, rows: u32, bins: usize): void 
     const to = bins + index * BLOCK;
     const lastBin = load<u32>(column, 8);
     if (lastBin === 0) {
-      measure<T>(job.rulers + index * RULER_BYTES, values, rowBytes, rows, to, 1);
+      binValues<T>(job.edgeTables + index * EDGE_TABLE_BYTES, values, rowBytes, rows, to, 1);
       continue;
     }
     const categories = <f64>load<u32>(column, 4);

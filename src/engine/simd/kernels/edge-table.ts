@@ -1,8 +1,8 @@
-// A ruler is up to 254 ascending edges, laid out for a search 16 at a time, and padded with Infinity:
+// A table is up to 254 ascending edges, laid out for a search 16 at a time, and padded with Infinity:
 //   coarse  f32 [16]   every 16th edge, the last of each group
 //   fine    f32 [256]
 //   exact   f64 [256]
-export const RULER_BYTES: u32 = 64 + 1024 + 2048;
+export const EDGE_TABLE_BYTES: u32 = 64 + 1024 + 2048;
 const FINE_AT = 64;
 const EXACT_AT = 64 + 1024;
 
@@ -15,26 +15,26 @@ function countBelow(a: v128, b: v128, c: v128, d: v128, value: v128): u32 {
 }
 
 /** Writes the bin of each of `count` values: 0 if missing, or 1 + the number of edges below it. */
-export function measure<T>(
-  ruler: usize,
+export function binValues<T>(
+  table: usize,
   values: usize,
   valueStep: u32,
   count: u32,
   bins: usize,
   binStep: u32,
 ): void {
-  const a = v128.load(ruler);
-  const b = v128.load(ruler, 16);
-  const c = v128.load(ruler, 32);
-  const d = v128.load(ruler, 48);
-  const hasGroups = load<f32>(ruler) < Infinity;
+  const a = v128.load(table);
+  const b = v128.load(table, 16);
+  const c = v128.load(table, 32);
+  const d = v128.load(table, 48);
+  const hasGroups = load<f32>(table) < Infinity;
   let from = values;
   for (let to = bins, end = bins + count * binStep; to < end; to += binStep, from += valueStep) {
     const value = load<T>(from);
     const rounded = f32x4.splat(<f32>value);
     let group: u32 = 0;
     if (hasGroups) group = countBelow(a, b, c, d, rounded) << 4;
-    const at = ruler + (group << 2);
+    const at = table + (group << 2);
     let below =
       group +
       countBelow(
@@ -45,7 +45,7 @@ export function measure<T>(
         rounded,
       );
     // Rounding keeps order, so only edges that round to the same float32 can have been missed.
-    while (load<f64>(ruler + (below << 3), EXACT_AT) < <f64>value) below++;
+    while (load<f64>(table + (below << 3), EXACT_AT) < <f64>value) below++;
     store<u8>(to, below + u32(!isNaN(value)));
   }
 }

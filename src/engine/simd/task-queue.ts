@@ -17,7 +17,7 @@ export const PAGE_BYTES = 65_536;
 type Kernel = (job: number, task: number, thread: number) => void;
 
 /** One thread's view of the shared job. */
-export class Runner {
+export class TaskQueue {
   readonly kernelNames: readonly string[];
   private readonly kernels: readonly Kernel[];
   private readonly memory: WebAssembly.Memory;
