@@ -13,7 +13,7 @@ export class Buffers {
     this.gpu = gpu;
   }
 
-  /** Zeroed. */
+  /** Returns a buffer of zeros. */
   create(
     label: string,
     size: number,
@@ -35,7 +35,7 @@ export class Buffers {
     return buffer;
   }
 
-  /** The start of a buffer that is reused from step to step, and replaced when it is too small. */
+  /** Returns the first `size` bytes of the buffer with this label, which is replaced when it is too small. */
   reuse(label: string, size: number, usage?: number): { buffer: GPUBuffer; size: number } {
     let buffer = this.named.get(label);
     if (!buffer || buffer.size < size) {

@@ -15,7 +15,7 @@ import {
 import { CANDIDATE_WORDS, describeSplits, resultWords, searchSplits } from './shaders/search.js';
 import type { Shard } from './shard.js';
 
-/** Beyond this, histograms are rebuilt rather than kept. */
+/** Bytes of histograms to keep. A node whose histogram does not fit has both children built from rows. */
 const HISTOGRAM_BUDGET = 2 ** 29;
 /** Keeps a dispatch inside the 65,535 workgroups per dimension that all devices allow. */
 const MAX_SLOTS = 8192;
@@ -33,7 +33,7 @@ export class SplitFinder {
   private readonly featuresPerGroup: number;
   private readonly histogramShader: Shader;
 
-  /** `maxima` is where each round leaves what sets its fixed-point scales. */
+  /** `maxima` holds each tree's largest |gradient| and hessian, which set its fixed-point scales. */
   constructor(gpu: Gpu, buffers: Buffers, task: TrainingTask, maxima: GPUBuffer) {
     const { rows, features } = task.table;
     this.gpu = gpu;
@@ -43,7 +43,7 @@ export class SplitFinder {
 
     const slotBytes = 4 * task.leafWidth * features.length * CELL_WORDS * BINS;
     const affordable = Math.floor(Math.min(HISTOGRAM_BUDGET, gpu.bindingBytes) / slotBytes);
-    // Looking ahead keeps more nodes open than the finished tree has leaves.
+    // Speculation keeps more nodes open than the finished tree has leaves.
     const useful = 2 * treesPerRound(task) * Math.min(task.policy.maxLeaves, rows);
     this.slots = clamp(Math.min(affordable, useful), 2, MAX_SLOTS);
     this.histograms = buffers.create('the histograms of two nodes', this.slots * slotBytes);

@@ -23,7 +23,7 @@ export function floatBits(...values: number[]): Uint32Array {
 
 export interface RowJob {
   readonly node: Node;
-  /** The shader's own fields; as many in each job. */
+  /** The words of the shader's own fields. Every job of a dispatch has the same number. */
   readonly fields: readonly number[];
 }
 
@@ -50,7 +50,7 @@ export function sendRowJobs(
   return { jobs: buffers.send(label, words), groups };
 }
 
-/** In the order of `searchNodes`. */
+/** Encodes the `SearchNode` structs in the order of `searchNodes`, with the features that each node drew. */
 export function encodeSearchNodes(
   builds: readonly Build[],
   features: number,

@@ -10,7 +10,7 @@ import { traverse as shader, TRAVERSE_LANES } from './shaders/traverse.js';
 /** Keeps a dispatch far shorter than a driver's watchdog allows. */
 const WALKS_PER_DISPATCH = 2 ** 27;
 
-/** Stock ops never touch these, so int32 tensors keep all their bits. */
+/** Uploads a table as an int32 tensor. No stock op touches it, so it keeps all its bits. */
 function words({ buffer, byteOffset, length }: Int32Array | Uint32Array): tf.Tensor {
   Gpu.active().checkFits('the model', 4 * length);
   return tf.tensor1d(new Int32Array(buffer, byteOffset, length), 'int32');

@@ -22,7 +22,7 @@ export interface Shard {
   ranges: GPUBuffer;
 }
 
-/** The most that a row takes in any one of a shard's buffers. */
+/** The most bytes that a row takes in any one of a shard's buffers. */
 function bytesPerRow({ table, objective }: TrainingTask): number {
   return Math.max(rowStride(table.features.length), 8 * objective.initialScores.length);
 }
@@ -60,7 +60,7 @@ function loadShard(buffers: Buffers, task: TrainingTask, start: number, end: num
   };
 }
 
-/** As few even shards as keep every buffer within `shardBytes`. */
+/** Divides the rows evenly among the fewest shards that keep every buffer within `shardBytes`. */
 export function loadShards(buffers: Buffers, task: TrainingTask, shardBytes: number): Shard[] {
   const { rows } = task.table;
   const count = Math.ceil(rows / Math.floor(shardBytes / bytesPerRow(task)));

@@ -1,7 +1,10 @@
 import type { Shader } from '../gpu.js';
 import { FIT, MAIN } from './common.js';
 
-/** Weighs the loss's derivatives, finds their largest, and lists every row in each root. y: column. */
+/**
+ * Multiplies the derivatives by the rows' weights, finds each tree's largest |gradient| and hessian,
+ * and lists every row in each root. Workgroups: x strides over the rows, and y is the score column.
+ */
 export const beginRound: Shader = {
   name: 'beginRound',
   code: /* wgsl */ `${FIT}

@@ -42,7 +42,7 @@ fn subtractWide(a: vec2u, b: vec2u) -> vec2u {
   return vec2u(a.x - b.x, a.y - b.y - u32(a.x < b.x));
 }
 
-// By sign and magnitude: the words of a small negative number would cancel in float32.
+// Converts the magnitude and then applies the sign, since a small negative number's two words would cancel in float32.
 fn wideToFloat(a: vec2u) -> f32 {
   let negative = a.y >= 0x80000000u;
   let magnitude = select(a, subtractWide(vec2u(), a), negative);

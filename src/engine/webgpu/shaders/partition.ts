@@ -6,7 +6,7 @@ const JOBS = rowJobs(
 );
 const ROWS_PER_LANE = 8;
 
-/** Gives each job's children empty ranges at the two ends of their room. A lane per job. */
+/** Gives each job's two children empty row ranges, at the two ends of the span that they share. A lane takes a job. */
 export const openChildren: Shader = {
   name: 'openChildren',
   code: /* wgsl */ `${FIT}${JOBS}
