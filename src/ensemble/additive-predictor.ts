@@ -57,6 +57,10 @@ export class AdditivePredictor implements Predictor {
     });
   }
 
+  static ofTree(tree: Tree, features: readonly Feature[]): AdditivePredictor {
+    return AdditivePredictor.voting([tree], { hard: false, weights: [1] }, features);
+  }
+
   constructor(model: AdditiveModel) {
     this.model = model;
     this.link = LINKS[model.link];

@@ -4,7 +4,7 @@ import { subsetMatrix } from '../data/subset.js';
 import { type AnyTarget, taskOf } from '../data/targets.js';
 import type { Matrix } from '../data/types.js';
 import { scorerFor, scorerOptions } from '../metrics/scorers.js';
-import { plainTarget } from './members/external.js';
+import { targetToArray } from './members/external.js';
 import { valuesDuringFit } from './members/member.js';
 import type { Predictor } from './predictor.js';
 import type { FitSession } from './session.js';
@@ -39,7 +39,7 @@ export function scoreValues(
   { target, weights }: Pick<Dataset<AnyTarget>, 'target' | 'weights'>,
 ): number {
   return scorerFor(taskOf(target)).score(
-    plainTarget(target),
+    targetToArray(target),
     values,
     scorerOptions(target, weights),
   );

@@ -7,8 +7,8 @@ import type { Algorithm } from './algorithm.js';
 import { VOTE_RULES, type VoteOptions } from './bagging/options.js';
 import { type AnyClassifier, Classifier } from './classifier.js';
 import { checkHasEstimators, type Estimator, estimatorsRule } from './estimator.js';
-import { Committee } from './members/committee.js';
 import { Member } from './members/member.js';
+import { VotingPredictor } from './members/voting-predictor.js';
 import { COMMON_DEFAULTS, COMMON_RULES, type CommonOptions } from './options.js';
 import { type AnyRegressor, type RegressionValue, Regressor } from './regressor.js';
 
@@ -49,18 +49,18 @@ const shared: Omit<
   },
   members: ({ estimators }) => estimators,
   async train(data, { estimators, weights, voting = 'soft' }, session, { validation }) {
-    const { Roster } = await import('./members/roster.js');
-    const roster = new Roster(data, voting, session, validation);
+    const { EnsembleBuilder } = await import('./members/ensemble-builder.js');
+    const ensemble = new EnsembleBuilder(data, voting, session, validation);
     for (const [index, template] of estimators.entries()) {
-      await roster.add(
+      await ensemble.add(
         await Member.fit(template, `estimators[${index}]`, data, session),
         weights?.[index],
       );
-      await roster.report(estimators.length);
+      await ensemble.report(estimators.length);
     }
-    return { predictor: roster.predictor };
+    return { predictor: ensemble.predictor };
   },
-  read: Committee.read,
+  read: VotingPredictor.read,
 };
 
 /** The weighted vote of several classifiers. */

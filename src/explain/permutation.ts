@@ -6,7 +6,7 @@ import { alignTarget, readClasses, readNumbers, readQueries } from '../data/targ
 import type { Input, Label, Target } from '../data/types.js';
 import { openValues } from '../data/values.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import { plainTarget } from '../ensemble/members/external.js';
+import { targetToArray } from '../ensemble/members/external.js';
 import { checkGroup } from '../ensemble/options.js';
 import { METRIC_RULE, type Metric, scorerFor, scorerOptions } from '../metrics/scorers.js';
 import type { FeatureImportance } from './importances.js';
@@ -75,7 +75,7 @@ export async function permutationImportance(
     ...(outputs.classes ? alignTarget(given, all, outputs) : given),
     queries: group && readQueries(await openValues(group, 'group', rows), all),
   };
-  const truth = plainTarget(target);
+  const truth = targetToArray(target);
   const signedScore = async (): Promise<number> => {
     await checkpoint(signal);
     const prediction = await predictor.predict(coded, { ...request, signal });

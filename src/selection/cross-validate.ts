@@ -23,7 +23,7 @@ import { readWeights } from '../data/weights.js';
 import { backendReady } from '../engine/backend.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
 import { type Estimator, isEstimator } from '../ensemble/estimator.js';
-import { plainTarget } from '../ensemble/members/external.js';
+import { targetToArray } from '../ensemble/members/external.js';
 import { Member, overridesFit, valuesDuringFit } from '../ensemble/members/member.js';
 import { COMMON_DEFAULTS, checkGroup, type SessionOptions } from '../ensemble/options.js';
 import { isOurs, schemaOptionsOf } from '../ensemble/registry.js';
@@ -162,7 +162,7 @@ export async function prepareExperiment(
             const values = await valuesDuringFit(member, heldX, session).finally(() =>
               member.dispose(),
             );
-            scores[index].push(scorer.score(plainTarget(held), values, scorerOptions(held)));
+            scores[index].push(scorer.score(targetToArray(held), values, scorerOptions(held)));
           }
         }
       }

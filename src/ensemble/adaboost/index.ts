@@ -5,7 +5,7 @@ import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm, Train } from '../algorithm.js';
 import { type AnyClassifier, Classifier } from '../classifier.js';
 import { type Estimator, estimatorRule } from '../estimator.js';
-import { Committee } from '../members/committee.js';
+import { VotingPredictor } from '../members/voting-predictor.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { type AnyRegressor, Regressor } from '../regressor.js';
 import {
@@ -36,7 +36,7 @@ function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTar
     resumes: 'replays',
     train,
     read: (json, context) =>
-      (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
+      (readRecord(json, 'model').members ? VotingPredictor : AdditivePredictor).read(json, context),
   };
 }
 
@@ -49,7 +49,7 @@ function regression(): Algorithm<Resolved<AdaBoostOptions>, AnyTarget> {
     resumes: 'replays',
     train,
     read: (json, context) =>
-      (readRecord(json, 'model').members ? Committee : MedianPredictor).read(json, context),
+      (readRecord(json, 'model').members ? VotingPredictor : MedianPredictor).read(json, context),
   };
 }
 

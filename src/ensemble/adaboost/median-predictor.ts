@@ -7,7 +7,7 @@ import { invalidModel, readRecord, type Saved } from '../../format/values.js';
 import type { Tree } from '../../tree/tree.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { ReadContext } from '../algorithm.js';
-import { weightedMedian, weightedMedianTensor } from '../members/combine.js';
+import { weightedMedian, weightedMedianTensor } from '../members/aggregate.js';
 import { type Prediction, type Predictor, type Request, roundsFor } from '../predictor.js';
 
 /** The weighted median of trees. One traversal gives each tree's output in a column of its own. */

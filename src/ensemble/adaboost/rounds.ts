@@ -2,7 +2,7 @@
 import { invalidData } from '../../core/errors.js';
 import type { Reweighter } from '../../tree/contract.js';
 import type { Trained } from '../fitted.js';
-import type { Roster, Voter } from '../members/roster.js';
+import type { EnsembleBuilder, Voter } from '../members/ensemble-builder.js';
 
 /** Keeps α finite for a perfect learner. */
 const MIN_ERROR = 1e-16;
@@ -17,7 +17,7 @@ export interface WeakLearner extends Reweighter {
 
 /** The rounds so far: each one's learner and α, and its ε. */
 export interface Rounds {
-  readonly roster: Roster;
+  readonly ensemble: EnsembleBuilder;
   readonly errors: number[];
 }
 
@@ -28,8 +28,8 @@ export interface Settings {
   readonly classes?: number;
 }
 
-export function summaryOf({ roster, errors }: Rounds): Trained['summary'] {
-  return { estimatorWeights: [...roster.weights], estimatorErrors: [...errors] };
+export function summaryOf({ ensemble, errors }: Rounds): Trained['summary'] {
+  return { estimatorWeights: [...ensemble.weights], estimatorErrors: [...errors] };
 }
 
 export function isAtChance(error: number, classes = 2): boolean {
@@ -41,7 +41,7 @@ export async function adaBoost(
   rounds: Rounds,
   { nEstimators, learningRate, classes }: Settings,
 ): Promise<void> {
-  const { roster, errors } = rounds;
+  const { ensemble, errors } = rounds;
   const choices = Math.max(classes ?? 2, 2);
   for (let round = errors.length + 1; round <= nEstimators; round++) {
     const learned = await learner.fit(round);
@@ -60,9 +60,9 @@ export async function adaBoost(
     // α = ν · ½ [ln((1 − ε)/ε) + ln(K − 1)]; R2 leaves out the ½. A lone regressor just gets 1.
     const logOdds =
       learningRate * (Math.log((1 - error) / Math.max(error, MIN_ERROR)) + Math.log(choices - 1));
-    await roster.add(learned, isUseless ? 1 : classes ? logOdds / 2 : logOdds);
+    await ensemble.add(learned, isUseless ? 1 : classes ? logOdds / 2 : logOdds);
     errors.push(error);
-    await roster.report(nEstimators, summaryOf(rounds));
+    await ensemble.report(nEstimators, summaryOf(rounds));
     if (largest === 0 || isUseless) break;
 
     // wᵢ ← wᵢ · e^(−α·yᵢ·hᵢ), normalised: wrong rows gain e^(2α) over right ones.

@@ -5,7 +5,7 @@ import { invalidModel } from '../../format/values.js';
 import { cartPolicy, cartTask } from '../../tree/cart.js';
 import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
-import { Roster, type Voter, votersOf } from '../members/roster.js';
+import { EnsembleBuilder, type Voter, votersOf } from '../members/ensemble-builder.js';
 import { type FitSession, memberSession } from '../session.js';
 import { decisionTreeOptions } from '../trees/decision-tree.js';
 import { cartSettings } from '../trees/options.js';
@@ -18,7 +18,7 @@ import { adaBoost, isAtChance, type Rounds, type Settings, summaryOf } from './r
 async function replay(
   voters: readonly Voter[],
   { estimatorWeights = [], estimatorErrors = [] }: Trained['summary'] = {},
-  { roster, errors }: Rounds,
+  { ensemble, errors }: Rounds,
   host: HostWeights,
   { classes }: Settings,
 ): Promise<HostWeights> {
@@ -30,9 +30,9 @@ async function replay(
     );
   for (const [round, voter] of voters.entries()) {
     const alpha = estimatorWeights[round];
-    await roster.add(voter, alpha);
+    await ensemble.add(voter, alpha);
     errors.push(estimatorErrors[round]);
-    await host.observe(roster.alone(voter));
+    await host.observe(ensemble.predictorOf(voter));
     const { largest } = await host.measure();
     if (largest > 0) await host.reweight((classes ? 2 * alpha : alpha) / largest);
   }
@@ -54,11 +54,11 @@ export async function train(
   const settings = { ...options, classes };
   const tree = decisionTreeOptions(estimator);
   const rounds: Rounds = {
-    roster: new Roster(data, classes ? 'hard' : 'median', session, validation),
+    ensemble: new EnsembleBuilder(data, classes ? 'hard' : 'median', session, validation),
     errors: [],
   };
   const trained = (): Trained => ({
-    predictor: rounds.roster.predictor,
+    predictor: rounds.ensemble.predictor,
     summary: summaryOf(rounds),
   });
 

@@ -7,12 +7,12 @@ import type { RoundDraw } from '../../tree/contract.js';
 import type { Extras } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import type { Trained } from '../fitted.js';
+import { EnsembleBuilder, type Voter, votersOf } from '../members/ensemble-builder.js';
 import { Member } from '../members/member.js';
-import { Roster, type Voter, votersOf } from '../members/roster.js';
 import type { SessionOptions } from '../options.js';
 import { type FitSession, memberSession } from '../session.js';
 import { decisionTreeOptions } from '../trees/decision-tree.js';
-import { cartSettings, countOf, type DecisionTreeOptions } from '../trees/options.js';
+import { cartSettings, type DecisionTreeOptions, resolveAmount } from '../trees/options.js';
 import { checkSampling, type SamplingOptions, type VoteOptions } from './options.js';
 import { OutOfBag } from './out-of-bag.js';
 
@@ -31,7 +31,7 @@ function featuresPerMember(
   { encoder }: Dataset<unknown>,
   { maxFeaturesPerEstimator = 'all' }: BagOptions,
 ): number {
-  return countOf('maxFeaturesPerEstimator', maxFeaturesPerEstimator, encoder.features.length);
+  return resolveAmount('maxFeaturesPerEstimator', maxFeaturesPerEstimator, encoder.features.length);
 }
 
 /** A member's sample, which depends only on the seed and its index. */
@@ -46,7 +46,7 @@ function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Ba
       random,
     ).sort(),
   ];
-  const draws = countOf('maxSamples', maxSamples, data.rows, bootstrap);
+  const draws = resolveAmount('maxSamples', maxSamples, data.rows, bootstrap);
   if (!bootstrap && draws === data.rows) {
     checkSampling({ ...options, maxSamples: 1 });
     return { seed, features };
@@ -74,21 +74,21 @@ async function startBag(
       "Option oob cannot go with initModel, whose members' rows are not known.",
     );
   }
-  const roster = new Roster(data, voting, session, validation);
-  for (const voter of init ? votersOf(init, ofTrees, nEstimators) : []) await roster.add(voter);
+  const ensemble = new EnsembleBuilder(data, voting, session, validation);
+  for (const voter of init ? votersOf(init, ofTrees, nEstimators) : []) await ensemble.add(voter);
   const outOfBag = oob ? new OutOfBag(data, voting === 'hard') : undefined;
   return {
-    first: roster.voters.length,
+    first: ensemble.voters.length,
     async add(voter) {
       await outOfBag?.add(
-        roster.alone(voter),
-        drawBag(data, options, roster.voters.length).counts,
+        ensemble.predictorOf(voter),
+        drawBag(data, options, ensemble.voters.length).counts,
         session,
       );
-      await roster.add(voter);
-      await roster.report(nEstimators, {});
+      await ensemble.add(voter);
+      await ensemble.report(nEstimators, {});
     },
-    finish: () => ({ predictor: roster.predictor, ...outOfBag?.finish() }),
+    finish: () => ({ predictor: ensemble.predictor, ...outOfBag?.finish() }),
   };
 }
 

@@ -6,7 +6,7 @@ import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm } from '../algorithm.js';
 import type { AnyClassifier } from '../classifier.js';
 import { estimatorRule } from '../estimator.js';
-import { Committee } from '../members/committee.js';
+import { VotingPredictor } from '../members/voting-predictor.js';
 import { COMMON_DEFAULTS, COMMON_RULES } from '../options.js';
 import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
@@ -40,7 +40,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     resumes: 'adds',
     train: async (...args) => (await import('./bag.js')).bagMembers(...args),
     read: (json, context) =>
-      (readRecord(json, 'model').members ? Committee : AdditivePredictor).read(json, context),
+      (readRecord(json, 'model').members ? VotingPredictor : AdditivePredictor).read(json, context),
   };
 }
 

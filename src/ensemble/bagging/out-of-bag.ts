@@ -5,7 +5,7 @@ import { subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
 import type { Trained } from '../fitted.js';
-import { addVote } from '../members/combine.js';
+import { addVote } from '../members/aggregate.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';

@@ -9,7 +9,7 @@ import type { Feature } from '../../data/types.js';
 import { typicalWeight } from '../../data/weights.js';
 import type { Objective } from '../../loss/loss.js';
 import type { GrowthPolicy, RoundDraw } from '../../tree/contract.js';
-import { countOf } from '../trees/options.js';
+import { resolveAmount } from '../trees/options.js';
 import type { BoostOptions, GradientBoostingOptions } from './options.js';
 
 /** Pulls rare categories to the middle of the order, so that they are not split off by chance. */
@@ -60,7 +60,7 @@ function readInteractions(
 }
 
 function featuresPerTree({ maxFeaturesPerEstimator = 'all' }: BoostOptions, total: number): number {
-  return countOf('maxFeaturesPerEstimator', maxFeaturesPerEstimator, total);
+  return resolveAmount('maxFeaturesPerEstimator', maxFeaturesPerEstimator, total);
 }
 
 /** Penalties and gains are converted from the units of y to those of the objective. */
@@ -82,7 +82,11 @@ export function boostingPolicy(
     maxLeaves,
     maxDepth,
     minGain: Float64Array.from(gradientUnits, (unit) => options.minGain / unit / unit),
-    featuresPerNode: countOf('maxFeatures', maxFeatures, featuresPerTree(options, features.length)),
+    featuresPerNode: resolveAmount(
+      'maxFeatures',
+      maxFeatures,
+      featuresPerTree(options, features.length),
+    ),
     retryFeatures: false,
     randomTies: false,
     monotone: readMonotone(options.monotoneConstraints, data),

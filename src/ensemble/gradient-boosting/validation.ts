@@ -9,7 +9,7 @@ import type { LossSetup } from '../../loss/entry.js';
 import { LINKS } from '../../loss/link.js';
 import { type ScorerOptions, scorerOptions } from '../../metrics/scorers.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import { plainTarget } from '../members/external.js';
+import { targetToArray } from '../members/external.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
 
@@ -63,7 +63,7 @@ export class Validator {
     const { target, weights } = data;
     this.data = data;
     this.scorer = scorer;
-    this.truth = plainTarget(target);
+    this.truth = targetToArray(target);
     this.options = scorerOptions(target, weights);
   }
 

@@ -15,7 +15,7 @@ import type { Prediction, Predictor, Scope } from '../predictor.js';
 /** Other members read the same rows, and this one may scale them in place. */
 const copy = ({ data, shape }: Matrix): Matrix => ({ data: data.slice(), shape });
 
-export function plainTarget(target: AnyTarget): Label[] | number[][] {
+export function targetToArray(target: AnyTarget): Label[] | number[][] {
   if (isClassTarget(target)) return Array.from(target.labels, (label) => target.classes[label]);
   if (!target.multiOutput) return Array.from(target.columns[0]);
   return toRows(targetMatrix(target));
@@ -37,7 +37,7 @@ export async function fitExternal(
   const target = subsetTarget(data.target, rows);
   const { weights } = data;
   const sampleWeight = weights && rows ? Float32Array.from(rows, (row) => weights[row]) : weights;
-  await estimator.fit(copy(subsetMatrix(data.x, { rows })), plainTarget(target), {
+  await estimator.fit(copy(subsetMatrix(data.x, { rows })), targetToArray(target), {
     sampleWeight: sampleWeight?.slice(),
     signal,
   });

@@ -11,7 +11,7 @@ import {
   type StackingClassifierOptions,
   type StackingOptions,
 } from './options.js';
-import { Stack } from './stack.js';
+import { StackingPredictor } from './stacking-predictor.js';
 
 const train: Train<Resolved<StackingOptions>> = async (...args) =>
   (await import('./train.js')).train(...args);
@@ -22,7 +22,7 @@ const shared = {
   members: ({ estimators }: StackingOptions): readonly Estimator[] => estimators,
   readsValues: ({ passthrough }: StackingOptions): boolean => Boolean(passthrough),
   train,
-  read: Stack.read,
+  read: StackingPredictor.read,
 };
 
 /** A classifier fitted on other classifiers' out-of-fold probabilities. */
@@ -42,11 +42,11 @@ export class StackingClassifier<L extends Label = Label> extends Classifier<
 
   /** Refitted on all rows. */
   get estimators(): AnyClassifier<L>[] {
-    return [...(this.fitted.predictor as Stack).estimators] as AnyClassifier<L>[];
+    return [...(this.fitted.predictor as StackingPredictor).estimators] as AnyClassifier<L>[];
   }
 
   get finalEstimator(): AnyClassifier<L> {
-    return (this.fitted.predictor as Stack).finalEstimator as AnyClassifier<L>;
+    return (this.fitted.predictor as StackingPredictor).finalEstimator as AnyClassifier<L>;
   }
 }
 
@@ -66,10 +66,10 @@ export class StackingRegressor<Y extends RegressionValue = number> extends Regre
 
   /** Refitted on all rows. */
   get estimators(): AnyRegressor<Y>[] {
-    return [...(this.fitted.predictor as Stack).estimators] as AnyRegressor<Y>[];
+    return [...(this.fitted.predictor as StackingPredictor).estimators] as AnyRegressor<Y>[];
   }
 
   get finalEstimator(): AnyRegressor<Y> {
-    return (this.fitted.predictor as Stack).finalEstimator as AnyRegressor<Y>;
+    return (this.fitted.predictor as StackingPredictor).finalEstimator as AnyRegressor<Y>;
   }
 }

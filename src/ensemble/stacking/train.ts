@@ -14,7 +14,7 @@ import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
 import { reportWhole, valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './options.js';
-import { finalFeatures, finalInput, Stack } from './stack.js';
+import { finalFeatures, finalInput, StackingPredictor } from './stacking-predictor.js';
 
 /** In the dataset's rows. A caller's folds count the input's, of which some may have been dropped. */
 function foldsOf(
@@ -102,7 +102,7 @@ export async function train(
     finalData,
     session,
   );
-  const predictor = new Stack(members, final, width, wiring);
+  const predictor = new StackingPredictor(members, final, width, wiring);
   await reportWhole(predictor, total, session, validation);
   return { predictor };
 }

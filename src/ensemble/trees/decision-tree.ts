@@ -26,8 +26,6 @@ type Resolved<Options extends DecisionTreeOptions> = WithDefaults<
   keyof typeof TREE_DEFAULTS
 >;
 
-const ALONE = { hard: false, weights: [1] };
-
 async function train(
   data: Dataset<AnyTarget>,
   options: Resolved<DecisionTreeOptions>,
@@ -37,13 +35,13 @@ async function train(
   const { features } = data.encoder;
   const seed = drawSeed(randomStream(options.seed, 'tree'));
   const draw = { trees: [{ seed, features: indices(features.length) }], weights: data.weights };
-  const { Roster } = await import('../members/roster.js');
-  const roster = new Roster(data, 'soft', session, validation);
+  const { EnsembleBuilder } = await import('../members/ensemble-builder.js');
+  const ensemble = new EnsembleBuilder(data, 'soft', session, validation);
   const settings = cartSettings(options, features.length);
   for await (const tree of session.engine.growForest(data, settings, [draw]))
-    await roster.add(tree);
-  await roster.report(1);
-  return { predictor: roster.predictor };
+    await ensemble.add(tree);
+  await ensemble.report(1);
+  return { predictor: ensemble.predictor };
 }
 
 const shared = { defaults: TREE_DEFAULTS, train, read: AdditivePredictor.read };
@@ -105,7 +103,7 @@ export function fittedMembers(
     (template as OwnEstimator).cloneFitted({
       encoder,
       outputs,
-      predictor: AdditivePredictor.voting([tree], ALONE, encoder.features),
+      predictor: AdditivePredictor.ofTree(tree, encoder.features),
     }),
   );
 }

@@ -23,7 +23,7 @@ export const AMOUNT = either(FRACTION, COUNT);
 export const FEATURE_AMOUNT = either(AMOUNT, oneOf('sqrt', 'log2', 'all'));
 
 /** How many of `total` an option asks for; at least 1. A count may exceed `total` only with `repeats`. */
-export function countOf(
+export function resolveAmount(
   name: string,
   amount: FeatureAmount,
   total: number,
@@ -85,7 +85,7 @@ export function cartSettings(
     maxDepth,
     maxLeaves,
     minSamplesLeaf,
-    featuresPerNode: countOf('maxFeatures', maxFeatures, features),
+    featuresPerNode: resolveAmount('maxFeatures', maxFeatures, features),
     kind,
   };
 }

@@ -22,7 +22,7 @@ import {
   roundsFor,
   type Scope,
 } from '../predictor.js';
-import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './combine.js';
+import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './aggregate.js';
 import { Member } from './member.js';
 
 type Rule = 'mean' | 'median';
@@ -45,7 +45,7 @@ export async function predictEach(
 }
 
 /** Predicts the weighted vote, mean or median of any estimators. */
-export class Committee implements Predictor {
+export class VotingPredictor implements Predictor {
   readonly trees = [];
   readonly estimators: readonly Estimator[];
   readonly width: number;
@@ -53,7 +53,7 @@ export class Committee implements Predictor {
   private readonly votes: Votes;
   private readonly rule: Rule;
 
-  static read(json: unknown, context: ReadContext): Committee {
+  static read(json: unknown, context: ReadContext): VotingPredictor {
     const saved = readRecord(json, 'model');
     const members = readMembers(saved.members, context);
     const { width } = context.outputs;
@@ -62,7 +62,7 @@ export class Committee implements Predictor {
       'model.rule',
       width === 1 ? ['mean', 'median'] : ['mean'],
     );
-    return new Committee(
+    return new VotingPredictor(
       members,
       width,
       readVotes(saved.votes, 'model.votes', members.length),

@@ -9,11 +9,11 @@ import type { Trained } from '../fitted.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';
-import { Committee } from './committee.js';
 import { Member } from './member.js';
-import { runningMedian, runningVote, type Tally } from './tally.js';
+import { runningMedian, runningVote, type Tally } from './running-median.js';
+import { VotingPredictor } from './voting-predictor.js';
 
-/** A roster holds one kind or the other. */
+/** A ensemble holds one kind or the other. */
 export type Voter = Tree | Member;
 
 /** How voters' outputs become one. */
@@ -31,8 +31,8 @@ export function votersOf(
   ofTrees: boolean,
   total: number,
 ): readonly Voter[] {
-  const voters = predictor instanceof Committee ? predictor.members : predictor.trees;
-  if (ofTrees === predictor instanceof Committee)
+  const voters = predictor instanceof VotingPredictor ? predictor.members : predictor.trees;
+  if (ofTrees === predictor instanceof VotingPredictor)
     refuse(`its members are ${ofTrees ? 'not ' : ''}plain trees, unlike option estimator`);
   if (predictor instanceof AdditivePredictor) {
     const { link, baseline } = predictor.model;
@@ -45,7 +45,7 @@ export function votersOf(
 }
 
 /** An ensemble that votes, as its voters are fitted. It follows their score on any validation rows. */
-export class Roster {
+export class EnsembleBuilder {
   readonly voters: Voter[] = [];
   readonly weights: number[] = [];
   private readonly data: Dataset<AnyTarget>;
@@ -72,7 +72,7 @@ export class Roster {
     const { voters, rule, data } = this;
     const votes = { hard: rule === 'hard', weights: [...this.weights] };
     if (voters.every(isMember))
-      return new Committee(
+      return new VotingPredictor(
         [...voters],
         targetWidth(data.target),
         votes,
@@ -85,14 +85,8 @@ export class Roster {
   }
 
   /** One voter, as something that predicts. */
-  alone(voter: Voter): Pick<Predictor, 'predict' | 'dispose'> {
-    return isMember(voter)
-      ? voter
-      : AdditivePredictor.voting(
-          [voter],
-          { hard: false, weights: [1] },
-          this.data.encoder.features,
-        );
+  predictorOf(voter: Voter): Pick<Predictor, 'predict' | 'dispose'> {
+    return isMember(voter) ? voter : AdditivePredictor.ofTree(voter, this.data.encoder.features);
   }
 
   async add(voter: Voter, weight = 1): Promise<void> {
@@ -100,7 +94,7 @@ export class Roster {
     this.weights.push(weight);
     if (!this.validation) return;
     const { data, tally } = this.validation;
-    tally.add(await valuesOnRows(this.alone(voter), data, this.session), weight);
+    tally.add(await valuesOnRows(this.predictorOf(voter), data, this.session), weight);
   }
 
   /** Records the last voter as a round. With `summary`, `onProgress` can use the model so far. */

@@ -5,8 +5,8 @@ import type { Feature, Matrix } from '../../data/types.js';
 import { readChoice, readRecord, type Saved } from '../../format/values.js';
 import type { ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
-import { predictEach, readMembers } from '../members/committee.js';
 import { Member } from '../members/member.js';
+import { predictEach, readMembers } from '../members/voting-predictor.js';
 import {
   type Prediction,
   type Predictor,
@@ -54,7 +54,7 @@ export function finalInput(
 }
 
 /** Predicts by a final estimator on its members' outputs. */
-export class Stack implements Predictor {
+export class StackingPredictor implements Predictor {
   readonly trees = [];
   readonly width: number;
   readonly estimators: readonly Estimator[];
@@ -63,7 +63,7 @@ export class Stack implements Predictor {
   private readonly final: Member;
   private readonly wiring: Wiring;
 
-  static read(json: unknown, context: ReadContext): Stack {
+  static read(json: unknown, context: ReadContext): StackingPredictor {
     const saved = readRecord(json, 'model');
     const { width } = context.outputs;
     const members = readMembers(saved.members, context);
@@ -72,7 +72,7 @@ export class Stack implements Predictor {
     );
     const wiring = { passthrough, logarithms };
     const features = finalFeatures(members.length, width, context.features, wiring);
-    return new Stack(
+    return new StackingPredictor(
       members,
       Member.read(saved.final, 'final', { ...context, features }),
       width,

@@ -1,6 +1,6 @@
 // What `vote` and `weightedMedian` give, kept up to date a voter at a time.
 import type { Matrix } from '../../data/types.js';
-import { addVote } from './combine.js';
+import { addVote } from './aggregate.js';
 
 export interface Tally {
   add(values: Matrix, weight: number): void;
