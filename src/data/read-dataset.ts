@@ -36,7 +36,7 @@ export interface RowValues {
 }
 
 /** Reads the targets and weights, and drops the rows of weight 0. */
-export function readRows<Target>(
+export function readTargetRows<Target>(
   { y, sampleWeight, group }: RowValues,
   classWeight: ClassWeight | undefined,
   readTarget: (y: Values, rows: RowSelection) => Target,
@@ -76,7 +76,7 @@ export async function readDataset<Target>(
     sampleWeight: await optional(sampleWeight, 'sampleWeight'),
     group: await optional(group, 'group'),
   };
-  const rest = readRows(values, options.classWeight, readTarget);
+  const rest = readTargetRows(values, options.classWeight, readTarget);
   const encoder = known ?? (await table.inferEncoder(rest.kept, options, signal));
   await precheck?.(rest.rows, encoder.features.length, rest.target);
   return Dataset.of(rest, encoder, { x: await table.encode(encoder, rest.kept, signal) });

@@ -54,7 +54,7 @@ export interface Job {
 }
 
 /** Why an engine cannot run a job here, or undefined if it can. */
-export function obstacle(name: EngineName, { resident }: Job): string | undefined {
+export function whyUnavailable(name: EngineName, { resident }: Job): string | undefined {
   const backend = activeBackend();
   if (name === 'webgpu' && backend !== 'webgpu') {
     return (
@@ -85,7 +85,7 @@ export function selectEngine(choice: EngineChoice, job: Job): Engine {
     checkBackendIsSound();
     return activeBackend() === 'webgpu' ? webgpuEngine : tensorEngine;
   }
-  const reason = obstacle(choice, job);
+  const reason = whyUnavailable(choice, job);
   if (!reason) return ENGINES[choice];
   throw new EnsembleError('ENGINE_UNAVAILABLE', `Engine ${choice} cannot run: ${reason}.`);
 }

@@ -2,7 +2,7 @@ import type { Tensor2D } from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import type { Matrix } from '../data/types.js';
 import type { Engine, EngineName } from '../engine/engine.js';
-import { type EngineChoice, type Job, obstacle, selectEngine } from '../engine/select.js';
+import { type EngineChoice, type Job, selectEngine, whyUnavailable } from '../engine/select.js';
 import type { Saved } from '../format/values.js';
 import type { Tree } from '../tree/tree.js';
 import type { Estimator } from './estimator.js';
@@ -40,7 +40,7 @@ export interface Predictor {
 
 export function engineFor({ engine, preferred }: Request, job: Job): Engine {
   // A model trained on one machine's GPU must still predict on another's CPU.
-  const fallback = preferred === 'auto' || obstacle(preferred, job) ? 'auto' : preferred;
+  const fallback = preferred === 'auto' || whyUnavailable(preferred, job) ? 'auto' : preferred;
   return selectEngine(engine ?? fallback, job);
 }
 

@@ -4,12 +4,12 @@ import { allocateTable } from '../data/binned-table.js';
 import type { FeatureBins } from '../data/bins.js';
 import { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
-import { type Precheck, readRows } from '../data/read-dataset.js';
+import { type Precheck, readTargetRows } from '../data/read-dataset.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { readBatches } from '../data/stream/batches.js';
-import { RowLog } from '../data/stream/row-log.js';
-import { Survey } from '../data/stream/survey.js';
+import { StreamSummary } from '../data/stream/summary.js';
+import { TargetBuffer } from '../data/stream/target-buffer.js';
 import type { AnyTarget } from '../data/targets.js';
 import type { Task } from '../data/types.js';
 import type { Values } from '../data/values.js';
@@ -47,19 +47,23 @@ async function planBins<Target extends AnyTarget>(
   options: EngineSettings,
 ): Promise<Plan> {
   const { signal } = options;
-  const survey = new Survey(schema, options.seed, init?.encoder);
-  let log: RowLog | undefined;
+  const summary = new StreamSummary(schema, options.seed, init?.encoder);
+  let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
-    if (!log) checkGroup(task, batch.group);
-    log ??= new RowLog(batch, schema.classWeight);
-    const rows = log.append(batch);
+    if (!targets) checkGroup(task, batch.group);
+    targets ??= new TargetBuffer(batch, schema.classWeight);
+    const rows = targets.append(batch);
     // A target of the wrong kind need not wait for the end of the stream.
-    if (batch.x.firstRow === 0) readTarget(log.y, rows);
-    await survey.add(batch.x, rows);
+    if (batch.x.firstRow === 0) readTarget(targets.y, rows);
+    await summary.add(batch.x, rows);
   }
-  if (!log) throw invalidData('The source has no rows.');
-  const { rows, inputRows, target, weights } = readRows(log, schema.classWeight, readTarget);
-  const sample = survey.finish(weights);
+  if (!targets) throw invalidData('The source has no rows.');
+  const { rows, inputRows, target, weights } = readTargetRows(
+    targets,
+    schema.classWeight,
+    readTarget,
+  );
+  const sample = summary.finish(weights);
   const { encoder } = sample;
 
   await precheck(rows, encoder.features.length, target);
@@ -103,11 +107,11 @@ export async function readStream<Target extends AnyTarget>(
   };
 
   // Targets and weights come from this read too, since its order may differ from the first's.
-  let log: RowLog | undefined;
+  let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
     if (batch.x.firstRow + batch.x.rows > inputRows) throw changed(inputRows, 'more');
-    log ??= new RowLog(batch, classWeight);
-    const rows = log.append(batch);
+    targets ??= new TargetBuffer(batch, classWeight);
+    const rows = targets.append(batch);
     const { data } = await encoder.encode(batch.x, { absentFeatures: 'missing', signal }, rows);
     for (let at = 0; at < data.length; ) {
       const part = data.subarray(at, at + piece.length - cells);
@@ -116,9 +120,9 @@ export async function readStream<Target extends AnyTarget>(
       if (cells === piece.length) await flush();
     }
   }
-  if (log?.y.rows !== inputRows) throw changed(inputRows, log?.y.rows ?? 0);
+  if (targets?.y.rows !== inputRows) throw changed(inputRows, targets?.y.rows ?? 0);
   if (cells > 0) await flush();
-  const rest = readRows(log, classWeight, reading.readTarget);
+  const rest = readTargetRows(targets, classWeight, reading.readTarget);
   const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };
   return Dataset.of(rest, encoder, { table: filled });
 }

@@ -3,7 +3,7 @@ import { sum } from '../core/math.js';
 import { checkOptions, oneOf } from '../core/options.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import { LEAF, type Tree } from '../tree/tree.js';
-import { subjectOf } from './subject.js';
+import { snapshotOf } from './snapshot.js';
 
 /** How much a model depends on one feature. */
 export interface FeatureImportance {
@@ -57,7 +57,7 @@ export function featureImportances(
 ): FeatureImportance[] {
   const caller = 'featureImportances';
   const { type = 'gain' } = checkOptions(caller, { type: oneOf('gain', 'split') }, options);
-  const { name, encoder, predictor, summary } = subjectOf(caller, model);
+  const { name, encoder, predictor, summary } = snapshotOf(caller, model);
   if (predictor.trees.length === 0) {
     throw new EnsembleError(
       'INVALID_MODEL',

@@ -4,7 +4,7 @@ import { abortSignal, checkOptions, integer, oneOf } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
 import type { Feature, Input, Label } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import { readColumn, subjectOf, workingCopy, writeColumn } from './subject.js';
+import { readColumn, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
 
 /** The result of `partialDependence`. */
 export interface PartialDependence {
@@ -86,11 +86,11 @@ export async function partialDependence(
   const caller = 'partialDependence';
   const rules = { gridSize: integer(2), output: oneOf('value', 'raw'), signal: abortSignal };
   const { gridSize = 50, output, signal } = checkOptions(caller, rules, options);
-  const subject = subjectOf(caller, model);
-  const { encoder, predictor, request } = subject;
+  const snapshot = snapshotOf(caller, model);
+  const { encoder, predictor, request } = snapshot;
   const column = findFeature(encoder.features, feature);
   const { name, categories } = encoder.features[column];
-  const coded = await workingCopy(subject, x, signal);
+  const coded = await workingCopy(snapshot, x, signal);
   const cells = readColumn(coded, column);
   const points = categories
     ? categoryGrid(cells, gridSize, categories.length)

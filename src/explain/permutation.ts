@@ -10,7 +10,7 @@ import { targetToArray } from '../ensemble/members/external.js';
 import { checkGroup } from '../ensemble/options.js';
 import { METRIC_RULE, type Metric, scorerFor, scorerOptions } from '../metrics/scorers.js';
 import type { FeatureImportance } from './importances.js';
-import { readColumn, subjectOf, workingCopy, writeColumn } from './subject.js';
+import { readColumn, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
 
 /** One feature's result from `permutationImportance`. */
 export interface PermutationImportance extends FeatureImportance {
@@ -62,11 +62,11 @@ export async function permutationImportance(
     signal: abortSignal,
   };
   const { metric, nRepeats = 5, group, seed = 0, signal } = checkOptions(caller, rules, options);
-  const subject = subjectOf(caller, model);
-  const { encoder, outputs, predictor, request } = subject;
+  const snapshot = snapshotOf(caller, model);
+  const { encoder, outputs, predictor, request } = snapshot;
   const scorer = scorerFor(model.task, metric);
   checkGroup(model.task, group);
-  const coded = await workingCopy(subject, x, signal);
+  const coded = await workingCopy(snapshot, x, signal);
   const [rows] = coded.shape;
   const all = { count: rows };
   const given = (outputs.classes ? readClasses : readNumbers)(await openValues(y, 'y', rows), all);

@@ -9,7 +9,7 @@ import { selectThreads, treeShap, treeShapSync } from '../engine/select.js';
 import { AdditivePredictor } from '../ensemble/additive-predictor.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import { ENCODE_RULES } from '../ensemble/options.js';
-import { codeRows, type Subject, subjectOf } from './subject.js';
+import { codeRows, type ModelSnapshot, snapshotOf } from './snapshot.js';
 
 /** SHAP values on the `'raw'` scale: raw output = base value + the sum of the row's values. */
 export interface ShapValues {
@@ -30,7 +30,10 @@ const MAX_VALUES = 2 ** 26;
 /** For choosing threads: explaining two nodes costs about as much as predicting with one tree. */
 const NODES_PER_TREE_VISIT = 2;
 
-function additivePredictorOf(caller: string, { name, predictor }: Subject): AdditivePredictor {
+function additivePredictorOf(
+  caller: string,
+  { name, predictor }: ModelSnapshot,
+): AdditivePredictor {
   if (predictor instanceof AdditivePredictor) return predictor;
   throw new EnsembleError(
     'INVALID_MODEL',
@@ -76,13 +79,13 @@ export async function shapValues(
   options: ShapOptions = {},
 ): Promise<ShapValues> {
   const checked = checkOptions('shapValues', { ...ENCODE_RULES, signal: abortSignal }, options);
-  const subject = subjectOf('shapValues', model);
-  const predictor = additivePredictorOf('shapValues', subject);
-  const coded = await codeRows(subject, x, checked);
+  const snapshot = snapshotOf('shapValues', model);
+  const predictor = additivePredictorOf('shapValues', snapshot);
+  const coded = await codeRows(snapshot, x, checked);
   checkSize(predictor, coded);
   const nodes = sum(predictor.trees.map(({ feature }) => feature.length));
   const size = (coded.shape[0] * nodes) / NODES_PER_TREE_VISIT;
-  const threads = selectThreads(subject.request.threads, { kind: 'predict', size });
+  const threads = selectThreads(snapshot.request.threads, { kind: 'predict', size });
   const { signal } = checked;
   return withBaseline(predictor, await treeShap(predictor.resident, coded, { threads, signal }));
 }
@@ -101,10 +104,10 @@ export async function shapValues(
  */
 export function shapValuesSync(model: AnyModel, x: Input, options: EncodeOptions = {}): ShapValues {
   const checked = checkOptions('shapValuesSync', ENCODE_RULES, options);
-  const subject = subjectOf('shapValuesSync', model);
-  const predictor = additivePredictorOf('shapValuesSync', subject);
+  const snapshot = snapshotOf('shapValuesSync', model);
+  const predictor = additivePredictorOf('shapValuesSync', snapshot);
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
-  const coded = subject.encoder.encodeSync(source, checked);
+  const coded = snapshot.encoder.encodeSync(source, checked);
   checkSize(predictor, coded);
   return withBaseline(predictor, treeShapSync(predictor.resident, coded));
 }

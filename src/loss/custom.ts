@@ -103,7 +103,7 @@ export function customLoss(own: CustomLoss): Loss {
 }
 
 /** Evaluates a loss's tfjs form, on the active backend, for scores that are on the host. */
-export function throughTensors(
+export function toHostLoss(
   { loss, targets, initialScores }: Objective,
   weights?: Float32Array,
 ): HostLoss {

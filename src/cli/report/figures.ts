@@ -2,7 +2,7 @@
 import { clamp, sum } from '../../core/math.js';
 import type { AnyModel } from '../../ensemble/from-json.js';
 import { shapValues } from '../../explain/shap.js';
-import { subjectOf } from '../../explain/subject.js';
+import { snapshotOf } from '../../explain/snapshot.js';
 import { likeliestLabels, scorerFor } from '../../metrics/scorers.js';
 import * as plot from '../../plot/index.js';
 import type { Round } from '../checkpoint.js';
@@ -158,7 +158,7 @@ async function shapSummary({ model, scored }: Report): Promise<Figure[]> {
   if (!scored || !empty) return [];
   const outputs = empty.baseValues.length;
   const nodes = sum(
-    subjectOf('report', model).predictor.trees.map(({ feature }) => feature.length),
+    snapshotOf('report', model).predictor.trees.map(({ feature }) => feature.length),
   );
   const affordable = Math.min(SHAP_WORK / nodes, SHAP_VALUES / model.features.length) / outputs;
   const { xs, rows } = await collect(sampled(scored, clamp(affordable, 20, SAMPLE_ROWS)));

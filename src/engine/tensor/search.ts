@@ -7,7 +7,7 @@ import { isConstrained, type SplitRules, type TrainingTask } from '../../tree/co
 import type { Sums } from '../../tree/gain.js';
 import { cutDrawOf, priorityOf } from '../../tree/node-features.js';
 import type { SearchNode, Split } from '../../tree/splitter.js';
-import type { FeatureBlock } from './cells.js';
+import type { FeatureBlock } from './histogram-layout.js';
 import { firstMax, ints, multiples, sumsAround, take } from './ops.js';
 
 const NOT_ALLOWED = -1;

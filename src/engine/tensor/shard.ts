@@ -16,7 +16,7 @@ import {
 import type { Node, Partition } from '../../tree/splitter.js';
 import { sliceColumns, startingScores } from '../columns.js';
 import { derivativeTensors, type RowTensors } from '../row-tensors.js';
-import type { CellLayout } from './cells.js';
+import type { HistogramLayout } from './histogram-layout.js';
 import { ints, multiples, take } from './ops.js';
 import { sumById, sumChannels } from './sums.js';
 
@@ -25,7 +25,7 @@ const STAYS = -1;
 /** The per-row state of a run of rows, and each step of training on it. */
 export class Shard implements RowTensors {
   private readonly task: TrainingTask;
-  private readonly layout: CellLayout;
+  private readonly layout: HistogramLayout;
   readonly start: number;
   readonly rows: number;
   private readonly state: {
@@ -44,7 +44,7 @@ export class Shard implements RowTensors {
     nodes: tf.Tensor;
   };
 
-  constructor(task: TrainingTask, layout: CellLayout, start: number, end: number) {
+  constructor(task: TrainingTask, layout: HistogramLayout, start: number, end: number) {
     const { table, objective, weights } = task;
     const rows = end - start;
     const features = table.features.length;

@@ -29,7 +29,7 @@ import { pinBackend } from '../backend.js';
 import { download, unlessLost } from '../device-health.js';
 import { TensorReweighter } from '../reweighter.js';
 import { measureLoss, readRows } from '../row-tensors.js';
-import { type CellLayout, layOutCells } from './cells.js';
+import { type HistogramLayout, layOutHistogram } from './histogram-layout.js';
 import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
 import { readSplit, searchBlock } from './search.js';
 import { Shard } from './shard.js';
@@ -43,7 +43,7 @@ export class TensorSplitter implements Splitter {
   readonly lookahead = 1;
   readonly slots: number;
   private readonly task: TrainingTask;
-  private readonly layout: CellLayout;
+  private readonly layout: HistogramLayout;
   private readonly shards: Shard[] = [];
   private readonly checkBackend = pinBackend();
   private nodeCount = 0;
@@ -52,7 +52,7 @@ export class TensorSplitter implements Splitter {
   constructor(task: TrainingTask, elementsPerOp = ELEMENTS_PER_OP) {
     const { table, objective } = task;
     this.task = task;
-    this.layout = layOutCells(table);
+    this.layout = layOutHistogram(table);
     const perNode = this.layout.cells * (task.leafWidth + 2);
     if (2 * perNode > MAX_INDEX) {
       throw new EnsembleError(

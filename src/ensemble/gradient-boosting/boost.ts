@@ -5,7 +5,7 @@ import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, taskOf } from '../../data/targets.js';
 import type { Engine } from '../../engine/engine.js';
 import { type AdditiveModel, countCategories } from '../../format/forest.js';
-import { throughTensors } from '../../loss/custom.js';
+import { toHostLoss } from '../../loss/custom.js';
 import type { LossEntry, LossSetup } from '../../loss/entry.js';
 import { withUnitHessian } from '../../loss/loss.js';
 import { LOSSES } from '../../loss/registry.js';
@@ -133,8 +133,7 @@ export async function boost(
 
   let { host } = setup;
   const describe = (table: BinnedTable, { runsOnBackend }: Engine): TrainingTask => {
-    if (!objective.loss.wasmKernel && !runsOnBackend)
-      host = throughTensors(objective, data.weights);
+    if (!objective.loss.wasmKernel && !runsOnBackend) host = toHostLoss(objective, data.weights);
     const learningRate = hostStepsRounds(objective.loss, options, host) ? 1 : options.learningRate;
     const { weights } = data;
     return { table, objective, scores, weights, leafWidth: 1, policy: { ...policy, learningRate } };

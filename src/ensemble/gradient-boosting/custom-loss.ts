@@ -5,7 +5,7 @@ import { inputRow } from '../../data/rows.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import { requireGradients } from '../../engine/autodiff.js';
 import { requireBackend } from '../../engine/backend.js';
-import { type CustomLoss, customLoss, throughTensors } from '../../loss/custom.js';
+import { type CustomLoss, customLoss, toHostLoss } from '../../loss/custom.js';
 import type { LossSetup } from '../../loss/entry.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { type Loss, type Objective, scaledTargets } from '../../loss/loss.js';
@@ -30,7 +30,7 @@ async function findStart(
   objective: Objective,
   { rows, kept, weights, target }: Dataset<AnyTarget>,
 ): Promise<number[]> {
-  const host = throughTensors(objective, weights);
+  const host = toHostLoss(objective, weights);
   const start = [...objective.initialScores];
   const filled = (valueFor: (column: number) => number): Float32Array =>
     new Float32Array(start.length * rows).map((_, i) => valueFor(Math.floor(i / rows)));
@@ -73,7 +73,7 @@ export async function setUpCustomLoss(
       const scores = new Float32Array(raw.length).map(
         (_, i) => raw[(i % rows) * start.length + Math.floor(i / rows)],
       );
-      return sum(await throughTensors(objectiveOf(loss, held), held.weights).totals(scores)) / rows;
+      return sum(await toHostLoss(objectiveOf(loss, held), held.weights).totals(scores)) / rows;
     },
     trainingScore: sum,
   };

@@ -22,7 +22,7 @@ const FEWEST_SAMPLE_ROWS = 4096;
 /** A column's numbers are counted up to this many distinct ones, in case text follows them. */
 const MOST_COUNTED_NUMBERS = 2 ** 13;
 
-class ColumnSurvey {
+class ColumnSummary {
   readonly name: string;
   /** [capacity] by slot of the reservoir. */
   readonly sample: Float64Array;
@@ -68,11 +68,11 @@ class ColumnSurvey {
   }
 }
 
-export class Survey {
+export class StreamSummary {
   private readonly options: SchemaOptions;
   private readonly known?: Encoder;
   private readonly random: Random;
-  private readonly columns = new Map<string, ColumnSurvey>();
+  private readonly columns = new Map<string, ColumnSummary>();
   /** The features of `known` that no batch has had. */
   private readonly absent: Set<string>;
   /** [capacity] where each sampled row stands among the rows that count. */
@@ -119,7 +119,7 @@ export class Survey {
     };
   }
 
-  private encoder(columns: ColumnSurvey[]): Encoder {
+  private encoder(columns: ColumnSummary[]): Encoder {
     const [absent] = this.absent;
     if (absent !== undefined) {
       throw invalidData(`Feature ${show(absent)} is absent from every row of x.`);
@@ -134,13 +134,13 @@ export class Survey {
   private take(source: Source, rows: RowSelection): void {
     this.addColumns(source.names(rows));
     const picks = this.pick(rows);
-    for (const [index, survey] of [...this.columns.values()].entries()) {
-      const column = source.positional?.[index] ?? source.column(survey.name);
-      if (column && !this.known) survey.count(column, rows, source.firstRow);
+    for (const [index, summary] of [...this.columns.values()].entries()) {
+      const column = source.positional?.[index] ?? source.column(summary.name);
+      if (column && !this.known) summary.count(column, rows, source.firstRow);
       const floats = column?.floats;
       for (let at = 0; at < picks.length; at += 2) {
         const value = floats ? floats[picks[at]] : toScalar(column?.read(picks[at]));
-        survey.sample[picks[at + 1]] = typeof value === 'number' ? value : NaN;
+        summary.sample[picks[at + 1]] = typeof value === 'number' ? value : NaN;
       }
     }
   }
@@ -156,7 +156,7 @@ export class Survey {
     const marks = this.options.categoricalFeatures ?? [];
     for (const name of added) {
       const isMarked = marks.includes(name) || marks.includes(columns.size);
-      columns.set(name, new ColumnSurvey(name, isMarked, this.positions.length, this.rows));
+      columns.set(name, new ColumnSummary(name, isMarked, this.positions.length, this.rows));
     }
   }
 

@@ -18,7 +18,7 @@ interface Page {
 }
 
 /** The values of many batches as one, off the JavaScript heap. */
-class ValueLog implements Values {
+class ValueBuffer implements Values {
   readonly name: string;
   readonly width?: number;
   rows = 0;
@@ -74,17 +74,17 @@ class ValueLog implements Values {
   }
 }
 
-export class RowLog implements RowValues {
-  readonly y: ValueLog;
-  readonly sampleWeight?: ValueLog;
-  readonly group?: ValueLog;
+export class TargetBuffer implements RowValues {
+  readonly y: ValueBuffer;
+  readonly sampleWeight?: ValueBuffer;
+  readonly group?: ValueBuffer;
   private readonly classWeights?: ReturnType<typeof namedWeights>;
 
   /** Empty, for batches like `first`. */
   constructor(first: OpenBatch, classWeight?: ClassWeight) {
-    this.y = new ValueLog(first.y);
-    this.sampleWeight = first.sampleWeight && new ValueLog(first.sampleWeight);
-    this.group = first.group && new ValueLog(first.group);
+    this.y = new ValueBuffer(first.y);
+    this.sampleWeight = first.sampleWeight && new ValueBuffer(first.sampleWeight);
+    this.group = first.group && new ValueBuffer(first.group);
     if (classWeight && classWeight !== 'balanced') this.classWeights = namedWeights(classWeight);
   }
 

@@ -11,13 +11,13 @@ import type { Request } from '../ensemble/predictor.js';
 import { isOurs } from '../ensemble/registry.js';
 
 /** A model as it was when the call began, even if it is fitted again meanwhile. */
-export interface Subject extends Fitted {
+export interface ModelSnapshot extends Fitted {
   /** For messages. */
   readonly name: string;
   readonly request: Request;
 }
 
-export function subjectOf(caller: string, model: AnyModel): Subject {
+export function snapshotOf(caller: string, model: AnyModel): ModelSnapshot {
   if (!isOurs(model)) {
     throw new EnsembleError(
       'INVALID_MODEL',
@@ -34,7 +34,7 @@ export function subjectOf(caller: string, model: AnyModel): Subject {
 }
 
 export async function codeRows(
-  { encoder }: Subject,
+  { encoder }: ModelSnapshot,
   x: Input,
   options: Pick<PredictOptions, 'absentFeatures' | 'signal'>,
 ): Promise<Matrix> {
@@ -44,11 +44,11 @@ export async function codeRows(
 
 /** Coded rows in a buffer of their own, to be changed and predicted again and again. */
 export async function workingCopy(
-  subject: Subject,
+  snapshot: ModelSnapshot,
   x: Input,
   signal?: AbortSignal,
 ): Promise<Matrix> {
-  const { data, shape } = await codeRows(subject, x, { signal });
+  const { data, shape } = await codeRows(snapshot, x, { signal });
   if (shape[0] === 0) throw invalidData('x has no rows.');
   const copy = { data: new Float64Array(data), shape };
   await backendReady();

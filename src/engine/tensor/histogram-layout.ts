@@ -12,7 +12,7 @@ export interface FeatureBlock {
 }
 
 /** Where each feature's bins are in a node's flat histogram. */
-export interface CellLayout {
+export interface HistogramLayout {
   readonly blocks: readonly FeatureBlock[];
   /** [features] */
   readonly firstCells: Int32Array;
@@ -24,7 +24,7 @@ function hasMissing({ bins, stride }: BinnedTable, feature: number): boolean {
   return false;
 }
 
-export function layOutCells(table: BinnedTable): CellLayout {
+export function layOutHistogram(table: BinnedTable): HistogramLayout {
   const firstCells = new Int32Array(table.features.length);
   const blocks: FeatureBlock[] = [];
   let cells = 0;
