@@ -6,7 +6,7 @@ import type { Rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import type { OwnEstimator } from '../ensemble/registry.js';
-import { isOurs, membersOf } from '../ensemble/registry.js';
+import { isOwnEstimator, membersOf } from '../ensemble/registry.js';
 import { MODELS, type ModelName, splitList, splitPair } from './flags.js';
 import { DEFAULT_MEMBERS, defaultModel, type Options, refuseOption, tasksOf } from './models.js';
 import { flagOf, invalidOption } from './wording.js';
@@ -130,7 +130,7 @@ function takes(model: OwnEstimator, option: string): boolean {
   return (
     option in model.algorithm.rules ||
     membersOf(model)
-      .filter(isOurs)
+      .filter(isOwnEstimator)
       .some((member) => takes(member, option))
   );
 }

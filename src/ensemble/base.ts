@@ -33,7 +33,7 @@ import {
   TENSOR_RULES,
 } from './options.js';
 import type { Prediction, Request } from './predictor.js';
-import { isOurs, OWN_ESTIMATOR } from './registry.js';
+import { isOwnEstimator, OWN_ESTIMATOR } from './registry.js';
 import { writeEstimator } from './saved-estimator.js';
 
 const NOTHING_RAN: TrainingInfo = /* @__PURE__ */ Object.freeze({
@@ -219,7 +219,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
         'INVALID_OPTION',
         `${name} has no nEstimators to continue to, so it does not take initModel.`,
       );
-    if (isOurs(initModel) && initModel.algorithm.name === name) return initModel.fitted;
+    if (isOwnEstimator(initModel) && initModel.algorithm.name === name) return initModel.fitted;
     throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);
   }
 

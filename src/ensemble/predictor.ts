@@ -21,7 +21,7 @@ export interface Request extends PredictOptions, OutputOption {
 }
 
 /** `'caches'` spares a user's own members, which may not survive being disposed. Default `'all'`. */
-export type Scope = 'caches' | 'all';
+export type DisposeScope = 'caches' | 'all';
 
 /** What `fit` learned: a function of coded rows. */
 export interface Predictor {
@@ -35,7 +35,7 @@ export interface Predictor {
   /** Call inside `tf.tidy`. */
   predictTensor(x: Tensor2D, request: Request): Tensor2D;
   write(): Saved;
-  dispose(scope?: Scope): void;
+  dispose(scope?: DisposeScope): void;
 }
 
 export function engineFor({ engine, preferred }: Request, job: Job): Engine {

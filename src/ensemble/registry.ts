@@ -24,7 +24,7 @@ export interface OwnEstimator extends Estimator {
 
 type Configured = Pick<OwnEstimator, 'algorithm' | 'options'>;
 
-export function isOurs(estimator: unknown): estimator is OwnEstimator {
+export function isOwnEstimator(estimator: unknown): estimator is OwnEstimator {
   return isRecord(estimator) && OWN_ESTIMATOR in estimator;
 }
 
@@ -37,13 +37,16 @@ export function membersOf({ algorithm, options }: Configured): readonly Estimato
 export function readsValues(estimator: Configured): boolean {
   return (
     Boolean(estimator.algorithm.readsValues?.(estimator.options)) ||
-    membersOf(estimator).some((member) => !isOurs(member) || readsValues(member))
+    membersOf(estimator).some((member) => !isOwnEstimator(member) || readsValues(member))
   );
 }
 
 /** Merges the options of an estimator and its members, since they all share one schema. */
 export function schemaOptionsOf(estimator: Configured): SchemaOptions {
-  const all = [estimator.options, ...membersOf(estimator).filter(isOurs).map(schemaOptionsOf)];
+  const all = [
+    estimator.options,
+    ...membersOf(estimator).filter(isOwnEstimator).map(schemaOptionsOf),
+  ];
   return {
     categoricalFeatures: all.flatMap(({ categoricalFeatures = [] }) => categoricalFeatures),
     maxBins: Math.min(...all.map(({ maxBins }) => maxBins)),

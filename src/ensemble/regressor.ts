@@ -19,7 +19,7 @@ import {
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
 export type RegressionValue = number | number[];
 
-export function shaped<Y>(values: Matrix, { multiOutput }: Outputs): Y[] {
+export function toRegressionValues<Y>(values: Matrix, { multiOutput }: Outputs): Y[] {
   return (multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
 }
 
@@ -36,7 +36,7 @@ export abstract class Regressor<
 
   async predict(x: Input, options: PredictOptions = {}): Promise<Y[]> {
     const { outputs } = this.fitted;
-    return shaped(
+    return toRegressionValues(
       await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
       outputs,
     );
@@ -44,7 +44,7 @@ export abstract class Regressor<
 
   /** On the CPU and the calling thread. */
   predictSync(x: Input, options: PredictSyncOptions = {}): Y[] {
-    return shaped(this.valuesSync('predictSync', x, options), this.fitted.outputs);
+    return toRegressionValues(this.valuesSync('predictSync', x, options), this.fitted.outputs);
   }
 
   /** R², averaged over outputs. */

@@ -5,7 +5,7 @@ import { invalidModel, type Saved, SavedEstimator } from '../format/values.js';
 import type { ReadContext } from './algorithm.js';
 import { isEstimator } from './estimator.js';
 import type { Fitted } from './fitted.js';
-import { isOurs, type OwnEstimator } from './registry.js';
+import { isOwnEstimator, type OwnEstimator } from './registry.js';
 
 /** Returns an estimator's options with its members as data, and without its user's code. */
 function savedOptions(options: object): object {
@@ -19,7 +19,8 @@ function savedOptions(options: object): object {
   };
   const convert = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(convert);
-    if (isOurs(value)) return new SavedEstimator(value.algorithm.name, savedOptions(value.options));
+    if (isOwnEstimator(value))
+      return new SavedEstimator(value.algorithm.name, savedOptions(value.options));
     return isEstimator(value) ? new SavedEstimator(null, {}) : value;
   };
   return Object.fromEntries(

@@ -46,7 +46,7 @@ export function scoreValues(
 }
 
 /** Records the last round of a model that is whole only then. */
-export async function reportWhole(
+export async function reportFinalRound(
   predictor: Predictor,
   rounds: number,
   session: FitSession,

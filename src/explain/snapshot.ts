@@ -8,7 +8,7 @@ import type { Fitted } from '../ensemble/fitted.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import type { PredictOptions } from '../ensemble/options.js';
 import type { Request } from '../ensemble/predictor.js';
-import { isOurs } from '../ensemble/registry.js';
+import { isOwnEstimator } from '../ensemble/registry.js';
 
 /** A model as it was when the call began, even if it is fitted again meanwhile. */
 export interface ModelSnapshot extends Fitted {
@@ -18,7 +18,7 @@ export interface ModelSnapshot extends Fitted {
 }
 
 export function snapshotOf(caller: string, model: AnyModel): ModelSnapshot {
-  if (!isOurs(model)) {
+  if (!isOwnEstimator(model)) {
     throw new EnsembleError(
       'INVALID_MODEL',
       `${caller} takes a fitted model of this library; received ${show(model)}.`,

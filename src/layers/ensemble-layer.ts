@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs';
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkOptions, rule } from '../core/options.js';
 import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
-import { isOurs } from '../ensemble/registry.js';
+import { isOwnEstimator } from '../ensemble/registry.js';
 import type { ModelJSON } from '../format/model.js';
 
 const RULES = { name: rule('a string', (value) => typeof value === 'string') };
@@ -65,7 +65,8 @@ export function ensembleLayer(
   options: { name?: string } = {},
 ): tf.layers.Layer {
   const { name } = checkOptions('ensembleLayer', RULES, options);
-  if (isOurs(model)) return new EnsembleLayer({ name, model: { name: JSON.stringify(model) } });
+  if (isOwnEstimator(model))
+    return new EnsembleLayer({ name, model: { name: JSON.stringify(model) } });
   throw new EnsembleError(
     'INVALID_OPTION',
     `ensembleLayer takes a fitted model of this library; received ${show(model)}.`,

@@ -26,7 +26,7 @@ import { type Estimator, isEstimator } from '../ensemble/estimator.js';
 import { targetToArray } from '../ensemble/members/external.js';
 import { Member, overridesFit, valuesDuringFit } from '../ensemble/members/member.js';
 import { COMMON_DEFAULTS, checkGroup, type SessionOptions } from '../ensemble/options.js';
-import { isOurs, schemaOptionsOf } from '../ensemble/registry.js';
+import { isOwnEstimator, schemaOptionsOf } from '../ensemble/registry.js';
 import { createSession, type FitSession } from '../ensemble/session.js';
 import {
   CLASSIFIER_SCORERS,
@@ -75,10 +75,10 @@ interface Experiment {
 }
 
 const optionsOf = (estimator: Estimator): SessionOptions =>
-  isOurs(estimator) ? estimator.options : COMMON_DEFAULTS;
+  isOwnEstimator(estimator) ? estimator.options : COMMON_DEFAULTS;
 
 const schemaOf = (estimator: Estimator): SchemaOptions =>
-  isOurs(estimator) ? schemaOptionsOf(estimator) : COMMON_DEFAULTS;
+  isOwnEstimator(estimator) ? schemaOptionsOf(estimator) : COMMON_DEFAULTS;
 
 /** Groups the indices of the candidates that code and bin a table alike. Like codings are adjacent. */
 function groupByBinning(candidates: readonly Estimator[], rows: number): number[][] {
@@ -169,7 +169,7 @@ export async function prepareExperiment(
       return scores.map(summarize);
     },
     async refit(estimator) {
-      if (!isOurs(estimator)) {
+      if (!isOwnEstimator(estimator)) {
         const data = await read(estimator);
         return (await Member.fit(estimator, 'estimator', data, sessionFor(estimator), { weights }))
           .estimator;

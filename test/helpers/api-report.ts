@@ -23,9 +23,9 @@ export function apiReport() {
     const symbol = alias.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(alias) : alias;
     for (const declaration of symbol.declarations ?? []) {
       const node = ts.isVariableDeclaration(declaration) ? declaration.parent.parent : declaration;
-      const isOurs =
+      const isOwnEstimator =
         node.parent?.fileName?.startsWith(resolve('dist')) && !ts.isImportDeclaration(node);
-      if (isOurs) reached.add(node);
+      if (isOwnEstimator) reached.add(node);
     }
   };
   const visit = (node) => {

@@ -3,7 +3,7 @@ import { toRows } from '../../data/matrix.js';
 import type { Label } from '../../data/types.js';
 import { Classifier } from '../classifier.js';
 import type { SessionOptions } from '../options.js';
-import { type RegressionValue, Regressor, shaped } from '../regressor.js';
+import { type RegressionValue, Regressor, toRegressionValues } from '../regressor.js';
 
 export abstract class BaggedClassifier<
   L extends Label,
@@ -33,6 +33,6 @@ export abstract class BaggedRegressor<
   /** With `oob`: each training row's prediction, or NaN if it was never out of the bag. Not saved. */
   get oobPrediction(): Y[] | undefined {
     const { outOfBag, outputs } = this.fitted;
-    return outOfBag && shaped(outOfBag, outputs);
+    return outOfBag && toRegressionValues(outOfBag, outputs);
   }
 }

@@ -8,7 +8,7 @@ import { squaredErrorObjective } from '../../loss/squared-error.js';
 import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
-import { reportWhole } from '../training-values.js';
+import { reportFinalRound } from '../training-values.js';
 import { fitDesign, inputCount } from './design.js';
 import { LinearPredictor } from './linear-predictor.js';
 import type { LinearOptions, Resolved } from './options.js';
@@ -38,6 +38,6 @@ export async function train(
   });
   const link = isClassTarget(target) ? logLossLink(target) : 'identity';
   const predictor = new LinearPredictor({ design, coefficients, link });
-  await reportWhole(predictor, 1, session, validation);
+  await reportFinalRound(predictor, 1, session, validation);
   return { predictor };
 }

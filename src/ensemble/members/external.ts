@@ -10,7 +10,7 @@ import { activeBackend } from '../../engine/backend.js';
 import { FORMAT, type Outputs } from '../../format/model.js';
 import type { Saved } from '../../format/values.js';
 import { type Estimator, memberFormats } from '../estimator.js';
-import type { Prediction, Predictor, Scope } from '../predictor.js';
+import type { DisposeScope, Prediction, Predictor } from '../predictor.js';
 
 /** Other members read the same rows, and this one may scale them in place. */
 const copy = ({ data, shape }: Matrix): Matrix => ({ data: data.slice(), shape });
@@ -116,7 +116,7 @@ export class ExternalPredictor implements Predictor {
     );
   }
 
-  dispose(scope?: Scope): void {
+  dispose(scope?: DisposeScope): void {
     if (scope !== 'caches') this.estimator.dispose?.();
   }
 

@@ -17,9 +17,9 @@ import {
 import type { ReadContext } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { type Estimator, memberFormats } from '../estimator.js';
-import type { Prediction, Predictor, Request, Scope } from '../predictor.js';
+import type { DisposeScope, Prediction, Predictor, Request } from '../predictor.js';
 import { Ranker } from '../ranker.js';
-import { isOurs } from '../registry.js';
+import { isOwnEstimator } from '../registry.js';
 import { Regressor } from '../regressor.js';
 import { writeEstimator } from '../saved-estimator.js';
 import type { FitSession } from '../session.js';
@@ -58,7 +58,7 @@ export class Member {
   ): Promise<Member> {
     const { counts, columns, seed } = variation;
     const base = variation.weights ?? (counts && data.copyWeights());
-    if (isOurs(template) && !overridesFit(template)) {
+    if (isOwnEstimator(template) && !overridesFit(template)) {
       const estimator = template.clone(seed === undefined ? {} : { seed });
       const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
       const { fitPrepared } = await import('../fit.js');
@@ -108,7 +108,7 @@ export class Member {
       );
     }
     const estimator = load(saved.model);
-    const fitted = isOurs(estimator) ? estimator.fitted : undefined;
+    const fitted = isOwnEstimator(estimator) ? estimator.fitted : undefined;
     if (fitted?.encoder.features.length !== (columns ?? features).length) {
       throw invalidModel(path, `a model of ${(columns ?? features).length} features`, saved.model);
     }
@@ -155,7 +155,8 @@ export class Member {
   write(): Saved {
     const { estimator, predictor, columns, given } = this;
     const isExternal = predictor instanceof ExternalPredictor;
-    const model = isOurs(estimator) && !isExternal ? writeEstimator(estimator) : predictor.write();
+    const model =
+      isOwnEstimator(estimator) && !isExternal ? writeEstimator(estimator) : predictor.write();
     const features = isRecord(model) && model.features;
     if (given && Array.isArray(features) && features.length !== given.nFeatures) {
       throw new EnsembleError(
@@ -170,7 +171,7 @@ export class Member {
     };
   }
 
-  dispose(scope?: Scope): void {
+  dispose(scope?: DisposeScope): void {
     this.predictor.dispose(scope);
   }
 
@@ -180,7 +181,7 @@ export class Member {
   }
 
   private forward({ engine, preferred, threads, signal }: Request): Request {
-    const own = isOurs(this.estimator) ? this.estimator.options : undefined;
+    const own = isOwnEstimator(this.estimator) ? this.estimator.options : undefined;
     return {
       engine,
       signal,

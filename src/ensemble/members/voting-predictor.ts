@@ -15,12 +15,12 @@ import type { Votes } from '../../tree/tree.js';
 import type { ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import {
+  type DisposeScope,
   type Prediction,
   type Predictor,
   type Request,
   refuseLeaves,
   roundsFor,
-  type Scope,
 } from '../predictor.js';
 import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './aggregate.js';
 import { Member } from './member.js';
@@ -105,7 +105,7 @@ export class VotingPredictor implements Predictor {
     };
   }
 
-  dispose(scope?: Scope): void {
+  dispose(scope?: DisposeScope): void {
     for (const member of this.members) member.dispose(scope);
   }
 

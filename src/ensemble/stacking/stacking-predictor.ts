@@ -8,11 +8,11 @@ import type { Estimator } from '../estimator.js';
 import { Member } from '../members/member.js';
 import { predictEach, readMembers } from '../members/voting-predictor.js';
 import {
+  type DisposeScope,
   type Prediction,
   type Predictor,
   type Request,
   refuseLeaves,
-  type Scope,
 } from '../predictor.js';
 
 /** What the final estimator sees. */
@@ -126,7 +126,7 @@ export class StackingPredictor implements Predictor {
     };
   }
 
-  dispose(scope?: Scope): void {
+  dispose(scope?: DisposeScope): void {
     for (const member of [...this.members, this.final]) member.dispose(scope);
   }
 }

@@ -12,7 +12,7 @@ import type { Trained } from '../fitted.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
-import { reportWhole, valuesOnRows } from '../training-values.js';
+import { reportFinalRound, valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './options.js';
 import { finalFeatures, finalInput, StackingPredictor } from './stacking-predictor.js';
 
@@ -103,6 +103,6 @@ export async function train(
     session,
   );
   const predictor = new StackingPredictor(members, final, width, wiring);
-  await reportWhole(predictor, total, session, validation);
+  await reportFinalRound(predictor, total, session, validation);
   return { predictor };
 }

@@ -4,7 +4,7 @@ import { EnsembleError, show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
 import type { AnyModel } from '../../ensemble/from-json.js';
-import { isOurs } from '../../ensemble/registry.js';
+import { isOwnEstimator } from '../../ensemble/registry.js';
 import { linkFactor } from '../../format/forest.js';
 import { FORMAT } from '../../format/model.js';
 import { floatList, LINK_PARTS, node } from './links.js';
@@ -42,7 +42,7 @@ type Bytes = ReturnType<Uint8Array['slice']>;
 
 /** The bytes of an ONNX file. Its input is the float32 matrix that `model.encode` gives. */
 export function exportOnnx(model: AnyModel): Bytes {
-  if (!isOurs(model)) refuse(show(model));
+  if (!isOwnEstimator(model)) refuse(show(model));
   const { name } = model.algorithm;
   const { predictor, outputs } = model.fitted;
   if (!(predictor instanceof AdditivePredictor))
