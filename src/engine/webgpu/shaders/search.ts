@@ -137,14 +137,14 @@ fn boundedValues(gradients: vec2f, weights: vec2f, bounds: vec2f) -> vec2f {
   return clamp(-shrunk / weights, bounds.xx, bounds.yy);
 }
 
-// How far 2Gw + 2α|w| + aw² falls when each side takes its own value w, or −1 if the values break `direction`.
+// How far 2Gw + 2α|w| + aw² falls when each side takes its own value w, or −1 if the values are out of order.
 fn constrainedScore(gradients: vec2f, weights: vec2f, bounds: vec2f, direction: i32) -> f32 {
   let own = boundedValues(gradients, weights, bounds);
   if ((own.y - own.x) * f32(direction) < 0.0) {
     return -1.0;
   }
-  const whole = boundedValues(gradients + gradients.yx, weights + weights.yx - fit.l2, bounds).xx;
-  const falls = (whole - own) * (2.0 * gradients + weights * (whole + own)) + 2.0 * fit.l1 * (abs(whole) - abs(own));
+  let whole = boundedValues(gradients + gradients.yx, weights + weights.yx - fit.l2, bounds).xx;
+  let falls = (whole - own) * (2.0 * gradients + weights * (whole + own)) + 2.0 * fit.l1 * (abs(whole) - abs(own));
   return abs(max(falls.x + falls.y, 0.0));
 }
 
@@ -162,10 +162,10 @@ fn drawnCut(feature: u32, draw: u32, occupied: bool, lane: u32) -> u32 {
     atomicMax(&marks[1], lane);
   }
   workgroupBarrier();
-  const first = 255u - atomicLoad(&marks[0]);
-  const last = atomicLoad(&marks[1]);
-  const low = placeOf(feature, first);
-  const drawn = low + f32(draw) / 256.0 * (placeOf(feature, last) - low);
+  let first = 255u - atomicLoad(&marks[0]);
+  let last = atomicLoad(&marks[1]);
+  let low = placeOf(feature, first);
+  let drawn = low + f32(draw) / 256.0 * (placeOf(feature, last) - low);
   if (occupied && lane < last && placeOf(feature, lane) <= drawn) {
     atomicMax(&marks[2], lane);
   }
@@ -173,9 +173,9 @@ fn drawnCut(feature: u32, draw: u32, occupied: bool, lane: u32) -> u32 {
   return max(atomicLoad(&marks[2]), first);
 }
 ${MAIN} {
-  const feature = group.x;
-  const node = nodes[group.y];
-  const out = group.y * fit.features + feature;
+  let feature = group.x;
+  let node = nodes[group.y];
+  let out = group.y * fit.features + feature;
   var draw = 1u;
   if (node.allowed != NONE) {
     draw = allowed[node.allowed + feature] & 255u;
@@ -186,44 +186,44 @@ ${MAIN} {
     }
     return;
   }
-  const largest = maxima[node.tree];
-  const units = vec2f(1.0 / fixedPointScale(largest.x), 1.0 / fixedPointScale(largest.y));
-  const isNumber = kinds[feature].x == 0;
+  let largest = maxima[node.tree];
+  let units = vec2f(1.0 / fixedPointScale(largest.x), 1.0 / fixedPointScale(largest.y));
+  let isNumber = kinds[feature].x == 0;
   var bin = lane;
   if (!isNumber) {
     bin = sortCategories(node.slot, feature, units, lane);
   }
-  const isMissing = isNumber && bin == 0u;
+  let isMissing = isNumber && bin == 0u;
 
   // Each vec2 is for missing values on the right, and on the left.
   var scores = vec2f();
   var isAllowed = vec2<bool>();
   var occupied = false;
   for (var column = 0u; column < fit.leafWidth; column++) {
-    const cell = loadCell(cellAt(node.slot, column, feature, bin));
-    const scanned = scan(cell, lane);
+    let cell = loadCell(cellAt(node.slot, column, feature, bin));
+    let scanned = scan(cell, lane);
     var missing = Sums();
     if (isNumber) {
       missing = loadCell(cellAt(node.slot, column, feature, 0u));
     }
-    const left = array(subtract(scanned.prefix, missing), scanned.prefix);
+    let left = array(subtract(scanned.prefix, missing), scanned.prefix);
     occupied = cell.count > 0u;
     for (var side = 0u; side < 2u; side++) {
-      const right = subtract(scanned.total, left[side]);
-      const hessians = vec2f(wideToFloat(left[side].hessian), wideToFloat(right.hessian)) * units.y;
-      const gradients = vec2f(wideToFloat(left[side].gradient), wideToFloat(right.gradient)) * units.x;
+      let right = subtract(scanned.total, left[side]);
+      let hessians = vec2f(wideToFloat(left[side].hessian), wideToFloat(right.hessian)) * units.y;
+      let gradients = vec2f(wideToFloat(left[side].gradient), wideToFloat(right.gradient)) * units.x;
       isAllowed[side] = occupied && !isMissing && (side == 0u || missing.count > 0u)
         && min(left[side].count, right.count) >= fit.minSamplesLeaf
         && min(hessians.x, hessians.y) >= fit.minHessian;
-      const weights = hessians + fit.l2;
+      let weights = hessians + fit.l2;
       if (isAllowed[side] && fit.isConstrained == 1u) {
-        const onlyMissingGoRight = side == 0u && right.count == missing.count;
-        const direction = select(kinds[feature].y, 0, onlyMissingGoRight);
+        let onlyMissingGoRight = side == 0u && right.count == missing.count;
+        let direction = select(kinds[feature].y, 0, onlyMissingGoRight);
         scores[side] = constrainedScore(gradients, weights, node.bounds, direction);
         isAllowed[side] = scores[side] >= 0.0;
       } else if (isAllowed[side]) {
         // a·b·(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0.
-        const means = gradients / weights;
+        let means = gradients / weights;
         scores[side] += weights.x * weights.y * (means.x - means.y) * (means.x - means.y);
       }
     }
@@ -233,10 +233,10 @@ ${MAIN} {
     isAllowed &= vec2(lane == drawnCut(feature, draw, occupied && !isMissing, lane));
   }
 
-  const ranks = select(vec2u(), bitcast<vec2u>(scores) + 1u, isAllowed);
-  const winner = best(max(ranks.x, ranks.y), lane + select(0u, 256u, ranks.y > ranks.x));
+  let ranks = select(vec2u(), bitcast<vec2u>(scores) + 1u, isAllowed);
+  let winner = best(max(ranks.x, ranks.y), lane + select(0u, 256u, ranks.y > ranks.x));
   if (occupied) {
-    const isRight = select(lane > winner.y % 256u, winner.y < 256u, isMissing);
+    let isRight = select(lane > winner.y % 256u, winner.y < 256u, isMissing);
     atomicOr(&sides[select(0u, 8u, isRight) + bin / 32u], 1u << (bin % 32u));
   }
   workgroupBarrier();
@@ -264,8 +264,8 @@ fn storeCell(at: u32, sums: Sums) {
   results[at + 4u] = sums.count;
 }
 ${MAIN} {
-  const node = nodes[group.x];
-  const first = group.x * fit.features;
+  let node = nodes[group.x];
+  let first = group.x * fit.features;
   // Among equal scores the lowest key wins. A key is the inverted priority above the feature's index.
   var own = vec2u(0u, 0xffff0000u);
   for (var feature = lane; feature < fit.features; feature += 256u) {
@@ -273,16 +273,16 @@ ${MAIN} {
     if (node.allowed != NONE) {
       key -= (allowed[node.allowed + feature] >> 8u) << 16u;
     }
-    const score = candidates[first + feature].score;
+    let score = candidates[first + feature].score;
     if (score > own.x || (score == own.x && key < own.y)) {
       own = vec2u(score, key);
     }
   }
-  const winner = best(own.x, own.y);
-  const found = winner.x > 0u;
-  const feature = winner.y & 0xffffu;
-  const candidate = first + feature;
-  const out = group.x * ($RESULT_HEADER_WORDSu + 10u * fit.leafWidth);
+  let winner = best(own.x, own.y);
+  let found = winner.x > 0u;
+  let feature = winner.y & 0xffffu;
+  let candidate = first + feature;
+  let out = group.x * (${RESULT_HEADER_WORDS}u + 10u * fit.leafWidth);
   if (lane < 16u) {
     results[out + 1u + lane] = candidates[candidate].sides[lane];
   } else if (lane == 16u) {
@@ -291,15 +291,15 @@ ${MAIN} {
     results[out + 18u] = bitcast<u32>(fixedPointScale(maxima[node.tree].y));
   }
 
-  const isLeft = !found || extractBits(candidates[candidate].sides[lane / 32u], lane % 32u, 1u) == 1u;
+  let isLeft = !found || extractBits(candidates[candidate].sides[lane / 32u], lane % 32u, 1u) == 1u;
   for (var column = 0u; column < fit.leafWidth; column++) {
-    const cell = loadCell(cellAt(node.slot, column, feature, lane));
+    let cell = loadCell(cellAt(node.slot, column, feature, lane));
     var leftPart = Sums();
     if (isLeft) {
       leftPart = cell;
     }
-    const left = scan(leftPart, lane).total;
-    const right = scan(subtract(cell, leftPart), lane).total;
+    let left = scan(leftPart, lane).total;
+    let right = scan(subtract(cell, leftPart), lane).total;
     if (lane == 0u) {
       storeCell(out + ${RESULT_HEADER_WORDS}u + 10u * column, left);
       storeCell(out + ${RESULT_HEADER_WORDS + CELL_WORDS}u + 10u * column, right);
