@@ -1,3 +1,5 @@
+// Bins a dataset for every engine: finds each feature's edges on a sample of rows, then codes each
+// value as the byte of its bin (Ke et al., 2017).
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { randomStream } from '../../core/random.js';
@@ -9,10 +11,10 @@ import { packEdgeTables } from './edge-table.js';
 import { LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
-import { ThreadPool } from './thread-pool.js';
+import { runJobs, ThreadPool } from './thread-pool.js';
 
-/** The sample passes through WebAssembly memory in pieces of this many values. */
-const CELLS_PER_PIECE = 2 ** 21;
+/** The sample passes through WebAssembly memory in chunks of this many values. */
+const CELLS_PER_CHUNK = 2 ** 21;
 const CELLS_PER_TASK = 2 ** 13;
 
 export interface BinningOptions {
@@ -24,9 +26,7 @@ export interface BinningOptions {
   readonly singleUse?: boolean;
 }
 
-type AssignOptions = Omit<BinningOptions, 'maxBins' | 'seed'>;
-
-/** One row from each of equal stretches, so that sorted and periodic data are sampled fairly. */
+/** Draws one row from each of equal-sized strata, so that sorted and periodic data are sampled fairly. */
 function sampleRows(rows: number, seed: number): Int32Array {
   const length = Math.min(rows, SAMPLE_ROWS);
   const random = randomStream(seed, 'bins');
@@ -38,7 +38,7 @@ function sampleRows(rows: number, seed: number): Int32Array {
   return sample;
 }
 
-/** Into [columns, rows], a few rows at a time, so that both sides stay in the cache. */
+/** Transposes the sample into `target`, [columns, rows], 64 rows at a time so as to stay in the cache. */
 function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Float64Array): void {
   const { data } = x;
   const width = x.shape[1];
@@ -63,8 +63,9 @@ async function findBins(
   );
   const numeric = encoder.features.flatMap(({ type }, index) => (type === 'category' ? [] : index));
   const rows = sampleRows(x.shape[0], seed);
-  const perPiece = Math.max(Math.floor(CELLS_PER_PIECE / rows.length), pool.threads);
-  const width = Math.min(perPiece, numeric.length);
+  const perChunk = Math.max(Math.floor(CELLS_PER_CHUNK / rows.length), pool.threads);
+  const width = Math.min(perChunk, numeric.length);
+  // kernels/sort.ts gives the layout of the scratch.
   const scratchBytes = 32 * rows.length + 3 * 2 ** 13;
   const job = {
     weights: heap.allocate(4 * rows.length),
@@ -75,21 +76,21 @@ async function findBins(
     scratchBytes,
   };
   for (let i = 0; i < rows.length; i++) heap.f32[job.weights / 4 + i] = weights?.[rows[i]] ?? 1;
-  const pieces = spans(numeric.length, perPiece).map((span) =>
+  const chunks = spans(numeric.length, perChunk).map((span) =>
     Int32Array.from(numeric.slice(...span)),
   );
-  // One piece is copied while workers sort another.
-  const samples = pieces.slice(0, 2).map(() => heap.allocate(8 * rows.length * width));
-  const send = (piece: number): void => {
-    if (pieces[piece])
-      copySample(x, rows, pieces[piece], heap.f64.subarray(samples[piece % 2] / 8));
+  // One chunk is copied while workers sort another.
+  const samples = chunks.slice(0, 2).map(() => heap.allocate(8 * rows.length * width));
+  const send = (chunk: number): void => {
+    if (chunks[chunk])
+      copySample(x, rows, chunks[chunk], heap.f64.subarray(samples[chunk % 2] / 8));
   };
 
   send(0);
-  for (const [piece, columns] of pieces.entries()) {
+  for (const [chunk, columns] of chunks.entries()) {
     await checkpoint(signal);
-    const address = heap.records(LAYOUTS.EdgesJob, [{ ...job, sample: samples[piece % 2] }]);
-    await pool.run('findEdges', address, columns.length, () => send(piece + 1));
+    const address = heap.records(LAYOUTS.EdgesJob, [{ ...job, sample: samples[chunk % 2] }]);
+    await pool.run('findEdges', address, columns.length, () => send(chunk + 1));
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;
       bins[column] = { categorical: false, edges: heap.f64.slice(at + 1, at + 1 + heap.f64[at]) };
@@ -98,58 +99,40 @@ async function findBins(
   return bins;
 }
 
-async function assignBins(
-  pool: ThreadPool,
-  x: Matrix,
-  features: readonly FeatureBins[],
-  { signal, singleUse = false }: AssignOptions,
-): Promise<BinnedTable> {
-  const { heap } = pool;
-  const [rows, width] = x.shape;
-  const table = allocateTable(rows, features, singleUse);
-  const { stride, bins } = table;
-  const edgeTables = heap.upload(packEdgeTables(features.map(({ edges }) => edges)));
-  const kernel: RowKernel = {
-    name: 'assignBins',
-    rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 64),
-    writeJob: (piece) => heap.records(LAYOUTS.AssignJob, [{ ...piece, edgeTables, stride }]),
-  };
-  for (const job of rowJobs(pool, kernel, x, bins)) {
-    await checkpoint(signal);
-    await pool.run(...job);
-  }
-  return table;
-}
-
-async function withPool<Result>(
-  threads: number,
-  use: (pool: ThreadPool) => Promise<Result>,
-): Promise<Result> {
-  const pool = ThreadPool.lease(threads, ALL_KERNELS);
+/** Returns each feature's bins. A numeric feature's edges are its weighted quantiles. */
+export async function findSampleBins(
+  sample: BinningInput,
+  options: BinningOptions,
+): Promise<FeatureBins[]> {
+  const pool = ThreadPool.lease(options.threads, ALL_KERNELS);
   try {
-    return await use(pool);
+    return await findBins(pool, sample, options);
   } finally {
     pool.release();
   }
 }
 
-/** Edges at weighted quantiles. */
-export function findSampleBins(
-  sample: BinningInput,
-  options: BinningOptions,
-): Promise<FeatureBins[]> {
-  return withPool(options.threads, (pool) => findBins(pool, sample, options));
-}
-
-export function binMatrix(
+/** Replaces each value of `x` with its bin. */
+export async function binMatrix(
   x: Matrix,
   features: readonly FeatureBins[],
-  options: AssignOptions,
+  options: Omit<BinningOptions, 'maxBins' | 'seed'>,
 ): Promise<BinnedTable> {
-  return withPool(options.threads, (pool) => assignBins(pool, x, features, options));
+  const [rows, width] = x.shape;
+  const table = allocateTable(rows, features, options.singleUse ?? false);
+  const { stride, bins } = table;
+  await runJobs(ALL_KERNELS, options, (pool) => {
+    const edgeTables = pool.heap.upload(packEdgeTables(features.map(({ edges }) => edges)));
+    const kernel: RowKernel = {
+      name: 'assignBins',
+      rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 64),
+      writeJob: (chunk) => pool.heap.records(LAYOUTS.AssignJob, [{ ...chunk, edgeTables, stride }]),
+    };
+    return rowJobs(pool, kernel, x, bins);
+  });
+  return table;
 }
 
-/** Every engine trains on the result. */
 export async function binDataset(
   data: BinningInput,
   options: BinningOptions,

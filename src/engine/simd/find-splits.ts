@@ -1,21 +1,22 @@
-// Shares out the histograms and split searches of one step.
+// Divides one step's histograms and split searches into tasks. Only the smaller sibling's histogram is
+// built from rows; the larger sibling's is the parent's minus that one (Ke et al., 2017).
 import { clamp, roundUp } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import type { Sums } from '../../tree/gain.js';
 import type { Build, SearchNode, Split } from '../../tree/splitter.js';
 import { LAYOUTS } from './generated.js';
 import type { Heap } from './heap.js';
-import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
+import { type Range, rowsIn, splitRange, wantedTasks } from './ranges.js';
 import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
 
-/** The histogram kernel's limits. */
+/** The most rows and features that one task of the histogram kernel can take. */
 const MAX_HISTOGRAM_ROWS = 65_535;
 const MAX_HISTOGRAM_FEATURES = 32;
 /** Clearing and merging a task's cells costs as much as about 1,000 rows. */
 const MIN_HISTOGRAM_ROWS = 4096;
-/** So a thread gets several tasks only if each can have this many. */
-const CHEAP_HISTOGRAM_ROWS = 24_576;
+/** A thread gets several tasks only if each has this many rows, which makes that cost negligible. */
+const EFFICIENT_HISTOGRAM_ROWS = 24_576;
 const MAX_SEARCH_FEATURES = 64;
 
 type HistogramTask = Record<keyof typeof LAYOUTS.HistogramTask.fields, number>;
@@ -25,7 +26,10 @@ function histogramOf(memory: TrainingMemory, { slot }: SearchNode): number {
   return memory.histograms + slot * memory.slotBytes;
 }
 
-/** Shares large nodes out by rows, which reads each row once, and small ones by features. */
+/**
+ * Divides large nodes by rows, which reads each row once, and small nodes by features. `unsearched`
+ * lists the nodes whose histogram several tasks share, and which need a separate search job.
+ */
 function planHistograms(
   { heap, threads }: ThreadPool,
   memory: TrainingMemory,
@@ -36,15 +40,16 @@ function planHistograms(
   const groups = Math.ceil(features / MAX_HISTOGRAM_FEATURES);
   let work = 0;
   for (const { built } of builds) work += rowsIn(ranges[built.id]) * groups * leafWidth;
-  const shares = threads * clamp(Math.floor(work / threads / CHEAP_HISTOGRAM_ROWS), 1, 4);
+  const shares = threads * clamp(Math.floor(work / threads / EFFICIENT_HISTOGRAM_ROWS), 1, 4);
   const maxRows = clamp(Math.ceil(work / shares), MIN_HISTOGRAM_ROWS, MAX_HISTOGRAM_ROWS);
-  const byNode = builds.map(({ built }) => pieces(ranges[built.id], maxRows));
+  const byNode = builds.map(({ built }) => splitRange(ranges[built.id], maxRows));
   let rowTasks = 0;
   for (const own of byNode) rowTasks += leafWidth * own.length;
-  const fillers = rowTasks < 2 * threads && rowTasks % threads !== 0 ? threads : 1;
-  const span = roundUp(features / Math.max(groups, fillers), 4);
+  // If the row tasks would leave threads idle, divide the features among the threads as well.
+  const minGroups = rowTasks < 2 * threads && rowTasks % threads !== 0 ? threads : 1;
+  const groupSize = roundUp(features / Math.max(groups, minGroups), 4);
 
-  let lock = heap.allocateZeros(4 * builds.length * leafWidth * Math.ceil(features / span));
+  let lock = heap.allocateZeros(4 * builds.length * leafWidth * Math.ceil(features / groupSize));
   const tasks: HistogramTask[] = [];
   const unsearched: number[] = [];
   for (let index = 0, firstNode = 0; index < builds.length; index++) {
@@ -53,13 +58,13 @@ function planHistograms(
     const endNode = leafWidth === 1 && byNode[index].length === 1 ? nextNode : firstNode;
     for (let node = endNode; node < nextNode; node++) unsearched.push(node);
     for (let column = 0; column < leafWidth; column++) {
-      for (let firstFeature = 0; firstFeature < features; firstFeature += span, lock += 4) {
+      for (let firstFeature = 0; firstFeature < features; firstFeature += groupSize, lock += 4) {
         for (const { begin, end } of byNode[index]) {
           tasks.push({
             begin,
             end,
             firstFeature,
-            endFeature: Math.min(firstFeature + span, features),
+            endFeature: Math.min(firstFeature + groupSize, features),
             pairs: pairs + 8 * (built.tree * leafWidth + column) * pitch,
             cells: histogramOf(memory, built) + column * cells * LAYOUTS.Cell.size,
             lock,
@@ -71,7 +76,7 @@ function planHistograms(
     }
     firstNode = nextNode;
   }
-  // The longest first, so that the threads finish together.
+  // The longest tasks go first, so that the threads finish together.
   if (builds.length > 1) tasks.sort((a, b) => rowsIn(b) - rowsIn(a));
   return { tasks, unsearched };
 }
@@ -83,6 +88,7 @@ function describeNode(
   sibling: number,
 ): SearchedNode {
   const scales = memory.scales / 4 + 2 * node.tree;
+  // A leaf value is −G/H, so in fixed point it is scaled by the ratio of the two scales.
   const unit = heap.f32[scales] / heap.f32[scales + 1];
   return {
     tree: node.tree,
@@ -97,6 +103,7 @@ function describeNode(
   };
 }
 
+/** Reads one side's sums, which start at cell `first`, and converts them from fixed point. */
 function readSums(heap: Heap, memory: TrainingMemory, node: SearchedNode, first: number): Sums {
   const scale = memory.scales / 4 + 2 * node.tree;
   const gradients = [];
@@ -109,7 +116,7 @@ function readSums(heap: Heap, memory: TrainingMemory, node: SearchedNode, first:
   };
 }
 
-/** The best split of each of `searchNodes(builds)`. `ranges` is by node id. */
+/** Returns the best split of each of `searchNodes(builds)`. `ranges` is indexed by node id. */
 export async function findSplits(
   pool: ThreadPool,
   memory: TrainingMemory,

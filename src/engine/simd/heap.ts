@@ -12,7 +12,7 @@ export interface Layout<Field extends string> {
 export const HEAP_BYTES = MAX_PAGES * PAGE_BYTES;
 const CACHE_LINE = 64;
 
-/** A stack allocator over WebAssembly memory. What it hands out is not cleared. */
+/** A stack allocator over WebAssembly memory. Allocated bytes are not zeroed. */
 export class Heap {
   private readonly memory: WebAssembly.Memory;
   private readonly onGrow: () => void;
@@ -44,7 +44,7 @@ export class Heap {
     if (needed > HEAP_BYTES)
       throw outOfMemory('In WebAssembly memory, this job', needed, HEAP_BYTES);
     try {
-      // Untouched pages cost nothing, and growing in small steps does.
+      // Grow by 4 MiB extra, since untouched pages are free and each call to grow is slow.
       const wanted = Math.min(needed + 2 ** 22, HEAP_BYTES);
       this.memory.grow(Math.ceil((wanted - have) / PAGE_BYTES));
     } catch {
@@ -76,7 +76,7 @@ export class Heap {
     return address;
   }
 
-  /** Allocates an array of structs. */
+  /** Allocates and writes an array of structs, and returns its address. */
   records<Field extends string>(
     { size, fields }: Layout<Field>,
     records: readonly Readonly<Record<NoInfer<Field>, number>>[],
@@ -93,7 +93,7 @@ export class Heap {
     return address;
   }
 
-  /** A field of one struct in an array. */
+  /** Reads a field of the struct at `index` of an array. */
   field<Field extends string>(
     { size, fields }: Layout<Field>,
     array: number,

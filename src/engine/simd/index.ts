@@ -1,3 +1,4 @@
+// The CPU engine: WebAssembly SIMD kernels on a pool of threads. Training code loads on first use.
 import * as tf from '@tensorflow/tfjs-core';
 import { downloadMatrixSync } from '../../data/matrix.js';
 import type { Engine } from '../engine.js';

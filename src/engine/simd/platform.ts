@@ -1,13 +1,14 @@
+// Compiles the kernels and starts workers, in Node and in browsers.
 import { EnsembleError, isRefusedAllocation, messageOf } from '../../core/errors.js';
 import { WORKER_SOURCE } from './generated.js';
 import type { WorkerData } from './worker.js';
 
 export const MAX_PAGES = 65_535;
 
-// Reached without an import, which a browser bundler would try to resolve.
+// Node's modules are reached without an import, which a browser bundler would try to resolve.
 const node = typeof globalThis.process?.getBuiltinModule === 'function' ? process : undefined;
 
-/** A page's own thread may not block. */
+/** Whether this thread may call `Atomics.wait`. A browser's main thread may not. */
 export const MAY_WAIT = typeof document === 'undefined' || node !== undefined;
 
 /** How many threads a request for `wanted` gets. The default is one per core. */
@@ -21,13 +22,15 @@ export function usableThreads(wanted?: number): number {
   return wanted ?? node.getBuiltinModule('node:os').availableParallelism();
 }
 
-/** A WebAssembly binary, for memory that is not shared. */
+/** A WebAssembly binary that imports unshared memory. One flag switches it to shared memory. */
 export interface Program {
   readonly base64: string;
+  /** The byte offset of the memory import's flags. */
   readonly memoryFlagsAt: number;
 }
 
 const SHARED_FLAG = 2;
+/** Each program's compiled modules: [for unshared memory, for shared memory]. */
 const modules = new Map<Program, WebAssembly.Module[]>();
 
 function compile({ base64, memoryFlagsAt }: Program, shared: boolean): WebAssembly.Module {

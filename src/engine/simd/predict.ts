@@ -1,25 +1,26 @@
+// Prediction on the CPU. A few rows are traversed in JavaScript. Otherwise small trees use the `sweep`
+// kernel, and large trees or requests for leaf indices use the `traverse` kernel.
 import { clamp } from '../../core/math.js';
-import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
 import { type Forest, findLeaf } from '../../tree/tree.js';
 import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
 import { countNodes, type NodeArrays, packForest, packTrees } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
-import { LAYOUTS } from './generated.js';
+import { LAYOUTS, PREDICTION_KERNELS } from './generated.js';
 import type { Heap } from './heap.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
 import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
-import { ThreadPool } from './thread-pool.js';
+import { type Job, runJobs, runJobsSync, type ThreadPool } from './thread-pool.js';
 
-/** A walk's rows should stay in the L1 cache while every tree visits them. */
-const BYTES_PER_WALK = 2 ** 14;
-/** A forest with more nodes is not in a cache, so each tree is worth using for more rows. */
+/** A block of rows should stay in the L1 cache while every tree visits them. */
+const BLOCK_BYTES = 2 ** 14;
+/** A forest with more nodes does not fit in a cache, so larger blocks spread the cost of loading a tree. */
 const CACHED_NODES = 2 ** 15;
-const BYTES_PER_LONG_WALK = 2 ** 19;
-/** A sweep's task tests about this many splits for each row of a vector. */
+const LARGE_FOREST_BLOCK_BYTES = 2 ** 19;
+/** A `sweep` task takes up to 4 blocks of rows, as long as blocks × splits stays below this. */
 const SPLITS_PER_TASK = 2 ** 13;
 
-/** [nodes] of 16 bytes: f64 threshold, u32 test, u32 left. */
+/** Writes 16 bytes per node: f64 threshold, u32 test, u32 left. */
 function writeNodes(
   { f64, u32 }: Heap,
   address: number,
@@ -38,7 +39,7 @@ export function uploadNodes(heap: Heap, packed: NodeArrays): number {
   return address;
 }
 
-/** A tree at a time, since a large forest's packed copy would cost more than the rows do. */
+/** Packs one tree at a time, since a packed copy of a large forest can cost more than the prediction. */
 function uploadForest(
   heap: Heap,
   forest: Forest,
@@ -57,7 +58,7 @@ function isTiny({ forest: { trees } }: ResidentForest, x: Matrix): boolean {
   return x.shape[0] <= 8 + (trees[0]?.feature.length ?? 0) / 64;
 }
 
-function walk(resident: ResidentForest, x: Matrix, request: Traversal, out: Matrix): void {
+function traverseInJs(resident: ResidentForest, x: Matrix, request: Traversal, out: Matrix): void {
   const { trees, groups, leafWidth, categoryCounts } = resident.forest;
   const { roots, values } = resident.onHost(packForest);
   const [rows, width] = out.shape;
@@ -75,18 +76,18 @@ function walk(resident: ResidentForest, x: Matrix, request: Traversal, out: Matr
   }
 }
 
-function walkKernel(
+function traverseKernel(
   { heap, threads }: ThreadPool,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   request: Traversal,
 ): RowKernel {
   const rowBytes = features * data.BYTES_PER_ELEMENT;
-  const isLong = countNodes(resident.forest) > CACHED_NODES;
+  const isLarge = countNodes(resident.forest) > CACHED_NODES;
   // A task is also kept short enough for the caller to yield.
-  const most = isLong ? Math.min(rows / (4 * threads), 2 ** 18 / request.trees) : 256;
-  const bytes = isLong ? BYTES_PER_LONG_WALK : BYTES_PER_WALK;
-  const rowsPerTask = Math.max(Math.floor(Math.min(bytes / rowBytes, most)), 32);
+  const maxRows = isLarge ? Math.min(rows / (4 * threads), 2 ** 18 / request.trees) : 256;
+  const bytes = isLarge ? LARGE_FOREST_BLOCK_BYTES : BLOCK_BYTES;
+  const rowsPerTask = Math.max(Math.floor(Math.min(bytes / rowBytes, maxRows)), 32);
   const job = {
     ...uploadForest(heap, resident.forest),
     trees: request.trees,
@@ -98,7 +99,7 @@ function walkKernel(
   return {
     name: 'traverse',
     rowsPerTask,
-    writeJob: (piece) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...piece }]),
+    writeJob: (chunk) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...chunk }]),
   };
 }
 
@@ -127,7 +128,7 @@ function sweepKernel(
   return {
     name: 'sweep',
     rowsPerTask: SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / plan.firstSplits[trees]), 1, 4),
-    writeJob: (piece) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...piece }]),
+    writeJob: (chunk) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...chunk }]),
   };
 }
 
@@ -137,11 +138,11 @@ function jobs(
   x: Matrix,
   request: Traversal,
   out: Matrix,
-): ReturnType<typeof rowJobs> {
+): Iterable<Job> {
   const plan = !request.leaves && resident.onHost(planSweep);
   const kernel = plan
     ? sweepKernel(pool, resident.forest, plan, request.trees)
-    : walkKernel(pool, resident, x, request);
+    : traverseKernel(pool, resident, x, request);
   return rowJobs(pool, kernel, x, out.data);
 }
 
@@ -150,22 +151,15 @@ function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): 
   return { data: new Float64Array(shape[0] * shape[1]), shape };
 }
 
-/** On the calling thread. */
+/** Like `traverse`, on the calling thread alone. */
 export function traverseSync(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
   const out = allocateOutput(forest, x, request);
-  if (isTiny(forest, x)) {
-    walk(forest, x, request, out);
-    return out;
-  }
-  const pool = ThreadPool.lease(1);
-  try {
-    for (const job of jobs(pool, forest, x, request, out)) pool.runSync(...job);
-    return out;
-  } finally {
-    pool.release();
-  }
+  if (isTiny(forest, x)) traverseInJs(forest, x, request, out);
+  else runJobsSync(PREDICTION_KERNELS, (pool) => jobs(pool, forest, x, request, out));
+  return out;
 }
 
+/** Returns [rows, outputs] sums of leaf values, or [rows, trees] leaves if the request asks for them. */
 export async function traverse(
   forest: ResidentForest,
   x: Matrix,
@@ -173,14 +167,6 @@ export async function traverse(
 ): Promise<Matrix> {
   if (isTiny(forest, x)) return traverseSync(forest, x, request);
   const out = allocateOutput(forest, x, request);
-  const pool = ThreadPool.lease(request.threads);
-  try {
-    for (const job of jobs(pool, forest, x, request, out)) {
-      await checkpoint(request.signal);
-      await pool.run(...job);
-    }
-    return out;
-  } finally {
-    pool.release();
-  }
+  await runJobs(PREDICTION_KERNELS, request, (pool) => jobs(pool, forest, x, request, out));
+  return out;
 }

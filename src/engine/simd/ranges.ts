@@ -1,6 +1,6 @@
-// Cutting a node's rows into tasks.
+// Divides a node's rows into tasks.
 
-/** Addresses in `order`. */
+/** A node's rows, as byte addresses in `Training.order`, which holds a u32 per row. */
 export interface Range {
   readonly begin: number;
   readonly end: number;
@@ -10,14 +10,14 @@ export function rowsIn({ begin, end }: Range): number {
   return (end - begin) / 4;
 }
 
-/** Even pieces of at most `maxRows`. */
-export function pieces(range: Range, maxRows: number): Range[] {
+/** Returns nearly equal parts of at most `maxRows` rows. */
+export function splitRange(range: Range, maxRows: number): Range[] {
   const rows = rowsIn(range);
   const step = 4 * Math.ceil(rows / Math.ceil(rows / maxRows));
-  const cut: Range[] = [];
+  const parts: Range[] = [];
   for (let begin = range.begin; begin < range.end; begin += step)
-    cut.push({ begin, end: Math.min(begin + step, range.end) });
-  return cut;
+    parts.push({ begin, end: Math.min(begin + step, range.end) });
+  return parts;
 }
 
 /** Several tasks per thread even out their finishing times. */

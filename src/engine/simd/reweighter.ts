@@ -4,7 +4,7 @@ import { type KernelName, LAYOUTS } from './generated.js';
 import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
 
-/** Allocates memory that must last as long as the fit. */
+/** AdaBoost's row weights. The buffers that this allocates must last as long as the fit. */
 export function createReweighter(
   pool: ThreadPool,
   { address, pitch, rowsPerTask, weights }: TrainingMemory,
@@ -19,7 +19,7 @@ export function createReweighter(
   };
   const run = (kernel: KernelName, amount = 0): Promise<void> =>
     pool.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
-  const ofTasks = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
+  const perTask = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
     Array.from({ length: tasks }, (_, task) =>
       heap.field(LAYOUTS.TaskTotals, job.totals, task, name),
     );
@@ -27,13 +27,13 @@ export function createReweighter(
     async measure() {
       await run('measureErrors');
       return {
-        largest: largest(ofTasks('largest')),
-        mean: sum(ofTasks('weightedError')) / sum(ofTasks('weight')),
+        largest: largest(perTask('largest')),
+        mean: sum(perTask('weightedError')) / sum(perTask('weight')),
       };
     },
     async reweight(rate) {
       await run('updateLogWeights', rate);
-      await run('normalizeWeights', largest(ofTasks('largest')));
+      await run('normalizeWeights', largest(perTask('largest')));
     },
   };
 }

@@ -1,44 +1,44 @@
-// What the SHAP kernel needs of a forest besides its packed form.
+// Precomputes the per-node and per-tree values that the SHAP kernel needs besides the packed forest.
 import { sum } from '../../core/math.js';
 import { LEAF, type Tree, treeDepth } from '../../tree/tree.js';
 import { packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 
 export interface ShapPlan {
-  /** [nodes] the left child's part of the weight of the two. */
+  /** [nodes] the fraction of a split's training weight that went left. */
   readonly shares: Float64Array;
   /** [nodes, leafWidth] what every leaf under the node adds if they all agree, or else NaN. */
   readonly constants: Float64Array;
-  /** [trees] the size of the smallest exact rule. */
+  /** [trees] the fewest Gauss-Legendre points that integrate the tree's polynomial exactly. */
   readonly points: Uint32Array;
-  /** Of the deepest tree. */
+  /** The depth of the deepest tree. */
   readonly depth: number;
   /** [outputs] the sum of the trees' means. */
   readonly means: Float64Array;
 }
 
-/** Half, where neither child has any weight. */
+/** Returns w_L / (w_L + w_R), or ½ if neither child has any weight. */
 function leftShare({ weight, left }: Tree, node: number): number {
   const first = Math.max(weight[left[node]], 0);
   const second = Math.max(weight[left[node] + 1], 0);
   return first === second ? 0.5 : 1 / (1 + second / first);
 }
 
-/** The most distinct features on any path. `uses` is [features] zeros, and is left so. */
-function widestPath({ feature, left }: Tree, uses: Int32Array): number {
+/** Returns the most distinct features on any path. `uses` is [features] scratch, zero before and after. */
+function maxPathFeatures({ feature, left }: Tree, uses: Int32Array): number {
   let distinct = 0;
-  let widest = 0;
-  // A node's complement stands for leaving it.
+  let most = 0;
+  // In this depth-first stack, ~node marks the return from the node's subtree.
   const pending = [0];
   for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
     if (node < 0) distinct -= Number(--uses[feature[~node]] === 0);
     else if (feature[node] !== LEAF) {
       distinct += Number(uses[feature[node]]++ === 0);
-      widest = Math.max(widest, distinct);
+      most = Math.max(most, distinct);
       pending.push(~node, left[node], left[node] + 1);
     }
   }
-  return widest;
+  return most;
 }
 
 export function planShap(resident: ResidentForest): ShapPlan {
@@ -70,14 +70,14 @@ export function planShap(resident: ResidentForest): ShapPlan {
   }
   const uses = new Int32Array(categoryCounts.length);
   // With d features on a path the integrand's degree is d − 1, and n points are exact to 2n − 1.
-  const points = Uint32Array.from(trees, (tree) => Math.ceil(widestPath(tree, uses) / 2));
+  const points = Uint32Array.from(trees, (tree) => Math.ceil(maxPathFeatures(tree, uses) / 2));
   return { shares, constants, points, depth, means };
 }
 
-/** From the usual first guess, Newton's method is at float64's limit in fewer steps than this. */
+/** Newton's method finds a root of a Legendre polynomial to float64 precision within this many steps. */
 const NEWTON_STEPS = 6;
 
-/** [size, 2] the points and weights of the Gauss-Legendre rule on [0, 1]. */
+/** Returns [size, 2] the points and weights of the Gauss-Legendre rule on [0, 1]. */
 export function gaussLegendre(size: number): Float64Array {
   const rule = new Float64Array(2 * size);
   for (let point = 0; point < size; point++) {

@@ -1,5 +1,5 @@
+// Runs TreeSHAP (Lundberg et al., 2020) on CPU threads. `kernels/shap.ts` derives the method.
 import { clamp, largest, roundUp, spans } from '../../core/math.js';
-import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
 import type { Forest } from '../../tree/tree.js';
 import type { HostTraversal } from '../engine.js';
@@ -8,66 +8,66 @@ import type { ResidentForest } from '../resident-forest.js';
 import { SHAP_JOB, SHAP_KERNELS } from './generated-shap.js';
 import { uploadNodes } from './predict.js';
 import { gaussLegendre, planShap, type ShapPlan } from './shap-plan.js';
-import { ThreadPool } from './thread-pool.js';
+import { type Job, runJobs, runJobsSync, type ThreadPool } from './thread-pool.js';
 
 /** What the trees add to each output, without the model's baseline. */
 interface Contributions {
   /** [row][output][feature] */
   readonly values: number[][][];
-  /** [outputs] */
+  /** [outputs] the expected value of the trees' sum. */
   readonly means: Float64Array;
 }
 
 /** Enough rows to spread a split's own cost, and few enough to keep a path in the L1 cache. */
 const ROWS_PER_TASK = 32;
-/** Blocks shrink to stay within this, which takes very deep trees or very many features. */
+/** In bytes. Blocks of rows shrink to fit, which only very deep trees or very many features need. */
 const SCRATCH_PER_THREAD = 2 ** 24;
-/** These bound a task and a job, and so the waits for the event loop and for an abort. */
+/** These keep tasks and jobs short, so that the event loop and an abort signal get their turn soon. */
 const NODES_PER_TASK = 2 ** 15;
 const TASKS_PER_THREAD = 32;
-const CELLS_PER_PIECE = 2 ** 20;
+const CELLS_PER_CHUNK = 2 ** 20;
 
-/** For blocks of `rows`; the kernel describes the layout. */
+/** Returns the scratch sizes for blocks of `rows` rows. The kernel describes the layout. */
 function scratchBytes(
   { points, depth }: ShapPlan,
   features: number,
   rows: number,
 ): { branchBytes: number; frameBytes: number; threadBytes: number } {
-  const most = largest(points);
-  const branchBytes = 16 + 8 * rows * (1 + most);
-  const frameBytes = 16 + 8 * rows + 16 * most + 2 * branchBytes;
+  const maxPoints = largest(points);
+  const branchBytes = 16 + 8 * rows * (1 + maxPoints);
+  const frameBytes = 16 + 8 * rows + 16 * maxPoints + 2 * branchBytes;
   const tables = 16 * rows * features + roundUp(4 * features, 16);
   const threadBytes = roundUp(tables + branchBytes + depth * frameBytes, 64);
   return { branchBytes, frameBytes, threadBytes };
 }
 
-/** Runs of whole rounds. They depend on the forest alone, and so does the order of every sum. */
+/** Divides the trees into runs of whole rounds. Threads play no part, so the order of sums is fixed. */
 function treeRuns({ trees, groups }: Forest, nodes: number): [start: number, end: number][] {
   const rounds = Math.ceil((NODES_PER_TASK * trees.length) / nodes);
   return spans(trees.length, rounds * groups);
 }
 
-/** Yields a `shap` job for each piece of rows and run of trees, and adds the rows to `values`. */
+/** Yields a `shap` job for each chunk of rows and run of trees, and adds the rows to `values`. */
 function* jobs(
   { heap, threads }: ThreadPool,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   values: number[][][],
-): Generator<[job: number, tasks: number]> {
+): Generator<Job> {
   const { groups, leafWidth } = resident.forest;
   const packed = resident.onHost(packForest);
   const plan = resident.onHost(planShap);
   const outputs = groups * leafWidth;
   const affordable = (2 * SCRATCH_PER_THREAD) / scratchBytes(plan, features, 2).threadBytes;
-  const even = Math.min(affordable, (rows * outputs) / threads, rows);
-  const rowsPerTask = clamp(roundUp(even, 2), 2, ROWS_PER_TASK);
+  const evenShare = Math.min(affordable, (rows * outputs) / threads, rows);
+  const rowsPerTask = clamp(roundUp(evenShare, 2), 2, ROWS_PER_TASK);
   const blocks = Math.min(
     (TASKS_PER_THREAD * threads) / outputs,
-    CELLS_PER_PIECE / (rowsPerTask * outputs * features),
+    CELLS_PER_CHUNK / (rowsPerTask * outputs * features),
   );
-  const rowsPerPiece = Math.min(Math.ceil(blocks) * rowsPerTask, rows);
+  const rowsPerChunk = Math.min(Math.ceil(blocks) * rowsPerTask, rows);
   const sizes = scratchBytes(plan, features, rowsPerTask);
-  // Before the rules, which would take long for a tree that is too large for memory.
+  // Allocate first, so that a tree too deep for memory fails before its slow quadrature rule is computed.
   const scratch = heap.allocate(threads * sizes.threadBytes);
   const ruleAt: number[] = [];
   for (const size of new Set(plan.points)) ruleAt[size] = heap.upload(gaussLegendre(size));
@@ -85,18 +85,18 @@ function* jobs(
     constants: heap.upload(plan.constants),
     points: heap.upload(plan.points),
     rules: heap.upload(plan.points.map((size) => ruleAt[size])),
-    x: heap.allocate(8 * rowsPerPiece * features),
-    out: heap.allocate(8 * rowsPerPiece * outputs * features),
+    x: heap.allocate(8 * rowsPerChunk * features),
+    out: heap.allocate(8 * rowsPerChunk * outputs * features),
   };
   const address = heap.records(SHAP_JOB, [{ ...job, rows: 0, firstTree: 0, endTree: 0 }]);
-  const out = heap.f64.subarray(job.out / 8, job.out / 8 + rowsPerPiece * outputs * features);
+  const out = heap.f64.subarray(job.out / 8, job.out / 8 + rowsPerChunk * outputs * features);
 
-  for (const [start, end] of spans(rows, rowsPerPiece)) {
+  for (const [start, end] of spans(rows, rowsPerChunk)) {
     heap.f64.set(data.subarray(start * features, end * features), job.x / 8);
     out.fill(0);
     for (const [firstTree, endTree] of treeRuns(resident.forest, plan.shares.length)) {
       heap.update(SHAP_JOB, address, { rows: end - start, firstTree, endTree });
-      yield [address, Math.ceil((end - start) / rowsPerTask) * outputs];
+      yield ['shap', address, Math.ceil((end - start) / rowsPerTask) * outputs];
     }
     for (let row = start, at = 0; row < end; row++) {
       values[row] = new Array<number[]>(outputs);
@@ -109,32 +109,19 @@ function* jobs(
   }
 }
 
-/** On the calling thread. */
+/** Like `treeShap`, on the calling thread alone. */
 export function treeShapSync(forest: ResidentForest, x: Matrix): Contributions {
   const values: number[][][] = [];
-  const pool = ThreadPool.lease(1, SHAP_KERNELS);
-  try {
-    for (const job of jobs(pool, forest, x, values)) pool.runSync('shap', ...job);
-  } finally {
-    pool.release();
-  }
+  runJobsSync(SHAP_KERNELS, (pool) => jobs(pool, forest, x, values));
   return { values, means: forest.onHost(planShap).means };
 }
 
 export async function treeShap(
   forest: ResidentForest,
   x: Matrix,
-  { threads, signal }: Pick<HostTraversal, 'threads' | 'signal'>,
+  options: Pick<HostTraversal, 'threads' | 'signal'>,
 ): Promise<Contributions> {
   const values: number[][][] = [];
-  const pool = ThreadPool.lease(threads, SHAP_KERNELS);
-  try {
-    for (const job of jobs(pool, forest, x, values)) {
-      await checkpoint(signal);
-      await pool.run('shap', ...job);
-    }
-  } finally {
-    pool.release();
-  }
+  await runJobs(SHAP_KERNELS, options, (pool) => jobs(pool, forest, x, values));
   return { values, means: forest.onHost(planShap).means };
 }

@@ -1,8 +1,9 @@
+// The `Splitter` of the simd engine. Rows, gradients and histograms stay in WebAssembly memory, and each
+// method turns a request of the grower into kernel jobs.
 import { EnsembleError } from '../../core/errors.js';
 import { clamp, sum } from '../../core/math.js';
 import type { Derivatives } from '../../loss/loss.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
-import type { Trainer } from '../../tree/contract.js';
 import {
   GRID_MIDDLE,
   GRID_POINTS,
@@ -10,6 +11,7 @@ import {
   type ResidualGrid,
   type Reweighter,
   type RowSample,
+  type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
@@ -19,7 +21,7 @@ import { findSplits } from './find-splits.js';
 import { type KernelName, LAYOUTS } from './generated.js';
 import { ALL_KERNELS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
-import { pieces, type Range, rowsIn, wantedTasks } from './ranges.js';
+import { type Range, rowsIn, splitRange, wantedTasks } from './ranges.js';
 import { createReweighter } from './reweighter.js';
 import { ThreadPool } from './thread-pool.js';
 import {
@@ -33,7 +35,7 @@ import {
 
 const MIN_PARTITION_ROWS = 2048;
 
-/** The power of two that brings `largest` just under 2^bits, kept inside float32's range. */
+/** Returns the power of two that scales `largest` to just under 2^bits, within float32's range. */
 function fixedPointScale(largest: number, bits: number): number {
   return 2 ** (bits - 1 - Math.max(Math.floor(Math.log2(largest)), -90));
 }
@@ -42,14 +44,13 @@ class SimdSplitter implements Splitter {
   /** Expanding 25% of the remaining leaves per step wastes few nodes, and gives each thread whole nodes. */
   readonly lookahead = 0.25;
   readonly slots: number;
-  private readonly threads: number;
   private readonly pool: ThreadPool;
   private readonly heap: Heap;
   private readonly task: TrainingTask;
   private readonly memory: TrainingMemory;
-  /** Everything above this address lasts for one call. */
+  /** Heap allocations above this address last for one method call. */
   private temporaries: number;
-  /** By node id. */
+  /** Each node's rows, indexed by node id. */
   private ranges: Range[] = [];
 
   constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
@@ -59,7 +60,6 @@ class SimdSplitter implements Splitter {
     this.memory = memory;
     this.temporaries = pool.heap.top;
     this.slots = this.memory.slots;
-    this.threads = pool.threads;
   }
 
   private get lossKernel(): KernelName {
@@ -93,10 +93,10 @@ class SimdSplitter implements Splitter {
     });
     const { rows, pitch, columns, leafWidth, maxima, scales, order } = this.memory;
     const { f32 } = this.heap;
-    const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.threads * columns).fill(0);
+    const seen = f32.subarray(maxima / 4, maxima / 4 + 4 * this.pool.threads * columns).fill(0);
     await this.runOnAllRows(given ? 'givenDerivatives' : this.lossKernel);
 
-    // [trees, 2]
+    // [trees, 2] each tree's largest |gradient| and hessian, over its columns and all threads.
     const largest = new Float64Array(2 * treesPerRound(this.task));
     for (let i = 0; i < seen.length; i++) {
       const at = 2 * Math.floor(((i >> 2) % columns) / leafWidth) + (i & 1);
@@ -125,7 +125,7 @@ class SimdSplitter implements Splitter {
   async sumWeights(nodes: readonly Node[]): Promise<number[]> {
     if (!this.task.weights) return nodes.map(({ id }) => rowsIn(this.ranges[id]));
     this.heap.top = this.temporaries;
-    const byNode = nodes.map(({ id }) => pieces(this.ranges[id], ROWS_PER_TASK));
+    const byNode = nodes.map(({ id }) => splitRange(this.ranges[id], ROWS_PER_TASK));
     const tasks = byNode.flat().map(({ begin, end }) => ({ begin, end, target: 0, value: 0 }));
     const address = await this.runTasks('sumWeights', LAYOUTS.LeafTask, tasks);
     let next = 0;
@@ -138,7 +138,7 @@ class SimdSplitter implements Splitter {
     return this.addToRows(this.memory.scores, leaves);
   }
 
-  /** The round's pairs are no longer needed, so the direction takes their place. */
+  /** The direction overwrites the round's gradient pairs, which are no longer needed. */
   setSearchDirection(leaves: readonly LeafUpdate[]): Promise<void> {
     const { pairs, columns, pitch } = this.memory;
     this.heap.u8.fill(0, pairs, pairs + 4 * columns * pitch);
@@ -155,6 +155,7 @@ class SimdSplitter implements Splitter {
     await this.runOnAllRows(this.lossKernel);
     const totals = new Array<number>(columns).fill(0);
     let slope = 0;
+    // Each task and column has two lanes of loss, then two lanes of slope.
     for (let i = 0; i < length; i++) {
       if (i % 4 < 2) totals[(i >> 2) % columns] += heap.f64[at / 8 + i];
       else if (stepSize !== undefined) slope += heap.f64[at / 8 + i];
@@ -166,10 +167,10 @@ class SimdSplitter implements Splitter {
     const { heap } = this;
     heap.top = this.temporaries;
     const byGrid = grids.map(({ leaf: node, centre, spacing }) =>
-      pieces(this.ranges[node.id], ROWS_PER_TASK).map((range) => ({
+      splitRange(this.ranges[node.id], ROWS_PER_TASK).map((range) => ({
         ...range,
         column: node.tree,
-        masses: heap.allocateZeros(8 * (GRID_POINTS + 1)),
+        histogram: heap.allocateZeros(8 * (GRID_POINTS + 1)),
         origin: centre - GRID_MIDDLE * spacing,
         spacing,
       })),
@@ -177,9 +178,9 @@ class SimdSplitter implements Splitter {
     await this.runTasks('histogramResiduals', LAYOUTS.GridTask, byGrid.flat());
     return byGrid.map((tasks) => {
       const total = new Float64Array(GRID_POINTS);
-      for (const { masses } of tasks) {
+      for (const { histogram } of tasks) {
         for (let point = 0; point < GRID_POINTS; point++)
-          total[point] += heap.f64[masses / 8 + point];
+          total[point] += heap.f64[histogram / 8 + point];
       }
       return total;
     });
@@ -215,7 +216,7 @@ class SimdSplitter implements Splitter {
     this.heap.top = this.temporaries;
     const tasks = [];
     for (const { node, values } of leaves) {
-      for (const { begin, end } of pieces(this.ranges[node.id], ROWS_PER_TASK)) {
+      for (const { begin, end } of splitRange(this.ranges[node.id], ROWS_PER_TASK)) {
         for (let k = 0; k < values.length; k++) {
           const target = buffer + 4 * (node.tree * values.length + k) * this.memory.pitch;
           tasks.push({ begin, end, target, value: values[k] });
@@ -239,11 +240,12 @@ class SimdSplitter implements Splitter {
   private async partition(partitions: readonly Partition[]): Promise<void> {
     const { heap, ranges } = this;
     const rows = sum(partitions.map(({ parent }) => rowsIn(ranges[parent.id])));
-    const maxRows = clamp(rows / wantedTasks(this.threads), MIN_PARTITION_ROWS, ROWS_PER_TASK);
+    const maxRows = clamp(rows / wantedTasks(this.pool.threads), MIN_PARTITION_ROWS, ROWS_PER_TASK);
     const tasks = [];
     const targets = [];
     for (const { parent, feature, leftBins } of partitions) {
       const range = ranges[parent.id];
+      // A node's children go to the same place in the other half of `order`.
       const toOtherHalf = (parent.depth % 2 === 0 ? 4 : -4) * this.memory.pitch;
       const target = { begin: range.begin + toOtherHalf, end: range.end + toOtherHalf };
       const cursors = heap.allocate(8 + 4 * BIN_SET_WORDS);
@@ -251,7 +253,7 @@ class SimdSplitter implements Splitter {
       heap.u32[cursors / 4 + 1] = target.end;
       heap.u32.set(leftBins, cursors / 4 + 2);
       targets.push({ target, cursors });
-      for (const { begin, end } of pieces(range, maxRows)) {
+      for (const { begin, end } of splitRange(range, maxRows)) {
         tasks.push({ begin, end, feature, leftBins: cursors + 8, cursors });
       }
     }

@@ -1,4 +1,5 @@
-// A forest of small trees in the form that `kernels/sweep.ts` reads.
+// Converts a forest of small trees to the form that `kernels/sweep.ts` reads. The forest's own thresholds
+// become bin edges, so that every split is a comparison of bytes.
 import { spans } from '../../core/math.js';
 import { BINS } from '../../data/bins.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
@@ -13,65 +14,74 @@ import {
 import type { ResidentForest } from '../resident-forest.js';
 import { packEdgeTables } from './edge-table.js';
 
-/** The kernel's rows at a time. */
+/** How many rows the kernel takes at a time. */
 export const SWEEP_BLOCK = 64;
-/** Leaves and bins are bytes. */
-const MOST_NODES = 2 * 256 - 1;
-const MOST_EDGES = BINS - 2;
+/** The kernel holds a leaf index or a bin in one byte. */
+const MAX_NODES = 2 * 256 - 1;
+const MAX_EDGES = BINS - 2;
+/** Multiplying a byte by this repeats it in all four bytes of a word. */
 const EVERY_BYTE = 0x01010101;
 
 export interface SweepPlan {
-  /** [columns, 3] */
+  /** [columns, 3] the feature and, for a categorical one, its number of categories and its last bin. */
   readonly columns: Uint32Array;
   readonly edgeTables: Float32Array;
-  /** [trees + 1] */
+  /** [trees + 1] the index of each tree's first split. */
   readonly firstSplits: Uint32Array;
-  /** [splits, 6] */
+  /** [splits, 6] each tree's splits in preorder. The kernel names the six words. */
   readonly splits: Uint32Array;
-  /** [sets, 8] the bins that go right. The first is unused. */
+  /** [sets, 8] the bins that go right. Set 0 is unused, since offset 0 marks a numeric split. */
   readonly sets: Uint32Array;
+  /** [leaves, leafWidth] each tree's leaf values, from left to right. */
   readonly values: Float64Array;
 }
 
-/** A number feature has a column for each 254 of its thresholds, and a category feature has one. */
+/** Columns of bins. A numeric feature has one per 254 thresholds, and a categorical feature has one. */
 interface Columns {
   readonly records: number[];
   readonly edges: Float64Array[];
-  /** By feature, then threshold: 254 · its column + its place among that column's edges. */
-  readonly places: Map<number, Map<number, number>>;
-  readonly ofCategories: Map<number, number>;
+  /** Maps a feature and a threshold to 254 · column + the threshold's index among that column's edges. */
+  readonly edgeIndices: Map<number, Map<number, number>>;
+  /** Maps a categorical feature to its column. */
+  readonly categoryColumns: Map<number, number>;
 }
 
 function planColumns(
   { test, left, threshold, sets }: PackedForest,
   categoryCounts: readonly number[],
 ): Columns | undefined {
-  const columns: Columns = { records: [], edges: [], places: new Map(), ofCategories: new Map() };
-  const { records, edges, places, ofCategories } = columns;
+  const columns: Columns = {
+    records: [],
+    edges: [],
+    edgeIndices: new Map(),
+    categoryColumns: new Map(),
+  };
+  const { records, edges, edgeIndices, categoryColumns } = columns;
   const longestSets = new Map<number, number>();
   for (let node = 0; node < left.length; node++) {
     if (left[node] === 0) continue;
     const feature = test[node] >> FLAG_BITS;
     if (test[node] & CATEGORICAL)
       longestSets.set(feature, Math.max(longestSets.get(feature) ?? 1, sets[threshold[node] + 1]));
-    else places.set(feature, (places.get(feature) ?? new Map()).set(threshold[node], 0));
+    else edgeIndices.set(feature, (edgeIndices.get(feature) ?? new Map()).set(threshold[node], 0));
   }
-  for (const [feature, own] of places) {
+  for (const [feature, own] of edgeIndices) {
     const sorted = new Float64Array([...own.keys()]).sort();
-    for (let at = 0; at < sorted.length; at++) own.set(sorted[at], edges.length * MOST_EDGES + at);
-    for (const span of spans(sorted.length, MOST_EDGES)) {
+    for (let at = 0; at < sorted.length; at++) own.set(sorted[at], edges.length * MAX_EDGES + at);
+    for (const span of spans(sorted.length, MAX_EDGES)) {
       records.push(feature, 0, 0);
       edges.push(sorted.subarray(...span));
     }
   }
   for (const [feature, bits] of longestSets) {
     if (bits >= BINS) return undefined;
-    ofCategories.set(feature, records.length / 3);
+    categoryColumns.set(feature, records.length / 3);
     records.push(feature, categoryCounts[feature], bits);
   }
   return columns;
 }
 
+/** Appends the bit set of the bins that go right. Bin 0 is missing, and bin c + 1 is category c. */
 function pushSet(packed: PackedForest, node: number, words: number[]): void {
   const start = words.length;
   words.push(packed.test[node] & MISSING_RIGHT, ...new Array<number>(BIN_SET_WORDS - 1).fill(0));
@@ -81,10 +91,10 @@ function pushSet(packed: PackedForest, node: number, words: number[]): void {
   }
 }
 
-/** Undefined if a tree has over 256 leaves, or a split tells over 255 categories apart. */
+/** Returns undefined if a tree has over 256 leaves, or a split distinguishes over 255 categories. */
 export function planSweep(resident: ResidentForest): SweepPlan | undefined {
   const { trees, leafWidth, categoryCounts } = resident.forest;
-  if (trees.some(({ feature }) => feature.length > MOST_NODES)) return undefined;
+  if (trees.some(({ feature }) => feature.length > MAX_NODES)) return undefined;
   const packed = resident.onHost(packForest);
   const columns = planColumns(packed, categoryCounts);
   if (!columns) return undefined;
@@ -105,15 +115,15 @@ export function planSweep(resident: ResidentForest): SweepPlan | undefined {
     const at = 6 * splitCount++;
     const feature = test[node] >> FLAG_BITS;
     if (test[node] & CATEGORICAL) {
-      splits[at] = (columns.ofCategories.get(feature) ?? 0) * SWEEP_BLOCK;
+      splits[at] = (columns.categoryColumns.get(feature) ?? 0) * SWEEP_BLOCK;
       splits[at + 1] = 4 * sets.length;
       pushSet(packed, node, sets);
     } else {
-      const place = columns.places.get(feature)?.get(threshold[node]) ?? 0;
+      const edge = columns.edgeIndices.get(feature)?.get(threshold[node]) ?? 0;
       const shift = 128 - (test[node] & MISSING_RIGHT);
-      splits[at] = Math.floor(place / MOST_EDGES) * SWEEP_BLOCK;
+      splits[at] = Math.floor(edge / MAX_EDGES) * SWEEP_BLOCK;
       splits[at + 2] = shift * EVERY_BYTE;
-      splits[at + 3] = (((place % MOST_EDGES) + 1 + shift) & 255) * EVERY_BYTE;
+      splits[at + 3] = (((edge % MAX_EDGES) + 1 + shift) & 255) * EVERY_BYTE;
     }
     const before = leafCount;
     visit(left[node]);

@@ -1,14 +1,14 @@
-/**
- * How threads share out a job's tasks, through the first words of their memory. The calling thread
- * describes a job and sets REMAINING; any thread, the caller too, claims a task by decrementing it.
- * So a job never waits for a worker that has not started yet.
- */
+// A lock-free task queue in the first words of shared memory. The calling thread publishes a job and
+// sets REMAINING. Any thread, the caller too, claims a task by decrementing REMAINING, so a job never
+// waits for a worker that has not started yet.
+
+/** Indices into the control words. REMAINING counts the tasks that no thread has claimed. */
 export const REMAINING = 0;
 const TOTAL = 1;
 const KERNEL = 2;
 const JOB = 3;
 const PAGES = 4;
-/** On a cache line of its own, away from the word that idle workers poll. */
+/** Counts the tasks not yet finished. It is on another cache line than REMAINING, which workers poll. */
 export const UNFINISHED = 16;
 export const CONTROL_WORDS = 32;
 
@@ -16,7 +16,7 @@ export const PAGE_BYTES = 65_536;
 
 type Kernel = (job: number, task: number, thread: number) => void;
 
-/** One thread's view of the shared job. */
+/** One thread's view of the queue, with its own instance of the kernels. */
 export class TaskQueue {
   readonly kernelNames: readonly string[];
   private readonly kernels: readonly Kernel[];
@@ -34,7 +34,7 @@ export class TaskQueue {
     this.control = new Int32Array(memory.buffer, 0, CONTROL_WORDS);
   }
 
-  /** Growing a memory that is not shared detaches its views. */
+  /** Call this after the memory grows, which detaches the views of a memory that is not shared. */
   refresh(): void {
     const { buffer } = this.memory;
     this.control = new Int32Array(buffer, 0, CONTROL_WORDS);

@@ -1,20 +1,27 @@
 import { EnsembleError, messageOf } from '../../core/errors.js';
-import { pause, sliceIsSpent } from '../../core/pause.js';
+import { checkpoint, pause, sliceIsSpent } from '../../core/pause.js';
 import { type KernelName, PREDICTION_KERNELS } from './generated.js';
 import { Heap } from './heap.js';
 import { loadKernels, MAY_WAIT, type Program, spawnWorker } from './platform.js';
 import { REMAINING, TaskQueue, UNFINISHED } from './task-queue.js';
 
-/** An idle pool is kept this long, so that a run of jobs pays once for threads and pages. */
+/** A released pool is kept this long, so that consecutive calls reuse its threads and memory. */
 const IDLE_MS = 5000;
 const POLLS_PER_CLOCK_READ = 256;
-/** A task that takes this long has probably lost its core, which polling would keep from it. */
-const POLLS_BEFORE_NAP = 2 ** 16;
-const NAP_MS = 0.05;
+/** A worker that is this late has probably lost its core, so the caller sleeps to give it one. */
+const POLLS_BEFORE_SLEEP = 2 ** 16;
+const SLEEP_MS = 0.05;
 
+/**
+ * One kernel call: the address of its arguments, and its number of tasks. The calling thread runs
+ * `meanwhile`, which must not allocate or throw, before it takes tasks itself.
+ */
+export type Job = [kernel: KernelName, address: number, tasks: number, meanwhile?: () => void];
+
+/** At most one released pool for each number of threads. */
 const idle = new Map<number, { pool: ThreadPool; timer: ReturnType<typeof setTimeout> }>();
 
-/** A WebAssembly memory and the threads that work on it, the caller's included. One job owns it. */
+/** A WebAssembly memory and the threads that work on it, including the calling thread. */
 export class ThreadPool {
   readonly threads: number;
   readonly heap: Heap;
@@ -23,13 +30,13 @@ export class ThreadPool {
   private readonly workers: { terminate(): unknown }[] = [];
   private fault?: EnsembleError;
 
-  /** Every program can predict. */
-  static lease(threads: number, program: Program = PREDICTION_KERNELS): ThreadPool {
+  /** Returns a pool for the caller's sole use until `release`. Any idle pool can serve a prediction. */
+  static lease(threads: number, program: Program): ThreadPool {
     const spare = idle.get(threads);
     idle.delete(threads);
     clearTimeout(spare?.timer);
-    const suits = program === PREDICTION_KERNELS || program === spare?.pool.program;
-    if (spare && suits && !spare.pool.fault) return spare.pool;
+    const hasKernels = program === PREDICTION_KERNELS || program === spare?.pool.program;
+    if (spare && hasKernels && !spare.pool.fault) return spare.pool;
     spare?.pool.destroy();
     return new ThreadPool(threads, program);
   }
@@ -44,26 +51,23 @@ export class ThreadPool {
       for (let thread = 1; thread < threads; thread++)
         this.workers.push(spawnWorker({ module, memory, thread }, (cause) => this.fail(cause)));
     } catch (cause) {
-      // The first job reports it, and its release ends the workers that did start.
+      // The first job reports the fault, and `release` ends the workers that did start.
       this.fail(cause);
     }
   }
 
-  /**
-   * Runs a job's tasks on all threads, pausing for the event loop between this thread's. It joins the
-   * workers after `meanwhile`, which must not allocate or throw.
-   */
+  /** Runs a job on all threads. The calling thread pauses for the event loop between its tasks. */
   async run(kernel: KernelName, job: number, tasks: number, meanwhile?: () => void): Promise<void> {
     this.start(kernel, job, tasks);
     meanwhile?.();
-    while (!this.help()) await pause();
+    while (!this.runTimeSlice()) await pause();
   }
 
-  /** For a pool of one, since a worker's death would go unheard without the event loop. */
+  /** Needs a pool of one thread, since only the event loop can report a worker's death. */
   runSync(kernel: KernelName, job: number, tasks: number, meanwhile?: () => void): void {
     this.start(kernel, job, tasks);
     meanwhile?.();
-    while (!this.help());
+    while (!this.runTimeSlice());
   }
 
   release(): void {
@@ -85,8 +89,8 @@ export class ThreadPool {
     if (tasks > 1 && this.threads > 1) Atomics.notify(this.queue.control, REMAINING, tasks - 1);
   }
 
-  /** Works until the job is finished (true) or the time slice is (false). */
-  private help(): boolean {
+  /** Runs tasks, and returns true once the job is finished, or false once the time slice is spent. */
+  private runTimeSlice(): boolean {
     const { queue } = this;
     for (let polls = 0; !this.fault; ) {
       const unfinished = Atomics.load(queue.control, UNFINISHED);
@@ -96,8 +100,8 @@ export class ThreadPool {
       } catch (cause) {
         this.fail(cause);
       }
-      if (MAY_WAIT && polls > POLLS_BEFORE_NAP)
-        Atomics.wait(queue.control, UNFINISHED, unfinished, NAP_MS);
+      if (MAY_WAIT && polls > POLLS_BEFORE_SLEEP)
+        Atomics.wait(queue.control, UNFINISHED, unfinished, SLEEP_MS);
       if (sliceIsSpent()) return false;
     }
     throw this.fault;
@@ -110,5 +114,32 @@ export class ThreadPool {
 
   private destroy(): void {
     for (const worker of this.workers.splice(0)) worker.terminate();
+  }
+}
+
+/** Leases a pool and runs the jobs that `plan` lays out in its memory, one after another. */
+export async function runJobs(
+  program: Program,
+  { threads, signal }: { readonly threads: number; readonly signal?: AbortSignal },
+  plan: (pool: ThreadPool) => Iterable<Job>,
+): Promise<void> {
+  const pool = ThreadPool.lease(threads, program);
+  try {
+    for (const job of plan(pool)) {
+      await checkpoint(signal);
+      await pool.run(...job);
+    }
+  } finally {
+    pool.release();
+  }
+}
+
+/** Like `runJobs`, on the calling thread alone. */
+export function runJobsSync(program: Program, plan: (pool: ThreadPool) => Iterable<Job>): void {
+  const pool = ThreadPool.lease(1, program);
+  try {
+    for (const job of plan(pool)) pool.runSync(...job);
+  } finally {
+    pool.release();
   }
 }

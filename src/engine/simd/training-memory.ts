@@ -1,3 +1,4 @@
+// Lays out a fit's buffers in WebAssembly memory. `kernels/training.ts` gives their shapes.
 import { outOfMemory } from '../../core/errors.js';
 import { clamp, roundUp, spans, sum } from '../../core/math.js';
 import { type BinnedTable, copyBins } from '../../data/binned-table.js';
@@ -7,9 +8,9 @@ import { LAYOUTS } from './generated.js';
 import { HEAP_BYTES, type Heap } from './heap.js';
 import type { ThreadPool } from './thread-pool.js';
 
-/** Beyond this, histograms are rebuilt rather than kept. */
+/** The bytes for cached histograms. Those that do not fit are rebuilt from rows. */
 const HISTOGRAM_BUDGET = 2 ** 29;
-/** The most that any training kernel uses, besides its two f64 per column. */
+/** The most scratch per thread that any training kernel uses, besides two f64 per score column. */
 const SCRATCH_BYTES = 160 * 1024;
 /** Rows in a task of the kernels that visit every row once. */
 export const ROWS_PER_TASK = 16_384;
@@ -17,7 +18,7 @@ export const ROWS_PER_TASK = 16_384;
 type FeatureInfo = Record<keyof typeof LAYOUTS.FeatureInfo.fields, number>;
 type Fields = Record<keyof typeof LAYOUTS.Training.fields, number>;
 
-/** The fields of the kernels' `Training`, and where it and the histograms are. */
+/** The fields of the kernels' `Training`, with the addresses of that struct and of the histograms. */
 export interface TrainingMemory extends Readonly<Fields> {
   readonly address: number;
   readonly histograms: number;
@@ -25,7 +26,7 @@ export interface TrainingMemory extends Readonly<Fields> {
   readonly slotBytes: number;
 }
 
-/** The kernels' `FeatureInfo` records, and the cells that they add up to. */
+/** Returns the kernels' `FeatureInfo` records, and the total number of bins over all features. */
 export function describeFeatures({ features }: BinnedTable): {
   featureInfo: FeatureInfo[];
   cells: number;
@@ -48,7 +49,7 @@ export function transposeBins(
   return pool.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
 }
 
-/** Throws if the rows alone are too many. `columns` counts a booster's scores, and is 0 otherwise. */
+/** Throws if the per-row buffers alone cannot fit. `columns` is a booster's score columns, or 0. */
 export function checkTrainingFits(rows: number, features: number, columns: number): void {
   const bytes = rows * (rowStride(features) + features + 4 + 20 * columns);
   if (bytes > HEAP_BYTES)
@@ -125,7 +126,7 @@ export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask):
 
   const memory = { ...fields, address, slots, slotBytes };
   copyBins(table, heap.u8.subarray(at.bins));
-  // Before the other pages are touched, so that the bins are never held three times.
+  // Release the host's copy before touching more pages, so that the bins are never held three times.
   table.release?.();
   writeColumns(heap, memory, at.targets, objective.targets);
   for (const [index, score] of objective.initialScores.entries())
@@ -145,7 +146,7 @@ export function columnOf(
   return heap.f32.subarray(buffer / 4 + index * pitch, buffer / 4 + (index + 1) * pitch);
 }
 
-/** From flat [columns, rows], with zeros in the padding. */
+/** Copies flat [columns, rows] values into a [columns, pitch] buffer, and zeroes the padding. */
 export function writeColumns(
   heap: Heap,
   memory: TrainingMemory,

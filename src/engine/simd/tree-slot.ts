@@ -27,7 +27,7 @@ export class TreeSlot {
   private readonly heap: Heap;
   private readonly task: ForestTask;
   private readonly recordBytes: number;
-  /** The present tree's records so far. */
+  /** The kernel's `NodeRecord`s for the current tree, collected over all its calls. */
   private records = new Uint8Array(0);
   private usedBytes = 0;
 
@@ -64,6 +64,7 @@ export class TreeSlot {
     };
   }
 
+  /** Begins tree number `index`: lists its in-bag rows as `BaggedRow`s, and pushes the root. */
   start(index: number, { trees: [{ seed, features }], weights }: RoundDraw): void {
     const { state, task } = this;
     const { u32, f32 } = this.heap;

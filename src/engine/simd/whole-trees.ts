@@ -1,4 +1,4 @@
-// Grows CART trees that have no limit on leaves, a whole tree on each thread at once.
+// Grows CART trees that have no limit on leaves, with one whole tree per task.
 import { clamp, largest } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { type BinnedTable, copyBins } from '../../data/binned-table.js';
@@ -14,7 +14,7 @@ import { describeFeatures, transposeBins } from './training-memory.js';
 import { recordLayout, TreeSlot } from './tree-slot.js';
 
 /** A task returns after visiting this many cells, a few milliseconds, so that the caller can yield. */
-const BUDGET = 2 ** 21;
+const CELLS_PER_TASK = 2 ** 21;
 /** The bytes that all the trees in progress may take. */
 const SLOT_MEMORY = 2 ** 30;
 const U32_MAX = 2 ** 32 - 1;
@@ -71,7 +71,7 @@ export const growWholeTrees: ForestGrower = async function* (task, draws, { thre
       minSamplesLeaf: Math.min(policy.rules.minSamplesLeaf, U32_MAX),
       featuresPerNode: policy.featuresPerNode,
       randomTies: Number(policy.randomTies),
-      budget: BUDGET,
+      budget: CELLS_PER_TASK,
     };
     // With more trees in progress than threads, a tree that ends early leaves no thread idle.
     const affordable = Math.floor(SLOT_MEMORY / (2 * table.rows * LAYOUTS.BaggedRow.size));

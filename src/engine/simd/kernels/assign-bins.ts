@@ -1,3 +1,4 @@
+// Replaces each value of a [rows, features] matrix with its bin. A task is `rowsPerTask` rows.
 import { binValues, EDGE_TABLE_BYTES } from './edge-table';
 
 @unmanaged
@@ -7,7 +8,7 @@ class AssignJob {
   isFloat64: u32;
   rows: u32;
   features: u32;
-  /** [features] */
+  /** EdgeTable [features] */
   edgeTables: usize;
   /** Out: u8 [rows, stride] */
   out: usize;
@@ -17,7 +18,7 @@ class AssignJob {
 
 function assign<T>(job: AssignJob, begin: u32, end: u32): void {
   const rowBytes = job.features * <u32>sizeof<T>();
-  // A feature at a time, so that its edges stay in the L1 cache.
+  // Bin one feature at a time, so that its edges stay in the L1 cache.
   for (let feature: u32 = 0; feature < job.features; feature++) {
     const values = job.x + begin * rowBytes + feature * <u32>sizeof<T>();
     const bins = job.out + begin * job.stride + feature;

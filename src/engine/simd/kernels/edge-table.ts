@@ -1,12 +1,13 @@
-// A table is up to 254 ascending edges, laid out for a search 16 at a time, and padded with Infinity:
-//   coarse  f32 [16]   every 16th edge, the last of each group
-//   fine    f32 [256]
-//   exact   f64 [256]
+// Finds a value's bin among up to 254 ascending edges, by a two-level search that compares 16 edges at
+// a time. An edge table has three parts, each padded with Infinity:
+//   coarse  f32 [16]   the last edge of each group of 16
+//   fine    f32 [256]  the edges, rounded
+//   exact   f64 [256]  the edges
 export const EDGE_TABLE_BYTES: u32 = 64 + 1024 + 2048;
 const FINE_AT = 64;
 const EXACT_AT = 64 + 1024;
 
-/** How many of 16 edges are below the value. */
+/** Counts how many of the 16 edges in a, b, c and d are below the value. */
 /** @inline */
 function countBelow(a: v128, b: v128, c: v128, d: v128, value: v128): u32 {
   const low = i16x8.narrow_i32x4_s(f32x4.lt(a, value), f32x4.lt(b, value));

@@ -1,3 +1,3 @@
-// The entry of the binary that explains. Like every program, it can also predict.
+// The entry of the binary that computes SHAP values. Like every binary, it can also predict.
 export * from './prediction';
 export { shap } from './shap';

@@ -1,4 +1,5 @@
-// What the loss kernels read and write, four rows at a time. A task is `rowsPerTask` rows.
+// Loads and stores for the loss kernels, four rows at a time, and the conversion of gradients to fixed
+// point. A task is `rowsPerTask` rows, and training.ts gives the buffers' layout.
 import { Training } from './training';
 
 /** @inline */
@@ -13,7 +14,7 @@ function loadWeights(training: Training, row: u32): v128 {
   return v128.and(isRow, f32x4.splat(1));
 }
 
-/** `hashRow` of four rows, against the limit. */
+/** Returns a mask of the four rows for which `hashRow(sampleSeed, row)` ≤ `sampleLimit`. */
 function inSample(training: Training, row: u32): v128 {
   const rows = i32x4.add(i32x4.splat(row), i32x4(0, 1, 2, 3));
   let bits = i32x4.add(i32x4.splat(training.sampleSeed), i32x4.mul(rows, i32x4.splat(0x9e3779b9)));
@@ -22,7 +23,7 @@ function inSample(training: Training, row: u32): v128 {
   return i32x4.le_u(v128.xor(bits, i32x4.shr_u(bits, 15)), i32x4.splat(training.sampleLimit));
 }
 
-/** Weighs and stores four rows' derivatives, and keeps track of the largest. */
+/** Stores four rows' weighted gradients and hessians in `pairs`, and updates the thread's maxima. */
 /** @inline */
 export function emit(
   training: Training,
@@ -68,9 +69,9 @@ function accumulate(at: usize, terms: v128): void {
   v128.store(at, f64x2.add(v128.load(at), f64x2.add(low, high)));
 }
 
-/** Adds four rows' losses to the task's totals and, from their gradients, the slope. */
+/** Adds four rows to the task's totals: Σ weight · loss, and the slope Σ weight · g · direction. */
 /** @inline */
-export function tally(
+export function addLoss(
   training: Training,
   task: u32,
   column: u32,

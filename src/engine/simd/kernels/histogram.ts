@@ -1,9 +1,11 @@
+// Builds a node's histogram: Σ gradient, Σ hessian and the row count for each bin of each feature
+// (Ke et al., 2017). A task is a range of rows, up to 32 features and one gradient column.
 // Scratch:
 //   narrow  i64 [32 features, 256 bins, 2]  Σ gradient, and Σ (hessian << 16 | 1)
 //   pairs   i64 [BLOCK rows, 2]             one row's term of those sums
 //   bins    u8  [BLOCK rows, 32 features]
-// With the count under the hessian, a cell takes one vector add. That holds for 65,535 rows, the
-// most a task may have; the task then widens its sums into the node's histogram.
+// The count is packed in the 16 bits below the hessian, so that updating a cell is one vector add. This
+// limits a task to 65,535 rows. The task then widens its sums to the float64 cells of the histogram.
 import { SearchJob, searchFeatures } from './search';
 import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
@@ -13,13 +15,14 @@ const FEATURE_BYTES: u32 = 256 * 16;
 const PAIRS_AT: u32 = 32 * FEATURE_BYTES;
 const BINS_AT: u32 = PAIRS_AT + BLOCK * 16;
 
+// The states of a task's spin lock. The first task to take the lock overwrites the cells; the others add.
 const EMPTY = 0;
 const BUSY = 1;
 const FILLED = 2;
 
 @unmanaged
 class HistogramTask {
-  /** Addresses in `order`. */
+  /** The task's rows, as addresses in `Training.order`. */
   begin: usize;
   end: usize;
   /** At most 32 features. */
@@ -30,7 +33,7 @@ class HistogramTask {
   cells: usize;
   /** i32, at first 0, shared by the tasks that add to the same cells. */
   lock: usize;
-  /** A task that has its cells to itself searches them while they are in its cache: in these nodes. */
+  /** The nodes to search while the cells are in the cache. The range is empty if tasks share the cells. */
   firstNode: u32;
   endNode: u32;
 }
@@ -39,7 +42,7 @@ class HistogramTask {
  * Stands in for the prefetch that WebAssembly lacks: in so short a loop, many cache misses overlap.
  * The result is stored only so that the loads are not optimised away.
  */
-function touch(bins: usize, stride: u32, pairs: usize, begin: usize, end: usize): u32 {
+function prefetch(bins: usize, stride: u32, pairs: usize, begin: usize, end: usize): u32 {
   const last = min(stride, 32) - 1;
   let bits: u32 = 0;
   for (let at = begin; at < end; at += 4) {
@@ -50,7 +53,7 @@ function touch(bins: usize, stride: u32, pairs: usize, begin: usize, end: usize)
   return bits;
 }
 
-/** Copies a block's rows together, less those out of the bag. */
+/** Copies a block's in-bag rows to contiguous scratch, and returns their number. */
 function gather(training: Training, task: HistogramTask, begin: usize, scratch: usize): u32 {
   const end = min(begin + BLOCK * 4, task.end);
   const bins = training.bins + task.firstFeature;
@@ -58,7 +61,7 @@ function gather(training: Training, task: HistogramTask, begin: usize, scratch: 
   const pairs = task.pairs;
   // The processor fetches ahead by itself where the rows are close together.
   if ((load<u32>(end - 4) - load<u32>(begin)) * stride > (end - begin) * 24)
-    store<u32>(scratch, touch(bins, stride, pairs, begin, end), PAIRS_AT);
+    store<u32>(scratch, prefetch(bins, stride, pairs, begin, end), PAIRS_AT);
   let kept: u32 = 0;
   for (let at = begin; at < end; at += 4) {
     const row = load<u32>(at);
@@ -75,6 +78,7 @@ function gather(training: Training, task: HistogramTask, begin: usize, scratch: 
   return kept;
 }
 
+/** For each gathered row and each of four features: cells[feature][bin] += the row's pair. */
 function addFourFeatures(scratch: usize, rows: u32, feature: u32): void {
   const cells = scratch + feature * FEATURE_BYTES;
   let bins = scratch + feature;
@@ -91,9 +95,9 @@ function addFourFeatures(scratch: usize, rows: u32, feature: u32): void {
   }
 }
 
-/** Moves one feature's narrow cells into wide ones. */
+/** Unpacks one feature's integer sums into the float64 cells at `wide`. */
 function widen(narrow: usize, wide: usize, binCount: u32, overwrite: bool): void {
-  // Adding an integer below 2⁵¹ to the bits of 1.5·2⁵² adds it to that number.
+  // Adding an integer below 2⁵¹ to the bits of 1.5·2⁵² adds it to that float, which converts the integer.
   const offset = f64x2.splat(6755399441055744);
   let cell = wide;
   for (let at = narrow, end = narrow + (binCount << 4); at < end; at += 16) {

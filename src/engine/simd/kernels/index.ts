@@ -1,6 +1,7 @@
-// AssemblyScript. Every kernel is (job, task, thread): `job` points at its arguments, and tasks of
-// one job may run at once on any threads. Kernels allocate nothing. The build turns each unmanaged
-// class into a layout that the host writes through, and "@inline" comments into the decorator.
+// The entry of the training binary. This folder is AssemblyScript. Every kernel takes (job, task, thread):
+// `job` points at its arguments, and the tasks of one job may run at once on any threads. Kernels
+// allocate nothing, and a `usize` is a byte address. The build turns each unmanaged class into a layout
+// that the host writes through, and "@inline" comments into the decorator.
 export { assignBins } from './assign-bins';
 export { findEdges } from './edges';
 export { quantize } from './gradients';

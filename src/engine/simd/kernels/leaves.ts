@@ -1,13 +1,14 @@
+// Kernels over the rows of finished leaves. A task is a range of one leaf's rows, given by `begin` and
+// `end`, which are addresses in `Training.order`.
 import { element, TaskList } from './training';
 
 @unmanaged
 class LeafTask {
-  /** Addresses in `order`. */
   begin: usize;
   end: usize;
-  /** f32 [pitch] what `addToRows` adds to. */
+  /** f32 [pitch] the column that `addToRows` adds to. */
   target: usize;
-  /** What `addToRows` adds, or what `sumWeights` found. */
+  /** The input of `addToRows`, or the output of `sumWeights`. */
   value: f64;
 }
 
@@ -36,38 +37,38 @@ export function sumWeights(job: TaskList, index: u32, _thread: u32): void {
 
 @unmanaged
 class GridTask {
-  /** Addresses in `order`. */
   begin: usize;
   end: usize;
   column: u32;
-  /** Out: f64 [257], at first 0. They stay whole numbers, so their sums are exact. */
-  masses: usize;
+  /** Out: f64 [257], at first 0. The entries stay whole numbers, so their sums are exact. */
+  histogram: usize;
   /** The grid's first point. */
   origin: f64;
   spacing: f64;
 }
 
+/** Linear binning of target − score: a row's hessian is shared between the two nearest grid points. */
 export function histogramResiduals(job: TaskList, index: u32, _thread: u32): void {
   const task = element<GridTask>(job.tasks, index);
   const column = task.column * job.training.pitch;
   const targets = job.training.targets + (column << 2);
   const scores = job.training.scores + (column << 2);
   const pairs = job.training.pairs + (column << 3);
-  const masses = task.masses;
+  const histogram = task.histogram;
   const origin = task.origin;
   const density = 1 / task.spacing;
   for (let at = task.begin, end = task.end; at < end; at += 4) {
     const row = load<u32>(at);
     const residual = <f64>(load<f32>(targets + (row << 2)) - load<f32>(scores + (row << 2)));
     const unclipped = f64x2.splat((residual - origin) * density);
-    const place = f64x2.extract_lane(
+    const position = f64x2.extract_lane(
       f64x2.pmin(f64x2.pmax(unclipped, f64x2.splat(0)), f64x2.splat(255)),
       0,
     );
     const hessian = <f64>load<i32>(pairs + (row << 3), 4);
-    const point = <i32>place;
-    const upper = nearest(hessian * (place - <f64>point));
-    const cell = masses + (point << 3);
+    const point = <i32>position;
+    const upper = nearest(hessian * (position - <f64>point));
+    const cell = histogram + (point << 3);
     store<f64>(cell, load<f64>(cell) + hessian - upper);
     store<f64>(cell, load<f64>(cell, 8) + upper, 8);
   }

@@ -1,6 +1,8 @@
-// The CPU form of each loss in src/loss. A kernel emits derivatives or, given `totals`, tallies values.
+// The losses of src/loss, four rows at a time. A kernel writes each row's gradient g and hessian h to
+// `Training.pairs` or, if `Training.totals` is set, sums the loss L there. Below, s is the row's score, y is
+// its target and e = s − y.
 import { exp, log } from './exp';
-import { emit, endOf, loadRows, loadScores, tally } from './gradients';
+import { addLoss, emit, endOf, loadRows, loadScores } from './gradients';
 import { Training } from './training';
 
 const MIN_ROW_HESSIAN: f32 = 1e-16;
@@ -19,7 +21,7 @@ function loadErrors(training: Training, column: u32, row: u32): v128 {
   );
 }
 
-/** With no limit on the gradient, this is the squared error. */
+/** Huber (1964): g = clamp(e, ±limit), L = g·(e − g/2), h = 1. An infinite limit gives the squared error. */
 /** @inline */
 function clippedError(training: Training, task: u32, thread: u32, column: u32, limit: v128): void {
   for (let row = task * training.rowsPerTask, end = endOf(training, task); row < end; row += 4) {
@@ -27,7 +29,7 @@ function clippedError(training: Training, task: u32, thread: u32, column: u32, l
     const gradient = f32x4.pmin(f32x4.pmax(error, f32x4.neg(limit)), limit);
     if (training.totals) {
       const value = f32x4.mul(gradient, f32x4.sub(error, f32x4.mul(gradient, f32x4.splat(0.5))));
-      tally(training, task, column, row, value, gradient);
+      addLoss(training, task, column, row, value, gradient);
     } else emit(training, thread, column, row, gradient, f32x4.splat(1));
   }
 }
@@ -42,6 +44,7 @@ export function huber(training: Training, task: u32, thread: u32): void {
     clippedError(training, task, thread, column, parameter(training, column, 0));
 }
 
+/** g = `below` if e > 0 and −`above` if e < 0, L = g·e, h = 1. */
 export function pinball(training: Training, task: u32, thread: u32): void {
   const zero = f32x4.splat(0);
   const end = endOf(training, task);
@@ -54,12 +57,17 @@ export function pinball(training: Training, task: u32, thread: u32): void {
         v128.and(below, f32x4.gt(error, zero)),
         v128.and(above, f32x4.lt(error, zero)),
       );
-      if (training.totals) tally(training, task, column, row, f32x4.mul(gradient, error), gradient);
+      if (training.totals)
+        addLoss(training, task, column, row, f32x4.mul(gradient, error), gradient);
       else emit(training, thread, column, row, gradient, f32x4.splat(1));
     }
   }
 }
 
+/**
+ * With power p: g = exp((2−p)·s) − y·exp((1−p)·s), h = ∂g/∂s, and
+ * L = exp((2−p)·s)/(2−p) − y·exp((1−p)·s)/(1−p). A term with a zero divisor becomes s or y·s.
+ */
 export function tweedie(training: Training, task: u32, thread: u32): void {
   const power = load<f32>(training.parameters);
   const low = f32x4.splat(1 - power);
@@ -81,22 +89,17 @@ export function tweedie(training: Training, task: u32, thread: u32): void {
           power === 2 ? score : f32x4.div(expected, high),
           power === 1 ? f32x4.mul(y, score) : f32x4.div(observed, low),
         );
-        tally(training, task, column, row, value, gradient);
+        addLoss(training, task, column, row, value, gradient);
         continue;
       }
       const curvature = f32x4.sub(f32x4.mul(high, expected), f32x4.mul(low, observed));
-      emit(
-        training,
-        thread,
-        column,
-        row,
-        gradient,
-        f32x4.pmax(curvature, f32x4.splat(MIN_ROW_HESSIAN)),
-      );
+      const hessian = f32x4.pmax(curvature, f32x4.splat(MIN_ROW_HESSIAN));
+      emit(training, thread, column, row, gradient, hessian);
     }
   }
 }
 
+/** With margin m = (1 − 2y)·s: L = ln(1 + eᵐ), g = σ(s) − y, h = σ(s)·(1 − σ(s)). */
 export function binaryLogLoss(training: Training, task: u32, thread: u32): void {
   const one = f32x4.splat(1);
   const end = endOf(training, task);
@@ -104,6 +107,7 @@ export function binaryLogLoss(training: Training, task: u32, thread: u32): void 
     const y = loadRows(training, training.targets, 0, row);
     const sign = f32x4.sub(one, f32x4.add(y, y));
     const margin = f32x4.mul(sign, loadScores(training, 0, row));
+    // exp(−|m|) cannot overflow, and gives both probabilities without cancellation.
     const odds = exp(f32x4.neg(f32x4.abs(margin)));
     const likely = f32x4.div(one, f32x4.add(one, odds));
     const unlikely = f32x4.mul(odds, likely);
@@ -113,32 +117,28 @@ export function binaryLogLoss(training: Training, task: u32, thread: u32): void 
     );
     if (training.totals) {
       const value = f32x4.add(f32x4.pmax(margin, f32x4.splat(0)), log(f32x4.add(one, odds)));
-      tally(training, task, 0, row, value, gradient);
+      addLoss(training, task, 0, row, value, gradient);
       continue;
     }
-    emit(
-      training,
-      thread,
-      0,
-      row,
-      gradient,
-      f32x4.pmax(f32x4.mul(likely, unlikely), f32x4.splat(MIN_ROW_HESSIAN)),
-    );
+    const hessian = f32x4.pmax(f32x4.mul(likely, unlikely), f32x4.splat(MIN_ROW_HESSIAN));
+    emit(training, thread, 0, row, gradient, hessian);
   }
 }
 
+/** With p = softmax(s): L = −ln p_y, gₖ = pₖ − [k = y], hₖ = pₖ·(1 − pₖ). */
 export function softmaxLogLoss(training: Training, task: u32, thread: u32): void {
   const one = f32x4.splat(1);
   const classes = training.columns;
-  // f32 [classes, 4]
+  // Scratch: f32 [classes, 4 rows] exp(sₖ − maxScore).
   const exps = training.scratch + thread * training.scratchBytes;
   const end = endOf(training, task);
   for (let row = task * training.rowsPerTask; row < end; row += 4) {
-    let top = f32x4.splat(-Infinity);
-    for (let k: u32 = 0; k < classes; k++) top = f32x4.pmax(top, loadScores(training, k, row));
+    let maxScore = f32x4.splat(-Infinity);
+    for (let k: u32 = 0; k < classes; k++)
+      maxScore = f32x4.pmax(maxScore, loadScores(training, k, row));
     let total = f32x4.splat(0);
     for (let k: u32 = 0; k < classes; k++) {
-      const value = exp(f32x4.sub(loadScores(training, k, row), top));
+      const value = exp(f32x4.sub(loadScores(training, k, row), maxScore));
       v128.store(exps + (k << 4), value);
       total = f32x4.add(total, value);
     }
@@ -149,18 +149,12 @@ export function softmaxLogLoss(training: Training, task: u32, thread: u32): void
       const p = f32x4.div(v128.load(exps + (k << 4)), total);
       const gradient = f32x4.sub(p, v128.and(one, isOwn));
       if (training.totals) {
-        const value = f32x4.add(logTotal, f32x4.sub(top, loadScores(training, k, row)));
-        tally(training, task, k, row, v128.and(value, isOwn), gradient);
+        const value = f32x4.add(logTotal, f32x4.sub(maxScore, loadScores(training, k, row)));
+        addLoss(training, task, k, row, v128.and(value, isOwn), gradient);
         continue;
       }
-      emit(
-        training,
-        thread,
-        k,
-        row,
-        gradient,
-        f32x4.pmax(f32x4.mul(p, f32x4.sub(one, p)), f32x4.splat(MIN_ROW_HESSIAN)),
-      );
+      const hessian = f32x4.pmax(f32x4.mul(p, f32x4.sub(one, p)), f32x4.splat(MIN_ROW_HESSIAN));
+      emit(training, thread, k, row, gradient, hessian);
     }
   }
 }

@@ -1,6 +1,6 @@
 // The kernels' form of the draws in src/tree/node-features.ts. The two must agree to the bit.
 
-/** The path of a node's left (0) or right (1) child. */
+/** Returns the path hash of a node's left (0) or right (1) child. */
 export function childPath(path: u32, side: u32): u32 {
   const mixed = (path ^ (path >> 15)) * 0x2c1b3c6d + side + 1;
   return (mixed ^ (mixed >> 13)) * 0x297a2d39;

@@ -1,16 +1,20 @@
-// Scratch: u8 [16, 16] swizzles, u8 [256] each bin's side, then for the task's rows u32 those on the
-// left, u32 those on the right and u8 their sides.
+// Divides a node's rows between its children. A task is a range of one node's rows.
+// Scratch:
+//   swizzles             u8  [16, 16]
+//   isLeft               u8  [256]   1 for each bin that goes left
+//   leftRows, rightRows  u32 [rows]
+//   sides                u8  [rows]  1 for each row that goes left
 // Tasks claim room in the children in the order that they finish. Sums are exact, so the order of a
 // node's rows affects nothing but the cache, for which it is enough that each task's rows ascend.
 import { element, scratchOf, TaskList } from './training';
 
 @unmanaged
 class PartitionTask {
-  /** Addresses in `order`. */
+  /** The task's rows, as addresses in `Training.order`. */
   begin: usize;
   end: usize;
   feature: u32;
-  /** 256 bits. */
+  /** A 256-bit set of the bins that go left. */
   leftBins: usize;
   /** Two addresses: where the left child ends so far, and where the right one begins. */
   cursors: usize;
@@ -38,7 +42,7 @@ export function partition(job: TaskList, index: u32, thread: u32): void {
   for (let bin: u32 = 0; bin < 256; bin++)
     store<u8>(isLeft + bin, (<u32>load<u8>(task.leftBins + (bin >> 3)) >> (bin & 7)) & 1);
 
-  // In a pass of their own, where no store's address waits for a bin, cache misses overlap.
+  // Look the sides up in a separate pass. No store's address then waits for a bin, so cache misses overlap.
   const bins = training.binsByFeature + task.feature * training.pitch;
   for (let at = task.begin, side = sides; at < end; at += 4, side++)
     store<u8>(side, load<u8>(isLeft + load<u8>(bins + load<u32>(at))));
@@ -48,6 +52,7 @@ export function partition(job: TaskList, index: u32, thread: u32): void {
   let at = task.begin;
   let side = sides;
   for (; at + 16 <= end; at += 16, side += 4) {
+    // The product packs four 0-or-1 bytes into four bits.
     const mask = (load<u32>(side) * 0x01020408) >> 24;
     const rows = v128.load(at);
     v128.store(left, i8x16.swizzle(rows, v128.load(swizzles + (mask << 4))));

@@ -1,5 +1,5 @@
-// AdaBoost's per-row work. A task is `rowsPerTask` rows, however many threads there are, so that
-// the host's sums of their results are the same on all.
+// The per-row work of AdaBoost (Freund and Schapire, 1997). A task is `rowsPerTask` rows however many
+// threads there are, so that the host's sums over tasks do not depend on the number of threads.
 import { exp } from './exp';
 import { element, Training } from './training';
 
@@ -22,6 +22,7 @@ class TaskTotals {
   weight: f64;
 }
 
+/** error = max over columns of |score − target| */
 export function measureErrors(job: ReweightJob, task: u32, _thread: u32): void {
   const training = job.training;
   const end = min((task + 1) * training.rowsPerTask, training.rows);
@@ -46,6 +47,7 @@ export function measureErrors(job: ReweightJob, task: u32, _thread: u32): void {
   totals.weight = weight;
 }
 
+/** ln w += rate · error */
 export function updateLogWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const end = min((task + 1) * job.training.rowsPerTask, job.training.rows);
   let largest: f32 = -Infinity;
@@ -58,6 +60,7 @@ export function updateLogWeights(job: ReweightJob, task: u32, _thread: u32): voi
   element<TaskTotals>(job.totals, task).largest = largest;
 }
 
+/** w = exp(ln w − max ln w), so that the largest weight is 1. Also zeroes the scores for the next round. */
 export function normalizeWeights(job: ReweightJob, task: u32, _thread: u32): void {
   const training = job.training;
   const begin = task * training.rowsPerTask;

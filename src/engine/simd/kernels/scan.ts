@@ -1,6 +1,8 @@
 // Finds one feature's best split in a histogram, in the fixed-point units of its tree.
-// With a = H_L+λ and b = H_R+λ, a split's score is Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b). Within a node that
-// rises with the gain, and unlike G²/H it does not lose its digits when the mean is far from 0.
+// With a = H_L+λ and b = H_R+λ, a split's score is Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b). Within a node, this
+// score rises with the gain of Chen and Guestrin (2016), and unlike G²/H it does not lose its digits
+// when the mean is far from 0.
+// Scratch: Scan (128 bytes), u8 [256] order, f64 [256] keys, f64 [leafWidth] totals and prefixes.
 import { drawnPosition } from './random-cut';
 import { Cell, element, FeatureInfo, Training } from './training';
 
@@ -16,7 +18,7 @@ class Scan {
   minCount: f64;
   minHessian: f64;
   smoothing: f64;
-  /** For a constrained task: α, the node's bounds, and the present feature's direction. */
+  /** For a constrained task: α, the node's bounds, and the current feature's direction. */
   l1: f64;
   low: f64;
   high: f64;
@@ -24,7 +26,7 @@ class Scan {
   constrained: u32;
   /** The column whose gradients order the categories. */
   leadColumn: u32;
-  /** f64 [leafWidth] the node's gradients, and those left of a candidate. */
+  /** f64 [leafWidth] each: the node's gradient sums, and the sums left of the current cut. */
   totals: usize;
   prefixes: usize;
   /** u8 [256] a feature's occupied bins, in the order that they join the left side. */
@@ -35,13 +37,14 @@ class Scan {
 
 @unmanaged
 export class Candidate {
-  /** −1 if no split is allowed. */
+  /** The score of the feature's best split, or −1 if no split is allowed. */
   score: f64;
   /** The last bin on the left. */
   bin: u32;
   missingLeft: u32;
 }
 
+/** Sets up a `Scan` in `scratch`. The node's totals are the sums over any one feature's bins. */
 export function openScan(
   training: Training,
   histogram: usize,
@@ -91,7 +94,10 @@ export function cellAt(scan: Scan, info: FeatureInfo, column: u32, bin: u32): Ce
   return element<Cell>(scan.histogram + column * scan.columnBytes, info.firstCell + bin);
 }
 
-/** Fills `scan.order` and returns its length. A number feature's leaves out the missing bin. */
+/**
+ * Lists the occupied bins in `scan.order`, and returns their number. A numeric feature's bins ascend,
+ * without the missing bin. Categories are sorted by (G − H·Ḡ)/(H + smoothing) (Fisher, 1958).
+ */
 export function orderBins(scan: Scan, info: FeatureInfo): u32 {
   const order = scan.order;
   const keys = scan.keys;
@@ -114,32 +120,35 @@ export function orderBins(scan: Scan, info: FeatureInfo): u32 {
   return length;
 }
 
-/** The value w within the bounds that minimises 2Gw + 2α|w| + aw². */
+/** Returns the leaf value w within the bounds that minimises 2Gw + 2α|w| + aw². */
 function boundedValue(scan: Scan, gradient: f64, a: f64): f64 {
   const shrunk = gradient - min(max(gradient, -scan.l1), scan.l1);
   return min(max(-shrunk / a, scan.low), scan.high);
 }
 
-/** How much lower that sum is at a side's own value than at the node's. */
-function fall(scan: Scan, gradient: f64, a: f64, own: f64, whole: f64): f64 {
-  return (whole - own) * (2 * gradient + a * (whole + own)) + 2 * scan.l1 * (abs(whole) - abs(own));
+/** Returns f(parent) − f(own) for one side of a split, where f(w) = 2Gw + 2α|w| + aw². */
+function lossReduction(scan: Scan, gradient: f64, a: f64, own: f64, parent: f64): f64 {
+  return (
+    (parent - own) * (2 * gradient + a * (parent + own)) + 2 * scan.l1 * (abs(parent) - abs(own))
+  );
 }
 
-/** −1 if the two sides' values go against `direction`. */
+/** Returns the gain under bounds and an L1 penalty, or −1 if the sides' values go against `direction`. */
 function constrainedScore(scan: Scan, a: f64, b: f64, direction: i32): f64 {
   const total = load<f64>(scan.totals);
   const gradient = load<f64>(scan.prefixes);
   const left = boundedValue(scan, gradient, a);
   const right = boundedValue(scan, total - gradient, b);
   if ((right - left) * <f64>direction < 0) return -1;
-  const whole = boundedValue(scan, total, scan.hessian + scan.l2);
+  const parent = boundedValue(scan, total, scan.hessian + scan.l2);
   return max(
-    fall(scan, gradient, a, left, whole) + fall(scan, total - gradient, b, right, whole),
+    lossReduction(scan, gradient, a, left, parent) +
+      lossReduction(scan, total - gradient, b, right, parent),
     0,
   );
 }
 
-/** Any feature and leaf width. Tries the cuts after positions `first` to `length` − 1. */
+/** The general scan. Updates `best` with the cuts after positions `first` to `length` − 1 of `order`. */
 function scanInOrder(
   scan: Scan,
   info: FeatureInfo,
@@ -171,6 +180,7 @@ function scanInOrder(
       squares += difference * difference;
     }
     const onlyMissingGoRight = !missingLeft && count + missing.count === scan.count;
+    // score = Σₖ (G_Lₖ·b − G_Rₖ·a)² / (a·b)
     const score = scan.constrained
       ? constrainedScore(scan, a, b, onlyMissingGoRight ? 0 : scan.direction)
       : squares / (a * b);
@@ -188,14 +198,14 @@ function scanInOrder(
 }
 
 /**
- * The hot case: the best score of a number feature with one column, two bins at a time. It is
- * `scanInOrder`'s to the bit, which is left to find the bin of the one feature that wins.
+ * The fast scan: the best score of a numeric feature with one gradient column, two bins at a time. The
+ * score equals that of `scanInOrder` to the bit, so only the winning feature needs that slower scan.
  */
-export function bestNumberScore(scan: Scan, info: FeatureInfo, missingLeft: bool): f64 {
+export function bestNumericScore(scan: Scan, info: FeatureInfo, missingLeft: bool): f64 {
   const size = <u32>offsetof<Cell>();
   const missing = cellAt(scan, info, 0, 0);
   const cells = changetype<usize>(missing);
-  // The cuts after the cells from `first` to `last` leave enough on both sides.
+  // The cuts after the cells from `first` to `last` leave enough rows and hessian on both sides.
   let first = cells;
   let last = cells + (info.binCount - 1) * size;
   let count = missingLeft ? 0 : missing.count;
@@ -204,7 +214,7 @@ export function bestNumberScore(scan: Scan, info: FeatureInfo, missingLeft: bool
     count += changetype<Cell>(last).count;
     hessian += changetype<Cell>(last).hessian;
   }
-  // Gradient and hessian.
+  // The lanes are G_L and H_L.
   let prefix = missingLeft ? v128.load(cells) : f64x2.splat(0);
   count = missingLeft ? missing.count : 0;
   do {
@@ -222,38 +232,41 @@ export function bestNumberScore(scan: Scan, info: FeatureInfo, missingLeft: bool
   const totalHessian = f64x2.splat(scan.hessian);
   const l2 = f64x2.splat(scan.l2);
   // The first step takes one or two cells, so that the rest come in pairs.
-  let one = prefix;
+  let previous = prefix;
   if (((last - first) / size) & 1) {
     first += size;
     prefix = f64x2.add(prefix, v128.load(first));
   }
   let best = f64x2.splat(-1);
   for (let at = first; ; at += 2 * size) {
-    const left = v128.shuffle<f64>(one, prefix, 0, 2);
-    const leftHessian = v128.shuffle<f64>(one, prefix, 1, 3);
+    const left = v128.shuffle<f64>(previous, prefix, 0, 2);
+    const leftHessian = v128.shuffle<f64>(previous, prefix, 1, 3);
     const a = f64x2.add(leftHessian, l2);
     const b = f64x2.add(f64x2.sub(totalHessian, leftHessian), l2);
+    // score = (G_L·b − G_R·a)² / (a·b), for two cuts at once
     const difference = f64x2.sub(f64x2.mul(left, b), f64x2.mul(f64x2.sub(total, left), a));
     best = f64x2.pmax(best, f64x2.div(f64x2.mul(difference, difference), f64x2.mul(a, b)));
     if (at === last) break;
     const next = v128.load(at, offsetof<Cell>());
-    one = f64x2.add(prefix, next);
+    previous = f64x2.add(prefix, next);
     prefix = f64x2.add(prefix, f64x2.add(next, v128.load(at, 2 * offsetof<Cell>())));
   }
   return max(f64x2.extract_lane(best, 0), f64x2.extract_lane(best, 1));
 }
 
-/** If `places` is not 0, tries only the cut of `draw`. */
+/** Scans with missing values on the right, then on the left. Given `binPositions`, tries only the drawn cut. */
 export function scanFeature(
   scan: Scan,
   info: FeatureInfo,
-  places: usize,
+  binPositions: usize,
   draw: u32,
   best: Candidate,
 ): void {
   let length = orderBins(scan, info);
-  const first = places ? drawnPosition(scan.order, length, info.categorical ? 0 : places, draw) : 0;
-  if (places) length = min(length, first + 1);
+  const first = binPositions
+    ? drawnPosition(scan.order, length, info.categorical ? 0 : binPositions, draw)
+    : 0;
+  if (binPositions) length = min(length, first + 1);
   scanInOrder(scan, info, first, length, false, best);
   if (!info.categorical && cellAt(scan, info, 0, 0).count > 0)
     scanInOrder(scan, info, first, length, true, best);

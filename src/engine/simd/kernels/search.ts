@@ -1,4 +1,6 @@
-import { bestNumberScore, Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
+// Finds each node's best split from its histogram, in two stages. `searchFeatures` scores every feature
+// into `candidates`, and `describeSplit` picks the best one. scan.ts gives the scratch layout.
+import { bestNumericScore, Candidate, cellAt, openScan, orderBins, scanFeature } from './scan';
 import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
 @unmanaged
@@ -20,7 +22,7 @@ export class SearchJob {
 class SearchedNode {
   tree: u32;
   histogram: usize;
-  /** If not 0, `histogram` holds the parent's, and this is subtracted from it first. */
+  /** The sibling's histogram, or 0. If it is given, `histogram` holds the parent's until `subtract`. */
   sibling: usize;
   /** u32 [features] the entries of `drawNodeFeatures`, or 0 to allow every feature. */
   allowed: usize;
@@ -30,11 +32,12 @@ class SearchedNode {
   sides: usize;
   /** Out: Cell [2, leafWidth] the sums on each side. */
   sums: usize;
-  /** Its bounds, in the units of its fixed-point gradients over hessians. */
+  /** The bounds on the node's value, in units of fixed-point gradient over fixed-point hessian. */
   low: f64;
   high: f64;
 }
 
+/** Histogram subtraction for one feature: node = parent − sibling (Ke et al., 2017). */
 function subtract(training: Training, node: SearchedNode, info: FeatureInfo): void {
   const cellBytes = <u32>offsetof<Cell>();
   const bytes = info.binCount * cellBytes;
@@ -50,9 +53,9 @@ function subtract(training: Training, node: SearchedNode, info: FeatureInfo): vo
   }
 }
 
-/** Whether the search finds only the feature's score, and leaves its bin to `describeSplit`. */
+/** Whether `bestNumericScore` applies. It finds only the score, and leaves the bin to `describeSplit`. */
 /** @inline */
-function isPlain(training: Training, info: FeatureInfo): bool {
+function hasFastScan(training: Training, info: FeatureInfo): bool {
   return !(
     info.categorical ||
     training.leafWidth > 1 ||
@@ -61,6 +64,7 @@ function isPlain(training: Training, info: FeatureInfo): bool {
   );
 }
 
+/** Writes the candidates of node `index` for features `first` to `end` − 1. */
 export function searchFeatures(
   job: SearchJob,
   index: u32,
@@ -88,17 +92,17 @@ export function searchFeatures(
     const best = element<Candidate>(job.candidates, index * training.features + feature);
     best.score = -1;
     const draw = node.allowed ? <u32>load<u8>(node.allowed + (feature << 2)) : 1;
-    const places = training.binPositions ? training.binPositions + (feature << 10) : 0;
+    const binPositions = training.binPositions ? training.binPositions + (feature << 10) : 0;
     if (!draw) continue;
-    if (isPlain(training, info)) {
-      best.score = bestNumberScore(scan, info, false);
+    if (hasFastScan(training, info)) {
+      best.score = bestNumericScore(scan, info, false);
       if (cellAt(scan, info, 0, 0).count > 0)
-        best.score = max(best.score, bestNumberScore(scan, info, true));
-    } else scanFeature(scan, info, places, draw, best);
+        best.score = max(best.score, bestNumericScore(scan, info, true));
+    } else scanFeature(scan, info, binPositions, draw, best);
   }
 }
 
-/** A task is some features of one node. */
+/** A task is `featuresPerTask` features of one node. */
 export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
   const index = load<u32>(job.unsearched + ((task / job.tasksPerNode) << 2));
   const first = (task % job.tasksPerNode) * job.featuresPerTask;
@@ -106,7 +110,7 @@ export function searchSplits(job: SearchJob, task: u32, thread: u32): void {
   searchFeatures(job, index, first, end, thread);
 }
 
-/** Breaks ties between features. */
+/** Of two features whose scores tie, the one with the higher priority wins. */
 function priority(node: SearchedNode, feature: u32): u32 {
   return node.allowed ? load<u32>(node.allowed + (feature << 2)) >> 8 : 0;
 }
@@ -132,7 +136,7 @@ export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
   const width = training.leafWidth;
   const info = element<FeatureInfo>(training.featureInfo, feature);
   const scan = openScan(training, node.histogram, node.tree, info, scratchOf(training, thread));
-  if (found && isPlain(training, info)) {
+  if (found && hasFastScan(training, info)) {
     best.score = -1;
     scanFeature(scan, info, 0, 1, best);
   }

@@ -1,18 +1,25 @@
-// Path-dependent TreeSHAP. Let each feature be known with probability t. A split then sends a row
-// left with probability p(t) = share + pull · a(t), where
+// Path-dependent TreeSHAP (Lundberg et al., 2020). Like Linear TreeShap (Yu et al., 2022), it carries
+// a polynomial through the tree as its values at a few points.
+//
+// Let each feature be known with probability t. A split then sends a row left with probability
+// p(t) = share + pull · a(t), where
 //   share  is the left child's part of the training weight;
 //   pull   is (1 if the row goes left, else 0) − share, or 0 if the row left this path at an earlier
 //          split on the same feature;
 //   a(t)   = t / (t + z·(1 − t)) is the chance that the feature is known, given that the path was
 //          followed so far; z is the product of the shares of its earlier splits on that feature.
 // A feature's Shapley value is the integral, over t from 0 to 1, of the sum over its splits of
-//   reach(t) · pull · a′(t) · (left mean(t) − right mean(t)).
+//   reach(t) · pull · a′(t) · (left mean(t) − right mean(t)),
+// where reach is the probability of arriving at the split, and mean is a subtree's expected output.
 // That sum is a polynomial, which the tree's Gauss-Legendre rule integrates exactly.
 //
 // A task is a block of rows and one output. Its rows visit every split together, two to a vector.
 // Scratch, as sized by `scratchBytes` in ../shap.ts:
-//   f64 [features, rows] x · f64 [features, rows] sums · u32 [features] the last Branch on each ·
-//   the root's Branch · [depth] ShapFrame
+//   x             f64 [features, rows]
+//   sums          f64 [features, rows]  the Shapley values so far
+//   lastBranches  u32 [features]        the path's latest Branch on each feature
+//   rootBranch    Branch
+//   frames        ShapFrame [depth]
 import { CATEGORICAL, categoryGoesRight, LEFT_AT, MISSING_RIGHT, TEST_AT } from './traverse';
 
 @unmanaged
@@ -27,17 +34,17 @@ class ShapJob {
   sets: usize;
   shares: usize;
   constants: usize;
-  /** u32 [trees] how many points each needs. */
+  /** u32 [trees] the number of quadrature points of each tree. */
   points: usize;
-  /** u32 [trees] the address of each one's f64 [points, 2] t and weight. */
+  /** u32 [trees] the address of each tree's rule, f64 [points, 2] t and weight. */
   rules: usize;
   firstTree: u32;
   endTree: u32;
   groups: u32;
   leafWidth: u32;
-  /** Added to: f64 [rows, groups · leafWidth, features] */
+  /** f64 [rows, groups · leafWidth, features], to which the kernel adds. */
   out: usize;
-  /** Even. */
+  /** An even number, since a vector holds two rows. */
   rowsPerTask: u32;
   scratch: usize;
   threadBytes: u32;
@@ -45,12 +52,13 @@ class ShapJob {
   branchBytes: u32;
 }
 
-// A Branch, the way into a node: f64 z; from FOLLOWS_AT, a mask [rows] of those that have followed
-// the path at every split on its feature; then a curve, f64 [rows / 2, points, 2]. That holds
-// weight · reach on the way down, and the node's mean on the way up.
+// A Branch is the edge into a node:
+//   z        f64
+//   follows  mask [rows], from FOLLOWS_AT  whether the row took this path at every split on the feature
+//   curve    f64 [rows / 2, points, 2]     weight · reach on the way down, the node's mean on the way up
 const FOLLOWS_AT = 16;
 
-/** An open split. From PULLS_AT: f64 [rows] pulls, [points, 2] a and a′; it ends in two Branches. */
+/** A split on the current path. From PULLS_AT come f64 [rows] pulls, [points, 2] a and a′, and two Branches. */
 @unmanaged
 class ShapFrame {
   node: u32;
@@ -67,8 +75,8 @@ function branchOf(job: ShapJob, frame: ShapFrame, side: u32): usize {
   return changetype<usize>(frame) + job.frameBytes - (2 - side) * job.branchBytes;
 }
 
-/** Sets the pulls, a and a′, and each Branch's z and mask. `cells` is the split's feature. */
-function decide(
+/** Sets the pulls, a and a′, and each Branch's z and mask. `cells` is the split's feature in x. */
+function evaluateSplit(
   job: ShapJob,
   frame: ShapFrame,
   cells: usize,
@@ -89,6 +97,7 @@ function decide(
   store<f64>(right, z * (1 - share));
   for (let at: u32 = 0; at < points << 4; at += 16) {
     const t = load<f64>(rule + at);
+    // a = t / (t + z·(1 − t)), and a′ = z / (t + z·(1 − t))²
     const inverse = 1 / (t + z * (1 - t));
     store<f64>(pulls + rowBytes + at, t * inverse);
     store<f64>(pulls + rowBytes + at, z * inverse * inverse, 8);
@@ -96,7 +105,7 @@ function decide(
 
   let threshold = v128.load_splat<f64>(node);
   if (test & CATEGORICAL) {
-    // The sides are then compared as if they were the feature.
+    // Write each row's side as 0 or 1, so that the numeric comparison below serves categories too.
     for (let at: u32 = 0; at < rowBytes; at += 8)
       store<f64>(pulls + at, <f64>categoryGoesRight(job.sets, node, load<f64>(cells + at)));
     cells = pulls;
@@ -118,7 +127,7 @@ function decide(
   }
 }
 
-/** Shares the node's reach between its children. */
+/** Divides the node's reach between its children: reach · p(t) goes left, and the rest goes right. */
 function divideReach(job: ShapJob, frame: ShapFrame, rowBytes: u32, points: u32): void {
   const share = v128.load_splat<f64>(job.shares + (frame.node << 3));
   const pulls = changetype<usize>(frame) + PULLS_AT;
@@ -178,6 +187,7 @@ function mergeMeans(
       const slope = f64x2.mul(v128.load(own), v128.load_splat<f64>(point, 8));
       integral = f64x2.add(integral, f64x2.mul(slope, gap));
       const p = f64x2.add(share, f64x2.mul(pull, v128.load_splat<f64>(point)));
+      // mean = p · left mean + (1 − p) · right mean
       v128.store(own, f64x2.add(rightMean, f64x2.mul(p, gap)));
       own += 16;
       left += leftStep;
@@ -188,11 +198,11 @@ function mergeMeans(
   }
 }
 
-/** Depth first, on a stack of its own, since a tree may be deeper than the call stack. */
+/** Visits the tree depth first on an explicit stack, since a tree may be deeper than the call stack. */
 function explainTree(job: ShapJob, tree: u32, column: u32, x: usize, rowBytes: u32): void {
   const sums = x + job.features * rowBytes;
   const lastBranches = sums + job.features * rowBytes;
-  const entrance = lastBranches + (((job.features + 3) & ~3) << 2);
+  const rootBranch = lastBranches + (((job.features + 3) & ~3) << 2);
   const constants = job.constants + (column << 3);
   const leafBytes = job.leafWidth << 3;
   const root = load<u32>(job.roots + (tree << 2));
@@ -200,9 +210,9 @@ function explainTree(job: ShapJob, tree: u32, column: u32, x: usize, rowBytes: u
   const rule = load<usize>(job.rules + (tree << 2));
   if (points === 0 || !isNaN(load<f64>(constants + root * leafBytes))) return;
 
-  let frame = changetype<ShapFrame>(entrance + job.branchBytes);
+  let frame = changetype<ShapFrame>(rootBranch + job.branchBytes);
   frame.node = root;
-  frame.curve = entrance + FOLLOWS_AT + rowBytes;
+  frame.curve = rootBranch + FOLLOWS_AT + rowBytes;
   frame.childrenSeen = 0;
   for (let pair: u32 = 0, at = frame.curve; pair < rowBytes; pair += 16) {
     for (let point: u32 = 0; point < points; point++, at += 16)
@@ -219,7 +229,7 @@ function explainTree(job: ShapJob, tree: u32, column: u32, x: usize, rowBytes: u
     let side = frame.childrenSeen;
     if (side === 0) {
       frame.earlier = load<usize>(lastBranch);
-      decide(job, frame, x + feature * rowBytes, rowBytes, rule, points);
+      evaluateSplit(job, frame, x + feature * rowBytes, rowBytes, rule, points);
       if (isNaN(leftConstant) || isNaN(rightConstant)) divideReach(job, frame, rowBytes, points);
       if (!isNaN(leftConstant)) side = 1;
     }
@@ -254,7 +264,7 @@ export function shap(job: ShapJob, task: u32, thread: u32): void {
   const x = job.scratch + thread * job.threadBytes;
   const sums = x + features * rowBytes;
   const lastBranches = sums + features * rowBytes;
-  const entrance = lastBranches + (((features + 3) & ~3) << 2);
+  const rootBranch = lastBranches + (((features + 3) & ~3) << 2);
 
   for (let row: u32 = 0; row < lanes; row++) {
     const cells = job.x + (((first + min(row, rows - 1)) * features) << 3);
@@ -263,9 +273,9 @@ export function shap(job: ShapJob, task: u32, thread: u32): void {
   }
   memory.fill(sums, 0, features * rowBytes);
   for (let feature: u32 = 0; feature < features; feature++)
-    store<usize>(lastBranches + (feature << 2), entrance);
-  store<f64>(entrance, 1);
-  memory.fill(entrance + FOLLOWS_AT, 0xff, rowBytes);
+    store<usize>(lastBranches + (feature << 2), rootBranch);
+  store<f64>(rootBranch, 1);
+  memory.fill(rootBranch + FOLLOWS_AT, 0xff, rowBytes);
 
   for (let tree = job.firstTree + output / job.leafWidth; tree < job.endTree; tree += job.groups)
     explainTree(job, tree, output % job.leafWidth, x, rowBytes);

@@ -1,4 +1,5 @@
-// Sorts weighted values. Scratch: WeightedValue [rows] twice, then u32 [3, 2048] counts.
+// Sorts weighted values by a least-significant-digit radix sort with 11-bit digits.
+// Scratch: WeightedValue [rows] twice, then u32 [3, 2048] counts.
 import { element } from './training';
 
 @unmanaged
@@ -11,9 +12,9 @@ const DIGIT_BITS: u32 = 11;
 const DIGITS: u32 = 1 << DIGIT_BITS;
 const SIGN: u64 = (<u64>1) << 63;
 /** Up to this many items, clearing a radix sort's counts costs more than it saves. */
-const FEW: u32 = 96;
+const MAX_INSERTION_SORT: u32 = 96;
 
-/** Keys order as their values do. */
+/** Returns an unsigned key that sorts as the value does. `roundedKey` does the same in float32. */
 /** @inline */
 function exactKey(value: f64): u64 {
   const magnitude = reinterpret<u64>(abs(value));
@@ -32,7 +33,7 @@ function counter(counts: usize, digit: u32): usize {
   return counts + ((digit & (DIGITS - 1)) << 2);
 }
 
-/** Returns the count as it was. */
+/** Returns the count before the increment. */
 /** @inline */
 function increment(at: usize): u32 {
   const count = load<u32>(at);
@@ -58,7 +59,7 @@ function insertionSort(items: usize, length: u32): void {
   }
 }
 
-/** A radix sort on the bits in which the values differ. */
+/** Radix-sorts in float64, skipping the high and low bits that all the values share. */
 function sortExactly(items: usize, spare: usize, length: u32, counts: usize): void {
   const bytes = length << 4;
   let varying: u64 = 0;
@@ -77,7 +78,7 @@ function sortExactly(items: usize, spare: usize, length: u32, counts: usize): vo
   }
 }
 
-/** One pass over pairs of a u32 key and a u32 row. */
+/** One pass of the radix sort, over pairs of a u32 key and a u32 row. */
 function scatter(from: usize, to: usize, length: u32, counts: usize, shift: u32): void {
   countsToStarts(counts);
   for (let at = from, end = from + (length << 3); at < end; at += 8) {
@@ -115,6 +116,7 @@ export function sortValues(values: usize, weights: usize, rows: u32, scratch: us
     item.weight = <f64>load<f32>(weights + (row << 2));
   }
 
+  // Any values still out of order are equal in float32, so sort each such run exactly.
   for (let i: u32 = 1; i < length; i++) {
     const value = element<WeightedValue>(scratch, i).value;
     if (element<WeightedValue>(scratch, i - 1).value <= value) continue;
@@ -122,7 +124,7 @@ export function sortValues(values: usize, weights: usize, rows: u32, scratch: us
     while (first > 0 && <f32>element<WeightedValue>(scratch, first - 1).value === <f32>value)
       first--;
     while (i < length && <f32>element<WeightedValue>(scratch, i).value === <f32>value) i++;
-    if (i - first <= FEW) insertionSort(scratch + (first << 4), i - first);
+    if (i - first <= MAX_INSERTION_SORT) insertionSort(scratch + (first << 4), i - first);
     else sortExactly(scratch + (first << 4), spare, i - first, counts);
   }
   return length;

@@ -1,7 +1,7 @@
 // Predicts with small trees by testing every split on 16 rows per vector, with no branch on the data.
 // Leaves are numbered from the left, and a row's cursor is the first leaf that it can still reach.
-// Splits come parents first. One whose first leaf is at the cursor is on the row's path, and if the
-// row goes right there, the cursor moves past the leaves of its left side.
+// Splits come in preorder. A split whose first leaf is at the cursor is on the row's path, and if the
+// row goes right there, the cursor moves past the leaves of the left subtree.
 // Scratch: u8 [BLOCK] leaves, f64 [outputs, BLOCK] sums, u8 [columns, BLOCK] bins.
 import { binValues, EDGE_TABLE_BYTES } from './edge-table';
 
@@ -33,9 +33,11 @@ class SweepJob {
   scratchBytes: u32;
 }
 
-// A column is u32 [3]: its feature and, for categories, how many there are and the last bin.
+// A column is u32 [3]: its feature and, if that is categorical, the number of categories and the last bin.
 const COLUMN_BYTES = 12;
-// A split is u32 [6]: where its column's bins are, where its set is or 0, then four bytes four times.
+// A split is u32 [6]: the offset of its column's bins, the offset of its category set or 0, and then
+// four values that are each one byte repeated. A row goes right if bin + shift > limit as signed bytes.
+// `first` is the split's first leaf, and `skip` is the number of leaves in its left subtree.
 const SPLIT_BYTES = 24;
 const SET_AT = 4;
 const SHIFT_AT = 8;
@@ -63,7 +65,7 @@ function binColumns<T>(job: SweepJob, first: u32, rows: u32, bins: usize): void 
   }
 }
 
-/** Whether each bin's bit is set, among 256. */
+/** Returns a mask of the lanes whose bin is in the 256-bit set. */
 /** @inline */
 function inSet(set: usize, bins: v128): v128 {
   const index = i8x16.shr_u(bins, 3);
@@ -76,11 +78,13 @@ function inSet(set: usize, bins: v128): v128 {
   return i8x16.eq(v128.and(byte, bit), bit);
 }
 
+/** In each lane: if (cursor = first and the row goes right) cursor += skip. */
 /** @inline */
 function advance(cursor: v128, right: v128, first: v128, skip: v128): v128 {
   return i8x16.add(cursor, v128.and(i8x16.eq(cursor, first), v128.and(right, skip)));
 }
 
+/** Writes one tree's leaf for each of the 64 rows, whose cursors are the vectors a, b, c and d. */
 function findLeaves(begin: usize, end: usize, sets: usize, bins: usize, leaves: usize): void {
   let a = i8x16.splat(0);
   let b = a;

@@ -1,4 +1,5 @@
-// Score-like buffers are [columns, pitch], where pitch is the rows rounded up to whole vectors.
+// The memory that the training kernels share. A buffer with a value per row is [columns, pitch], where
+// `pitch` is the number of rows rounded up to a multiple of 4, a whole vector.
 
 /** One fit's buffers and rules. */
 @unmanaged
@@ -25,31 +26,31 @@ export class Training {
   scores: usize;
   /** [columns, pitch, 2] gradient and hessian: f32 from a loss, then i32 from `quantize`. */
   pairs: usize;
-  /** f32 [threads, columns, 4] the largest |gradient| and hessian seen, twice over. */
+  /** f32 [threads, columns, 4] the largest |gradient| and hessian seen, as lanes g, h, g, h. */
   maxima: usize;
   /** f32 [trees, 2] what `quantize` multiplies gradients and hessians by. */
   scales: usize;
-  /** u32 [trees, 2, pitch] row numbers. A node's are a range in the half of its depth's parity. */
+  /** u32 [trees, 2, pitch] row numbers. A node's rows are a range in half number (depth mod 2). */
   order: usize;
-  /** Cells in one column of a histogram. */
+  /** The number of bins over all features, which is the length of one column of a histogram. */
   cells: u32;
   /** [threads, scratchBytes] */
   scratch: usize;
   scratchBytes: u32;
   rowsPerTask: u32;
-  /** The present round's RowSample. */
+  /** The current round's RowSample. */
   sampleSeed: u32;
   sampleLimit: u32;
-  /** f32 [columns, 2] the loss's own. */
+  /** f32 [columns, 2] the loss's parameters, such as Huber's δ. */
   parameters: usize;
   unitHessian: u32;
   /** f32 [2, columns, pitch] the gradients and hessians of a loss that the host evaluates. */
   derivatives: usize;
-  /** If not 0, a loss kernel writes no pairs, but f64 [tasks, columns, 2, 2] loss and slope here. */
+  /** If not 0, loss kernels write no pairs, but sum f64 [tasks, columns, 2, 2 lanes] loss and slope here. */
   totals: usize;
-  /** It then looks this far along the direction, f32 [columns, pitch], that `pairs` holds. */
+  /** The loss is measured at scores + stepSize · direction. `pairs` holds the f32 [columns, pitch] direction. */
   stepSize: f64;
-  /** i8 [features] directions, for a constrained task; otherwise 0. */
+  /** i8 [features] monotone directions if the task has constraints or an L1 penalty; otherwise 0. */
   monotone: usize;
   l1: f64;
   minSamplesLeaf: f64;

@@ -1,3 +1,5 @@
+// Copies the bins from row-major to feature-major order. A task is `rowsPerTask` rows.
+
 @unmanaged
 class TransposeJob {
   /** u8 [rows, stride] */

@@ -1,7 +1,9 @@
-// Scratch: [rowsPerTask, 4] each walk still going (its node, its row of x, its place in what follows,
-// and a spare word), then [rowsPerTask] the node that each row has reached.
-// A block of rows goes down a tree a level at a time with no branch on the data, so that
-// the processor overlaps the walks.
+// Predicts with trees of any size. A block of rows goes down a tree one level at a time, with no branch
+// on the data, so that the processor overlaps the cache misses of the rows' walks.
+// Scratch:
+//   walks    u32 [rowsPerTask, 4]  each unfinished walk: the addresses of its node, its row of x and its
+//                                  entry in `reached`, then a spare word
+//   reached  u32 [rowsPerTask]     the address of the node that each row has reached
 
 @unmanaged
 class TraverseJob {
@@ -25,14 +27,14 @@ class TraverseJob {
   scratch: usize;
 }
 
-// A node is 16 bytes; see PackedForest.
+// A node is 16 bytes: f64 threshold, u32 test, u32 left. PackedForest describes the fields.
 export const TEST_AT = 8;
 export const LEFT_AT = 12;
 export const MISSING_RIGHT: u32 = 1;
 export const CATEGORICAL: u32 = 2;
 
 const WALK_BYTES: u32 = 16;
-/** Walks that have ended are dropped only this often. */
+/** Finished walks are dropped from the list after each run of this many levels. */
 const LEVELS_AT_ONCE = 4;
 
 export function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
@@ -55,11 +57,12 @@ function advance<T>(nodes: usize, sets: usize, walks: usize, end: usize): void {
     else right |= u32(isNaN(value)) & test;
     const left = load<u32>(node, LEFT_AT);
     const child = nodes + ((left + right) << 4);
+    // The mask is 0 at a leaf, whose `left` is 0, so the walk stays there.
     store<u32>(walk, node + ((child - node) & (-(<i32>left) >> 31)));
   }
 }
 
-/** Leaves each row's leaf, as an address, in `reached`. */
+/** Writes the address of each row's leaf to `reached`. */
 function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: usize): void {
   const reached = walks + job.rowsPerTask * WALK_BYTES;
   const rowBytes = job.features * <u32>sizeof<T>();
@@ -72,7 +75,7 @@ function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: u
   while (end > walks) {
     for (let level = 0; level < LEVELS_AT_ONCE; level++)
       advance<T>(job.nodes, job.sets, walks, end);
-    // A store whose address waits for a cache miss holds up later loads, so this has its own pass.
+    // A store whose address waits for a cache miss holds up later loads, so compaction comes after.
     for (let walk = walks; walk < end; walk += WALK_BYTES) {
       const node = load<usize>(walk);
       store<u32>(load<usize>(walk, 8), node);

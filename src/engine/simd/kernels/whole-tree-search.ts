@@ -14,13 +14,14 @@ import {
 const WEIGHT_AT: u32 = 8;
 const SUMS_AT: u32 = 16;
 /** A split must beat the best score by this factor, so that equal splits tie despite rounding. */
-const CLEARLY_MORE: f64 = 1 + 1e-11;
+const MIN_IMPROVEMENT: f64 = 1 + 1e-11;
 
+/** Builds one feature's histogram of the node in `state.cells`, and flags the occupied bins in `seen`. */
 function fillCells(job: ForestJob, state: TreeState, node: NodeSearch, bins: usize): void {
   const cells = state.cells;
   const seen = state.seen;
   const cellBytes = SUMS_AT + (node.width << 3);
-  const isNumbers = job.targets !== 0;
+  const isRegression = job.targets !== 0;
   // The bins are gathered first. A cell's address then never waits for a cache miss, which would hold up
   // the loads of later cells.
   const gathered = state.spare;
@@ -33,14 +34,14 @@ function fillCells(job: ForestJob, state: TreeState, node: NodeSearch, bins: usi
     const cell = cells + bin * cellBytes;
     store<u8>(seen + bin, 0xff);
     v128.store(cell, f64x2.add(v128.load(cell), f64x2(1, weight)));
-    const sum = isNumbers ? cell : cell + (bagged.column << 3);
+    const sum = isRegression ? cell : cell + (bagged.column << 3);
     store<f64>(
       sum,
-      load<f64>(sum, SUMS_AT) + (isNumbers ? load<f64>(at, TERM_AT) : weight),
+      load<f64>(sum, SUMS_AT) + (isRegression ? load<f64>(at, TERM_AT) : weight),
       SUMS_AT,
     );
   }
-  for (let k: u32 = 1; isNumbers && k < node.width; k++) {
+  for (let k: u32 = 1; isRegression && k < node.width; k++) {
     const origin = load<f64>(state.origins + (k << 3));
     for (let at = node.begin, end = node.end; at < end; at += ROW_BYTES) {
       const bagged = changetype<BaggedRow>(at);
@@ -135,7 +136,7 @@ function scanCuts(
     // score = Σₖ G_Lₖ²/W_L + G_Rₖ²/W_R
     const terms = f64x2.div(squares, f64x2(weight, totalWeight - weight));
     const score = f64x2.extract_lane(terms, 0) + f64x2.extract_lane(terms, 1);
-    if (score > best * CLEARLY_MORE && count >= minCount && position >= first) {
+    if (score > best * MIN_IMPROVEMENT && count >= minCount && position >= first) {
       best = score;
       bestPosition = position;
     }
@@ -158,8 +159,8 @@ export function searchFeature(job: ForestJob, state: TreeState, feature: u32, dr
   const hasMissing = u32(!info.categorical && load<u8>(state.order) === 0);
   const order = state.order + hasMissing;
   const length = occupied - hasMissing;
-  const places = info.categorical ? 0 : job.binPositions + (feature << 10);
-  const first = draw ? drawnPosition(order, length, places, draw) : 0;
+  const binPositions = info.categorical ? 0 : job.binPositions + (feature << 10);
+  const first = draw ? drawnPosition(order, length, binPositions, draw) : 0;
   const end = draw ? min(length, first + 1) : length;
   let isBest = scanCuts(job, state, order, first, end, false);
   if (hasMissing && scanCuts(job, state, order, first, end, true)) isBest = true;

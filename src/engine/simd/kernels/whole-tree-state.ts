@@ -106,7 +106,7 @@ export class NodeSearch {
   /** The last position on the left, in `bestOrder`, which has `length` bins. */
   position: u32;
   length: u32;
-  /** For a number feature: whether the node has missing values, and whether they go left. */
+  /** For a numeric feature: whether the node has missing values, and whether they go left. */
   hasMissing: u32;
   missingLeft: u32;
   cutDraw: u32;

@@ -1,5 +1,6 @@
-// Grows a whole CART tree in one task, by the rules of src/tree/grower.ts. With no limit on leaves the
-// order of growth does not matter, so the tree grows depth first and keeps no histogram.
+// Grows a whole CART tree (Breiman et al., 1984) in one task, by the rules of src/tree/grower.ts. With no
+// limit on leaves the order of growth does not matter, so the tree grows depth first and keeps no
+// histogram. whole-tree-state.ts gives the memory layout.
 import { childPath, drawBelow, shuffleStep } from './node-draws';
 import { element } from './training';
 import { searchFeature } from './whole-tree-search';
@@ -58,7 +59,7 @@ function sumClasses(job: ForestJob, state: TreeState, node: NodeSearch, values: 
  * Sums the node, writes its means, and returns whether its targets differ. The sums are of offsets
  * from the first row, which keeps their digits and makes the mean of equal targets exact.
  */
-function sumNumbers(job: ForestJob, state: TreeState, node: NodeSearch, values: usize): bool {
+function sumTargets(job: ForestJob, state: TreeState, node: NodeSearch, values: usize): bool {
   const width = job.leafWidth;
   let differs = false;
   let farthest: f64 = -1;
@@ -189,7 +190,7 @@ export function growTree(job: ForestJob, task: u32, _thread: u32): void {
     const record = changetype<NodeRecord>(state.records + state.recordCount++ * job.recordBytes);
     const values = changetype<usize>(record) + offsetof<NodeRecord>() + SIDES_BYTES;
     const isMixed = job.targets
-      ? sumNumbers(job, state, node, values)
+      ? sumTargets(job, state, node, values)
       : sumClasses(job, state, node, values);
     record.id = pending.id;
     record.feature = -1;
