@@ -42,18 +42,22 @@ export interface CrossValidateOptions {
   readonly cv?: number | readonly Fold[];
   /** An id per row. Folds keep each group whole, and a ranker gets the groups as its queries. */
   readonly group?: Target<Label | bigint>;
-  /** Default `'accuracy'`, `'r2'` or `'ndcg'`. */
+  /** The score of a fold. Default: `'accuracy'` to classify, `'r2'` to regress and `'ndcg'` to rank. */
   readonly metric?: Metric;
-  /** For the fits; scores are not weighted. */
+  /** A weight per row, used in the fits. Scores are not weighted. */
   readonly sampleWeight?: Target<number>;
+  /** Seeds the shuffling of the folds, and the draws of `randomSearch`. Default 0. */
   readonly seed?: number;
+  /** Aborts the fits. */
   readonly signal?: AbortSignal;
 }
 
+/** An estimator's scores on the test rows of each fold. */
 export interface CrossValidation {
+  /** One score per fold. */
   readonly scores: number[];
   readonly mean: number;
-  /** Of the scores, as a population. */
+  /** The population standard deviation of the scores. */
   readonly std: number;
 }
 
@@ -66,11 +70,11 @@ export const CROSS_VALIDATE_RULES: Rules<CrossValidateOptions> = {
   signal: abortSignal,
 };
 
-/** The part of a search that is the same for every estimator of one task. */
-interface Experiment {
+/** Holds the data, folds and metric that all the candidates of a search share. */
+interface CrossValidator {
   readonly scorer: Scorer;
   evaluate(candidates: readonly Estimator[]): Promise<CrossValidation[]>;
-  /** A clone, fitted on all rows. */
+  /** Fits a clone of `estimator` on all the rows. */
   refit(estimator: Estimator): Promise<Estimator>;
 }
 
@@ -80,7 +84,10 @@ const optionsOf = (estimator: Estimator): SessionOptions =>
 const schemaOf = (estimator: Estimator): SchemaOptions =>
   isOwnEstimator(estimator) ? schemaOptionsOf(estimator) : COMMON_DEFAULTS;
 
-/** Groups the indices of the candidates that code and bin a table alike. Like codings are adjacent. */
+/**
+ * Groups the indices of the candidates that code and bin a table alike. Groups with the same coding
+ * are adjacent, so that the table can reuse it.
+ */
 function groupByBinning(candidates: readonly Estimator[], rows: number): number[][] {
   const groups = new Map<string, number[]>();
   for (const [index, candidate] of candidates.entries()) {
@@ -98,17 +105,18 @@ function summarize(scores: number[]): CrossValidation {
   return { scores, mean, std };
 }
 
-export async function prepareExperiment(
-  example: Estimator,
+/** Reads the data and draws the folds. `template` gives the task, and so the default metric. */
+export async function createCrossValidator(
+  template: Estimator,
   given: Input,
   y: Target<Label | bigint>,
   options: CrossValidateOptions,
-): Promise<Experiment> {
+): Promise<CrossValidator> {
   const { cv = 5, metric, sampleWeight, group, seed = 0, signal } = options;
-  if (!isEstimator(example)) {
+  if (!isEstimator(template)) {
     throw new EnsembleError(
       'INVALID_OPTION',
-      `The estimator must have clone, fit and predictMatrix; received ${show(example)}.`,
+      `The estimator must have clone, fit and predictMatrix; received ${show(template)}.`,
     );
   }
   await backendReady();
@@ -116,7 +124,7 @@ export async function prepareExperiment(
   const table = await InputTable.open(x);
   const { rows } = table.source;
   const task =
-    example.task ??
+    template.task ??
     (typeof metric === 'string' && metric in CLASSIFIER_SCORERS ? 'classification' : 'regression');
   const scorer = scorerFor(task, metric);
   const ranks = task === 'ranking';
@@ -155,14 +163,19 @@ export async function prepareExperiment(
           for (const row of train) foldWeights[row] += weights?.[row] ?? 1;
           // A detached fold places its bin edges on its own training rows, as a separate fit would.
           const fold = data.view(foldWeights).detach();
-          const [heldX, held] = [subsetMatrix(data.x, { rows: test }), subsetTarget(target, test)];
+          const [testX, testTarget] = [
+            subsetMatrix(data.x, { rows: test }),
+            subsetTarget(target, test),
+          ];
           for (const index of alike) {
             const session = sessionFor(candidates[index]);
             const member = await Member.fit(candidates[index], 'estimator', fold, session);
-            const values = await valuesDuringFit(member, heldX, session).finally(() =>
+            const values = await valuesDuringFit(member, testX, session).finally(() =>
               member.dispose(),
             );
-            scores[index].push(scorer.score(targetToArray(held), values, scorerOptions(held)));
+            scores[index].push(
+              scorer.score(targetToArray(testTarget), values, scorerOptions(testTarget)),
+            );
           }
         }
       }
@@ -186,14 +199,27 @@ export async function prepareExperiment(
   };
 }
 
-/** Fits a clone on each fold's training rows, and scores it on the test rows. */
+/**
+ * Cross-validates an estimator: fits a clone on each fold's training rows and scores it on the
+ * fold's test rows.
+ *
+ * @param estimator The estimator to clone, which is left unchanged.
+ * @param x The rows.
+ * @param y The label or value of each row.
+ * @param options The folds, the metric, and any row weights or groups.
+ * @example
+ * ```js
+ * const forest = new RandomForestClassifier({ nEstimators: 20 });
+ * const { mean, std } = await crossValidate(forest, x, y, { cv: 3, metric: 'rocAuc' });
+ * ```
+ */
 export async function crossValidate(
   estimator: Estimator,
   x: Input,
   y: Target<Label | bigint>,
   options: CrossValidateOptions = {},
 ): Promise<CrossValidation> {
-  const { evaluate } = await prepareExperiment(
+  const { evaluate } = await createCrossValidator(
     estimator,
     x,
     y,

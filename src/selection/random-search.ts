@@ -8,18 +8,20 @@ import {
   CROSS_VALIDATE_RULES,
   type CrossValidateOptions,
   type CrossValidation,
-  prepareExperiment,
+  createCrossValidator,
 } from './cross-validate.js';
 
+/** An interval from which a search draws uniformly. */
 export interface Range {
   readonly min: number;
   readonly max: number;
-  /** Whether to draw evenly in the logarithm. */
+  /** Whether to draw uniformly in the logarithm. */
   readonly log?: boolean;
+  /** Whether to draw only whole numbers, both ends included. */
   readonly integer?: boolean;
 }
 
-/** In a space that is held in a variable, `'sqrt'` has widened to `string`. */
+/** Accepts any string, since TypeScript widens `'sqrt'` to `string` in a space held in a variable. */
 type Choice<Value> = Value extends string ? Value | (string & {}) : Value;
 
 /** For each option, a list of choices or a range. */
@@ -28,15 +30,18 @@ export type SearchSpace<Options> = {
 };
 
 export interface RandomSearchOptions extends CrossValidateOptions {
-  /** Distinct settings to try, or as many as the space has. Default 10. */
+  /** How many distinct settings to try. A smaller space gives fewer. Default 10. */
   readonly nIter?: number;
 }
 
+/** The best setting that `randomSearch` found, and every setting that it tried. */
 export interface SearchResult<Model, Options> {
   readonly bestOptions: Partial<Options>;
+  /** The best setting's mean score over the folds. */
   readonly bestScore: number;
-  /** Refitted on all rows. */
+  /** A clone with `bestOptions`, fitted on all the rows. */
   readonly bestEstimator: Model;
+  /** Each setting and its scores, in the order drawn. */
   readonly trials: (CrossValidation & { readonly options: Partial<Options> })[];
 }
 
@@ -45,7 +50,7 @@ interface Tunable<Options> extends Estimator {
   clone(overrides?: Partial<Options>): Estimator;
 }
 
-/** After this many repeats in a row, a space is taken to be used up. */
+/** After this many duplicate draws in a row, the space is taken to have no new setting. */
 const MAX_REPEATS = 1000;
 
 function isRange(value: unknown): value is Range {
@@ -59,7 +64,7 @@ function isRange(value: unknown): value is Range {
   return whole ? Math.ceil(min) <= Math.floor(max) : min <= max;
 }
 
-/** A choice's index, or a range's value. */
+/** Draws an index from a list of choices, or a value from a range. */
 function draw(name: string, dimension: unknown, random: Random): number {
   if (Array.isArray(dimension) && dimension.length > 0)
     return Math.floor(random() * dimension.length);
@@ -71,6 +76,7 @@ function draw(name: string, dimension: unknown, random: Random): number {
   }
   const { min, max, log, integer: whole } = dimension;
   const [low, high] = whole ? [Math.ceil(min), Math.floor(max) + 1] : [min, max];
+  // For u uniform in [0, 1), low · (high/low)ᵘ is log-uniform.
   const value = log ? low * (high / low) ** random() : low + (high - low) * random();
   return whole ? Math.floor(value) : value;
 }
@@ -90,7 +96,22 @@ function drawSettings(space: object, count: number, random: Random): object[] {
   return [...settings.values()];
 }
 
-/** Cross-validates random settings on the same folds, and refits the best. */
+/**
+ * Random search (Bergstra and Bengio, 2012): cross-validates random settings of the options on the
+ * same folds, and refits the best.
+ *
+ * @param estimator The estimator to clone with each setting, which is left unchanged.
+ * @param space For each option to tune, a list of choices or a range `{ min, max, log?, integer? }`.
+ * @param x The rows.
+ * @param y The label or value of each row.
+ * @param options The number of settings to try, and the options of `crossValidate`.
+ * @example
+ * ```js
+ * const space = { learningRate: { min: 0.01, max: 0.3, log: true }, maxLeaves: [4, 8, 16] };
+ * const booster = new GradientBoostingClassifier({ nEstimators: 20 });
+ * const { bestOptions, bestEstimator } = await randomSearch(booster, space, x, y, { nIter: 4 });
+ * ```
+ */
 export async function randomSearch<Model extends Tunable<Model['options']>>(
   estimator: Model,
   space: SearchSpace<Model['options']>,
@@ -108,13 +129,13 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
       'INVALID_OPTION',
       `The search space must be an object; received ${show(space)}.`,
     );
-  const { scorer, evaluate, refit } = await prepareExperiment(estimator, x, y, shared);
+  const { scorer, evaluate, refit } = await createCrossValidator(estimator, x, y, shared);
   const settings: Partial<Model['options']>[] = drawSettings(
     space,
     nIter,
     randomStream(shared.seed ?? 0, 'search'),
   );
-  // Cloned first, so that a bad setting is refused before any time is spent.
+  // All candidates are cloned first, so that a bad setting is refused before any time is spent.
   const candidates = settings.map((setting) => estimator.clone(setting));
 
   const results = await evaluate(candidates);

@@ -11,7 +11,10 @@ export function countRows(x: unknown): number {
   return x.shape[0];
 }
 
-/** Some rows of any form of x or y, in that same form, or for Arrow as `{ columns }` or an array. */
+/**
+ * Copies rows of x or y in the same form. An Arrow table becomes `{ columns }`, and a vector an
+ * array.
+ */
 export function takeRows<Data>(data: Data, rows: Int32Array): Data {
   if (isTensor(data)) return tf.tidy(() => tf.gather(data, rows));
   if (isArrowVector(data)) return takeRows(arrowCells(data, 'A vector'), rows) as Data;

@@ -17,12 +17,16 @@ import { type Amount, COUNT } from '../ensemble/trees/options.js';
 import { countRows, takeRows } from './take-rows.js';
 
 export interface TrainTestSplitOptions {
-  /** A fraction below 1, rounded up, or `{ count }`. Default 0.25. */
+  /**
+   * The test part's size: a fraction below 1, rounded up to whole rows, or `{ count }`. Default
+   * 0.25.
+   */
   readonly testSize?: Amount;
-  /** Default true. If false, the last rows are the test part. */
+  /** Whether to draw the test rows at random. If false, they are the last rows. Default true. */
   readonly shuffle?: boolean;
-  /** A label per row, or true for those of y; both parts get the same share of each. */
+  /** A label per row, or true to use y. Both parts then get the same share of each label. */
   readonly stratify?: boolean | Target<Label | bigint>;
+  /** Seeds the shuffle. Default 0. */
   readonly seed?: number;
 }
 
@@ -33,14 +37,26 @@ const RULES: Rules<TrainTestSplitOptions> = {
   seed: seedRule,
 };
 
-/** New Arrow data cannot be made without an Arrow library. */
+/** Parts of Arrow data are ordinary arrays, since making Arrow data would need an Arrow library. */
 type Part<Data> = Data extends ArrowTable
   ? { columns: Record<string, ArrayLike<Cell>> }
   : Data extends ArrowVector<infer Value>
     ? ArrayLike<Value extends bigint ? number : Value>
     : Data;
 
-/** Each part has the form that it was given in, unless that is Arrow, and keeps the order of its rows. */
+/**
+ * Splits rows into a training part and a test part. Each part keeps the order of its rows and the
+ * form of its input, except that Arrow data becomes ordinary arrays.
+ *
+ * @param x The rows.
+ * @param y The label or value of each row.
+ * @param options The size of the test part, and how its rows are drawn.
+ * @example
+ * ```js
+ * const { xTrain, xTest, yTrain, yTest } = trainTestSplit(x, y, { testSize: 0.2, stratify: true });
+ * xTest.length; // 12
+ * ```
+ */
 export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>>(
   x: X,
   y: Y,
@@ -53,8 +69,9 @@ export function trainTestSplit<X extends Input, Y extends Target<Label | bigint>
     seed = 0,
   } = checkOptions('trainTestSplit', RULES, options);
   const rows = countRows(x);
-  // A tensor's length is known without reading it back.
+  // This checks the length of y, which for a tensor needs no readback.
   openValuesSync(isTensor(y) ? { length: y.shape[0] } : y, 'y', rows);
+  // The nudge keeps 0.07 · 100 from rounding up to 8.
   const testRows =
     typeof testSize === 'number' ? Math.ceil(testSize * rows - 1e-9) : testSize.count;
   if (testRows < 1 || testRows >= rows) {
