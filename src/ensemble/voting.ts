@@ -12,12 +12,15 @@ import { VotingPredictor } from './members/voting-predictor.js';
 import { COMMON_DEFAULTS, COMMON_RULES, type CommonOptions } from './options.js';
 import { type AnyRegressor, type RegressionValue, Regressor } from './regressor.js';
 
+/** The options of `VotingRegressor`, which `VotingClassifier` also takes. */
 export interface VotingOptions extends CommonOptions {
+  /** The estimators that vote. A clone of each is fitted on all the rows. */
   readonly estimators: readonly Estimator[];
-  /** One per estimator. Default: equal. */
+  /** Each estimator's weight in the vote. Default: equal. */
   readonly weights?: readonly number[];
 }
 
+/** The options of `VotingClassifier`. */
 export interface VotingClassifierOptions extends VotingOptions, VoteOptions {}
 
 type RegressorOptions = WithDefaults<VotingOptions, keyof typeof COMMON_DEFAULTS>;
@@ -63,8 +66,18 @@ const shared: Omit<
   read: VotingPredictor.read,
 };
 
-/** The weighted vote of several classifiers. */
+/**
+ * The weighted vote of several classifiers.
+ *
+ * @example
+ * ```js
+ * const estimators = [new RandomForestClassifier({ nEstimators: 20 }), new LogisticRegression()];
+ * const vote = await new VotingClassifier({ estimators, voting: 'soft' }).fit(x, y);
+ * await vote.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export class VotingClassifier<L extends Label = Label> extends Classifier<L, ClassifierOptions> {
+  /** @param options The estimators and their weights. */
   constructor(options: VotingClassifierOptions) {
     const rules = { ...RULES, ...VOTE_RULES, estimators: estimatorsRule('classification') };
     super(
@@ -78,21 +91,34 @@ export class VotingClassifier<L extends Label = Label> extends Classifier<L, Cla
     );
   }
 
+  /** The fitted clones of option `estimators`, in the same order. */
   get estimators(): AnyClassifier<L>[] {
     return [...(this.fitted.predictor.estimators ?? [])] as AnyClassifier<L>[];
   }
 }
 
-/** The weighted mean of several regressors. */
+/**
+ * The weighted mean of several regressors.
+ *
+ * @example
+ * ```js
+ * const ages = rows.map(({ age }) => age);
+ * const estimators = [new RandomForestRegressor({ nEstimators: 20 }), new Ridge()];
+ * const mean = await new VotingRegressor({ estimators, weights: [2, 1] }).fit(x, ages);
+ * const predicted = await mean.predict(x);
+ * ```
+ */
 export class VotingRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   RegressorOptions
 > {
+  /** @param options The estimators and their weights. */
   constructor(options: VotingOptions) {
     const rules = { ...RULES, estimators: estimatorsRule('regression') };
     super({ ...shared, name: 'VotingRegressor', rules, defaults: COMMON_DEFAULTS }, options);
   }
 
+  /** The fitted clones of option `estimators`, in the same order. */
   get estimators(): AnyRegressor<Y>[] {
     return [...(this.fitted.predictor.estimators ?? [])] as AnyRegressor<Y>[];
   }

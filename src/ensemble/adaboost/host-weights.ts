@@ -6,7 +6,7 @@ import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
 
-/** AdaBoost's weights outside an engine: for members that are not trees, and to replay `initModel`. */
+/** AdaBoost's row weights on the host, for members that are not trees and for replaying `initModel`. */
 export class HostWeights implements Reweighter {
   weights: Float64Array;
   private logWeights: Float64Array;
@@ -22,8 +22,8 @@ export class HostWeights implements Reweighter {
     this.errors = new Float64Array(data.rows);
   }
 
-  /** Takes the errors that `measure` and `reweight` then use. */
-  async observe(learner: Pick<Predictor, 'predict' | 'dispose'>): Promise<void> {
+  /** Records the learner's error on each row, which `measure` and `reweight` then use. */
+  async recordErrors(learner: Pick<Predictor, 'predict' | 'dispose'>): Promise<void> {
     const { target } = this.data;
     const { data: values, shape } = await valuesOnRows(learner, this.data, this.session);
     this.errors = this.errors.map((_, row) =>

@@ -15,7 +15,7 @@ import type { FitSession } from '../session.js';
 import type { HostWeights } from './host-weights.js';
 import type { WeakLearner } from './rounds.js';
 
-const seedOf = (seed: number, round: number): number =>
+const roundSeed = (seed: number, round: number): number =>
   drawSeed(randomStream(seed, `member ${round - 1}`));
 
 /** Whether all the rows of each leaf have the same numeric target. */
@@ -43,7 +43,10 @@ function hardVotes(shares: Float64Array, classes: number): Float64Array {
   return votes;
 }
 
-/** Decision trees. Each tree's outputs become the scores, so that the engine can measure its errors. */
+/**
+ * Boosts decision trees. A tree's outputs become the engine's scores, so the engine measures its
+ * errors.
+ */
 export function treeLearner(
   trainer: Trainer,
   task: TrainingTask,
@@ -56,7 +59,7 @@ export function treeLearner(
   let latest: NodeRecords;
   return {
     async fit(round) {
-      const draw = { trees: [{ seed: seedOf(seed, round), features }] };
+      const draw = { trees: [{ seed: roundSeed(seed, round), features }] };
       const nodes = await trainer.grow(draw, undefined, signal);
       await trainer.commit(exactTargets ? nodes.value : hardVotes(nodes.value, leafWidth));
       latest = nodes;
@@ -74,7 +77,7 @@ export function treeLearner(
   };
 }
 
-/** Any estimator that takes `sampleWeight`, with the weights kept on the host. */
+/** Boosts any estimator that takes `sampleWeight`. The row weights stay on the host. */
 export function memberLearner(
   template: Estimator,
   host: HostWeights,
@@ -86,9 +89,9 @@ export function memberLearner(
     async fit(round) {
       const member = await Member.fit(template, 'estimator', data, session, {
         weights: host.weights,
-        seed: seedOf(seed, round),
+        seed: roundSeed(seed, round),
       });
-      await host.observe(member);
+      await host.recordErrors(member);
       return member;
     },
     measure: () => host.measure(),

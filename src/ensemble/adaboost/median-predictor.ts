@@ -10,7 +10,7 @@ import type { ReadContext } from '../algorithm.js';
 import { weightedMedian, weightedMedianTensor } from '../members/aggregate.js';
 import { type Prediction, type Predictor, type Request, roundsFor } from '../predictor.js';
 
-/** The weighted median of trees. One traversal gives each tree's output in a column of its own. */
+/** Predicts the weighted median of trees. One traversal puts each tree's output in its own column. */
 export class MedianPredictor implements Predictor {
   readonly width = 1;
   readonly trees: readonly Tree[];
@@ -46,11 +46,14 @@ export class MedianPredictor implements Predictor {
 
   async predict(x: Matrix, request: Request): Promise<Prediction> {
     const columns = await this.columns.predict(x, { ...request, iterations: undefined });
-    return { ...columns, ...this.finish(columns, request) };
+    return { ...columns, ...this.aggregate(columns, request) };
   }
 
   predictSync(x: Matrix, request: Request): Matrix {
-    return this.finish(this.columns.predictSync(x, { ...request, iterations: undefined }), request);
+    return this.aggregate(
+      this.columns.predictSync(x, { ...request, iterations: undefined }),
+      request,
+    );
   }
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
@@ -73,7 +76,7 @@ export class MedianPredictor implements Predictor {
     this.columns.dispose();
   }
 
-  private finish(columns: Matrix, request: Request): Matrix {
+  private aggregate(columns: Matrix, request: Request): Matrix {
     const rounds = roundsFor(request, this.trees.length);
     return request.output === 'leaf'
       ? subsetMatrix(columns, { columns: [...indices(rounds)] })

@@ -7,15 +7,20 @@ import {
   type CommonOptions,
 } from '../options.js';
 
+/** The options of `AdaBoostRegressor`, which `AdaBoostClassifier` also takes. */
 export interface AdaBoostOptions extends CommonOptions {
-  /** It must take `sampleWeight`. Default: a stump to classify, and a tree of depth 3 to regress. */
+  /**
+   * The weak learner, which must take `sampleWeight`. Default: a decision tree of depth 1 in a
+   * classifier, and of depth 3 in a regressor.
+   */
   readonly estimator?: Estimator;
-  /** Rounds, unless a learner is perfect or no better than chance first. Default 50. */
+  /** The most rounds. A learner that is perfect or no better than chance stops sooner. Default 50. */
   readonly nEstimators?: number;
-  /** Multiplies each α. Default 1. */
+  /** Multiplies each learner's weight α. Default 1. */
   readonly learningRate?: number;
 }
 
+/** The options of `AdaBoostClassifier`. */
 export interface AdaBoostClassifierOptions extends AdaBoostOptions, ClassifierOptions {}
 
 export const DEFAULTS = { ...COMMON_DEFAULTS, nEstimators: 50, learningRate: 1 };

@@ -1,4 +1,5 @@
-// AdaBoost's loop, whatever the learner and wherever the weights are kept.
+// AdaBoost's loop (Freund and Schapire, 1997), as SAMME for K classes (Zhu et al., 2009) and as
+// AdaBoost.R2 with the linear loss for regression (Drucker, 1997).
 import { invalidData } from '../../core/errors.js';
 import type { Reweighter } from '../../tree/contract.js';
 import type { Trained } from '../fitted.js';
@@ -6,16 +7,16 @@ import type { EnsembleBuilder, Voter } from '../members/ensemble-builder.js';
 
 /** Keeps α finite for a perfect learner. */
 const MIN_ERROR = 1e-16;
-/** Errors are summed in float32, so one this close to chance is at chance. */
-const ROUNDING = 1e-6;
+/** Errors are summed in float32, so an error this close to chance counts as chance. */
+const CHANCE_TOLERANCE = 1e-6;
 
-/** Starts with weights in proportion to the rows' own. A wrong label is an error of 1. */
+/** Its row weights start in proportion to the sample weights. A wrong label is an error of 1. */
 export interface WeakLearner extends Reweighter {
-  /** Fits on the present weights, so that `measure` gives the result's errors. */
+  /** Fits a voter on the current row weights. `measure` then returns that voter's errors. */
   fit(round: number): Promise<Voter>;
 }
 
-/** The rounds so far: each one's learner and α, and its ε. */
+/** The rounds so far. `ensemble` holds each round's voter and weight α, and `errors` its error ε. */
 export interface Rounds {
   readonly ensemble: EnsembleBuilder;
   readonly errors: number[];
@@ -24,7 +25,7 @@ export interface Rounds {
 export interface Settings {
   readonly nEstimators: number;
   readonly learningRate: number;
-  /** With it, this is SAMME, which for two classes is the original. Without, AdaBoost.R2. */
+  /** The number of classes K, or undefined in regression. */
   readonly classes?: number;
 }
 
@@ -32,8 +33,9 @@ export function summaryOf({ ensemble, errors }: Rounds): Trained['summary'] {
   return { estimatorWeights: [...ensemble.weights], estimatorErrors: [...errors] };
 }
 
+/** Whether ε ≥ 1 − 1/K, the error of random guessing. In regression the bound is ½. */
 export function isAtChance(error: number, classes = 2): boolean {
-  return error >= 1 - 1 / Math.max(classes, 2) - ROUNDING;
+  return error >= 1 - 1 / Math.max(classes, 2) - CHANCE_TOLERANCE;
 }
 
 export async function adaBoost(
@@ -42,11 +44,11 @@ export async function adaBoost(
   { nEstimators, learningRate, classes }: Settings,
 ): Promise<void> {
   const { ensemble, errors } = rounds;
-  const choices = Math.max(classes ?? 2, 2);
+  const wrongClasses = Math.max((classes ?? 2) - 1, 1);
   for (let round = errors.length + 1; round <= nEstimators; round++) {
-    const learned = await learner.fit(round);
+    const voter = await learner.fit(round);
 
-    // ε = Σ wᵢ·Lᵢ, where Lᵢ is 1 for a wrong label or, in regression, |error| over the largest.
+    // ε = Σ wᵢ·Lᵢ, where Lᵢ is 1 for a wrong label or, in regression, |errorᵢ| / max |error|.
     const { mean, largest } = await learner.measure();
     const error = largest > 0 ? mean / largest : 0;
     const isUseless = isAtChance(error, classes);
@@ -57,15 +59,17 @@ export async function adaBoost(
       );
     }
 
-    // α = ν · ½ [ln((1 − ε)/ε) + ln(K − 1)]; R2 leaves out the ½. A lone regressor just gets 1.
+    // α = ν · ½ [ln((1 − ε)/ε) + ln(K − 1)] for learning rate ν, and in regression ν · ln((1 − ε)/ε).
+    // A first regressor that is no better than chance is kept as the only voter, with α = 1.
     const logOdds =
-      learningRate * (Math.log((1 - error) / Math.max(error, MIN_ERROR)) + Math.log(choices - 1));
-    await ensemble.add(learned, isUseless ? 1 : classes ? logOdds / 2 : logOdds);
+      learningRate * (Math.log((1 - error) / Math.max(error, MIN_ERROR)) + Math.log(wrongClasses));
+    await ensemble.add(voter, isUseless ? 1 : classes ? logOdds / 2 : logOdds);
     errors.push(error);
-    await ensemble.report(nEstimators, summaryOf(rounds));
+    await ensemble.report(nEstimators, () => summaryOf(rounds));
     if (largest === 0 || isUseless) break;
 
-    // wᵢ ← wᵢ · e^(−α·yᵢ·hᵢ), normalised: wrong rows gain e^(2α) over right ones.
+    // wᵢ ← wᵢ · e^(2α·Lᵢ), normalised, which for two classes is the textbook's wᵢ · e^(−α·yᵢ·hᵢ).
+    // In regression, wᵢ ← wᵢ · e^(α·Lᵢ).
     await learner.reweight(logOdds / largest);
   }
 }

@@ -5,7 +5,7 @@ import { invalidModel } from '../../format/values.js';
 import { cartPolicy, cartTask } from '../../tree/cart.js';
 import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
-import { EnsembleBuilder, type Voter, votersOf } from '../members/ensemble-builder.js';
+import { EnsembleBuilder, initialVoters, type Voter } from '../members/ensemble-builder.js';
 import { type FitSession, memberSession } from '../session.js';
 import { decisionTreeOptions } from '../trees/decision-tree.js';
 import { cartSettings } from '../trees/options.js';
@@ -14,7 +14,10 @@ import { memberLearner, treeLearner } from './learners.js';
 import type { AdaBoostOptions, Resolved } from './options.js';
 import { adaBoost, isAtChance, type Rounds, type Settings, summaryOf } from './rounds.js';
 
-/** Takes in the rounds of `initModel`, and returns the weights that they leave. */
+/**
+ * Adds the rounds of `initModel` and repeats their weight updates. Returns the resulting row
+ * weights.
+ */
 async function replay(
   voters: readonly Voter[],
   { estimatorWeights = [], estimatorErrors = [] }: Trained['summary'] = {},
@@ -32,7 +35,7 @@ async function replay(
     const alpha = estimatorWeights[round];
     await ensemble.add(voter, alpha);
     errors.push(estimatorErrors[round]);
-    await host.observe(ensemble.predictorOf(voter));
+    await host.recordErrors(ensemble.predictorOf(voter));
     const { largest } = await host.measure();
     if (largest > 0) await host.reweight((classes ? 2 * alpha : alpha) / largest);
   }
@@ -62,7 +65,7 @@ export async function train(
     summary: summaryOf(rounds),
   });
 
-  // A stream's bins keep the splits of trees only.
+  // A stream keeps only bins. Those suffice to replay trees, but other members need the values.
   if (init && !tree && data.isStreamed)
     throw new EnsembleError(
       'INVALID_OPTION',
@@ -71,13 +74,13 @@ export async function train(
   const replayed =
     init &&
     (await replay(
-      votersOf(init, Boolean(tree), options.nEstimators),
+      initialVoters(init, Boolean(tree), options.nEstimators),
       init.summary,
       rounds,
       new HostWeights(data, session),
       settings,
     ));
-  // A perfect or useless learner ended that fit, and would end this one.
+  // If a perfect or useless learner ended the fit of `initModel`, no round can follow it.
   if (rounds.errors.some((error) => error === 0 || isAtChance(error, classes))) return trained();
 
   if (!tree) {

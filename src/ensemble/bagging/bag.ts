@@ -1,3 +1,5 @@
+// Bagging (Breiman, 1996): each member trains on its own random sample of the rows, and the members
+// vote. Random forests (Breiman, 2001) and extra trees (Geurts et al., 2006) also randomise each split.
 import { EnsembleError } from '../../core/errors.js';
 import type { WithDefaults } from '../../core/options.js';
 import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/random.js';
@@ -7,7 +9,7 @@ import type { RoundDraw } from '../../tree/contract.js';
 import type { Extras } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import type { Trained } from '../fitted.js';
-import { EnsembleBuilder, type Voter, votersOf } from '../members/ensemble-builder.js';
+import { EnsembleBuilder, initialVoters, type Voter } from '../members/ensemble-builder.js';
 import { Member } from '../members/member.js';
 import type { SessionOptions } from '../options.js';
 import { type FitSession, memberSession } from '../session.js';
@@ -20,9 +22,10 @@ type BagOptions = SessionOptions &
   WithDefaults<SamplingOptions, 'nEstimators' | 'bootstrap'> &
   VoteOptions;
 
+/** One member's sample of the rows and features. */
 interface Bag {
   readonly seed: number;
-  /** [rows] how many times each was drawn; undefined if all were, once. */
+  /** [rows] How many times each row was drawn. Undefined means every row, once. */
   readonly counts?: Float32Array;
   readonly features: number[];
 }
@@ -34,7 +37,7 @@ function featuresPerMember(
   return resolveAmount('maxFeaturesPerEstimator', maxFeaturesPerEstimator, encoder.features.length);
 }
 
-/** A member's sample, which depends only on the seed and its index. */
+/** A sample depends only on the seed and the member's index, so it can be drawn again. */
 function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Bag {
   const { bootstrap, maxSamples = 1 } = options;
   const random = randomStream(options.seed, `member ${index}`);
@@ -48,6 +51,7 @@ function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Ba
   ];
   const draws = resolveAmount('maxSamples', maxSamples, data.rows, bootstrap);
   if (!bootstrap && draws === data.rows) {
+    // A `{ count }` of all the rows leaves none out of the bag, which option `oob` must refuse.
     checkSampling({ ...options, maxSamples: 1 });
     return { seed, features };
   }
@@ -59,8 +63,8 @@ function drawBag(data: Dataset<unknown>, options: BagOptions, index: number): Ba
   return { seed, counts, features };
 }
 
-/** A bag as it fills, from `initModel`'s members or from none. */
-async function startBag(
+/** Starts an ensemble with the members of any `initModel`. `first` is the first new member's index. */
+async function startBagging(
   data: Dataset<AnyTarget>,
   options: BagOptions,
   session: FitSession,
@@ -75,7 +79,8 @@ async function startBag(
     );
   }
   const ensemble = new EnsembleBuilder(data, voting, session, validation);
-  for (const voter of init ? votersOf(init, ofTrees, nEstimators) : []) await ensemble.add(voter);
+  for (const voter of init ? initialVoters(init, ofTrees, nEstimators) : [])
+    await ensemble.add(voter);
   const outOfBag = oob ? new OutOfBag(data, voting === 'hard') : undefined;
   return {
     first: ensemble.voters.length,
@@ -86,13 +91,13 @@ async function startBag(
         session,
       );
       await ensemble.add(voter);
-      await ensemble.report(nEstimators, {});
+      await ensemble.report(nEstimators, () => ({}));
     },
     finish: () => ({ predictor: ensemble.predictor, ...outOfBag?.finish() }),
   };
 }
 
-/** Fits each member on its own sample of the rows and features, and averages them. */
+/** Bags clones of any estimator, fitting one at a time. */
 export async function bagMembers(
   data: Dataset<AnyTarget>,
   options: BagOptions & { readonly estimator: Estimator },
@@ -103,18 +108,18 @@ export async function bagMembers(
   const tree = decisionTreeOptions(estimator);
   if (tree)
     return bagTrees(data, tree, options, session, extras, memberSession(session, tree).engine);
-  const bag = await startBag(data, options, session, extras, false);
-  for (let index = bag.first; index < options.nEstimators; index++) {
+  const bagging = await startBagging(data, options, session, extras, false);
+  for (let index = bagging.first; index < options.nEstimators; index++) {
     const { seed, counts, features } = drawBag(data, options, index);
     const columns = features.length < data.encoder.features.length ? features : undefined;
-    await bag.add(
+    await bagging.add(
       await Member.fit(estimator, 'estimator', data, session, { seed, counts, columns }),
     );
   }
-  return bag.finish();
+  return bagging.finish();
 }
 
-/** The same for trees, which an engine grows together: a sample is only a weight per row. */
+/** Bags decision trees, which an engine grows together. A sample is then only a weight per row. */
 export async function bagTrees(
   data: Dataset<AnyTarget>,
   tree: DecisionTreeOptions & { randomCuts?: boolean },
@@ -124,14 +129,14 @@ export async function bagTrees(
   engine = session.engine,
 ): Promise<Trained> {
   const { weights } = data;
-  const bag = await startBag(data, options, session, extras, true);
+  const bagging = await startBagging(data, options, session, extras, true);
   const settings = cartSettings(
     tree,
     featuresPerMember(data, options),
     tree.randomCuts ? 'extra' : 'forest',
   );
   function* draws(): Iterable<RoundDraw> {
-    for (let index = bag.first; index < options.nEstimators; index++) {
+    for (let index = bagging.first; index < options.nEstimators; index++) {
       const { seed, counts, features } = drawBag(data, options, index);
       yield {
         trees: [{ seed, features: Int32Array.from(features) }],
@@ -142,6 +147,6 @@ export async function bagTrees(
       };
     }
   }
-  for await (const grown of engine.growForest(data, settings, draws())) await bag.add(grown);
-  return bag.finish();
+  for await (const grown of engine.growForest(data, settings, draws())) await bagging.add(grown);
+  return bagging.finish();
 }

@@ -1,4 +1,4 @@
-// What forests and bagging add to a classifier and a regressor.
+// The base classes of forests and bagging, which add the out-of-bag results.
 import { toRows } from '../../data/matrix.js';
 import type { Label } from '../../data/types.js';
 import { Classifier } from '../classifier.js';
@@ -9,12 +9,15 @@ export abstract class BaggedClassifier<
   L extends Label,
   Options extends SessionOptions,
 > extends Classifier<L, Options> {
-  /** With `oob`: the accuracy of `oobPrediction`. */
+  /** The accuracy of `oobPrediction`, if option `oob` is set. */
   get oobScore(): number | undefined {
     return this.fitted.summary?.oobScore;
   }
 
-  /** With `oob`: each training row's probabilities, or NaN if it was never out of the bag. Not saved. */
+  /**
+   * Each training row's probabilities from the members that did not train on it, or NaN if all did.
+   * It needs option `oob`, and is not saved with the model.
+   */
   get oobPrediction(): number[][] | undefined {
     const { outOfBag } = this.fitted;
     return outOfBag && toRows(outOfBag);
@@ -25,12 +28,15 @@ export abstract class BaggedRegressor<
   Y extends RegressionValue,
   Options extends SessionOptions,
 > extends Regressor<Y, Options> {
-  /** With `oob`: the R² of `oobPrediction`. */
+  /** The R² of `oobPrediction`, if option `oob` is set. */
   get oobScore(): number | undefined {
     return this.fitted.summary?.oobScore;
   }
 
-  /** With `oob`: each training row's prediction, or NaN if it was never out of the bag. Not saved. */
+  /**
+   * Each training row's prediction from the members that did not train on it, or NaN if all did.
+   * It needs option `oob`, and is not saved with the model.
+   */
   get oobPrediction(): Y[] | undefined {
     const { outOfBag, outputs } = this.fitted;
     return outOfBag && toRegressionValues(outOfBag, outputs);

@@ -1,12 +1,11 @@
 import type { WithDefaults } from '../../core/options.js';
 import type { AnyTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
-import { readRecord } from '../../format/values.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm } from '../algorithm.js';
 import type { AnyClassifier } from '../classifier.js';
 import { estimatorRule } from '../estimator.js';
-import { VotingPredictor } from '../members/voting-predictor.js';
+import { readMembersOr } from '../members/voting-predictor.js';
 import { COMMON_DEFAULTS, COMMON_RULES } from '../options.js';
 import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
@@ -39,8 +38,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     members: ({ estimator }) => [estimator],
     resumes: 'adds',
     train: async (...args) => (await import('./bag.js')).bagMembers(...args),
-    read: (json, context) =>
-      (readRecord(json, 'model').members ? VotingPredictor : AdditivePredictor).read(json, context),
+    read: readMembersOr(AdditivePredictor.read),
   };
 }
 
@@ -54,29 +52,51 @@ function classification(): Algorithm<ClassifierOptions, AnyTarget> {
   };
 }
 
-/** The vote of any estimator's clones, each fitted on a bootstrap sample. */
+/**
+ * Bagging (Breiman, 1996): the vote of clones of any classifier, each fitted on a bootstrap sample.
+ *
+ * @example
+ * ```js
+ * const estimator = new DecisionTreeClassifier({ maxDepth: 3 });
+ * const bagged = await new BaggingClassifier({ estimator, nEstimators: 20 }).fit(x, y);
+ * await bagged.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export class BaggingClassifier<L extends Label = Label> extends BaggedClassifier<
   L,
   ClassifierOptions
 > {
+  /** @param options The estimator to clone, the number of clones, and how their samples are drawn. */
   constructor(options: BaggingClassifierOptions = {}) {
     super(classification(), options);
   }
 
+  /** The fitted clones of option `estimator`. */
   get estimators(): AnyClassifier<L>[] {
     return fittedMembers(this.fitted, this.options.estimator) as AnyClassifier<L>[];
   }
 }
 
-/** The mean of any estimator's clones, each fitted on a bootstrap sample. */
+/**
+ * Bagging (Breiman, 1996): the mean of clones of any regressor, each fitted on a bootstrap sample.
+ *
+ * @example
+ * ```js
+ * const ages = rows.map(({ age }) => age);
+ * const bagged = await new BaggingRegressor({ estimator: new Ridge() }).fit(x, ages);
+ * const predicted = await bagged.predict(x);
+ * ```
+ */
 export class BaggingRegressor<Y extends RegressionValue = number> extends BaggedRegressor<
   Y,
   RegressorOptions
 > {
+  /** @param options The estimator to clone, the number of clones, and how their samples are drawn. */
   constructor(options: BaggingOptions = {}) {
     super(regression(), options);
   }
 
+  /** The fitted clones of option `estimator`. */
   get estimators(): AnyRegressor<Y>[] {
     return fittedMembers(this.fitted, this.options.estimator) as AnyRegressor<Y>[];
   }

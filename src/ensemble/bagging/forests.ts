@@ -50,41 +50,84 @@ function classification(kind: Kind): Algorithm<ClassifierOptions, AnyTarget> {
   };
 }
 
-/** Trees on bootstrap samples, each split chosen among a random subset of the features. */
+/**
+ * A random forest (Breiman, 2001): the vote of trees grown on bootstrap samples, with each split
+ * chosen among a random subset of the features.
+ *
+ * @example
+ * ```js
+ * const forest = await new RandomForestClassifier({ nEstimators: 50, oob: true }).fit(x, y);
+ * forest.oobScore; // accuracy, with each row judged by the trees that did not train on it
+ * await forest.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export class RandomForestClassifier<L extends Label = Label> extends BaggedClassifier<
   L,
   ClassifierOptions
 > {
+  /** @param options The number and size of the trees, and how their samples are drawn. */
   constructor(options: ForestClassifierOptions = {}) {
     super(classification('RandomForest'), options);
   }
 }
 
-/** The mean of trees on bootstrap samples. */
+/**
+ * A random forest (Breiman, 2001): the mean of trees grown on bootstrap samples. Each split
+ * considers every feature unless `maxFeatures` is set.
+ *
+ * @example
+ * ```js
+ * const ages = rows.map(({ age }) => age);
+ * const forest = await new RandomForestRegressor({ minSamplesLeaf: 5 }).fit(x, ages);
+ * const predicted = await forest.predict(x);
+ * ```
+ */
 export class RandomForestRegressor<Y extends RegressionValue = number> extends BaggedRegressor<
   Y,
   RegressorOptions
 > {
+  /** @param options The number and size of the trees, and how their samples are drawn. */
   constructor(options: ForestOptions = {}) {
     super(regression('RandomForest'), options);
   }
 }
 
-/** Trees on all rows, each split the best of one random cut in each of a subset of the features. */
+/**
+ * Extremely randomised trees (Geurts et al., 2006): the vote of trees grown on all the rows. A split
+ * draws one random threshold for each of a random subset of the features, and takes the best.
+ *
+ * @example
+ * ```js
+ * const forest = await new ExtraTreesClassifier({ nEstimators: 50 }).fit(x, y);
+ * await forest.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export class ExtraTreesClassifier<L extends Label = Label> extends BaggedClassifier<
   L,
   ClassifierOptions
 > {
+  /** @param options The number and size of the trees, and how their samples are drawn. */
   constructor(options: ForestClassifierOptions = {}) {
     super(classification('ExtraTrees'), options);
   }
 }
 
-/** The mean of trees on all rows, each split the best of one random cut per feature. */
+/**
+ * Extremely randomised trees (Geurts et al., 2006): the mean of trees grown on all the rows. A split
+ * draws one random threshold per feature, and takes the best.
+ *
+ * @example
+ * ```js
+ * const ages = rows.map(({ age }) => age);
+ * const forest = await new ExtraTreesRegressor({ nEstimators: 50 }).fit(x, ages);
+ * const predicted = await forest.predict(x);
+ * ```
+ */
 export class ExtraTreesRegressor<Y extends RegressionValue = number> extends BaggedRegressor<
   Y,
   RegressorOptions
 > {
+  /** @param options The number and size of the trees, and how their samples are drawn. */
   constructor(options: ForestOptions = {}) {
     super(regression('ExtraTrees'), options);
   }

@@ -12,7 +12,7 @@ import {
 } from '../trees/options.js';
 
 export interface SamplingOptions {
-  /** Default 100 in a forest, and 10 in bagging. */
+  /** The number of members. Default 100 in a forest, and 10 in bagging. */
   readonly nEstimators?: number;
   /** Whether rows are drawn with replacement. Default true, but false for extra trees. */
   readonly bootstrap?: boolean;
@@ -29,13 +29,19 @@ export interface VoteOptions extends ClassifierOptions {
   readonly voting?: 'hard' | 'soft';
 }
 
+/** The options of `RandomForestRegressor` and `ExtraTreesRegressor`. */
 export interface ForestOptions extends DecisionTreeOptions, SamplingOptions {}
+
+/** The options of `RandomForestClassifier` and `ExtraTreesClassifier`. */
 export interface ForestClassifierOptions extends ForestOptions, VoteOptions {}
 
+/** The options of `BaggingRegressor`, which `BaggingClassifier` also takes. */
 export interface BaggingOptions extends CommonOptions, SamplingOptions {
-  /** Default: a decision tree. */
+  /** The estimator that each member is a clone of. Default: a decision tree. */
   readonly estimator?: Estimator;
 }
+
+/** The options of `BaggingClassifier`. */
 export interface BaggingClassifierOptions extends BaggingOptions, VoteOptions {}
 
 export const SAMPLING_RULES: Rules<SamplingOptions> = {

@@ -10,19 +10,20 @@ import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';
 
-/** Each row's vote among the members that did not train on it. */
+/** The out-of-bag estimate (Breiman, 2001): each row's vote among the members not trained on it. */
 export class OutOfBag {
   private readonly data: Dataset<AnyTarget>;
   private readonly hard: boolean;
-  private readonly tally: Matrix;
-  private readonly voters: Int32Array;
+  private readonly sums: Matrix;
+  /** [rows] How many members have voted on each row. */
+  private readonly voteCounts: Int32Array;
 
   constructor(data: Dataset<AnyTarget>, hard: boolean) {
     const width = targetWidth(data.target);
     this.data = data;
     this.hard = hard;
-    this.tally = { data: new Float64Array(data.rows * width), shape: [data.rows, width] };
-    this.voters = new Int32Array(data.rows);
+    this.sums = { data: new Float64Array(data.rows * width), shape: [data.rows, width] };
+    this.voteCounts = new Int32Array(data.rows);
   }
 
   async add(
@@ -34,18 +35,18 @@ export class OutOfBag {
     if (rows.length === 0) return;
     const values = await valuesOnRows(member, this.data, session, rows);
     for (const [position, row] of rows.entries()) {
-      addVote(this.tally, row, values, position, 1, this.hard);
-      this.voters[row]++;
+      addVote(this.sums, row, values, position, 1, this.hard);
+      this.voteCounts[row]++;
     }
   }
 
   /** A row that was never out of the bag is NaN in the predictions, and left out of the score. */
   finish(): Pick<Trained, 'summary' | 'outOfBag'> {
-    const { data, voters } = this;
-    const width = this.tally.shape[1];
+    const { data, voteCounts } = this;
+    const width = this.sums.shape[1];
     const means = {
-      ...this.tally,
-      data: this.tally.data.map((total, i) => total / voters[Math.floor(i / width)]),
+      ...this.sums,
+      data: this.sums.data.map((total, i) => total / voteCounts[Math.floor(i / width)]),
     };
     const byInputRow = new Float64Array(data.inputRows * width).fill(NaN);
     for (let row = 0; row < data.rows; row++) {
@@ -54,7 +55,7 @@ export class OutOfBag {
         inputRow(data.kept, row) * width,
       );
     }
-    const rows = indices(data.rows).filter((row) => voters[row] > 0);
+    const rows = indices(data.rows).filter((row) => voteCounts[row] > 0);
     return {
       outOfBag: { data: byInputRow, shape: [data.inputRows, width] },
       summary: {

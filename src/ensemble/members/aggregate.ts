@@ -1,38 +1,49 @@
-// How several voters' outputs become one, on the host and on tensors.
+// Aggregates several voters' outputs into one, by weighted vote or median, on the host and on tensors.
 import * as tf from '@tensorflow/tfjs-core';
 import { argMax, indices, sum } from '../../core/math.js';
 import type { Matrix } from '../../data/types.js';
 import type { Votes } from '../../tree/tree.js';
 
-/** Adds `weight` times one voter's row of `values` to a row of `tally`. */
+/** Adds one voter's weighted vote, from row `from` of `values`, to row `row` of `sums`. */
 export function addVote(
-  tally: Matrix,
+  sums: Matrix,
   row: number,
   values: Matrix,
   from: number,
   weight: number,
   hard: boolean,
 ): void {
-  const width = tally.shape[1];
-  if (hard) tally.data[row * width + argMax(values.data, from * width, width)] += weight;
+  const width = sums.shape[1];
+  if (hard) sums.data[row * width + argMax(values.data, from * width, width)] += weight;
   else
     for (let k = 0; k < width; k++)
-      tally.data[row * width + k] += weight * values.data[from * width + k];
+      sums.data[row * width + k] += weight * values.data[from * width + k];
 }
 
-/** The weighted mean or, if `hard`, the weighted share of votes. */
-export function vote(parts: readonly Matrix[], { hard, weights }: Votes): Matrix {
-  const { shape } = parts[0];
-  const tally = { data: new Float64Array(shape[0] * shape[1]), shape };
-  for (const [voter, values] of parts.entries()) {
-    for (let row = 0; row < shape[0]; row++) addVote(tally, row, values, row, weights[voter], hard);
-  }
-  const total = sum(weights);
-  return { data: tally.data.map((value) => value / total), shape };
+/** Aggregates voters' [rows, width] outputs, which arrive one voter at a time. */
+export interface Aggregator {
+  add(values: Matrix, weight: number): void;
+  /** Call it only after a voter of positive weight has been added. */
+  result(): Matrix;
 }
 
-/** One-hot rows for the first largest of each row. `tf.argMax` breaks ties by backend. */
-function firstLargest(values: tf.Tensor2D): tf.Tensor2D {
+/** The soft vote Σ wₘ·hₘ(x) / Σ wₘ. In a hard vote, hₘ(x) is one-hot at voter m's likeliest class. */
+export function runningVote(hard: boolean): Aggregator {
+  let sums: Matrix;
+  let total = 0;
+  return {
+    add(values, weight) {
+      const { data, shape } = values;
+      sums ??= { data: new Float64Array(data.length), shape };
+      for (let row = 0; row < shape[0]; row++) addVote(sums, row, values, row, weight, hard);
+      total += weight;
+    },
+    result: () => ({ ...sums, data: sums.data.map((value) => value / total) }),
+  };
+}
+
+/** Marks the first maximum of each row with a 1. `tf.argMax` would break ties by backend. */
+function oneHotArgMax(values: tf.Tensor2D): tf.Tensor2D {
   const width = values.shape[1];
   const rank = tf.mul(
     tf.cast(tf.equal(values, tf.max(values, 1, true)), 'float32'),
@@ -43,7 +54,7 @@ function firstLargest(values: tf.Tensor2D): tf.Tensor2D {
 
 export function voteTensor(parts: readonly tf.Tensor2D[], { hard, weights }: Votes): tf.Tensor2D {
   const terms = parts.map((values, voter) =>
-    tf.mul(hard ? firstLargest(values) : values, weights[voter]),
+    tf.mul(hard ? oneHotArgMax(values) : values, weights[voter]),
   );
   return tf.div(
     terms.reduce((a, b) => tf.add(a, b)),
@@ -51,7 +62,10 @@ export function voteTensor(parts: readonly tf.Tensor2D[], { hard, weights }: Vot
   );
 }
 
-/** In each row, of its first `weights.length` values, the lowest with half the weight at or below it. */
+/**
+ * Each row's weighted median, min { y : Σ wₘ·[hₘ(x) ≤ y] ≥ ½ Σ wₘ } (Drucker, 1997). Column m holds
+ * hₘ(x), and columns beyond `weights.length` are ignored.
+ */
 export function weightedMedian(
   { data, shape: [rows, width] }: Matrix,
   weights: readonly number[],
@@ -73,7 +87,7 @@ export function weightedMedianTensor(all: tf.Tensor2D, weights: readonly number[
   const values = tf.slice(all, [0, 0], [-1, weights.length]);
   const share = tf.tensor1d(weights.map((weight) => weight / sum(weights)));
   const highest = tf.max(values, 1, true);
-  // A column at a time, since sorting ops read back from some GPUs.
+  // Each column is tested in turn as the median, since tfjs's sorting ops read back from some GPUs.
   return tf.split<tf.Tensor2D>(values, weights.length, 1).reduce(
     (lowest, column) =>
       tf.tidy(() => {

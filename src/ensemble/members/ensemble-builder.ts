@@ -9,15 +9,15 @@ import type { Trained } from '../fitted.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
 import { scoreValues, valuesOnRows } from '../training-values.js';
+import { type Aggregator, runningVote } from './aggregate.js';
 import { Member } from './member.js';
-import { runningMedian, runningVote, type Tally } from './running-median.js';
+import { runningMedian } from './running-median.js';
 import { VotingPredictor } from './voting-predictor.js';
 
-/** A ensemble holds one kind or the other. */
+/** An ensemble's voters are either all trees, which predict as one forest, or all `Member`s. */
 export type Voter = Tree | Member;
 
-/** How voters' outputs become one. */
-export type Rule = 'hard' | 'soft' | 'median';
+type Aggregation = 'hard' | 'soft' | 'median';
 
 const isMember = (voter: Voter): voter is Member => voter instanceof Member;
 
@@ -25,8 +25,8 @@ function refuse(reason: string): never {
   throw new EnsembleError('INVALID_OPTION', `Option initModel cannot be continued: ${reason}.`);
 }
 
-/** The voters of a model that is to be continued up to `total`, with trees or with other members. */
-export function votersOf(
+/** Returns the voters of `initModel`, after checking that a fit of `total` voters can continue it. */
+export function initialVoters(
   { predictor }: Trained,
   ofTrees: boolean,
   total: number,
@@ -44,47 +44,49 @@ export function votersOf(
   return voters;
 }
 
-/** An ensemble that votes, as its voters are fitted. It follows their score on any validation rows. */
+/** Collects voters as they are fitted, scores them on any validation rows, and builds the predictor. */
 export class EnsembleBuilder {
   readonly voters: Voter[] = [];
   readonly weights: number[] = [];
   private readonly data: Dataset<AnyTarget>;
-  private readonly rule: Rule;
+  private readonly aggregation: Aggregation;
   private readonly session: FitSession;
-  private readonly validation?: { readonly data: Dataset<AnyTarget>; readonly tally: Tally };
+  private readonly validation?: {
+    readonly data: Dataset<AnyTarget>;
+    readonly aggregator: Aggregator;
+  };
 
   constructor(
     data: Dataset<AnyTarget>,
-    rule: Rule,
+    aggregation: Aggregation,
     session: FitSession,
     validation?: Dataset<AnyTarget>,
   ) {
     this.data = data;
-    this.rule = rule;
+    this.aggregation = aggregation;
     this.session = session;
     this.validation = validation && {
       data: validation,
-      tally: rule === 'median' ? runningMedian() : runningVote(rule === 'hard'),
+      aggregator: aggregation === 'median' ? runningMedian() : runningVote(aggregation === 'hard'),
     };
   }
 
   get predictor(): Predictor {
-    const { voters, rule, data } = this;
-    const votes = { hard: rule === 'hard', weights: [...this.weights] };
+    const { voters, aggregation, data } = this;
+    const votes = { hard: aggregation === 'hard', weights: [...this.weights] };
     if (voters.every(isMember))
       return new VotingPredictor(
         [...voters],
         targetWidth(data.target),
         votes,
-        rule === 'median' ? rule : 'mean',
+        aggregation === 'median' ? aggregation : 'mean',
       );
     const trees = [...voters] as Tree[];
-    return rule === 'median'
+    return aggregation === 'median'
       ? new MedianPredictor(trees, votes.weights, data.encoder.features)
       : AdditivePredictor.voting(trees, votes, data.encoder.features);
   }
 
-  /** One voter, as something that predicts. */
   predictorOf(voter: Voter): Pick<Predictor, 'predict' | 'dispose'> {
     return isMember(voter) ? voter : AdditivePredictor.ofTree(voter, this.data.encoder.features);
   }
@@ -93,17 +95,19 @@ export class EnsembleBuilder {
     this.voters.push(voter);
     this.weights.push(weight);
     if (!this.validation) return;
-    const { data, tally } = this.validation;
-    tally.add(await valuesOnRows(this.predictorOf(voter), data, this.session), weight);
+    const { data, aggregator } = this.validation;
+    aggregator.add(await valuesOnRows(this.predictorOf(voter), data, this.session), weight);
   }
 
-  /** Records the last voter as a round. With `summary`, `onProgress` can use the model so far. */
-  report(total: number, summary?: Trained['summary']): Promise<void> {
+  /** Reports the newest voter as a round. Given `summarize`, `onProgress` can use the model so far. */
+  report(total: number, summarize?: () => Trained['summary']): Promise<void> {
     const { validation } = this;
     const hasScore = validation && sum(this.weights) > 0;
     return this.session.progress.report(this.voters.length, total, {
-      validation: hasScore ? scoreValues(validation.tally.result(), validation.data) : undefined,
-      soFar: summary && (() => ({ predictor: this.predictor, summary })),
+      validation: hasScore
+        ? scoreValues(validation.aggregator.result(), validation.data)
+        : undefined,
+      soFar: summarize && (() => ({ predictor: this.predictor, summary: summarize() })),
     });
   }
 }

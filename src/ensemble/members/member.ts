@@ -26,11 +26,12 @@ import type { FitSession } from '../session.js';
 import { ExternalPredictor, fitExternal } from './external.js';
 
 /** How a member's training data differs from the ensemble's. */
-interface Variation {
-  /** [rows] how many times each row is in its sample. */
+interface MemberSample {
+  /** [rows] How many times each row was drawn. */
   readonly counts?: ArrayLike<number>;
-  /** [rows] in place of the ensemble's. */
+  /** [rows] Row weights that replace the ensemble's. */
   readonly weights?: Float64Array;
+  /** The features that the member sees. Default: all. */
   readonly columns?: readonly number[];
   readonly seed?: number;
 }
@@ -40,45 +41,51 @@ export function overridesFit({ fit }: Estimator): boolean {
   return [Classifier, Regressor, Ranker].every(({ prototype }) => fit !== prototype.fit);
 }
 
-/** A fitted estimator inside an ensemble. It takes the ensemble's coded rows, and gives its values. */
+/** A fitted estimator inside an ensemble. It predicts from the ensemble's coded rows. */
 export class Member {
   readonly estimator: Estimator;
   private readonly predictor: Predictor;
   private readonly columns?: readonly number[];
-  /** Of a user's own estimator, which may derive other features from those it is given. */
-  private readonly given?: { readonly name: string; readonly nFeatures: number };
+  /** What an external estimator was fitted on. If it derived other features, it cannot be saved. */
+  private readonly externalInput?: { readonly name: string; readonly nFeatures: number };
 
-  /** Fits a clone of `template`. `name` is where it stands among the options, for messages. */
+  /** Fits a clone of `template`. Error messages call it `name`, such as `estimators[0]`. */
   static async fit(
     template: Estimator,
     name: string,
     data: Dataset<AnyTarget>,
     session: FitSession,
-    variation: Variation = {},
+    sample: MemberSample = {},
   ): Promise<Member> {
-    const { counts, columns, seed } = variation;
-    const base = variation.weights ?? (counts && data.copyWeights());
+    const { counts, columns, seed } = sample;
+    const baseWeights = sample.weights ?? (counts && data.copyWeights());
     if (isOwnEstimator(template) && !overridesFit(template)) {
       const estimator = template.clone(seed === undefined ? {} : { seed });
-      const weights = counts ? base?.map((weight, row) => weight * counts[row]) : base;
+      const weights = counts
+        ? baseWeights?.map((weight, row) => weight * counts[row])
+        : baseWeights;
       const { fitPrepared } = await import('../fit.js');
       const fitted = await fitPrepared(estimator, data.view(weights, columns), session);
-      return new Member(estimator.cloneFitted(fitted), fitted.predictor, columns).joining(session);
-    }
-    const estimator = template.clone();
-    const own = data.view(
-      counts ? base?.map((weight, row) => (counts[row] > 0 ? weight : 0)) : base,
-      columns,
-    );
-    const ownCounts =
-      counts &&
-      Array.from({ length: own.rows }, (_, position) => counts[inputRow(own.kept, position)]);
-    try {
-      const seen = await fitExternal(estimator, own, ownCounts, session.signal);
-      const predictor = new ExternalPredictor(estimator, name, outputsOf(data.target), seen);
-      return new Member(estimator, predictor, columns, { name, nFeatures: own.x.shape[1] }).joining(
+      return new Member(estimator.cloneFitted(fitted), fitted.predictor, columns).trackedBy(
         session,
       );
+    }
+    const estimator = template.clone();
+    // The view drops the rows that were not drawn, and `fitExternal` repeats the others.
+    const view = data.view(
+      counts ? baseWeights?.map((weight, row) => (counts[row] > 0 ? weight : 0)) : baseWeights,
+      columns,
+    );
+    const viewCounts =
+      counts &&
+      Array.from({ length: view.rows }, (_, position) => counts[inputRow(view.kept, position)]);
+    try {
+      const seen = await fitExternal(estimator, view, viewCounts, session.signal);
+      const predictor = new ExternalPredictor(estimator, name, outputsOf(data.target), seen);
+      return new Member(estimator, predictor, columns, {
+        name,
+        nFeatures: view.x.shape[1],
+      }).trackedBy(session);
     } catch (error) {
       estimator.dispose?.();
       throw error;
@@ -95,12 +102,13 @@ export class Member {
         : readNumbers(saved.columns, `${path}.columns`, undefined, 'a feature', isFeature);
     const model = readRecord(saved.model, `${path}.model`);
     if (saved.external && model.format !== FORMAT) {
-      const own = memberFormats.get(model.format)?.(
+      const external = memberFormats.get(model.format)?.(
         model,
         (columns ?? features).length,
         outputs.width,
       );
-      if (own) return new Member(own, new ExternalPredictor(own, name, outputs), columns);
+      if (external)
+        return new Member(external, new ExternalPredictor(external, name, outputs), columns);
       throw invalidModel(
         `${path}.model.format`,
         "one of this library's (for a network, first import 'tfjs-ensemble/layers')",
@@ -125,43 +133,43 @@ export class Member {
     estimator: Estimator,
     predictor: Predictor,
     columns?: readonly number[],
-    given?: Member['given'],
+    externalInput?: Member['externalInput'],
   ) {
     this.estimator = estimator;
     this.predictor = predictor;
     this.columns = columns;
-    this.given = given;
+    this.externalInput = externalInput;
   }
 
   predict(x: Matrix, request: Request): Promise<Prediction> {
     return this.predictor.predict(
       subsetMatrix(x, { columns: this.columns }),
-      this.forward(request),
+      this.memberRequest(request),
     );
   }
 
   predictSync(x: Matrix, request: Request): Matrix {
     return this.predictor.predictSync(
       subsetMatrix(x, { columns: this.columns }),
-      this.forward(request),
+      this.memberRequest(request),
     );
   }
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
-    const own = this.columns ? tf.gather(x, Int32Array.from(this.columns), 1) : x;
-    return this.predictor.predictTensor(own, this.forward(request));
+    const subset = this.columns ? tf.gather(x, Int32Array.from(this.columns), 1) : x;
+    return this.predictor.predictTensor(subset, this.memberRequest(request));
   }
 
   write(): Saved {
-    const { estimator, predictor, columns, given } = this;
+    const { estimator, predictor, columns, externalInput } = this;
     const isExternal = predictor instanceof ExternalPredictor;
     const model =
       isOwnEstimator(estimator) && !isExternal ? writeEstimator(estimator) : predictor.write();
     const features = isRecord(model) && model.features;
-    if (given && Array.isArray(features) && features.length !== given.nFeatures) {
+    if (externalInput && Array.isArray(features) && features.length !== externalInput.nFeatures) {
       throw new EnsembleError(
         'INVALID_OPTION',
-        `Member ${given.name} cannot be saved: it is given ${given.nFeatures} features, but its toJSON has ${features.length}.`,
+        `Member ${externalInput.name} cannot be saved: it is given ${externalInput.nFeatures} features, but its toJSON has ${features.length}.`,
       );
     }
     return {
@@ -175,12 +183,14 @@ export class Member {
     this.predictor.dispose(scope);
   }
 
-  private joining({ members }: FitSession): this {
+  /** The session disposes its members if the fit fails. */
+  private trackedBy({ members }: FitSession): this {
     members.add(this);
     return this;
   }
 
-  private forward({ engine, preferred, threads, signal }: Request): Request {
+  /** A member's own `engine` and `threads` options take precedence over the ensemble's. */
+  private memberRequest({ engine, preferred, threads, signal }: Request): Request {
     const own = isOwnEstimator(this.estimator) ? this.estimator.options : undefined;
     return {
       engine,
@@ -191,7 +201,7 @@ export class Member {
   }
 }
 
-/** A member's values on training rows. What that cached on a device is freed, in case the fit fails. */
+/** Predicts during a fit, then frees what the member cached on a device, in case the fit fails. */
 export async function valuesDuringFit(
   member: Pick<Predictor, 'predict' | 'dispose'>,
   x: Matrix,

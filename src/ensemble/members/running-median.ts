@@ -1,28 +1,7 @@
-// What `vote` and `weightedMedian` give, kept up to date a voter at a time.
-import type { Matrix } from '../../data/types.js';
-import { addVote } from './aggregate.js';
+import type { Aggregator } from './aggregate.js';
 
-export interface Tally {
-  add(values: Matrix, weight: number): void;
-  /** Once a voter has weight. */
-  result(): Matrix;
-}
-
-export function runningVote(hard: boolean): Tally {
-  let sums: Matrix;
-  let total = 0;
-  return {
-    add(values, weight) {
-      const { data, shape } = values;
-      sums ??= { data: new Float64Array(data.length), shape };
-      for (let row = 0; row < shape[0]; row++) addVote(sums, row, values, row, weight, hard);
-      total += weight;
-    },
-    result: () => ({ ...sums, data: sums.data.map((value) => value / total) }),
-  };
-}
-
-export function runningMedian(): Tally {
+/** Keeps `weightedMedian` up to date by insertion, so that a new voter needs no full sort. */
+export function runningMedian(): Aggregator {
   // [ranks][rows]: each row's values in ascending order, and their voters' weights.
   const sorted: Float64Array[] = [];
   const weights: Float64Array[] = [];

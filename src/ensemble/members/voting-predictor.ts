@@ -12,7 +12,7 @@ import {
   type Saved,
 } from '../../format/values.js';
 import type { Votes } from '../../tree/tree.js';
-import type { ReadContext } from '../algorithm.js';
+import type { Algorithm, ReadContext } from '../algorithm.js';
 import type { Estimator } from '../estimator.js';
 import {
   type DisposeScope,
@@ -22,10 +22,11 @@ import {
   refuseLeaves,
   roundsFor,
 } from '../predictor.js';
-import { vote, voteTensor, weightedMedian, weightedMedianTensor } from './aggregate.js';
+import { runningVote, voteTensor, weightedMedian, weightedMedianTensor } from './aggregate.js';
 import { Member } from './member.js';
 
 type Rule = 'mean' | 'median';
+type Reader = Algorithm<unknown, unknown>['read'];
 
 export function readMembers(json: unknown, context: ReadContext): Member[] {
   const members = readArray(json, 'model.members');
@@ -33,7 +34,13 @@ export function readMembers(json: unknown, context: ReadContext): Member[] {
   return Array.from(members, (member, index) => Member.read(member, `members[${index}]`, context));
 }
 
-/** One member at a time, since each may use every thread. */
+/** Reads an ensemble that was saved either as members or, if they are decision trees, as a forest. */
+export function readMembersOr(readForest: Reader): Reader {
+  return (json, context) =>
+    (readRecord(json, 'model').members ? VotingPredictor.read : readForest)(json, context);
+}
+
+/** The members predict one at a time, since each may use every thread. */
 export async function predictEach(
   members: readonly Member[],
   x: Matrix,
@@ -80,11 +87,11 @@ export class VotingPredictor implements Predictor {
 
   async predict(x: Matrix, request: Request): Promise<Prediction> {
     const parts = await predictEach(this.voters(request), x, request);
-    return { ...parts[0], ...this.combine(parts) };
+    return { ...parts[0], ...this.aggregate(parts) };
   }
 
   predictSync(x: Matrix, request: Request): Matrix {
-    return this.combine(this.voters(request).map((member) => member.predictSync(x, request)));
+    return this.aggregate(this.voters(request).map((member) => member.predictSync(x, request)));
   }
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
@@ -109,6 +116,7 @@ export class VotingPredictor implements Predictor {
     for (const member of this.members) member.dispose(scope);
   }
 
+  /** Option `iterations` limits the vote to that many members, from the first. */
   private voters(request: Request): readonly Member[] {
     refuseLeaves(request);
     const count = roundsFor(request, this.members.length);
@@ -120,10 +128,11 @@ export class VotingPredictor implements Predictor {
     return { ...this.votes, weights: this.votes.weights.slice(0, count) };
   }
 
-  private combine(parts: readonly Matrix[]): Matrix {
-    const votes = this.firstVotes(parts.length);
-    return this.rule === 'mean'
-      ? vote(parts, votes)
-      : weightedMedian(joinColumns(parts), votes.weights);
+  private aggregate(parts: readonly Matrix[]): Matrix {
+    const { hard, weights } = this.firstVotes(parts.length);
+    if (this.rule === 'median') return weightedMedian(joinColumns(parts), weights);
+    const vote = runningVote(hard);
+    for (const [voter, values] of parts.entries()) vote.add(values, weights[voter]);
+    return vote.result();
   }
 }

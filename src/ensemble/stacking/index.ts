@@ -25,11 +25,21 @@ const shared = {
   read: StackingPredictor.read,
 };
 
-/** A classifier fitted on other classifiers' out-of-fold probabilities. */
+/**
+ * Stacking (Wolpert, 1992): a final classifier fitted on other classifiers' out-of-fold probabilities.
+ *
+ * @example
+ * ```js
+ * const estimators = [new RandomForestClassifier({ nEstimators: 20 }), new LogisticRegression()];
+ * const stack = await new StackingClassifier({ estimators, cv: 3 }).fit(x, y);
+ * await stack.predict([{ age: 55, job: 'pilot' }]); // [1]
+ * ```
+ */
 export class StackingClassifier<L extends Label = Label> extends Classifier<
   L,
   Resolved<StackingClassifierOptions>
 > {
+  /** @param options The base estimators, the final estimator and the folds. */
   constructor(options: StackingClassifierOptions) {
     const rules = {
       ...RULES,
@@ -40,21 +50,33 @@ export class StackingClassifier<L extends Label = Label> extends Classifier<
     super({ ...shared, name: 'StackingClassifier', rules }, options);
   }
 
-  /** Refitted on all rows. */
+  /** The base estimators, refitted on all the rows. */
   get estimators(): AnyClassifier<L>[] {
     return [...(this.fitted.predictor as StackingPredictor).estimators] as AnyClassifier<L>[];
   }
 
+  /** The fitted estimator that combines the base estimators' predictions. */
   get finalEstimator(): AnyClassifier<L> {
     return (this.fitted.predictor as StackingPredictor).finalEstimator as AnyClassifier<L>;
   }
 }
 
-/** A regressor fitted on other regressors' out-of-fold predictions. */
+/**
+ * Stacking (Wolpert, 1992): a final regressor fitted on other regressors' out-of-fold predictions.
+ *
+ * @example
+ * ```js
+ * const ages = rows.map(({ age }) => age);
+ * const estimators = [new RandomForestRegressor({ nEstimators: 20 }), new Ridge()];
+ * const stack = await new StackingRegressor({ estimators, cv: 3 }).fit(x, ages);
+ * const predicted = await stack.predict(x);
+ * ```
+ */
 export class StackingRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   Resolved<StackingOptions>
 > {
+  /** @param options The base estimators, the final estimator and the folds. */
   constructor(options: StackingOptions) {
     const rules = {
       ...RULES,
@@ -64,11 +86,12 @@ export class StackingRegressor<Y extends RegressionValue = number> extends Regre
     super({ ...shared, name: 'StackingRegressor', rules }, options);
   }
 
-  /** Refitted on all rows. */
+  /** The base estimators, refitted on all the rows. */
   get estimators(): AnyRegressor<Y>[] {
     return [...(this.fitted.predictor as StackingPredictor).estimators] as AnyRegressor<Y>[];
   }
 
+  /** The fitted estimator that combines the base estimators' predictions. */
   get finalEstimator(): AnyRegressor<Y> {
     return (this.fitted.predictor as StackingPredictor).finalEstimator as AnyRegressor<Y>;
   }

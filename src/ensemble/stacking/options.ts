@@ -8,9 +8,14 @@ import {
   type CommonOptions,
 } from '../options.js';
 
+/** The options of `StackingRegressor`, which `StackingClassifier` also takes. */
 export interface StackingOptions extends CommonOptions {
+  /** The base estimators, whose predictions are the final estimator's features. */
   readonly estimators: readonly Estimator[];
-  /** Default: `Ridge`, or `LogisticRegression` on the logarithms of the probabilities. */
+  /**
+   * The estimator that combines the base estimators' predictions. Default: `Ridge`, or
+   * `LogisticRegression` on the logarithms of the probabilities.
+   */
   readonly finalEstimator?: Estimator;
   /** A number of shuffled folds, stratified for a classifier, or the folds themselves. Default 5. */
   readonly cv?: number | readonly Fold[];
@@ -18,6 +23,7 @@ export interface StackingOptions extends CommonOptions {
   readonly passthrough?: boolean;
 }
 
+/** The options of `StackingClassifier`. */
 export interface StackingClassifierOptions extends StackingOptions, ClassifierOptions {}
 
 export const DEFAULTS = { ...COMMON_DEFAULTS, cv: 5, passthrough: false };

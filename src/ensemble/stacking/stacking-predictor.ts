@@ -15,23 +15,23 @@ import {
   refuseLeaves,
 } from '../predictor.js';
 
-/** What the final estimator sees. */
-interface Wiring {
+/** How the members' outputs become meta-features, which are the final estimator's input. */
+interface MetaLayout {
   /** Whether the original features follow the members' outputs. */
   readonly passthrough: boolean;
   /** Whether probabilities are given as ln(p + `PROBABILITY_FLOOR`). */
   readonly logarithms: boolean;
 }
 
-/** A forest's probability of 0 means only that none of its trees voted so. */
+/** Keeps ln p finite. A forest's probability of 0 means only that no tree voted for the class. */
 const PROBABILITY_FLOOR = 1e-3;
 
-/** Each member's outputs in turn, then any original features. */
-export function finalFeatures(
+/** The final estimator's schema: each member's outputs in turn, then any original features. */
+export function metaFeatures(
   members: number,
   width: number,
   original: readonly Feature[],
-  { passthrough }: Wiring,
+  { passthrough }: MetaLayout,
 ): Feature[] {
   let prefix = 'estimator';
   while (original.some(({ name }) => name.startsWith(prefix))) prefix = `_${prefix}`;
@@ -41,10 +41,11 @@ export function finalFeatures(
   return passthrough ? [...outputs, ...original] : outputs;
 }
 
-export function finalInput(
+/** The final estimator's input, in the columns of `metaFeatures`. `parts` has a matrix per member. */
+export function metaInput(
   parts: readonly Matrix[],
   x: Matrix,
-  { passthrough, logarithms }: Wiring,
+  { passthrough, logarithms }: MetaLayout,
 ): Matrix {
   const outputs = parts.map(({ data, shape }) => ({
     shape,
@@ -53,7 +54,7 @@ export function finalInput(
   return joinColumns(passthrough ? [...outputs, x] : outputs);
 }
 
-/** Predicts by a final estimator on its members' outputs. */
+/** Predicts by running a final estimator on its members' outputs. */
 export class StackingPredictor implements Predictor {
   readonly trees = [];
   readonly width: number;
@@ -61,7 +62,7 @@ export class StackingPredictor implements Predictor {
   readonly finalEstimator: Estimator;
   private readonly members: readonly Member[];
   private readonly final: Member;
-  private readonly wiring: Wiring;
+  private readonly layout: MetaLayout;
 
   static read(json: unknown, context: ReadContext): StackingPredictor {
     const saved = readRecord(json, 'model');
@@ -70,57 +71,57 @@ export class StackingPredictor implements Predictor {
     const [passthrough, logarithms] = ['passthrough', 'logarithms'].map((name) =>
       readChoice(saved[name], `model.${name}`, [false, true]),
     );
-    const wiring = { passthrough, logarithms };
-    const features = finalFeatures(members.length, width, context.features, wiring);
+    const layout = { passthrough, logarithms };
+    const features = metaFeatures(members.length, width, context.features, layout);
     return new StackingPredictor(
       members,
       Member.read(saved.final, 'final', { ...context, features }),
       width,
-      wiring,
+      layout,
     );
   }
 
-  constructor(members: readonly Member[], final: Member, width: number, wiring: Wiring) {
+  constructor(members: readonly Member[], final: Member, width: number, layout: MetaLayout) {
     this.members = members;
     this.final = final;
     this.width = width;
-    this.wiring = wiring;
+    this.layout = layout;
     this.estimators = members.map(({ estimator }) => estimator);
     this.finalEstimator = final.estimator;
   }
 
   async predict(x: Matrix, request: Request): Promise<Prediction> {
-    check(request);
+    checkRequest(request);
     const parts = await predictEach(this.members, x, request);
-    const { data, shape } = await this.final.predict(finalInput(parts, x, this.wiring), request);
+    const { data, shape } = await this.final.predict(metaInput(parts, x, this.layout), request);
     return { ...parts[0], data, shape };
   }
 
   predictSync(x: Matrix, request: Request): Matrix {
-    check(request);
+    checkRequest(request);
     const parts = this.members.map((member) => member.predictSync(x, request));
-    return this.final.predictSync(finalInput(parts, x, this.wiring), request);
+    return this.final.predictSync(metaInput(parts, x, this.layout), request);
   }
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
-    check(request);
+    checkRequest(request);
     if (x.shape[0] === 0) return tf.zeros([0, this.width]);
     const values = tf.concat(
       this.members.map((member) => tf.tidy(() => member.predictTensor(x, request))),
       1,
     );
-    const outputs = this.wiring.logarithms
+    const outputs = this.layout.logarithms
       ? tf.log(tf.add<tf.Tensor2D>(values, PROBABILITY_FLOOR))
       : values;
     return this.final.predictTensor(
-      this.wiring.passthrough ? tf.concat([outputs, x], 1) : outputs,
+      this.layout.passthrough ? tf.concat([outputs, x], 1) : outputs,
       request,
     );
   }
 
   write(): Saved {
     return {
-      ...this.wiring,
+      ...this.layout,
       members: this.members.map((member) => member.write()),
       final: this.final.write(),
     };
@@ -131,7 +132,7 @@ export class StackingPredictor implements Predictor {
   }
 }
 
-function check(request: Request): void {
+function checkRequest(request: Request): void {
   refuseLeaves(request);
   if (request.iterations === undefined) return;
   throw new EnsembleError(

@@ -1,3 +1,5 @@
+// Stacked generalisation (Wolpert, 1992): a final estimator learns to combine the members' out-of-fold
+// predictions, and each member is then refitted on all the rows.
 import { EnsembleError } from '../../core/errors.js';
 import { Dataset } from '../../data/dataset.js';
 import { Encoder } from '../../data/encoder.js';
@@ -14,9 +16,12 @@ import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
 import { reportFinalRound, valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './options.js';
-import { finalFeatures, finalInput, StackingPredictor } from './stacking-predictor.js';
+import { metaFeatures, metaInput, StackingPredictor } from './stacking-predictor.js';
 
-/** In the dataset's rows. A caller's folds count the input's, of which some may have been dropped. */
+/**
+ * Returns folds of the dataset's rows. A caller's folds number the input's, some of which may be
+ * dropped.
+ */
 function foldsOf(
   data: Dataset<AnyTarget>,
   { cv, seed }: Resolved<StackingOptions>,
@@ -55,7 +60,7 @@ export async function train(
   const total = estimators.length * (folds.length + 1) + 1;
   let fits = 0;
 
-  // The final estimator learns from what each member says of rows that it has not seen.
+  // Each member predicts every fold's test rows after a fit on that fold's training rows.
   const members: Member[] = [];
   const outOfFold: Matrix[] = [];
   for (const [index, template] of estimators.entries()) {
@@ -77,12 +82,12 @@ export async function train(
     await session.progress.report(++fits, total);
   }
 
-  // A linear model on logarithms can reproduce any one member, and on probabilities it cannot.
-  const wiring = { passthrough, logarithms: classifies && !finalEstimator };
+  // Since softmax(ln p) = p, logistic regression on logarithms can reproduce any one member.
+  const layout = { passthrough, logarithms: classifies && !finalEstimator };
   const weights = data.copyWeights();
   const all = { count: rows.length };
   const noColumns = { data: new Float64Array(), shape: [rows.length, 0] } as const;
-  const finalData = Dataset.of(
+  const metaData = Dataset.of(
     {
       rows: rows.length,
       target: subsetTarget(data.target, rows),
@@ -93,16 +98,16 @@ export async function train(
       kept: all,
       inputRows: rows.length,
     },
-    new Encoder(finalFeatures(estimators.length, width, data.encoder.features, wiring)),
-    { x: finalInput(outOfFold, passthrough ? subsetMatrix(data.x, { rows }) : noColumns, wiring) },
+    new Encoder(metaFeatures(estimators.length, width, data.encoder.features, layout)),
+    { x: metaInput(outOfFold, passthrough ? subsetMatrix(data.x, { rows }) : noColumns, layout) },
   );
   const final = await Member.fit(
     finalEstimator ?? (classifies ? new LogisticRegression() : new Ridge()),
     'finalEstimator',
-    finalData,
+    metaData,
     session,
   );
-  const predictor = new StackingPredictor(members, final, width, wiring);
+  const predictor = new StackingPredictor(members, final, width, layout);
   await reportFinalRound(predictor, total, session, validation);
   return { predictor };
 }
