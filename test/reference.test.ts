@@ -22,7 +22,8 @@ const runs = new Map();
 async function runExample({ place, code }) {
   if (await lacksDevice(code)) return;
   const cwd = mkdtempSync(join(project, 'example-'));
-  await runSample({ file: `${cwd}.mjs`, code, context: exampleContext, cwd }).catch((cause) => {
+  const context = () => exampleContext(code);
+  await runSample({ file: `${cwd}.mjs`, code, context, cwd }).catch((cause) => {
     throw new Error(`The example at ${place} failed: ${cause.message}`, { cause });
   });
 }

@@ -115,8 +115,22 @@ export async function contextOf(page, code) {
   return { ...names, ...common, ...(await PAGES[page]?.(common)) };
 }
 
-/** The globals of a doc comment's example: the common variables and every entry's exports. */
-export async function exampleContext() {
+/** The model files that examples read, each with the name of its fixture. */
+const MODEL_FILES = {
+  'catboost.json': 'catboost-1.2 Logloss',
+  'lightgbm.txt': 'lightgbm-4.7 binary',
+  'xgboost.json': 'xgboost-3.4 binary:logistic',
+};
+
+/**
+ * The globals of a doc comment's example: the common variables and every entry's exports. The model
+ * files that `code` names are written to the working folder.
+ */
+export async function exampleContext(code) {
+  for (const [file, fixture] of Object.entries(MODEL_FILES)) {
+    if (code.includes(`'${file}'`))
+      writeFileSync(file, madeModels().find(({ name }) => name === fixture).file);
+  }
   const entries = await Promise.all([
     import('tfjs-ensemble/interop'),
     import('tfjs-ensemble/layers'),

@@ -162,8 +162,9 @@ function read(file: ModelFile, given: ImportOptions): ImportedModel {
  * @example
  * ```js
  * import { readFile } from 'node:fs/promises';
- * // In Python: model.save_model('model.json', format='json', pool=training_pool)
- * const load = async (path) => importCatBoost(await readFile(path), { task: 'classification' });
+ * // In Python: model.save_model('catboost.json', format='json', pool=training_pool)
+ * const imported = importCatBoost(await readFile('catboost.json'), { task: 'classification' });
+ * await imported.predict([[-2, null, 0.5, 0, 1], [2, 1.25, 1.25, null, 2]]); // [1, 0]
  * ```
  */
 export const importCatBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importCatBoost', read);

@@ -246,8 +246,9 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
  * @example
  * ```js
  * import { readFile } from 'node:fs/promises';
- * // In Python: booster.save_model('model.txt')
- * const load = async (path) => importLightGBM(await readFile(path), { task: 'regression' });
+ * // In Python: booster.save_model('lightgbm.txt')
+ * const imported = importLightGBM(await readFile('lightgbm.txt'), { task: 'classification' });
+ * await imported.predict([[-2, null, 0.5, 0, 1], [2, 1.25, 1.25, null, 2]]); // [1, 0]
  * ```
  */
 export const importLightGBM: Importer<ModelFile> = /* @__PURE__ */ importer('importLightGBM', read);

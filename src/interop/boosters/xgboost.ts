@@ -160,9 +160,7 @@ function readFeatures(
   });
 }
 
-/**
- * `base_score` is a string that holds one number for all outputs or, from 3.1, a bracketed list.
- */
+/** `base_score` is a string that holds one number for all outputs or, from 3.1, a bracketed list. */
 function readBaseScores(json: unknown, outputs: number): number[] {
   const parts = readString(json, 'base_score')
     .replace(/^\[|\]$/g, '')
@@ -243,8 +241,9 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
  * @example
  * ```js
  * import { readFile } from 'node:fs/promises';
- * // In Python: booster.save_model('model.json')
- * const load = async (path) => importXGBoost(await readFile(path), { task: 'classification' });
+ * // In Python: booster.save_model('xgboost.json')
+ * const imported = importXGBoost(await readFile('xgboost.json'), { task: 'classification' });
+ * await imported.predict([[-2, null, 0.5, 0, 1], [2, 1.25, 1.25, null, 2]]); // [1, 0]
  * ```
  */
 export const importXGBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importXGBoost', read);
