@@ -31,20 +31,21 @@ export interface Job {
 
 interface Outcome {
   readonly rows: number;
-  /** With the rounds of any earlier runs. */
+  /** The scores of each round, including the rounds before a resumed checkpoint. */
   readonly history: Round[];
 }
 
 /** `fitDataset` reads its source this many times. */
 const PASSES = 2;
 
-async function run(
+/** Streams the rows to the model, or loads them all if it needs their values. Returns the row count. */
+async function runFit(
   job: Job,
   options: FitOptions,
   advance: (fraction: number) => void,
 ): Promise<number> {
   const { model, data, read } = job;
-  // Any other task takes a group only to keep it on one side of the split.
+  // Only a ranker is given the groups. Other tasks use them just to split training from test rows.
   const groupOf = ({ group }: Examples): Examples['group'] =>
     model.task === 'ranking' ? group : undefined;
   let [rows, passes] = [0, 0];
@@ -76,18 +77,18 @@ async function run(
   return rows;
 }
 
-/** A model that turns out too large for JSON is not lost. */
-async function saveOrRescue(model: AnyModel, out: string): Promise<void> {
+/** Saves the model. One that is too large for JSON is saved as binary, and an error says where. */
+async function saveWithFallback(model: AnyModel, out: string): Promise<void> {
   try {
     await saveModelFile(model, out);
   } catch (error) {
     if (!(error instanceof EnsembleError) || error.code !== 'LIMIT_EXCEEDED') throw error;
-    let spare = `${out}.bin`;
-    for (let copy = 2; existsSync(spare); copy++) spare = `${out}.${copy}.bin`;
-    await saveModelFile(model, spare);
+    let fallback = `${out}.bin`;
+    for (let copy = 2; existsSync(fallback); copy++) fallback = `${out}.${copy}.bin`;
+    await saveModelFile(model, fallback);
     throw new EnsembleError(
       error.code,
-      `The model is too large for JSON, so it was saved as ${spare}, which every command reads.`,
+      `The model is too large for JSON, so it was saved as ${fallback}, which every command reads.`,
     );
   }
 }
@@ -99,7 +100,8 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
   const history = [...(resumed?.history ?? [])];
   return interruptible(async (interrupt) => {
     let started = false;
-    // A booster that has rounds to lose runs on to the end of this one, where it can be saved.
+    // On an interrupt, a booster that has finished a round runs to the end of the current one,
+    // where `onProgress` saves a checkpoint. Any other fit stops at once.
     const abort = new AbortController();
     const stop = (message: string): void =>
       abort.abort(new Interrupted(interrupt.reason.signal, message));
@@ -132,9 +134,9 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
           `Interrupted after round ${iteration} of ${total}, and saved ${path}. Add --resume to continue.`,
         );
       };
-      return run(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
+      return runFit(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
     }).catch((error) => locateError(error, data, read()));
-    await saveOrRescue(model, out);
+    await saveWithFallback(model, out);
     if (resumed) await rm(path, { force: true });
     if (interrupt.aborted)
       throw new Interrupted(

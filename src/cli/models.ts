@@ -33,7 +33,10 @@ const ESTIMATORS: Record<ModelName, Partial<Record<Task, new (options: never) =>
   linear: { classification: library.LogisticRegression, regression: library.Ridge },
 };
 
-/** Trees only, so that the whole still trains on a stream. */
+/**
+ * The members of voting and stacking. All are tree models, so that the ensemble can train on a
+ * stream.
+ */
 export const DEFAULT_MEMBERS: readonly ModelName[] = ['boosting', 'forest', 'extra-trees'];
 
 export const tasksOf = (name: ModelName): Task[] => Object.keys(ESTIMATORS[name]) as Task[];
@@ -60,12 +63,14 @@ export async function ifSupported<Result>(
   }
 }
 
+/** Throws for an option that the model lacks, and names a task for which it has the option, if any. */
 export function refuseOption(option: string, name: ModelName, task: Task): never {
   const other = tasksOf(name).find((each) => option in defaultModel(name, each).algorithm.rules);
   const advice = other ? ` It needs --task ${other}.` : ' See train --help.';
   throw invalidOption(`${flagOf(option)} does not apply to --model ${name} for ${task}.${advice}`);
 }
 
+/** Checks that `--group` is given if, and only if, the model is a ranker. */
 export function checkQueries({ task }: Model, group?: string): void {
   if ((task === 'ranking') === (group !== undefined)) return;
   throw invalidOption(

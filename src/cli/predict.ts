@@ -1,3 +1,4 @@
+// The `predict` command: writes a saved model's prediction for each row of a table.
 import { toRows } from '../data/matrix.js';
 import type { AnyModel } from '../ensemble/from-json.js';
 import { likeliestLabels } from '../metrics/scorers.js';

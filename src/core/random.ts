@@ -1,10 +1,10 @@
 import alea from 'seedrandom/lib/alea.js';
 import { indices } from './math.js';
 
-/** Uniform on [0, 1). */
+/** Returns a number drawn uniformly from [0, 1). */
 export type Random = () => number;
 
-/** An independent stream for each purpose, so that one use never shifts the draws of another. */
+/** Returns an independent generator for each purpose, so that one use never shifts another's draws. */
 export function randomStream(seed: number, purpose: string): Random {
   return alea(`${seed}/${purpose}`);
 }
@@ -14,7 +14,10 @@ export function drawSeed(random: Random): number {
   return Math.floor(random() * 2 ** 32);
 }
 
-/** 32 random bits for each row. The kernels of `simd` and `webgpu` compute the same. */
+/**
+ * Returns 32 random bits for a row, by mixing a counter as SplitMix does (Steele et al., 2014). The
+ * kernels of `simd` and `webgpu` compute the same hash.
+ */
 export function hashRow(seed: number, row: number): number {
   const counter = (seed + Math.imul(row, 0x9e3779b9)) | 0;
   let bits = Math.imul(counter ^ (counter >>> 16), 0x21f0aaad);
@@ -22,13 +25,13 @@ export function hashRow(seed: number, row: number): number {
   return (bits ^ (bits >>> 15)) >>> 0;
 }
 
-/** A counter put through that hash: cheap enough to start afresh at every node of a tree. */
+/** A generator that applies `hashRow` to a counter. It is cheap enough to create at every tree node. */
 export function hashStream(seed: number): Random {
   let counter = 0;
   return () => hashRow(seed, ++counter) / 2 ** 32;
 }
 
-/** `count` distinct numbers below `size`, in random order. */
+/** Draws `count` distinct numbers below `size`, in random order, by a partial Fisher-Yates shuffle. */
 export function sampleWithoutReplacement(size: number, count: number, random: Random): Int32Array {
   const pool = indices(size);
   for (let i = 0; i < count; i++) {

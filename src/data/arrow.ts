@@ -55,7 +55,7 @@ function fromDecimal(cell: unknown, scale: number): number {
   return Number(`${BigInt.asIntN(words.length * 32, bits)}e${-scale}`);
 }
 
-/** `what` names the vector for a message. Numbers come as a typed array, with NaN for null. */
+/** Decodes a vector. Numbers become a typed array, with NaN for null. `what` names it in errors. */
 export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
   if (!isArrowScalar(vector.type)) {
     throw invalidData(
@@ -79,7 +79,7 @@ export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
   return numbers;
 }
 
-/** A way to decode each column, so that those which no model uses cost nothing. */
+/** Returns a lazy decoder for each column name, so that columns which no model uses cost nothing. */
 export function arrowColumns(table: ArrowTable): Map<string, () => ArrayLike<Cell>> {
   const columns = new Map<string, () => ArrayLike<Cell>>();
   for (const [index, { name }] of table.schema.fields.entries()) {

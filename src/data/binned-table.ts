@@ -11,13 +11,13 @@ export interface BinnedTable {
   /** The stored cells, at `stride` bytes per row. Engines read them with `binAt` or `copyBins`. */
   readonly bins: Uint8Array;
   readonly stride: number;
-  /** Set in a view: which of the stored rows and columns it has. */
+  /** The stored rows and columns that a view selects. Undefined if the table is not a view. */
   readonly view?: Subset;
-  /** Frees `bins`. It is set if only one trainer uses them, which calls it once it has a copy. */
+  /** Frees `bins`. Only a single-use table has it, and its trainer calls it after copying the bins. */
   readonly release?: () => void;
 }
 
-/** An empty table. With `singleUse` it has `release`, which does not wait for garbage collection. */
+/** Allocates a table. With `singleUse`, `release` frees it without waiting for garbage collection. */
 export function allocateTable(
   rows: number,
   features: readonly FeatureBins[],
@@ -39,7 +39,7 @@ export function allocateTable(
   return { rows, features, stride, bins: new Uint8Array(buffer, 0, bytes), release };
 }
 
-/** Some of a table's rows and columns. No cell is copied. */
+/** Returns a view of some of a table's rows and columns. No cell is copied. */
 export function viewTable(table: BinnedTable, subset: Subset): BinnedTable {
   const { rows, columns } = subset;
   if (!rows && !columns) return table;
@@ -81,14 +81,20 @@ export function copyBins(
   return target;
 }
 
-/** Rows [start, end) in the layout of `copyBins`. Only a view's rows are copied. */
+/**
+ * Returns rows [start, end) in the layout of `copyBins`. It copies them only if the table is a
+ * view.
+ */
 export function denseBins(table: BinnedTable, start = 0, end = table.rows): Uint8Array {
   const { bins, stride, view, features } = table;
   if (!view) return bins.subarray(start * stride, end * stride);
   return copyBins(table, allocateTable(end - start, features).bins, start, end);
 }
 
-/** A coded matrix that has each bin's upper edge, or its category, in place of the bin. */
+/**
+ * Returns a coded matrix in which each bin is replaced by its upper edge, or by its category's
+ * code.
+ */
 export function decodeBins(table: BinnedTable): Matrix {
   const { rows, features } = table;
   const width = features.length;

@@ -1,18 +1,19 @@
+// Histogram binning (Ke et al., 2017): each feature value is reduced to one of 256 bins.
 import { roundUp } from '../core/math.js';
 
 /** Bin 0 is for missing values; bins 1 to 255 are for the rest. */
 export const MISSING_BIN = 0;
 export const BINS = 256;
-/** Edges are placed on this many rows: enough that each of 255 bins is placed by hundreds. */
+/** Bin edges are quantiles of at most this many rows, which leaves hundreds of rows per bin. */
 export const SAMPLE_ROWS = 200_000;
 
 export interface FeatureBins {
   readonly categorical: boolean;
-  /** Ascending. A coded value is in bin 1 + (the number of edges below it). */
+  /** The edges between bins, ascending. A coded value is in bin 1 + (the number of edges below it). */
   readonly edges: Float64Array;
 }
 
-/** Tables that have the same key get the same edges. The seed only picks the sample of a long table. */
+/** A cache key for a table's bins. The seed matters only if the table is long enough to be sampled. */
 export function binningKey(
   rows: number,
   { maxBins, seed }: { maxBins: number; seed: number },
@@ -30,13 +31,13 @@ export function binCount({ edges }: FeatureBins): number {
   return edges.length + 2;
 }
 
-/** A bin for each category, except that those past `maxBins`, the rarest, share the last. */
+/** Gives each category a bin. Beyond `maxBins`, the rarest categories share the last bin. */
 export function categoryBins(categories: number, maxBins: number): FeatureBins {
   const length = Math.max(Math.min(categories, maxBins) - 1, 0);
   return { categorical: true, edges: Float64Array.from({ length }, (_, code) => code) };
 }
 
-/** The middle of each value bin, or NaN where the edges do not tell. */
+/** The centre of each bin but the missing one. Centres are NaN if there are fewer than two edges. */
 function binCentres({ edges }: FeatureBins): number[] {
   const last = edges.length - 1;
   // The outer bins are taken to be as wide as their neighbours.
@@ -50,13 +51,13 @@ function binCentres({ edges }: FeatureBins): number[] {
 
 /** [features, 256] where each bin lies between its feature's lowest (0) and highest (1) values. */
 export function binPositions(features: readonly FeatureBins[]): Float32Array {
-  const places = new Float32Array(features.length * BINS);
+  const positions = new Float32Array(features.length * BINS);
   for (const [index, feature] of features.entries()) {
     const centres = binCentres(feature);
     const span = centres[centres.length - 1] - centres[0];
-    const placeOf = (centre: number, rank: number): number =>
+    const positionOf = (centre: number, rank: number): number =>
       Number.isFinite(span) ? (centre - centres[0]) / span : rank / centres.length;
-    places.set(centres.map(placeOf), index * BINS + 1);
+    positions.set(centres.map(positionOf), index * BINS + 1);
   }
-  return places;
+  return positions;
 }

@@ -1,7 +1,10 @@
 import { parseNumber } from './cells.js';
 import type { Label } from './types.js';
 
-/** The float32 that a tensor holds for each number category, with its code. An exact one wins. */
+/**
+ * Maps each numeric category, rounded to float32 as in a tensor, to its code. If several categories
+ * round to the same value, the one that equals that value wins.
+ */
 export function float32Codes(categories: readonly Label[]): Map<number, number> {
   const codes = new Map<number, number>();
   for (const [code, category] of categories.entries()) {
@@ -24,7 +27,8 @@ export class CategoryCodes {
       this.types.add(typeof category);
     }
     if (!this.types.has('boolean')) {
-      // A file's reader makes booleans of words that another library kept as text.
+      // The file readers parse "true" and "false" as booleans, but an imported model may have kept
+      // those categories as text.
       for (const [code, category] of categories.entries()) {
         const word = typeof category === 'string' ? category.toLowerCase() : '';
         if (word === 'true' || word === 'false') this.codes.set(word === 'true', code);
@@ -33,7 +37,7 @@ export class CategoryCodes {
     this.rounded = float32Codes(categories);
   }
 
-  /** NaN for missing or unseen. */
+  /** Returns NaN for a missing value or an unseen category. */
   codeOf(value: Label, isFloat32: boolean): number {
     if (isFloat32 && this.types.has('number')) return this.rounded.get(Number(value)) ?? NaN;
     if (this.types.has(typeof value) || Number.isNaN(value)) return this.codes.get(value) ?? NaN;

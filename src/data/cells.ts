@@ -4,7 +4,10 @@ export function isDate(value: unknown): value is Date {
   return typeof value === 'object' && Object.prototype.toString.call(value) === '[object Date]';
 }
 
-/** A cell as a number, string or boolean. Missing is NaN; undefined means it is not a cell. */
+/**
+ * Converts a cell to a number, string or boolean. Returns NaN if it is missing, undefined if
+ * invalid.
+ */
 export function toScalar(cell: unknown): Label | undefined {
   if (typeof cell === 'number' || typeof cell === 'string' || typeof cell === 'boolean')
     return cell;
@@ -17,7 +20,7 @@ const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$|^[+-]?Infinity$/i;
 const ISO_DATE =
   /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/;
 
-/** A decimal number, or an ISO date as epoch milliseconds. NaN for any other text. */
+/** Parses a decimal number, or an ISO date as epoch milliseconds. Returns NaN for any other text. */
 export function parseNumber(padded: string): number {
   const text = padded.trim();
   if (DECIMAL.test(text)) return Number(text);

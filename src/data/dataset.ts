@@ -12,17 +12,17 @@ import { type ClassWeight, classFactors, normalizeWeights } from './weights.js';
 export interface TargetRows<Target> {
   readonly rows: number;
   readonly target: Target;
-  /** [rows], with a mean of 1. Undefined when all are equal. */
+  /** [rows] row weights, with a mean of 1. Undefined when all are equal. */
   readonly weights?: Float32Array;
-  /** Where the rows are among the `inputRows` of `fit`'s input or, in a view, of the viewed dataset. */
+  /** These rows' positions among the `inputRows` rows of `fit`'s input or, in a view, of its parent. */
   readonly kept: RowSelection;
   readonly inputRows: number;
 }
 
-/** The coded values or, from a stream, only their bins. */
+/** The features: their coded values or, from a stream, only their bins. */
 type Cells = { readonly x: Matrix } | { readonly table: BinnedTable };
 
-/** What bin edges are placed on. */
+/** The rows from which bin edges are computed. */
 export interface BinningInput {
   readonly encoder: Encoder;
   readonly x: Matrix;
@@ -82,14 +82,17 @@ export class Dataset<Target> implements TargetRows<Target> {
     return 'table' in this.storage;
   }
 
-  /** The coded values. A view copies them on first use, which trees never make. A stream has none. */
+  /** The coded values, which trees never need. A view copies them on first use, and a stream throws. */
   get x(): Matrix {
     if ('table' in this.storage) throw valuesNotKept();
     this.values ??= subsetMatrix(this.storage.x, this.subset);
     return this.values;
   }
 
-  /** The bins. A dataset and its views call `bin` once for each `binningKey`, on the whole dataset. */
+  /**
+   * Returns the bins. `bin` runs on the whole dataset, once per `binningKey`, and views share its
+   * result.
+   */
   async binned(
     options: Parameters<typeof binningKey>[1],
     bin: (whole: BinningInput) => Promise<BinnedTable>,
@@ -135,7 +138,10 @@ export class Dataset<Target> implements TargetRows<Target> {
     );
   }
 
-  /** A view's rows as a dataset that shares nothing. Values then get bin edges from these rows alone. */
+  /**
+   * Copies a view into an independent dataset. Unless streamed, it gets bin edges from its own
+   * rows.
+   */
   detach(): Dataset<Target> {
     if (!('table' in this.storage)) return Dataset.of(this, this.encoder, { x: this.x });
     const view = viewTable(this.storage.table, this.subset);

@@ -13,15 +13,16 @@ export interface EncodeOptions {
 }
 
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
+/** `encode` yields to the event loop after this many cells. */
 const CELLS_PER_SLICE = 2 ** 18;
 
-const fold = (name: string): string =>
+const normalizeName = (name: string): string =>
   name
     .normalize()
     .replace(/[\s_-]/g, '')
     .toLowerCase();
 
-/** LightGBM takes anything up to this size for zero. */
+/** LightGBM treats any value of at most this magnitude as zero. */
 export const NEAR_ZERO = Math.fround(1e-35);
 
 /** Whether a tensor or `Matrix` holds this feature's categories themselves, not their indices. */
@@ -29,25 +30,25 @@ export function hasNumericCategories({ categories }: Feature): boolean {
   return categories?.every((category) => typeof category === 'number') ?? false;
 }
 
-/** Whether a tensor or `Matrix` holds this feature in other than its coded form. */
+/** Whether this feature's values in a tensor or `Matrix` differ from its coded values. */
 export function needsCoding(feature: Feature): boolean {
   return hasNumericCategories(feature) || Boolean(feature.zeroIsMissing);
 }
 
-/** Whether it comes from a model file that knows its categories only by their codes. */
+/** Whether the feature is from an imported model that knows its categories only by their codes. */
 export function takesCodes(feature: Feature): boolean {
   return Boolean(feature.lastIsOther) && hasNumericCategories(feature);
 }
 
-/** From a number to its coded form, for a feature that has a rule in place of a list. */
-function ruleOf(feature: Feature): ((value: number) => number) | undefined {
+/** Returns a function from value to code, for an imported feature whose coding is not a lookup. */
+function codingFunction(feature: Feature): ((value: number) => number) | undefined {
   if (feature.zeroIsMissing) return (value) => (Math.abs(value) <= NEAR_ZERO ? NaN : value);
   if (!takesCodes(feature)) return undefined;
   const last = (feature.categories?.length ?? 0) - 1;
   return (value) => (value < 0 ? last : Math.min(Math.floor(value), last));
 }
 
-/** Copies the columns that are given into row-major `data`, a cache's worth of rows at a time. */
+/** Copies the defined `columns` into row-major `data`, in blocks of 64 rows that stay in the cache. */
 function interleave(
   columns: readonly SourceColumn['floats'][],
   { indices }: RowSelection,
@@ -75,18 +76,18 @@ export class Encoder {
   readonly features: readonly Feature[];
   private readonly codes: (CategoryCodes | undefined)[];
   private readonly numericCategories: boolean[];
-  private readonly rules: ReturnType<typeof ruleOf>[];
-  private readonly codesMatrix: boolean;
+  private readonly codingFunctions: ReturnType<typeof codingFunction>[];
+  private readonly matrixNeedsCoding: boolean;
 
   constructor(features: readonly Feature[]) {
     // Callers see these, and predictions depend on them.
     for (const feature of features) Object.freeze(Object.freeze(feature).categories);
     this.features = Object.freeze(features);
-    this.rules = features.map(ruleOf);
+    this.codingFunctions = features.map(codingFunction);
     this.codes = features.map(({ categories }, column) =>
-      categories && !this.rules[column] ? new CategoryCodes(categories) : undefined,
+      categories && !this.codingFunctions[column] ? new CategoryCodes(categories) : undefined,
     );
-    this.codesMatrix = features.some(needsCoding);
+    this.matrixNeedsCoding = features.some(needsCoding);
     this.numericCategories = features.map(hasNumericCategories);
   }
 
@@ -102,7 +103,7 @@ export class Encoder {
     rows: RowSelection = { count: source.rows },
   ): Promise<Matrix> {
     const { matrix, fill } = this.plan(source, options, rows);
-    // Up to a slice is read before the first `await`, so that callers may reuse a small buffer.
+    // The first slice is copied before any `await`, so that callers may reuse a small buffer.
     if (!fill)
       return matrix.data.length > CELLS_PER_SLICE
         ? matrix
@@ -114,7 +115,7 @@ export class Encoder {
     return matrix;
   }
 
-  /** A coded matrix in the form that callers pass as a tensor or `Matrix`. */
+  /** Converts a coded matrix to the form that callers pass as a tensor or `Matrix`. */
   toPublic({ data: coded, shape }: Matrix): { data: Float32Array; shape: [number, number] } {
     const data = new Float32Array(coded);
     for (const [column, { categories = [] }] of this.features.entries()) {
@@ -131,19 +132,23 @@ export class Encoder {
     );
   }
 
+  /**
+   * Returns the output matrix and a function that fills a range of its rows. If the input is
+   * already a coded matrix, it is the output and there is no `fill`.
+   */
   private plan(
     source: Source,
     options: EncodeOptions,
     rows: RowSelection,
   ): { matrix: Matrix; fill?: (start: number, end: number) => void } {
-    const columns = this.match(source, options);
-    if (source.matrix && !rows.indices && !this.codesMatrix) {
+    const columns = this.matchColumns(source, options);
+    if (source.matrix && !rows.indices && !this.matrixNeedsCoding) {
       return { matrix: source.matrix };
     }
     const width = columns.length;
-    const narrow = columns.every(({ numeric }) => numeric === 'float32');
-    const data = new (narrow ? Float32Array : Float64Array)(rows.count * width);
-    // A Matrix cannot hold strings, so it brings their indices.
+    const fitsFloat32 = columns.every(({ numeric }) => numeric === 'float32');
+    const data = new (fitsFloat32 ? Float32Array : Float64Array)(rows.count * width);
+    // A `Matrix` cannot hold strings, so its text categories are already codes.
     const codes = this.codes.map((map, column) =>
       source.matrix && !this.numericCategories[column] ? undefined : map,
     );
@@ -159,18 +164,19 @@ export class Encoder {
           data[position * width + column] =
             typeof cell === 'number' && !codes[column]
               ? cell
-              : this.convert(cell, columns[column], column, source.firstRow + row);
+              : this.encodeCell(cell, columns[column], column, source.firstRow + row);
         }
       }
-      for (const [column, rule] of this.rules.entries()) {
-        if (!rule) continue;
-        for (let i = start * width + column; i < end * width; i += width) data[i] = rule(data[i]);
+      for (const [column, toCode] of this.codingFunctions.entries()) {
+        if (!toCode) continue;
+        for (let i = start * width + column; i < end * width; i += width) data[i] = toCode(data[i]);
       }
     };
     return { matrix: { data, shape: [rows.count, width] }, fill };
   }
 
-  private match(source: Source, { absentFeatures }: EncodeOptions): readonly SourceColumn[] {
+  /** Returns the input's column for each feature, by position or by name. */
+  private matchColumns(source: Source, { absentFeatures }: EncodeOptions): readonly SourceColumn[] {
     if (source.positional) {
       this.checkWidth(source.positional.length);
       return source.positional;
@@ -178,7 +184,9 @@ export class Encoder {
     return this.features.map(({ name }) => {
       const column = source.column(name);
       if (column || absentFeatures === 'missing' || source.rows === 0) return column ?? ABSENT;
-      const similar = source.names({ count: 1 }).find((other) => fold(other) === fold(name));
+      const similar = source
+        .names({ count: 1 })
+        .find((other) => normalizeName(other) === normalizeName(name));
       const advice = similar
         ? `Rename its column ${show(similar)}.`
         : "Pass absentFeatures: 'missing' to treat it as missing.";
@@ -186,7 +194,7 @@ export class Encoder {
     });
   }
 
-  private convert(cell: unknown, from: SourceColumn, column: number, row: number): number {
+  private encodeCell(cell: unknown, from: SourceColumn, column: number, row: number): number {
     const value = toScalar(cell);
     const codes = this.codes[column];
     const { name, type, categories = [], lastIsOther } = this.features[column];
@@ -197,7 +205,7 @@ export class Encoder {
     }
     if (typeof value === 'number') return value;
     // Python's libraries train on a column of booleans as numbers.
-    if (typeof value === 'boolean' && this.features[column].type === 'number') return Number(value);
+    if (typeof value === 'boolean' && type === 'number') return Number(value);
     const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
     if (!Number.isNaN(parsed)) return parsed;
     const fix =

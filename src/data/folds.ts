@@ -17,28 +17,29 @@ import { isList } from './matrix.js';
 import type { Label, Target } from './types.js';
 import { openValuesSync, readLabel } from './values.js';
 
-/** Row numbers. */
+/** One split of a cross-validation: the row numbers to train on, and the row numbers to test on. */
 export interface Fold {
   readonly train: ArrayLike<number>;
   readonly test: ArrayLike<number>;
 }
 
 export interface KFoldOptions {
-  /** Default 5. */
+  /** The number of folds, at least 2. Default 5. */
   readonly nSplits?: number;
-  /** Default true, since files are so often sorted. */
+  /** Whether to shuffle the rows first. Default true, since files are often sorted. */
   readonly shuffle?: boolean;
-  /** A label per row; each fold gets the same share of each. */
+  /** A label per row. Each fold gets the same share of every label. */
   readonly stratify?: Target<Label | bigint>;
-  /** An id per row; rows that share one stay in one fold. */
+  /** An id per row. Rows with the same id stay in one fold. It cannot be combined with `stratify`. */
   readonly group?: Target<Label | bigint>;
+  /** Seeds the shuffle. Default 0. */
   readonly seed?: number;
 }
 
 export interface TimeSeriesSplitOptions {
-  /** Default 5. */
+  /** The number of folds. Default 5. */
   readonly nSplits?: number;
-  /** Rows left out between each training part and its test part. Default 0. */
+  /** The number of rows left out between each training part and its test part. Default 0. */
   readonly gap?: number;
 }
 
@@ -71,11 +72,12 @@ function checkSize(rows: number, folds: number): void {
   checkLimit('These folds would list', rows * folds, 'rows', MAX_ROWS);
 }
 
+/** Returns the row numbers, shuffled if `random` is given. */
 export function rowOrder(rows: number, random?: Random): Int32Array {
   return random ? sampleWithoutReplacement(rows, rows, random) : indices(rows);
 }
 
-/** The rows of each distinct value, in the given order. */
+/** Groups the rows by their value in `given`. Each group lists its rows in the order of `order`. */
 export function groupRows(order: Int32Array, given: unknown, name: string): number[][] {
   const values = openValuesSync(given, name, order.length);
   const groups = new Map<Label, number[]>();
@@ -86,7 +88,7 @@ export function groupRows(order: Int32Array, given: unknown, name: string): numb
   return [...groups.values()];
 }
 
-/** Takes up to `testRows` from the ends of the groups, in proportion to their sizes. */
+/** A stratified holdout: takes up to `testRows` from the groups' ends, in proportion to size. */
 export function holdOut(
   groups: (number[] | Int32Array)[],
   rows: number,
@@ -95,7 +97,7 @@ export function holdOut(
   const isTest = new Uint8Array(rows);
   // Rounding the running total gives each group its share to within a row, and the exact sum.
   let [seen, taken] = [0, 0];
-  // Every group keeps a row to train on; the larger ones, which come later, make up for that.
+  // Every group keeps a row to train on. Larger groups come later, and make up the shortfall.
   for (const group of groups.sort((a, b) => a.length - b.length)) {
     seen += group.length;
     const count = Math.min(Math.round((seen * testRows) / rows) - taken, group.length - 1);
@@ -106,7 +108,19 @@ export function holdOut(
   return { train, test };
 }
 
-/** Each row is in the test part of exactly one fold. */
+/**
+ * Splits row numbers for k-fold cross-validation. Each row is in the test part of exactly one fold.
+ *
+ * @param nRows The number of rows to split.
+ * @param options The number of folds, and how to shuffle, stratify or group the rows.
+ * @returns Each fold's training and test row numbers, ascending. The option `cv` takes this list.
+ * @example
+ * ```js
+ * const cv = kFold(x.length, { nSplits: 3, stratify: y });
+ * cv.map(({ test }) => test.length); // [20, 20, 20]
+ * await crossValidate(new DecisionTreeClassifier(), x, y, { cv });
+ * ```
+ */
 export function kFold(
   nRows: number,
   options: KFoldOptions = {},
@@ -147,7 +161,19 @@ export function kFold(
   }));
 }
 
-/** Each fold trains on all the rows before its test part. */
+/**
+ * Splits rows that are in time order, so that each fold trains only on rows before its test part.
+ *
+ * @param nRows The number of rows to split.
+ * @param options The number of folds, and the gap between each training part and its test part.
+ * @returns Each fold's training and test row numbers, ascending. The option `cv` takes this list.
+ * @example
+ * ```js
+ * const [first] = timeSeriesSplit(8, { nSplits: 2, gap: 1 });
+ * Array.from(first.train); // [0, 1, 2]
+ * Array.from(first.test); // [4, 5]
+ * ```
+ */
 export function timeSeriesSplit(
   nRows: number,
   options: TimeSeriesSplitOptions = {},
@@ -165,7 +191,7 @@ export function timeSeriesSplit(
   });
 }
 
-/** Checks a caller's folds, of which none may test a row that it trains on. */
+/** Checks that a caller's folds name valid rows, and that no fold tests a row that it trains on. */
 export function checkFolds(
   folds: readonly Fold[],
   rows: number,

@@ -5,14 +5,17 @@ import { inferFeatures, type SchemaOptions } from './schema.js';
 import { openSource, type Source } from './source.js';
 import type { Matrix } from './types.js';
 
-interface Coding {
+interface CachedEncoding {
   readonly options: SchemaOptions;
   readonly encoder: Encoder;
   x?: Matrix;
 }
 
-/** `maxBins` changes a coding only through the order of a feature that has more categories than bins. */
-function codesAlike({ options, encoder }: Coding, wanted: SchemaOptions): boolean {
+/**
+ * Whether the cached encoding is the one that `wanted` would give. `maxBins` matters only because a
+ * feature with more categories than bins orders them by frequency.
+ */
+function canReuse({ options, encoder }: CachedEncoding, wanted: SchemaOptions): boolean {
   return (
     JSON.stringify(options.categoricalFeatures) === JSON.stringify(wanted.categoricalFeatures) &&
     encoder.features.every(
@@ -22,10 +25,10 @@ function codesAlike({ options, encoder }: Coding, wanted: SchemaOptions): boolea
   );
 }
 
-/** A caller's x. It keeps its latest coding of all the rows, which the fits of a search share. */
+/** A caller's x, with a cache of its latest encoding, which the fits of a parameter search share. */
 export class InputTable {
   readonly source: Source;
-  private latest?: Coding;
+  private latest?: CachedEncoding;
 
   static async open(x: unknown): Promise<InputTable> {
     if (x instanceof InputTable) return x;
@@ -41,16 +44,15 @@ export class InputTable {
     options: SchemaOptions,
     signal?: AbortSignal,
   ): Promise<Encoder> {
-    if (!rows.indices && this.latest && codesAlike(this.latest, options))
-      return this.latest.encoder;
+    if (!rows.indices && this.latest && canReuse(this.latest, options)) return this.latest.encoder;
     const encoder = new Encoder(await inferFeatures(this.source, rows, options, signal));
     this.latest = rows.indices ? undefined : { options, encoder };
     return encoder;
   }
 
   async encode(encoder: Encoder, rows: RowSelection, signal?: AbortSignal): Promise<Matrix> {
-    const coding: Pick<Coding, 'x'> = this.latest?.encoder === encoder ? this.latest : {};
-    coding.x ??= await encoder.encode(this.source, { signal }, rows);
-    return coding.x;
+    const cache: Pick<CachedEncoding, 'x'> = this.latest?.encoder === encoder ? this.latest : {};
+    cache.x ??= await encoder.encode(this.source, { signal }, rows);
+    return cache.x;
   }
 }

@@ -11,7 +11,7 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
   return isRecord(value) ? typeof value.length === 'number' : Array.isArray(value);
 }
 
-/** By tag, since `instanceof` fails on arrays from another realm (an iframe, a test sandbox). */
+/** Tests the type's tag, since `instanceof` fails on arrays from another realm, such as an iframe. */
 export function isFloat32(value: unknown): value is Float32Array {
   return ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === 'Float32Array';
 }
@@ -56,18 +56,18 @@ export function checkTensor2D(x: unknown): asserts x is tf.Tensor2D {
   }
 }
 
-function wrap(values: ArrayLike<number>, shape: [number, number]): Matrix {
+function toMatrix(values: ArrayLike<number>, shape: [number, number]): Matrix {
   return { data: isFloat32(values) ? values : Float64Array.from(values), shape };
 }
 
 export async function downloadMatrix(x: tf.Tensor): Promise<Matrix> {
   checkTensor2D(x);
-  return wrap(await x.data(), x.shape);
+  return toMatrix(await x.data(), x.shape);
 }
 
 export function downloadMatrixSync(x: tf.Tensor): Matrix {
   checkTensor2D(x);
-  return wrap(x.dataSync(), x.shape);
+  return toMatrix(x.dataSync(), x.shape);
 }
 
 export function toRows({ data, shape: [rows, columns] }: Matrix): number[][] {

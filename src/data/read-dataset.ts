@@ -1,11 +1,11 @@
-// From the arguments of `fit` to a dataset.
+// Reads the arguments of `fit` into a `Dataset`.
 import { invalidData } from '../core/errors.js';
 import { Dataset, type TargetRows } from './dataset.js';
 import type { Encoder } from './encoder.js';
 import { InputTable } from './input-table.js';
 import { inputRow, type RowSelection, weightedRows } from './rows.js';
 import type { SchemaOptions } from './schema.js';
-import { type ClassTarget, readClasses, readQueries } from './targets.js';
+import { readClasses, readQueries } from './targets.js';
 import { openValues, type Values } from './values.js';
 import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
 
@@ -20,9 +20,10 @@ export interface RawDataset {
 /** Throws if a fit cannot succeed. It is called before the features are copied. */
 export type Precheck<Target> = (rows: number, features: number, target: Target) => Promise<void>;
 
-function weighClasses(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
+/** Multiplies each row's weight, in place, by the weight of its class. */
+function applyClassWeight(weights: Float64Array, y: Values, classWeight: ClassWeight): void {
   const rows = weightedRows(weights);
-  const target: ClassTarget = readClasses(y, rows);
+  const target = readClasses(y, rows);
   const factors = classFactors(classWeight, target, rows, weights, y);
   for (let position = 0; position < rows.count; position++) {
     weights[inputRow(rows, position)] *= factors[target.labels[position]];
@@ -44,9 +45,9 @@ export function readTargetRows<Target>(
   let weights = sampleWeight && readWeights(sampleWeight);
   if (classWeight) {
     weights ??= new Float64Array(y.rows).fill(1);
-    weighClasses(weights, y, classWeight);
+    applyClassWeight(weights, y, classWeight);
   }
-  // Dropped before anything reads them, rows of weight 0 cannot shape classes, types or bins.
+  // Rows of weight 0 are dropped first, so that they cannot affect the classes, types or bins.
   const kept = weights ? weightedRows(weights) : { count: y.rows };
   const queries = group && readQueries(group, kept);
   return {
@@ -58,7 +59,7 @@ export function readTargetRows<Target>(
   };
 }
 
-/** With a `known` encoder, the columns are read as an existing model or dataset has them. */
+/** Reads the features, targets and weights. A `known` encoder is used instead of an inferred one. */
 export async function readDataset<Target>(
   { x, y, sampleWeight, group, signal }: RawDataset,
   options: SchemaOptions & { readonly classWeight?: ClassWeight },
@@ -76,8 +77,8 @@ export async function readDataset<Target>(
     sampleWeight: await optional(sampleWeight, 'sampleWeight'),
     group: await optional(group, 'group'),
   };
-  const rest = readTargetRows(values, options.classWeight, readTarget);
-  const encoder = known ?? (await table.inferEncoder(rest.kept, options, signal));
-  await precheck?.(rest.rows, encoder.features.length, rest.target);
-  return Dataset.of(rest, encoder, { x: await table.encode(encoder, rest.kept, signal) });
+  const targets = readTargetRows(values, options.classWeight, readTarget);
+  const encoder = known ?? (await table.inferEncoder(targets.kept, options, signal));
+  await precheck?.(targets.rows, encoder.features.length, targets.target);
+  return Dataset.of(targets, encoder, { x: await table.encode(encoder, targets.kept, signal) });
 }

@@ -3,7 +3,7 @@ import { invalidData } from '../core/errors.js';
 /** The rows of an input that take part in a job. Messages quote the input's own row numbers. */
 export interface RowSelection {
   readonly count: number;
-  /** Ascending input rows; undefined when every row takes part. */
+  /** The selected row numbers, ascending. Undefined when every row takes part. */
   readonly indices?: Int32Array;
 }
 
@@ -11,7 +11,7 @@ export function inputRow({ indices }: RowSelection, position: number): number {
   return indices ? indices[position] : position;
 }
 
-/** The selected rows for whose position `keep` holds. */
+/** Keeps the rows for which `keep` is true. It is given each row's position in the selection. */
 export function filterRows(rows: RowSelection, keep: (position: number) => boolean): RowSelection {
   const indices = new Int32Array(rows.count);
   let count = 0;

@@ -1,3 +1,4 @@
+// Infers each feature's type and categories from the training input.
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
@@ -14,19 +15,19 @@ export interface SchemaOptions {
   readonly maxBins: number;
 }
 
-/** The indices of the columns that an option names or numbers. */
+/** Returns the indices of the columns that `option` lists, by name or by index. */
 export function findColumns(
   option: string,
   names: string[],
-  marks: readonly (string | number)[],
+  wanted: readonly (string | number)[],
 ): Set<number> {
   return new Set(
-    marks.map((mark) => {
-      const index = typeof mark === 'number' ? mark : names.indexOf(mark);
+    wanted.map((column) => {
+      const index = typeof column === 'number' ? column : names.indexOf(column);
       if (index >= 0 && index < names.length) return index;
       throw new EnsembleError(
         'INVALID_OPTION',
-        `Option ${option} names ${show(mark)}, which is none of the ${names.length} ` +
+        `Option ${option} names ${show(column)}, which is none of the ${names.length} ` +
           'columns of x.',
       );
     }),
@@ -45,7 +46,7 @@ function inferType(column: SourceColumn, rows: RowSelection): Feature['type'] {
   return type;
 }
 
-/** `row` is for the message. */
+/** Counts one occurrence of a category. `name` and `row` are for the error if there are too many. */
 export function countCategory(
   counts: Map<Label, number>,
   value: Label,
@@ -86,7 +87,7 @@ function warnIfIdentifier(name: string, levels: number, rows: number): void {
   );
 }
 
-/** Ordered so that category `code` belongs in bin `min(code + 1, maxBins)`. */
+/** Orders the categories so that the one with index `code` belongs in bin `min(code + 1, maxBins)`. */
 export function categoryFeature(
   name: string,
   counts: Map<Label, number>,
@@ -106,7 +107,6 @@ export function checkColumnCount(count: number): void {
   checkLimit('x has', count, 'columns', MAX_FEATURES);
 }
 
-/** The features of a training input. */
 export async function inferFeatures(
   source: Source,
   rows: RowSelection,

@@ -9,21 +9,21 @@ import type { ArrowTable, Matrix } from './types.js';
 export interface SourceColumn {
   /** The array type that holds every cell exactly, where that is known without looking. */
   readonly numeric?: 'float32' | 'float64';
-  /** Its cells, if they are floats in an array of their own. */
+  /** The column's own array, if it is a float array, so that it can be copied without `read`. */
   readonly floats?: Float32Array | Float64Array;
   read(row: number): unknown;
 }
 
-/** Any host input form behind one way to read a cell. */
+/** A common interface to every form of x that is not a tensor. */
 export interface Source {
   readonly rows: number;
-  /** The number that messages give its first row: 0, unless it is a batch of a stream. */
+  /** The first row's number in error messages: 0, unless the source is a batch of a stream. */
   readonly firstRow: number;
   /** Set when the input is a `Matrix`, whose data can often be used with no copy. */
   readonly matrix?: Matrix;
-  /** Columns of unnamed input, by position. */
+  /** The columns in order, if the input has no column names. */
   readonly positional?: readonly SourceColumn[];
-  /** The columns that these rows have, in order of first appearance. */
+  /** The names of the columns that these rows have, in order of first appearance. */
   names(rows: RowSelection): string[];
   /** A column of named input, or undefined if no row has it. */
   column(name: string): SourceColumn | undefined;
@@ -31,7 +31,7 @@ export interface Source {
 
 type Cells = Omit<Source, 'firstRow'>;
 
-function unnamed(
+function fromPositions(
   rows: number,
   width: number,
   columnAt: (index: number) => SourceColumn,
@@ -56,7 +56,7 @@ function fromMatrix(matrix: Matrix): Cells {
     numeric,
     read: (row) => data[row * width + column],
   });
-  return unnamed(rows, width, columnAt, matrix);
+  return fromPositions(rows, width, columnAt, matrix);
 }
 
 function fromArrays(rows: readonly unknown[], width: number, first: number): Cells {
@@ -71,7 +71,7 @@ function fromArrays(rows: readonly unknown[], width: number, first: number): Cel
     }
   }
   const arrays = rows as readonly ArrayLike<unknown>[];
-  return unnamed(rows.length, width, (column) => ({ read: (row) => arrays[row][column] }));
+  return fromPositions(rows.length, width, (column) => ({ read: (row) => arrays[row][column] }));
 }
 
 function fromRecords(rows: readonly unknown[], first: number): Cells {
@@ -93,7 +93,7 @@ function fromRecords(rows: readonly unknown[], first: number): Cells {
       return [...names];
     },
     column(name) {
-      // Every object inherits `constructor` and its like; as data they count only when its own.
+      // Every object inherits names such as `constructor`, so only an own property counts as data.
       if (name in Object.prototype) {
         if (!records.some((record) => Object.hasOwn(record, name))) return undefined;
         return { read: (row) => (Object.hasOwn(records[row], name) ? records[row][name] : null) };

@@ -38,7 +38,7 @@ export function subsetTarget<Target extends AnyTarget>(target: Target, rows?: In
   };
 }
 
-/** Matrices of the same rows, side by side. */
+/** Concatenates the columns of matrices that have the same number of rows. */
 export function joinColumns(parts: readonly Matrix[]): Matrix {
   const rows = parts[0].shape[0];
   const width = parts.reduce((total, { shape }) => total + shape[1], 0);

@@ -5,9 +5,9 @@ import { inputRow, type RowSelection } from './rows.js';
 import type { Label, Task } from './types.js';
 import { readLabel, readNumber, type Values } from './values.js';
 
-/** Half-star ratings are classes; more fractional labels than this are a regression target. */
+/** Half-star ratings are classes, but more fractional labels than this imply a regression target. */
 const MAX_FRACTIONAL_CLASSES = 32;
-/** So are more numbers than this, if most of them occur once. */
+/** More numeric labels than this also imply a regression target, if most of them occur once. */
 const MAX_RARE_CLASSES = { whole: 100, fractional: 10 };
 
 export interface ClassTarget {
@@ -21,7 +21,7 @@ export interface NumericTarget {
   readonly columns: readonly Float64Array[];
   /** Whether y was 2-D, so that predictions are too. */
   readonly multiOutput: boolean;
-  /** [rows] for ranking: equal within a query. */
+  /** [rows] each row's query index. Only a ranking target has it. */
   readonly queries?: Int32Array;
 }
 
@@ -37,7 +37,7 @@ function looksLikeQuantity(finding: string): EnsembleError {
 export function readClasses(y: Values, rows: RowSelection): ClassTarget {
   const firstSeen = new Map<Label, number>();
   let fractional = false;
-  const note = (label: Label): number => {
+  const addClass = (label: Label): number => {
     fractional ||= isFraction(label);
     if (fractional && firstSeen.size >= MAX_FRACTIONAL_CLASSES)
       throw looksLikeQuantity(
@@ -53,12 +53,12 @@ export function readClasses(y: Values, rows: RowSelection): ClassTarget {
   };
   // Every column of a one-hot y is a class, even one that no row has.
   const width = y.width ?? 1;
-  if (width > 1) for (let column = 0; column < width; column++) note(column);
+  if (width > 1) for (let column = 0; column < width; column++) addClass(column);
 
   const labels = new Int32Array(rows.count);
   for (let position = 0; position < rows.count; position++) {
     const label = readLabel(y, inputRow(rows, position));
-    labels[position] = firstSeen.get(label) ?? note(label);
+    labels[position] = firstSeen.get(label) ?? addClass(label);
   }
   const classes = [...firstSeen.keys()].sort(compareLabels);
   const rank = Array.from(firstSeen.keys(), (label) => classes.indexOf(label));
@@ -68,15 +68,20 @@ export function readClasses(y: Values, rows: RowSelection): ClassTarget {
   return { classes, labels };
 }
 
-/** For all of a fit's rows: in a sample of them, many true classes may have one row. */
+/**
+ * Throws if the labels look like a regression target. Call it only on all of a fit's rows, since in
+ * a sample many real classes may have a single row.
+ */
 export function checkAreClasses({ classes, labels }: ClassTarget): void {
   const most = MAX_RARE_CLASSES[classes.some(isFraction) ? 'fractional' : 'whole'];
   if (classes.length <= most || classes.some((label) => typeof label !== 'number')) return;
   const counts = new Int32Array(classes.length);
   for (let row = 0; row < labels.length; row++) counts[labels[row]]++;
-  const lone = counts.filter((count) => count === 1).length;
-  if (lone > classes.length / 2)
-    throw looksLikeQuantity(`${classes.length} distinct numbers, of which ${lone} occur once`);
+  const singletons = counts.filter((count) => count === 1).length;
+  if (singletons > classes.length / 2)
+    throw looksLikeQuantity(
+      `${classes.length} distinct numbers, of which ${singletons} occur once`,
+    );
 }
 
 export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
@@ -91,7 +96,7 @@ export function readNumbers(y: Values, rows: RowSelection): NumericTarget {
   return { columns, multiOutput: y.width !== undefined };
 }
 
-/** Numbers the distinct ids. */
+/** Returns each row's query index. Queries are numbered in order of first appearance. */
 export function readQueries(group: Values, rows: RowSelection): Int32Array {
   const known = new Map<Label, number>();
   return new Int32Array(rows.count).map((_, position) => {
@@ -106,12 +111,12 @@ export function isClassTarget(target: AnyTarget): target is ClassTarget {
   return 'classes' in target;
 }
 
-/** Columns in a prediction of the target. */
+/** The number of columns in a prediction of the target. */
 export function targetWidth(target: AnyTarget): number {
   return isClassTarget(target) ? target.classes.length : target.columns.length;
 }
 
-/** A target in the terms of an existing model: its classes, or its number of outputs. */
+/** Renumbers the labels by an existing model's classes, or checks the number of outputs against it. */
 export function alignTarget<Target extends AnyTarget>(
   target: Target,
   rows: RowSelection,
@@ -122,9 +127,9 @@ export function alignTarget<Target extends AnyTarget>(
     if (target.columns.length === width) return target;
     throw invalidData(`y has ${target.columns.length} columns, but the model has ${width}.`);
   }
-  const places = target.classes.map((label) => classes.indexOf(label));
+  const modelIndex = target.classes.map((label) => classes.indexOf(label));
   const labels = target.labels.map((label, position) => {
-    if (places[label] >= 0) return places[label];
+    if (modelIndex[label] >= 0) return modelIndex[label];
     throw invalidData(
       `Row ${inputRow(rows, position)} of y is ${show(target.classes[label])}, which is not one of the model's classes.`,
     );

@@ -1,9 +1,10 @@
+// The `Encoder`'s coding for tensor input, in tfjs ops so that the data stays on its backend.
 import * as tf from '@tensorflow/tfjs-core';
 import { float32Codes } from './category-codes.js';
 import { NEAR_ZERO, needsCoding, takesCodes } from './encoder.js';
 import type { Feature, Label } from './types.js';
 
-/** Each value's index in `categories`, or -1. A binary search, since there may be very many. */
+/** Returns each value's index in `categories`, or -1, by binary search: there may be very many. */
 function lookUp(values: tf.Tensor, categories: readonly Label[]): tf.Tensor {
   const sorted = [...float32Codes(categories)].sort(([a], [b]) => a - b);
   if (sorted.length === 0) return tf.fill(values.shape, -1);
@@ -29,7 +30,7 @@ function codeColumn(values: tf.Tensor, feature: Feature): tf.Tensor {
   return replace(tf.isNaN(values), -1, codes);
 }
 
-/** The coded form of a tensor, computed on its backend. Call inside `tf.tidy`. */
+/** Returns the coded form of `x`. Call it inside `tf.tidy`. */
 export function codeTensor(x: tf.Tensor2D, features: readonly Feature[]): tf.Tensor2D {
   const floats = x.dtype === 'float32' ? x : tf.cast(x, 'float32');
   if (!features.some(needsCoding)) return floats;

@@ -6,16 +6,20 @@ import { toScalar } from './cells.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from './matrix.js';
 import type { Label } from './types.js';
 
-/** Per-row values in any form, behind one way to read them. */
+/** A common interface to every form of per-row values. */
 export interface Values {
   readonly name: string;
   readonly rows: number;
-  /** Values per row; undefined for a 1-D input. */
+  /** The number of values per row. Undefined for a 1-D input. */
   readonly width?: number;
   read(row: number, column: number): unknown;
 }
 
-function flat(name: string, data: ArrayLike<unknown>, [rows, width]: readonly number[]): Values {
+function fromFlat(
+  name: string,
+  data: ArrayLike<unknown>,
+  [rows, width]: readonly number[],
+): Values {
   return { name, rows, width, read: (row, column) => data[row * (width ?? 1) + column] };
 }
 
@@ -23,18 +27,18 @@ function fromTensor(name: string, { dtype, shape }: Tensor, data: ArrayLike<unkn
   if (shape.length !== 1 && shape.length !== 2) {
     throw invalidData(`${name} must have rank 1 or 2; received shape [${shape.join(', ')}].`);
   }
-  return flat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
+  return fromFlat(name, dtype === 'bool' ? Array.from(data, Boolean) : data, shape);
 }
 
 function fromHost(given: unknown, name: string, firstRow = 0): Values {
-  if (isArrowVector(given)) return flat(name, arrowCells(given, name), [given.length]);
-  if (isMatrix(given, name)) return flat(name, given.data, given.shape);
+  if (isArrowVector(given)) return fromFlat(name, arrowCells(given, name), [given.length]);
+  if (isMatrix(given, name)) return fromFlat(name, given.data, given.shape);
   if (!isList(given)) {
     throw invalidData(
       `${name} must be an array, a typed array or a tensor; received ${show(given)}.`,
     );
   }
-  if (!isList(given[0])) return flat(name, given, [given.length]);
+  if (!isList(given[0])) return fromFlat(name, given, [given.length]);
   const width = given[0].length;
   const read = (row: number, column: number): unknown => {
     const cells = given[row];

@@ -25,7 +25,7 @@ export function readWeights(values: Values): Float64Array {
   return weights;
 }
 
-/** The weights by key, and a label's key. */
+/** Returns the class weights as a map, and the function that gives a label's key in that map. */
 export function namedWeights(classWeight: Exclude<ClassWeight, 'balanced'>): {
   given: Map<Label, number>;
   keyOf(label: Label): Label;
@@ -38,7 +38,7 @@ export function namedWeights(classWeight: Exclude<ClassWeight, 'balanced'>): {
   };
 }
 
-/** [classes] factors. `weights` is indexed by input row. */
+/** Returns each class's weight factor. `weights` is indexed by input row. */
 export function classFactors(
   classWeight: ClassWeight,
   { classes, labels }: ClassTarget,
@@ -47,6 +47,7 @@ export function classFactors(
   y?: Values,
 ): number[] {
   if (classWeight === 'balanced') {
+    // factor = 1 / (the class's total weight), so that every class weighs the same.
     const totals = classes.map(() => 0);
     for (let position = 0; position < rows.count; position++) {
       totals[labels[position]] += weights[inputRow(rows, position)];
@@ -68,7 +69,7 @@ export function classFactors(
   return keys.map((key) => given.get(key) ?? 1);
 }
 
-/** The selected weights scaled to mean 1, or undefined if they are all equal. */
+/** Returns the selected rows' weights scaled to a mean of 1, or undefined if they are all equal. */
 export function normalizeWeights(
   weights: Float64Array,
   rows: RowSelection,
@@ -87,7 +88,7 @@ export function normalizeWeights(
 
 const MEDIAN_SAMPLE = 4096;
 
-/** About the median weight, if a few heavy rows have pushed it below 1. */
+/** Estimates the median weight, capped at 1. A few very heavy rows push it far below the mean of 1. */
 export function typicalWeight(weights?: Float32Array): number {
   if (!weights) return 1;
   const length = Math.min(weights.length, MEDIAN_SAMPLE);

@@ -1,7 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 
-/** tfjs-core alone has no gradients. In Node, a program need not have imported tfjs itself. */
+/**
+ * Imports tfjs if no gradients are registered: tfjs-core has none, and a program may load only
+ * that.
+ */
 export async function requireGradients(): Promise<void> {
   // The name is a variable so that bundlers leave it alone.
   const name = '@tensorflow/tfjs';

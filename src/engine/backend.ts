@@ -14,11 +14,12 @@ export function activeBackend(): string {
 export async function backendReady(): Promise<void> {
   if (!hasBackends()) return;
   await tf.ready();
-  // WebGPU tells of a loss only through a promise, so the first look must come before an await.
+  // WebGPU reports a lost device only through a promise. Subscribing now lets the caller's next
+  // check, which follows an `await`, see the loss.
   backendFault();
 }
 
-/** For work that only tfjs ops can do. In Node, a program need not have imported tfjs itself. */
+/** Makes sure of a working backend, for work that needs tfjs ops. It imports tfjs if none is loaded. */
 export async function requireBackend(): Promise<void> {
   // The name is a variable so that bundlers leave it alone.
   const name = '@tensorflow/tfjs';

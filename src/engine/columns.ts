@@ -16,7 +16,7 @@ export function sliceColumns(
   return slice;
 }
 
-/** Flat [columns, end − start]. */
+/** The scores of rows [start, end) before the first round, as a flat [columns, end − start] array. */
 export function startingScores(
   { scores, objective, table }: TrainingTask,
   start: number,

@@ -1,4 +1,5 @@
-// What the engines that predict on a tfjs backend have in common.
+// Prediction for the engines that run on a tfjs backend: it uploads host rows in pieces, runs the
+// engine's kernel and reads the results back.
 import * as tf from '@tensorflow/tfjs-core';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
@@ -9,13 +10,13 @@ import { type Engine, outputWidth, type Traversal } from './engine.js';
 import { deviceValues, toRanks } from './float32.js';
 import type { ResidentForest } from './resident-forest.js';
 
-/** Bounds a piece's input and output, far inside any device's limits. */
+/** The most cells in a piece's input or output, which is far below any device's limits. */
 const CELLS_PER_PIECE = 2 ** 22;
 
 interface DeviceKernel {
-  /** Whether it compares all float32 values exactly. Stock ops may flush denormals to zero. */
+  /** Whether the kernel compares all float32 values exactly. Stock ops may flush denormals to zero. */
   readonly exactOnFloat32: boolean;
-  /** Sums come in the units of `deviceValues`. `ranked` says that `x` is from `toRanks`. */
+  /** Returns leaves, or sums in the units of `deviceValues`. If `ranked`, `x` comes from `toRanks`. */
   run(forest: ResidentForest, x: tf.Tensor2D, request: Traversal, ranked: boolean): tf.Tensor2D;
   /** Runs `work`, and throws if the device reported a fault in it. */
   watch?<Result>(work: () => Promise<Result>): Promise<Result>;

@@ -4,9 +4,9 @@ import type { MathBackendWebGL } from '@tensorflow/tfjs-backend-webgl';
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 
-interface Watch {
+interface LossMonitor {
   isLost(): boolean;
-  /** Called on the loss. */
+  /** Each listener is called when the device is lost. */
   readonly listeners: Set<() => void>;
 }
 
@@ -16,9 +16,9 @@ const LOST = "the GPU's context or device was lost";
 export const REMEDY =
   "Switch with tf.setBackend('cpu'), or give host data to predict or predictMatrix with engine 'auto'";
 
-const watches = new WeakMap<AnyBackend, Watch>();
+const monitors = new WeakMap<AnyBackend, LossMonitor>();
 
-/** Unlike `tf.backend`, this starts no backend. */
+/** Returns the active backend. Unlike `tf.backend`, this does not start one. */
 function activeInstance(): AnyBackend | undefined {
   return tf.engine().registry[tf.getBackend()];
 }
@@ -28,13 +28,13 @@ export function activeWebGL(): MathBackendWebGL | undefined {
   return backend?.gpgpu && (backend as MathBackendWebGL);
 }
 
-/** Whether WebGL can add into a float32 texture, as its histograms do. Asking turns that on. */
+/** Whether WebGL can blend into a float32 texture, as histograms need. Asking enables the extension. */
 export function blendsFloats(): boolean {
   return Boolean(activeWebGL()?.gpgpu.gl.getExtension('EXT_float_blend'));
 }
 
-function startWatch({ gpgpu, device }: AnyBackend): Watch {
-  // A restored context is no better, since everything that tfjs made on it is gone.
+function createMonitor({ gpgpu, device }: AnyBackend): LossMonitor {
+  // A restored context still counts as lost, since everything that tfjs made on it is gone.
   let lost = gpgpu !== undefined && !gpgpu.gl.isBuffer(gpgpu.vertexBuffer);
   const listeners = new Set<() => void>();
   const onLoss = (): void => {
@@ -46,16 +46,16 @@ function startWatch({ gpgpu, device }: AnyBackend): Watch {
   return { isLost: () => lost || gpgpu?.gl.isContextLost() === true, listeners };
 }
 
-function activeWatch(): Watch | undefined {
+function activeMonitor(): LossMonitor | undefined {
   const backend = activeInstance();
   if (!backend) return undefined;
-  if (!watches.has(backend)) watches.set(backend, startWatch(backend));
-  return watches.get(backend);
+  if (!monitors.has(backend)) monitors.set(backend, createMonitor(backend));
+  return monitors.get(backend);
 }
 
 /** Why the active backend would give wrong numbers, or undefined if it is sound. */
 export function backendFault(): string | undefined {
-  if (activeWatch()?.isLost()) return LOST;
+  if (activeMonitor()?.isLost()) return LOST;
   if (!activeWebGL()) return undefined;
   const flags = tf.env();
   if (flags.getBool('WEBGL_FORCE_F16_TEXTURES') || !flags.getBool('WEBGL_RENDER_FLOAT32_ENABLED'))
@@ -64,7 +64,7 @@ export function backendFault(): string | undefined {
   return undefined;
 }
 
-/** For work that no other engine can take over. */
+/** Throws if the backend has a fault. Call it before work that no other engine can take over. */
 export function checkBackendIsSound(): void {
   const fault = backendFault();
   if (!fault) return;
@@ -78,24 +78,24 @@ function lostDevice(): EnsembleError {
   return new EnsembleError('ENGINE_FAILED', `The job stopped because ${LOST}. ${REMEDY}.`);
 }
 
-/** For a job that is under way. */
+/** Throws if the device was lost during a job. */
 export function checkNotLost(): void {
-  if (activeWatch()?.isLost()) throw lostDevice();
+  if (activeMonitor()?.isLost()) throw lostDevice();
 }
 
-/** `read`, unless the device is lost: a read from a lost WebGL context gives zeros or never ends. */
+/** Waits for `read`, but rejects if the device is lost: a lost WebGL context gives zeros or hangs. */
 export function unlessLost<Result>(read: Promise<Result>): Promise<Result> {
-  const watch = activeWatch();
-  if (!watch) return read;
+  const monitor = activeMonitor();
+  if (!monitor) return read;
   return new Promise((resolve, reject) => {
     const check = (): void => {
-      if (watch.isLost()) reject(lostDevice());
+      if (monitor.isLost()) reject(lostDevice());
     };
-    watch.listeners.add(check);
+    monitor.listeners.add(check);
     check();
     read
       .finally(() => {
-        watch.listeners.delete(check);
+        monitor.listeners.delete(check);
         check();
       })
       .then(resolve, reject);

@@ -3,6 +3,10 @@ import type { Matrix } from '../data/types.js';
 import type { ForestGrower, Trainer, TrainingTask } from '../tree/contract.js';
 import type { ResidentForest } from './resident-forest.js';
 
+/**
+ * Where trees train and predict: `'simd'` is WebAssembly on the CPU, `'webgpu'` is compute shaders
+ * on tfjs's webgpu backend, and `'tensor'` is tfjs ops on any backend.
+ */
 export type EngineName = 'simd' | 'webgpu' | 'tensor';
 
 export interface Traversal {
@@ -17,19 +21,19 @@ export interface HostTraversal extends Traversal {
   readonly signal?: AbortSignal;
 }
 
-/** All per-row and per-bin work. Prediction input is coded. */
+/** An engine does all the per-row and per-bin work. It predicts from coded rows (see `Encoder`). */
 export interface Engine {
   readonly name: EngineName;
   /** Whether the engine keeps its data on the tfjs backend. If so, it can train on any loss's tfjs form. */
   readonly runsOnBackend: boolean;
   /** Throws if the rows cannot fit in the engine's memory. `columns` counts a booster's scores, or is 0. */
   checkCapacity?(rows: number, features: number, columns: number): Promise<void>;
-  /** Training code is loaded here, on demand. */
+  /** Loads the engine's training code on first use. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
   /** A faster way than the trainer to grow CART trees that cannot reach their limit on leaves. */
   readonly growWholeTrees?: ForestGrower;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
-  /** Call inside `tf.tidy`. */
+  /** Like `traverse`, but synchronous and on tensors. Call it inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;
 }
 

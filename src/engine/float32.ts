@@ -25,7 +25,7 @@ function rank(thresholds: Float64Array, value: number): number {
   return low;
 }
 
-/** [features] each one's distinct thresholds, ascending. */
+/** [features] each feature's distinct thresholds, ascending. */
 function listThresholds(resident: ResidentForest): Float64Array[] {
   const packed = resident.onHost(packForest);
   const seen = resident.forest.categoryCounts.map(() => new Set<number>());
@@ -36,7 +36,7 @@ function listThresholds(resident: ResidentForest): Float64Array[] {
   return seen.map((thresholds) => Float64Array.from(thresholds).sort());
 }
 
-/** [nodes] the thresholds to compare float32 values with or, if `ranked`, the result of `toRanks`. */
+/** [nodes] the thresholds for float32 input or, if `ranked`, for input from `toRanks`. */
 export function deviceThresholds(resident: ResidentForest, ranked: boolean): Float32Array {
   const packed = resident.onHost(packForest);
   const lists = ranked ? resident.onHost(listThresholds) : undefined;
@@ -65,7 +65,7 @@ export function toRanks(resident: ResidentForest, x: Matrix['data']): Float32Arr
   return ranks;
 }
 
-/** Leaf values divided by a power of two, so that none leaves float32's range. */
+/** Divides the leaf values by `scale`, a power of two, so that they are within float32's range. */
 export function deviceValues(resident: ResidentForest): { values: Float32Array; scale: number } {
   const packed = resident.onHost(packForest);
   const { leafWidth } = resident.forest;

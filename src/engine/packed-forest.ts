@@ -7,9 +7,9 @@ export const MISSING_RIGHT = 1;
 export const CATEGORICAL = 2;
 export const FLAG_BITS = 2;
 
-/** A forest's trees end to end, which each engine lays out for its own traversal kernel. */
+/** A forest's trees, concatenated. Each engine converts this to its traversal kernel's layout. */
 export interface PackedForest {
-  /** [trees] */
+  /** [trees] the index of each tree's root. */
   readonly roots: Int32Array;
   /** [nodes] feature << FLAG_BITS | flags */
   readonly test: Int32Array;
@@ -17,9 +17,9 @@ export interface PackedForest {
   readonly left: Int32Array;
   /** [nodes] the threshold or, in a category split, where its set starts. */
   readonly threshold: Float64Array;
-  /** As in `Tree`, but each is preceded by its feature's number of categories. */
+  /** The category sets as in `Tree`, but each is preceded by its feature's number of categories. */
   readonly sets: Uint32Array;
-  /** [nodes, leafWidth] what each leaf adds, its tree's vote applied. Those of splits mean nothing. */
+  /** [nodes, leafWidth] what each leaf adds, after its tree's vote weight. Inner nodes' are unused. */
   readonly values: Float64Array;
 }
 
@@ -49,7 +49,7 @@ function packSplits(
   threshold.set(tree.threshold);
   for (let node = 0; node < features.length; node++) {
     const feature = features[node];
-    // A mask, since a branch on leaves is mispredicted at every other node.
+    // All ones at a split and 0 at a leaf. A branch here would be mispredicted at every other node.
     const ifSplit = ~(feature >> 31);
     left[node] = (root + lefts[node]) & ifSplit;
     test[node] = ((feature << FLAG_BITS) | (MISSING_RIGHT - missingLeft[node])) & ifSplit;
@@ -80,12 +80,12 @@ function packLeaves(
   }
 }
 
-/** Hands `take` each tree's part of a `PackedForest` in turn, in arrays that are then reused. */
+/** Packs one tree at a time and passes it to `take`. The arrays are reused for the next tree. */
 export function packTrees(
   { trees, leafWidth, categoryCounts, votes }: Forest,
   take: (part: NodeArrays, root: number) => void,
 ): Pick<PackedForest, 'roots' | 'sets'> {
-  const spare = allocateNodes(largest([0, ...trees.map(({ left }) => left.length)]), leafWidth);
+  const scratch = allocateNodes(largest([0, ...trees.map(({ left }) => left.length)]), leafWidth);
   const roots = new Int32Array(trees.length);
   // A GPU buffer cannot be empty.
   const sets = [0];
@@ -93,10 +93,10 @@ export function packTrees(
   for (const [index, tree] of trees.entries()) {
     const size = tree.left.length;
     const part = {
-      test: spare.test.subarray(0, size),
-      left: spare.left.subarray(0, size),
-      threshold: spare.threshold.subarray(0, size),
-      values: spare.values.subarray(0, size * leafWidth),
+      test: scratch.test.subarray(0, size),
+      left: scratch.left.subarray(0, size),
+      threshold: scratch.threshold.subarray(0, size),
+      values: scratch.values.subarray(0, size * leafWidth),
     };
     packSplits(tree, root, part, sets, categoryCounts);
     packLeaves(tree, votes?.weights[index] ?? 1, votes?.hard ?? false, part.values);

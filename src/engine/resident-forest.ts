@@ -4,7 +4,7 @@ import type { Forest } from '../tree/tree.js';
 type Derive<Value> = (forest: ResidentForest) => Value;
 type Tensors = Record<string, tf.Tensor>;
 
-/** A forest, and the forms of it that engines have derived so far. All can be derived again. */
+/** A forest with a cache of the arrays and tensors that engines derive from it for prediction. */
 export class ResidentForest {
   readonly forest: Forest;
   private readonly arrays = new Map<Derive<unknown>, unknown>();

@@ -6,11 +6,14 @@ import type { RowTensors } from './row-tensors.js';
 
 const maximum = (tensors: tf.Tensor[]): tf.Tensor => tensors.reduce((a, b) => tf.maximum(a, b));
 
-/** AdaBoost's per-row work in stock ops. A round reads back three numbers per shard. */
+/**
+ * AdaBoost's weight update (Freund and Schapire, 1997) in tfjs ops. A round reads back three
+ * numbers per shard.
+ */
 export class TensorReweighter implements Reweighter {
   private readonly shards: readonly RowTensors[];
   private readonly checkBackend = pinBackend();
-  /** [shards][1, rows] */
+  /** [shards][1, rows] the logarithm of each row's weight. */
   private logWeights: tf.Tensor[];
   private errors: tf.Tensor[] = [];
 
@@ -23,6 +26,7 @@ export class TensorReweighter implements Reweighter {
     this.checkBackend();
     tf.dispose(this.errors);
     const { errors, sums } = tf.tidy(() => {
+      // errorᵢ = maxₖ |scoreᵢₖ − targetᵢₖ|
       const errors = this.shards.map((shard) => {
         const distances = tf.abs(tf.sub(shard.view('scores'), shard.view('targets')));
         return maximum(tf.split(distances, distances.shape[0]));
@@ -40,6 +44,7 @@ export class TensorReweighter implements Reweighter {
     const values = await sums.data().finally(() => sums.dispose());
     const ofShards = (offset: number): number[] =>
       this.shards.map((_, shard) => values[3 * shard + offset]);
+    // mean = Σ wᵢ·errorᵢ / Σ wᵢ
     return { largest: largest(ofShards(0)), mean: sum(ofShards(1)) / sum(ofShards(2)) };
   }
 
@@ -47,6 +52,7 @@ export class TensorReweighter implements Reweighter {
     this.checkBackend();
     const before = this.logWeights;
     this.logWeights = tf.tidy(() => {
+      // log wᵢ ← log wᵢ + rate·errorᵢ, less the largest such value, so that max w = 1.
       const raised = before.map((logs, shard) => tf.add(logs, tf.mul(this.errors[shard], rate)));
       const top = maximum(raised.map((logs) => tf.max(logs)));
       return raised.map((logs, shard) => {

@@ -1,16 +1,16 @@
 // Per-row work in stock ops, for the engines whose rows are on a tfjs backend.
 import * as tf from '@tensorflow/tfjs-core';
-import { roundUp, spans } from '../core/math.js';
+import { roundUp, spans, sum } from '../core/math.js';
 import type { Derivatives, Loss } from '../loss/loss.js';
 import type { LossTotals, TrainingTask } from '../tree/contract.js';
 import { sliceColumns } from './columns.js';
 
-/** A run of an engine's rows, as tensors. Its methods are called inside `tf.tidy`. */
+/** A shard, or consecutive range of an engine's rows, as tensors. Call its methods inside `tf.tidy`. */
 export interface RowTensors {
   /** The shard's first row, and how many rows it has. */
   readonly start: number;
   readonly rows: number;
-  /** [columns, rows]; for the weights, [1, rows] or [1, 1]. */
+  /** Returns a [columns, rows] tensor. The weights are [1, rows] or [1, 1]. */
   view(name: 'scores' | 'targets' | 'weights' | 'direction'): tf.Tensor;
   /** Copies the weights, and zeroes the scores. */
   restart(weights: tf.Tensor): void;
@@ -29,20 +29,20 @@ export function derivativeTensors(
   return { gradient: upload(given.gradient), hessian: upload(given.hessian) };
 }
 
-const RUN = 1024;
+const ROWS_PER_BLOCK = 1024;
 
-/** [columns]. In two stages, since a GPU gives each sum to a single workgroup. */
+/** Sums [columns, rows] to [columns], in two stages, since a GPU gives each sum to one workgroup. */
 function sumRows(values: tf.Tensor): tf.Tensor {
   const [columns, rows] = values.shape;
-  if (rows <= 4 * RUN) return tf.sum(values, 1);
+  if (rows <= 4 * ROWS_PER_BLOCK) return tf.sum(values, 1);
   const padded = tf.pad(values, [
     [0, 0],
-    [0, roundUp(rows, RUN) - rows],
+    [0, roundUp(rows, ROWS_PER_BLOCK) - rows],
   ]);
-  return tf.sum(tf.sum(tf.reshape(padded, [columns, -1, RUN]), 2), 1);
+  return tf.sum(tf.sum(tf.reshape(padded, [columns, -1, ROWS_PER_BLOCK]), 2), 1);
 }
 
-/** Reads back two numbers per column. */
+/** Sums the weighted loss over the shards. It reads back at most two numbers per column. */
 export async function measureLoss(
   loss: Loss,
   shards: readonly RowTensors[],
@@ -55,6 +55,7 @@ export async function measureLoss(
     if (stepSize === undefined) return sumRows(tf.mul(loss.values(y, scores), weights));
     const direction = shard.view('direction');
     const raw = tf.add(scores, tf.mul(direction, stepSize));
+    // dL/dstep = Σ w·gradient·direction, at scores + step·direction.
     const slopes = tf.mul(loss.derivatives(y, raw).gradient, direction);
     return sumRows(tf.mul(tf.concat([loss.values(y, raw), slopes]), weights));
   };
@@ -63,10 +64,10 @@ export async function measureLoss(
   );
   const totals = Array.from(await sums.data().finally(() => sums.dispose()));
   const slopes = stepSize === undefined ? [] : totals.splice(totals.length / 2);
-  return { totals, slope: slopes.reduce((a, b) => a + b, 0) };
+  return { totals, slope: sum(slopes) };
 }
 
-/** Flat [columns, rows] of all the shards. */
+/** Downloads and joins the shards' scores or search direction, as a flat [columns, rows] array. */
 export async function readRows(
   shards: readonly RowTensors[],
   name: 'scores' | 'direction',
@@ -75,13 +76,11 @@ export async function readRows(
   const arrays = await Promise.all(parts.map((part) => part.data<'float32'>())).finally(() =>
     tf.dispose(parts),
   );
-  const columns = parts[0].shape[0];
-  const values = new Float32Array(arrays.reduce((total, { length }) => total + length, 0));
-  let start = 0;
-  for (const array of arrays) {
-    for (const [column, span] of spans(array.length, array.length / columns).entries())
-      values.set(array.subarray(...span), (column * values.length) / columns + start);
-    start += array.length / columns;
+  const allRows = sum(shards.map(({ rows }) => rows));
+  const values = new Float32Array(parts[0].shape[0] * allRows);
+  for (const [index, { start, rows }] of shards.entries()) {
+    for (const [column, span] of spans(arrays[index].length, rows).entries())
+      values.set(arrays[index].subarray(...span), column * allRows + start);
   }
   return values;
 }

@@ -1,4 +1,4 @@
-// The one place that knows the engines by name.
+// Chooses the engine and the number of threads for a job. No other file imports an engine.
 import { EnsembleError } from '../core/errors.js';
 import type { BinnedTable } from '../data/binned-table.js';
 import type { BinningInput } from '../data/dataset.js';
@@ -28,12 +28,12 @@ const ENGINES: Record<EngineName, Engine> = {
   tensor: tensorEngine,
 };
 
-/** How results name work that is not a tree's: plain loops on the CPU, and stock ops. */
+/** The engine names reported for work without trees: JavaScript loops on the CPU, and tfjs ops. */
 export const HOST_ENGINE = simdEngine.name;
 export const STOCK_OPS_ENGINE = tensorEngine.name;
 
 export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
-/** Those that can predict on the CPU and the calling thread. */
+/** The choices that can predict synchronously, on the CPU and the calling thread. */
 export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
 
 /**
@@ -41,15 +41,15 @@ export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
  * A fit's size is its cells times its trees per round; a prediction's, its rows times its trees.
  * docs/performance.md has the measurements behind them.
  */
-const WORTH_A_DEVICE = { fit: 2 ** 23, predict: 2 ** 22 };
-const WORTH_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
+const MIN_SIZE_FOR_DEVICE = { fit: 2 ** 23, predict: 2 ** 22 };
+const MIN_SIZE_FOR_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
 
 export interface Job {
   readonly kind: 'fit' | 'predict';
   readonly size: number;
   /** Whether the input is a tensor that should stay on its backend. */
   readonly resident?: boolean;
-  /** Whether most of its nodes will hold a few rows, which is no work for a device. */
+  /** Whether the trees are so deep that most nodes hold a few rows, too few to occupy a GPU. */
   readonly deep?: boolean;
 }
 
@@ -76,7 +76,7 @@ function suitsDevice({ kind, size, resident, deep }: Job): boolean {
   if (resident) return true;
   // Without blending, each histogram would read all the rows back.
   if (kind === 'fit' && activeWebGL() && !blendsFloats()) return false;
-  return size >= WORTH_A_DEVICE[kind] && !backendFault();
+  return size >= MIN_SIZE_FOR_DEVICE[kind] && !backendFault();
 }
 
 export function selectEngine(choice: EngineChoice, job: Job): Engine {
@@ -90,10 +90,10 @@ export function selectEngine(choice: EngineChoice, job: Job): Engine {
   throw new EnsembleError('ENGINE_UNAVAILABLE', `Engine ${choice} cannot run: ${reason}.`);
 }
 
-/** A fit gets the threads that it names. A prediction takes them as an upper bound. */
+/** Returns the number of threads. A fit uses `wanted`, and a prediction takes it as an upper bound. */
 export function selectThreads(wanted: number | undefined, { kind, size }: Job): number {
   if (kind === 'fit' && wanted !== undefined) return usableThreads(wanted);
-  return size < WORTH_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
+  return size < MIN_SIZE_FOR_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
 }
 
 export function loadBinning(): Promise<typeof Binning> {

@@ -1,4 +1,4 @@
-// What every explanation needs of a model.
+// What every explanation needs: a snapshot of the model, and coded rows to predict from.
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { downloadMatrix, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
@@ -12,7 +12,7 @@ import { isOwnEstimator } from '../ensemble/registry.js';
 
 /** A model as it was when the call began, even if it is fitted again meanwhile. */
 export interface ModelSnapshot extends Fitted {
-  /** For messages. */
+  /** The model's name in error messages. */
   readonly name: string;
   readonly request: Request;
 }
@@ -42,7 +42,7 @@ export async function codeRows(
   return encoder.encode(openSource(isTensor(x) ? await downloadMatrix(x) : x), options);
 }
 
-/** Coded rows in a buffer of their own, to be changed and predicted again and again. */
+/** Returns the coded rows in a new buffer, which the caller may change between predictions. */
 export async function workingCopy(
   snapshot: ModelSnapshot,
   x: Input,

@@ -59,7 +59,19 @@ export class EnsembleLayer extends tf.layers.Layer {
   }
 }
 
-/** A frozen layer that gives what `model.predictTensor` gives. It keeps a copy of the model. */
+/**
+ * Wraps a fitted model as a frozen tfjs layer, which maps [rows, features] to the output of
+ * `model.predictTensor`. No gradient passes through it, so only later layers can train.
+ *
+ * @param model A fitted model. The layer keeps a copy, which is saved with the network.
+ * @param options The layer's `name`.
+ * @example
+ * ```js
+ * const network = tf.sequential({ layers: [ensembleLayer(model), tf.layers.dense({ units: 1 })] });
+ * const { data, shape } = model.encode(rows);
+ * network.predict(tf.tensor2d(data, shape)).shape; // [60, 1]
+ * ```
+ */
 export function ensembleLayer(
   model: { toJSON(): ModelJSON },
   options: { name?: string } = {},

@@ -1,4 +1,5 @@
-// A user's loss in tfjs ops. It sees y and the raw output in their own units, a row per row.
+// Adapts a user's loss in tfjs ops to `Loss`. The user's functions see [rows, outputs] tensors in
+// the target's own units, while engines keep [outputs, rows].
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
@@ -12,10 +13,16 @@ import {
   type Objective,
 } from './loss.js';
 
-/** Both are [rows, outputs]. A classifier's `yTrue` is 0 or 1 for two classes, and otherwise one-hot. */
+/**
+ * `yTrue` and `raw` are [rows, outputs]. A classifier's `yTrue` is 0 or 1 for two classes, and
+ * otherwise one-hot.
+ */
 export type LossFunction = (yTrue: tf.Tensor2D, raw: tf.Tensor2D) => tf.Tensor;
 
-/** A loss per row, which tfjs differentiates, or one with its derivatives by `raw`. */
+/**
+ * A loss for gradient boosting, in tfjs ops, with no sum or mean over the rows. Give one function,
+ * which tfjs differentiates, or give the loss with its first and second derivatives by `raw`.
+ */
 export type CustomLoss =
   | LossFunction
   | {
@@ -24,7 +31,8 @@ export type CustomLoss =
       readonly hessian: LossFunction;
     };
 
-function blame<Result>(name: string, work: () => Result): Result {
+/** Runs a user's function, and reports what it throws as a fault of the option. */
+function wrapErrors<Result>(name: string, work: () => Result): Result {
   try {
     return work();
   } catch (cause) {
@@ -35,10 +43,10 @@ function blame<Result>(name: string, work: () => Result): Result {
   }
 }
 
-/** The result as [rows, outputs] or, from a loss, possibly [rows, 1]. */
-function call(name: string, own: LossFunction, y: tf.Tensor2D, raw: tf.Tensor2D): tf.Tensor {
+/** Calls a user's function, and checks that it gives [rows, outputs] or, for a loss, [rows, 1]. */
+function call(name: string, custom: LossFunction, y: tf.Tensor2D, raw: tf.Tensor2D): tf.Tensor {
   const [rows, outputs] = raw.shape;
-  const result: unknown = blame(name, () => own(y, raw));
+  const result: unknown = wrapErrors(name, () => custom(y, raw));
   const shapes = [
     [rows, outputs],
     ...(name === 'loss' || outputs === 1 ? [[rows], [rows, 1]] : []),
@@ -54,7 +62,7 @@ function call(name: string, own: LossFunction, y: tf.Tensor2D, raw: tf.Tensor2D)
 
 function differentiate(loss: (at: tf.Tensor) => tf.Tensor, raw: tf.Tensor): tf.Tensor {
   try {
-    return blame('loss', () => tf.grad(loss)(raw));
+    return wrapErrors('loss', () => tf.grad(loss)(raw));
   } catch (error) {
     // tfjs frees the tensors on its tape only when it succeeds.
     tf.dispose(
@@ -67,18 +75,18 @@ function differentiate(loss: (at: tf.Tensor) => tf.Tensor, raw: tf.Tensor): tf.T
   }
 }
 
-export function customLoss(own: CustomLoss): Loss {
-  const loss = typeof own === 'function' ? own : own.loss;
-  const byRow = (y: tf.Tensor, raw: tf.Tensor): tf.Tensor2D[] =>
+export function customLoss(custom: CustomLoss): Loss {
+  const loss = typeof custom === 'function' ? custom : custom.loss;
+  const toUserLayout = (y: tf.Tensor, raw: tf.Tensor): tf.Tensor2D[] =>
     [y.shape[0] === raw.shape[0] ? y : oneHot(y, raw.shape[0]), raw].map((each) =>
       tf.transpose(each as tf.Tensor2D),
     );
   const derivatives: Loss['derivatives'] = (targets, scores) => {
-    const [y, raw] = byRow(targets, scores);
-    if (typeof own !== 'function') {
+    const [y, raw] = toUserLayout(targets, scores);
+    if (typeof custom !== 'function') {
       return {
-        gradient: tf.transpose(call('gradient', own.gradient, y, raw)),
-        hessian: tf.maximum(tf.transpose(call('hessian', own.hessian, y, raw)), MIN_ROW_HESSIAN),
+        gradient: tf.transpose(call('gradient', custom.gradient, y, raw)),
+        hessian: tf.maximum(tf.transpose(call('hessian', custom.hessian, y, raw)), MIN_ROW_HESSIAN),
       };
     }
     const gradient = differentiate((at) => call('loss', loss, y, at as tf.Tensor2D), raw);
@@ -92,10 +100,11 @@ export function customLoss(own: CustomLoss): Loss {
     unitHessian: false,
     derivatives,
     values(targets, scores) {
-      const [y, raw] = byRow(targets, scores);
+      const [y, raw] = toUserLayout(targets, scores);
       const values = tf.transpose(call('loss', loss, y, raw));
+      // A loss with one value per row is shared equally among the outputs.
       const shares = tf.mul(values, values.shape[0] / scores.shape[0]);
-      // Zero times the derivatives: one that is not finite then shows in the loss, which is checked.
+      // Adding 0 × the derivatives makes a non-finite one show in the loss, which is checked.
       const { gradient, hessian } = derivatives(targets, scores);
       return tf.add(shares, tf.mul(tf.add(gradient, hessian), 0));
     },

@@ -16,7 +16,7 @@ export function addBin(set: Uint32Array, bin: number): void {
 /** The lowest bin other than the missing bin, or `BINS` if there is none. */
 export function lowestValueBin(set: BinSet, start = 0): number {
   for (let word = 0; word < BIN_SET_WORDS; word++) {
-    const bits = word === 0 ? set[start] & ~1 : set[start + word];
+    const bits = word === 0 ? set[start] & ~(1 << MISSING_BIN) : set[start + word];
     if (bits !== 0) return 32 * word + 31 - Math.clz32(bits & -bits);
   }
   return BINS;

@@ -1,11 +1,14 @@
 import type { GrowingNode } from './growing-node.js';
 
-/** Ties are broken by position, never by id, which depends on how expansions were batched. */
+/** Orders by gain, then by position in the tree. Ids would depend on how expansions were batched. */
 function precedes(a: GrowingNode, b: GrowingNode): boolean {
   return (b.gain - a.gain || a.depth - b.depth || a.path - b.path) < 0;
 }
 
-/** The leaves that could be split, as a binary heap with the highest gain on top. */
+/**
+ * The priority queue of best-first growth: a binary max-heap, by gain, of the leaves that can
+ * split.
+ */
 export class Frontier {
   private readonly heap: GrowingNode[];
 
@@ -33,7 +36,7 @@ export class Frontier {
     heap[index] = node;
   }
 
-  /** Replaces the best node by those of its children that are known. */
+  /** Removes the best node, and adds its children if it has been expanded. */
   splitBest(): void {
     const { heap } = this;
     const children = heap[0].children ?? [];

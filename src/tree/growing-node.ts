@@ -5,7 +5,7 @@ export const NO_SLOT = -1;
 
 /** A node while its tree grows. */
 export interface GrowingNode extends SearchNode {
-  /** A hash of the turns from the root, for draws that must not depend on the order of growth. */
+  /** A hash of the path from the root. It seeds draws that must not depend on the order of growth. */
   readonly path: number;
   readonly parent?: GrowingNode;
   sums: Sums;
@@ -14,7 +14,7 @@ export interface GrowingNode extends SearchNode {
   /** The node's best split, if the policy accepts it. */
   split?: Split;
   gain: number;
-  /** Set once the node is partitioned, which may be speculative. */
+  /** The children, once the node is partitioned. The split is speculative until `kept` is set. */
   children?: readonly [GrowingNode, GrowingNode];
   /** Whether the node's split is part of the finished tree. */
   kept: boolean;

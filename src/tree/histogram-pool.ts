@@ -1,8 +1,8 @@
 import { type GrowingNode, NO_SLOT } from './growing-node.js';
 
 /**
- * Shares out an engine's histogram slots. When they run out, the node that has waited longest
- * loses its histogram, and both its children are later built from their rows.
+ * Allocates an engine's histogram slots. When they run out, it evicts the histogram of the node
+ * that has waited longest, and both of that node's children are later built from their rows.
  */
 export class HistogramPool {
   private readonly capacity: number;
@@ -22,12 +22,12 @@ export class HistogramPool {
     return this.take(oldest);
   }
 
-  /** Keeps a node's histogram for its expansion, if room lasts. */
+  /** Keeps a node's histogram until the node is expanded, unless it is evicted first. */
   park(node: GrowingNode): void {
     this.waiting.add(node);
   }
 
-  /** Takes a node's slot, or `NO_SLOT`, with its histogram intact. */
+  /** Detaches and returns a node's slot, with its histogram intact, or `NO_SLOT` if it was evicted. */
   take(node: GrowingNode): number {
     const { slot } = node;
     this.waiting.delete(node);

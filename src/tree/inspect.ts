@@ -1,25 +1,30 @@
 import type { Feature, Label } from '../data/types.js';
 import { LEAF, NO_SET, setHas, type Tree } from './tree.js';
 
-/** A node of `tree(i)`. A leaf has only `value`, `count` and `weight`. */
+/**
+ * A node in the list that a model's `tree(index)` returns. A leaf has only `value`, `count` and
+ * `weight`.
+ */
 export interface TreeNode {
-  /** An index into the model's `features`. */
+  /** The feature that the node splits on, as an index into the model's `features`. */
   feature?: number;
-  /** `x <= threshold` goes left. */
+  /** In a split on a number, rows with `x <= threshold` go left. */
   threshold?: number;
-  /** These go left, in place of a threshold. */
+  /** In a split on a category, the categories that go left. */
   categories?: Label[];
   /** Where missing values and unseen categories go. */
   missing?: 'left' | 'right';
-  /** Indices into the same list of nodes. */
+  /** The left child's index in the same list of nodes. */
   left?: number;
+  /** The right child's index in the same list of nodes. */
   right?: number;
+  /** How much the split lowered the training objective. */
   gain?: number;
   /** What the node would add to the raw output if it were a leaf. */
   value: number[];
-  /** Training rows. */
+  /** The number of training rows that reached the node. */
   count: number;
-  /** Training weight, where the mean row weighs 1. */
+  /** The total weight of those rows, where the mean row weighs 1. */
   weight: number;
 }
 

@@ -4,7 +4,10 @@ import { BINS, categoryBins, type FeatureBins } from '../data/bins.js';
 import type { Feature } from '../data/types.js';
 import { LEAF, NO_SET, type Tree } from './tree.js';
 
-/** The thresholds, and as many of the other edges as there is room for, evenly chosen. */
+/**
+ * Returns all the thresholds, and an evenly spaced choice of as many other edges as `maxBins`
+ * allows.
+ */
 function mergeEdges(thresholds: Set<number>, edges: Float64Array, maxBins: number): Float64Array {
   const others = edges.filter((edge) => !thresholds.has(edge));
   const length = Math.min(Math.max(maxBins - 1 - thresholds.size, 0), others.length);
@@ -15,14 +18,17 @@ function mergeEdges(thresholds: Set<number>, edges: Float64Array, maxBins: numbe
   return Float64Array.from([...thresholds, ...chosen]).sort();
 }
 
-/** Bins that no split of `trees` cuts through, so that a row's bins tell its leaves. */
+/**
+ * Adjusts the bins so that no split of `trees` falls inside a bin. A row's bins then determine its
+ * leaves, which lets `fitDataset` continue a model without keeping the values.
+ */
 export function keepSplits(
   bins: readonly FeatureBins[],
   trees: readonly Tree[],
   features: readonly Feature[],
   maxBins: number,
 ): FeatureBins[] {
-  // A number's thresholds, or the lengths of a category's sets.
+  // For each feature: its thresholds if it is numeric, or else the lengths of its category sets.
   const cuts = bins.map(() => new Set<number>());
   for (const { feature, threshold, setStart, sets } of trees) {
     for (const [node, column] of feature.entries()) {

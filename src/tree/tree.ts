@@ -20,15 +20,15 @@ export interface Tree {
   readonly sets: Uint32Array;
   /** [nodes, leafWidth] */
   readonly value: Float64Array;
-  /** [nodes] training rows. */
+  /** [nodes] the number of training rows. */
   readonly count: Float64Array;
   /** [nodes] training weight, where the mean row weighs 1. */
   readonly weight: Float64Array;
-  /** [nodes] */
+  /** [nodes] the gain of the node's split. */
   readonly gain: Float64Array;
 }
 
-/** `size` leaves, to be filled in. */
+/** Allocates a tree of `size` nodes, each of which starts as a leaf. */
 export function allocateTree(size: number, leafWidth: number): Omit<Tree, 'sets'> {
   return {
     feature: new Int32Array(size).fill(LEAF),
@@ -43,10 +43,12 @@ export function allocateTree(size: number, leafWidth: number): Omit<Tree, 'sets'
   };
 }
 
+/** How many words of `Tree.sets` a set of `bits` bits takes, its length included. */
 export function setWords(bits: number): number {
   return 1 + Math.ceil(bits / 32);
 }
 
+/** Whether category `code` goes left under the set that starts at `sets[start]`. */
 export function setHas(sets: ArrayLike<number>, start: number, code: number): boolean {
   const bit = Math.min(code, sets[start] - 1);
   return ((sets[start + 1 + (bit >> 5)] >>> (bit & 31)) & 1) === 1;
@@ -69,7 +71,10 @@ export interface Forest {
   readonly trees: readonly Tree[];
   readonly groups: number;
   readonly leafWidth: number;
-  /** [features] how many categories each has; 0 for numbers. Any other code is missing. */
+  /**
+   * [features] each feature's number of categories, or 0 if numeric. A code out of range is
+   * missing.
+   */
   readonly categoryCounts: readonly number[];
   /** If given, the trees' outputs are averaged, not added. */
   readonly votes?: Votes;
@@ -78,7 +83,7 @@ export interface Forest {
 export interface Votes {
   /** Whether each voter gives all of its weight to its likeliest class. */
   readonly hard: boolean;
-  /** [voters] */
+  /** [voters] the weight of each tree or member. */
   readonly weights: readonly number[];
 }
 

@@ -1,4 +1,4 @@
-// One read of a `fitDataset` source, as batches on the host.
+// Reads a `fitDataset` source once, as checked batches on the host.
 
 import * as tf from '@tensorflow/tfjs-core';
 import { invalidData, show } from '../../core/errors.js';
@@ -23,7 +23,7 @@ function isDataset(source: unknown): source is TensorDataset {
   return isRecord(source) && typeof source.iterator === 'function';
 }
 
-/** The members of a record of tensors, as `tf.data.csv(…).batch(n)` gives. */
+/** Returns the entries of a record of tensors, as from `tf.data.csv(…).batch(n)`, or else undefined. */
 function namedTensors(value: unknown): [string, tf.Tensor][] | undefined {
   if (!isRecord(value) || isTensor(value) || isList(value)) return undefined;
   const entries = Object.entries(value);
@@ -62,7 +62,7 @@ async function downloadX(xs: unknown): Promise<unknown> {
   return { columns: Object.fromEntries(columns) };
 }
 
-/** Several named targets are the columns of one. */
+/** Opens a batch's y. A record of several tensors becomes one target with several columns. */
 async function openY(ys: unknown, { rows, firstRow }: Source): Promise<Values> {
   const parts = namedTensors(ys)?.map(([, tensor]) => tensor) ?? [ys];
   const columns = await Promise.all(parts.map((part) => openValues(part, 'y', rows, firstRow)));
@@ -102,8 +102,9 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
 }
 
 /**
- * `batch` gives a column the type of its first cell, so a blank or a number there turns the batch's
- * text into NaN. The only trace is that the column's type differs between batches.
+ * tf.data's `batch` gives a column the type of its first cell, so a blank or a number there turns
+ * the batch's text into NaN. The only sign of this is that the column's type differs between
+ * batches.
  */
 function checkTypes(element: unknown, isText: Map<string, boolean>): void {
   if (!isRecord(element)) return;
@@ -122,7 +123,7 @@ function checkTypes(element: unknown, isText: Map<string, boolean>): void {
 }
 
 /** A dataset's elements belong to whoever reads them, so each is disposed after use. */
-async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
+async function* datasetElements(dataset: TensorDataset): AsyncGenerator<unknown> {
   if (dataset.size === Infinity) throw invalidData('The dataset never ends. Remove its repeat().');
   const iterator = await dataset.iterator();
   const isText = new Map<string, boolean>();
@@ -136,8 +137,8 @@ async function* elementsOf(dataset: TensorDataset): AsyncGenerator<unknown> {
   }
 }
 
-async function* elementsFrom(source: unknown): AsyncGenerator<unknown> {
-  if (isDataset(source)) return yield* elementsOf(source);
+async function* sourceElements(source: unknown): AsyncGenerator<unknown> {
+  if (isDataset(source)) return yield* datasetElements(source);
   if (typeof source !== 'function') {
     throw invalidData(
       'The source is read twice, so it must be a tf.data.Dataset or a function that returns a new ' +
@@ -149,13 +150,13 @@ async function* elementsFrom(source: unknown): AsyncGenerator<unknown> {
   throw invalidData(`The source must return an iterable of batches; received ${show(batches)}.`);
 }
 
-/** A batch may be used only until the next is asked for. */
+/** Yields the source's non-empty batches. Each is valid only until the next one is requested. */
 export async function* readBatches(
   source: unknown,
   signal?: AbortSignal,
 ): AsyncGenerator<OpenBatch> {
   let rows = 0;
-  for await (const element of untilAborted(elementsFrom(source), signal)) {
+  for await (const element of untilAborted(sourceElements(source), signal)) {
     await checkpoint(signal);
     const batch = await openBatch(element, rows);
     rows += batch.x.rows;

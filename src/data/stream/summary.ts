@@ -1,4 +1,4 @@
-// What the first read of a stream learns of x: its features, and a sample to place the bins.
+// The first pass over a stream: it infers the features, and samples rows to compute bin edges from.
 import { type EnsembleError, invalidData, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { type Random, randomStream } from '../../core/random.js';
@@ -16,15 +16,15 @@ import {
 import { openSource, type Source, type SourceColumn } from '../source.js';
 import type { Feature, Label, Matrix } from '../types.js';
 
-/** A wide table has fewer rows in its sample. */
+/** The sample has at most this many cells, so a wide table's sample has fewer rows. */
 const SAMPLE_CELLS = 2 ** 24;
-const FEWEST_SAMPLE_ROWS = 4096;
-/** A column's numbers are counted up to this many distinct ones, in case text follows them. */
-const MOST_COUNTED_NUMBERS = 2 ** 13;
+const MIN_SAMPLE_ROWS = 4096;
+/** Up to this many distinct numbers are counted per column, in case later text makes it categorical. */
+const MAX_COUNTED_NUMBERS = 2 ** 13;
 
 class ColumnSummary {
   readonly name: string;
-  /** [capacity] by slot of the reservoir. */
+  /** [capacity] the column's value in each slot of the reservoir. */
   readonly sample: Float64Array;
   private type: Feature['type'];
   private counts?: Map<Label, number> = new Map();
@@ -48,7 +48,7 @@ class ColumnSummary {
       const value = toScalar(cell);
       if (!counts || value === undefined || Number.isNaN(value)) continue;
       countCategory(counts, value, this.name, firstRow + row);
-      if (this.type !== 'category' && counts.size > MOST_COUNTED_NUMBERS) this.counts = undefined;
+      if (this.type !== 'category' && counts.size > MAX_COUNTED_NUMBERS) this.counts = undefined;
     }
   }
 
@@ -62,7 +62,7 @@ class ColumnSummary {
   private lateCategory(cell: Label, row: number): EnsembleError {
     return invalidData(
       `Row ${row} of column ${show(this.name)} holds ${show(cell)}, after more than ` +
-        `${MOST_COUNTED_NUMBERS} distinct numbers. Use null for a missing value, or name the ` +
+        `${MAX_COUNTED_NUMBERS} distinct numbers. Use null for a missing value, or name the ` +
         'column in categoricalFeatures.',
     );
   }
@@ -75,9 +75,10 @@ export class StreamSummary {
   private readonly columns = new Map<string, ColumnSummary>();
   /** The features of `known` that no batch has had. */
   private readonly absent: Set<string>;
-  /** [capacity] where each sampled row stands among the rows that count. */
+  /** [capacity] each sampled row's position among the stream's rows of nonzero weight. */
   private positions = new Int32Array();
   private rows = 0;
+  /** The first batch's form, named or a number of unnamed columns, which every batch must share. */
   private form?: string;
 
   /** With `known`, the features are those of an existing model. */
@@ -98,12 +99,12 @@ export class StreamSummary {
       if (source.positional || source.column(name)) this.absent.delete(name);
     }
     if (rows.count === 0) return;
-    if (!this.known) return this.take(source, rows);
+    if (!this.known) return this.addRows(source, rows);
     const coded = await this.known.encode(source, { absentFeatures: 'missing' }, rows);
-    this.take(openSource(coded), { count: rows.count });
+    this.addRows(openSource(coded), { count: rows.count });
   }
 
-  /** `weights` are those of the rows that count. */
+  /** Returns the encoder and the sample. `weights` has an entry for each row of nonzero weight. */
   finish(weights?: Float32Array): { encoder: Encoder; x: Matrix; weights?: Float32Array } {
     const columns = [...this.columns.values()];
     const positions = this.positions.subarray(0, this.rows);
@@ -131,9 +132,9 @@ export class StreamSummary {
     return new Encoder(columns.map((column) => column.feature(maxBins, this.rows)));
   }
 
-  private take(source: Source, rows: RowSelection): void {
+  private addRows(source: Source, rows: RowSelection): void {
     this.addColumns(source.names(rows));
-    const picks = this.pick(rows);
+    const picks = this.drawSlots(rows);
     for (const [index, summary] of [...this.columns.values()].entries()) {
       const column = source.positional?.[index] ?? source.column(summary.name);
       if (column && !this.known) summary.count(column, rows, source.firstRow);
@@ -151,7 +152,7 @@ export class StreamSummary {
     if (added.length > 0) checkColumnCount(columns.size + added.length);
     if (this.rows === 0) {
       const capacity = Math.floor(SAMPLE_CELLS / names.length);
-      this.positions = new Int32Array(clamp(capacity, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS));
+      this.positions = new Int32Array(clamp(capacity, MIN_SAMPLE_ROWS, SAMPLE_ROWS));
     }
     const marks = this.options.categoricalFeatures ?? [];
     for (const name of added) {
@@ -161,14 +162,15 @@ export class StreamSummary {
   }
 
   /**
-   * Pairs of a batch's row and the slot that it takes. In a reservoir every row is as likely to end
-   * up as any other, whatever their order, and until it is full it holds them all, in order.
+   * Reservoir sampling (Vitter, 1985, Algorithm R). Returns flat pairs of a batch's row and the
+   * slot that it takes. Until the reservoir is full, it holds every row in order.
    */
-  private pick(rows: RowSelection): number[] {
+  private drawSlots(rows: RowSelection): number[] {
     const { positions } = this;
     const picks: number[] = [];
     for (let position = 0; position < rows.count; position++) {
       const seen = this.rows++;
+      // The nth row replaces a random slot with probability capacity / n.
       const slot = seen < positions.length ? seen : Math.floor(this.random() * this.rows);
       if (slot >= positions.length) continue;
       positions[slot] = seen;

@@ -1,4 +1,4 @@
-// What is kept of each row of a stream besides its features: target, weight and query.
+// Accumulates the target, weight and query of each row of a stream.
 import { invalidData } from '../../core/errors.js';
 import { isDate, toScalar } from '../cells.js';
 import type { RowValues } from '../read-dataset.js';
@@ -11,13 +11,13 @@ const PAGE_BITS = 16;
 const PAGE_CELLS = 2 ** PAGE_BITS;
 
 interface Page {
-  /** Float32 until a value needs more. */
+  /** The page's values, in float32 until one of them needs float64. */
   numbers: Float32Array | Float64Array;
-  /** 1 where the number is an index into `others`. */
+  /** 1 where the value is not a number. `numbers` then holds its index in `others`. */
   isOther?: Uint8Array;
 }
 
-/** The values of many batches as one, off the JavaScript heap. */
+/** Concatenates many batches' values in pages of typed arrays, which are off the JavaScript heap. */
 class ValueBuffer implements Values {
   readonly name: string;
   readonly width?: number;
@@ -80,7 +80,7 @@ export class TargetBuffer implements RowValues {
   readonly group?: ValueBuffer;
   private readonly classWeights?: ReturnType<typeof namedWeights>;
 
-  /** Empty, for batches like `first`. */
+  /** Creates an empty buffer for batches that have the same fields as `first`. */
   constructor(first: OpenBatch, classWeight?: ClassWeight) {
     this.y = new ValueBuffer(first.y);
     this.sampleWeight = first.sampleWeight && new ValueBuffer(first.sampleWeight);
@@ -88,7 +88,7 @@ export class TargetBuffer implements RowValues {
     if (classWeight && classWeight !== 'balanced') this.classWeights = namedWeights(classWeight);
   }
 
-  /** Returns the batch's rows whose weight is not 0. */
+  /** Appends a batch, and returns its rows whose weight is not 0. */
   append(batch: OpenBatch): RowSelection {
     const { rows, firstRow } = batch.x;
     for (const name of ['y', 'sampleWeight', 'group'] as const) {
@@ -101,10 +101,10 @@ export class TargetBuffer implements RowValues {
       if (values) this[name]?.append(values);
     }
     if (!this.sampleWeight && !this.classWeights) return { count: rows };
-    return filterRows({ count: rows }, (row) => this.counts(firstRow + row));
+    return filterRows({ count: rows }, (row) => this.hasWeight(firstRow + row));
   }
 
-  private counts(row: number): boolean {
+  private hasWeight(row: number): boolean {
     if (this.sampleWeight && toScalar(this.sampleWeight.read(row, 0)) === 0) return false;
     const { classWeights } = this;
     return classWeights?.given.get(classWeights.keyOf(readLabel(this.y, row))) !== 0;

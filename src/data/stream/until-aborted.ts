@@ -1,6 +1,6 @@
 import { pause } from '../../core/pause.js';
 
-/** The items of a generator. An abort ends the wait for one, which a stalled download never would. */
+/** Yields a generator's items. An abort ends the wait for an item, even if its download has stalled. */
 export async function* untilAborted<Item>(
   items: AsyncGenerator<Item>,
   signal?: AbortSignal,
@@ -22,7 +22,8 @@ export async function* untilAborted<Item>(
     }
   } finally {
     signal.removeEventListener('abort', onAbort);
-    // A generator that is still working on an item closes after it, and nobody is left to hear.
+    // A generator that is busy closes only after its current item, so do not wait for that. Nobody
+    // is left to receive its error.
     const closing = items.return(undefined);
     await (interrupt ? Promise.race([closing.catch(() => {}), pause()]) : closing);
   }

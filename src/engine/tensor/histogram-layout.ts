@@ -2,7 +2,7 @@ import { largest } from '../../core/math.js';
 import type { BinnedTable } from '../../data/binned-table.js';
 import { binCount, MISSING_BIN } from '../../data/bins.js';
 
-/** Features of one kind, which are searched together as a [features, bins] block of a histogram. */
+/** All numeric or all categorical features. They form a [features, bins] block, searched at once. */
 export interface FeatureBlock {
   readonly categorical: boolean;
   readonly features: readonly number[];
@@ -14,7 +14,7 @@ export interface FeatureBlock {
 /** Where each feature's bins are in a node's flat histogram. */
 export interface HistogramLayout {
   readonly blocks: readonly FeatureBlock[];
-  /** [features] */
+  /** [features] the cell of each feature's bin 0. */
   readonly firstCells: Int32Array;
   readonly cells: number;
 }

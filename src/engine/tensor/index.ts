@@ -1,8 +1,9 @@
+// The `tensor` engine: training and prediction in tfjs ops, with two custom kernels on WebGL.
 import { predictWith } from '../device-engine.js';
 import { activeWebGL } from '../device-health.js';
 import type { Engine } from '../engine.js';
 import { traverse } from './traverse.js';
-import { traverse as traverseFused } from './webgl/traverse.js';
+import { traverse as traverseWebGL } from './webgl/traverse.js';
 
 export const tensorEngine: Engine = {
   name: 'tensor',
@@ -10,6 +11,6 @@ export const tensorEngine: Engine = {
   createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
   ...predictWith({
     exactOnFloat32: false,
-    run: (...job) => (activeWebGL() ? traverseFused : traverse)(...job),
+    run: (...job) => (activeWebGL() ? traverseWebGL : traverse)(...job),
   }),
 };

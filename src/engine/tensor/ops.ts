@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
 import { backendIsOnHost } from '../backend.js';
 
-/** Stock ops on GPUs do integer arithmetic in float32, which is exact up to here. */
+/** The largest safe index. tfjs's GPU backends do integer arithmetic in float32, exact up to 2²⁴. */
 export const MAX_INDEX = 2 ** 24;
 
 /** The most elements that one op should work on. */
@@ -35,7 +35,10 @@ export function multiples(step: number, shape: number[]): tf.Tensor {
   );
 }
 
-/** The first index of the largest along the last axis. `tf.argMax` breaks ties by backend. */
+/**
+ * The maximum along the last axis, and its first index. `tf.argMax` breaks ties differently by
+ * backend.
+ */
 export function firstMax(values: tf.Tensor): { value: tf.Tensor; index: tf.Tensor } {
   const length = values.shape[values.rank - 1];
   const value = tf.max(values, -1, true);
@@ -44,7 +47,7 @@ export function firstMax(values: tf.Tensor): { value: tf.Tensor; index: tf.Tenso
   return { value: tf.squeeze(value, [values.rank - 1]), index: tf.cast(index, 'int32') };
 }
 
-/** Each element of the last axis moved up by `places`, with zeros let in. */
+/** Shifts the last axis towards its end by `places`, and fills the start with zeros. */
 function shift(values: tf.Tensor, places: number): tf.Tensor {
   const gaps = values.shape.map((_, axis) => (axis === values.rank - 1 ? places : 0));
   const kept = tf.slice(
@@ -59,13 +62,14 @@ function shift(values: tf.Tensor, places: number): tf.Tensor {
 }
 
 /**
- * At each place of the last axis, the sum up to and including it, and the sum after it. The second
- * is not the total less the first, which would lose a small side beside an outlier.
+ * Returns the inclusive prefix sums and the exclusive suffix sums along the last axis. A suffix is
+ * not computed as total − prefix, which would lose a small sum beside an outlier.
  */
-export function sumsAround(values: tf.Tensor): [upTo: tf.Tensor, after: tf.Tensor] {
+export function prefixAndSuffixSums(values: tf.Tensor): [upTo: tf.Tensor, after: tf.Tensor] {
   const axis = values.rank - 1;
   if (backendIsOnHost()) return [tf.cumsum(values, axis), tf.cumsum(values, axis, true, true)];
   // On GPUs tf.cumsum truncates pow(2, i) to get its strides, and on some drivers that is 2ⁱ − 1.
+  // This is the same scan (Hillis and Steele, 1986): sums[j] += sums[j − stride].
   let sums = tf.concat([values, tf.reverse(values, axis)]);
   for (let stride = 1; stride < values.shape[axis]; stride *= 2) {
     const before = sums;

@@ -1,5 +1,6 @@
-// Split search over a block of features, for many nodes at once. Histograms are
-// [channels, nodes, features, bins], where the channels are each gradient, the hessian and the count.
+// Finds the best split in a block of features, for many nodes at once. `Split` in tree/splitter.ts
+// defines the result. Histograms are [channels, nodes, features, bins], where the channels are each
+// gradient sum G, the hessian sum H and the row count.
 import * as tf from '@tensorflow/tfjs-core';
 import { BINS, MISSING_BIN } from '../../data/bins.js';
 import { addBin, BIN_SET_WORDS } from '../../tree/bin-set.js';
@@ -8,10 +9,11 @@ import type { Sums } from '../../tree/gain.js';
 import { cutDrawOf, priorityOf } from '../../tree/node-features.js';
 import type { SearchNode, Split } from '../../tree/splitter.js';
 import type { FeatureBlock } from './histogram-layout.js';
-import { firstMax, ints, multiples, sumsAround, take } from './ops.js';
+import { firstMax, ints, multiples, prefixAndSuffixSums, take } from './ops.js';
 
+/** The score of a candidate that breaks a rule. Every allowed score is at least 0. */
 const NOT_ALLOWED = -1;
-/** Sorts empty bins after all others. */
+/** A sort key near the largest float32, which puts empty bins after all others. */
 const LAST = 3e38;
 
 function channelsOf(sums: tf.Tensor): {
@@ -27,15 +29,17 @@ function countOf(sums: tf.Tensor): tf.Tensor {
   return tf.squeeze(tf.slice(sums, sums.shape[0] - 1, 1), [0]);
 }
 
-/** [nodes, features, bins] the bins in the order that they join the left side. */
+/** [nodes, features, bins] the bins in the order that they join the left side (Fisher, 1958). */
 function orderCategories(histograms: tf.Tensor, smoothing: number): tf.Tensor {
   const { gradients, hessian, count } = channelsOf(histograms);
   const [columns, nodes, features, bins] = gradients.shape;
+  // Each node orders by its gradient column of largest |G|. Any one feature's bins sum to G.
   const totals = tf.sum(tf.slice(gradients, [0, 0, 0, 0], [-1, -1, 1, -1]), [2, 3]);
-  const lead = firstMax(tf.transpose(tf.abs(totals))).index;
+  const column = firstMax(tf.transpose(tf.abs(totals))).index;
   const byNode = tf.reshape(gradients, [columns * nodes, features, bins]);
-  const gradient = take(byNode, tf.add(tf.mul(lead, ints([nodes])), multiples(1, [nodes])));
+  const gradient = take(byNode, tf.add(tf.mul(column, ints([nodes])), multiples(1, [nodes])));
   const mean = tf.div(tf.sum(gradient, -1, true), tf.sum(hessian, -1, true));
+  // key = (G − H·Ḡ)/(H + smoothing), where Ḡ is the node's G/H.
   const key = tf.div(tf.sub(gradient, tf.mul(hessian, mean)), tf.add(hessian, smoothing));
   return tf.topk(tf.neg(tf.where(tf.greater(count, 0), key, tf.fill(key.shape, LAST))), bins)
     .indices;
@@ -49,10 +53,14 @@ function reorder(histograms: tf.Tensor, order: tf.Tensor): tf.Tensor {
 
 type Channels = ReturnType<typeof channelsOf>;
 
-/** a·b·Σₖ(G_L/a − G_R/b)², since G²/H in float32 loses its digits when the mean is far from 0. */
-function plainScores(left: Channels, right: Channels, { l2 }: SplitRules): tf.Tensor {
+/**
+ * Ranks candidates as the gain Σₖ G_L²/a + G_R²/b does (Chen and Guestrin, 2016), where a = H_L+λ
+ * and b = H_R+λ. That form loses its digits in float32 when the mean gradient is far from 0.
+ */
+function unconstrainedScores(left: Channels, right: Channels, { l2 }: SplitRules): tf.Tensor {
   const a = tf.add(left.hessian, l2);
   const b = tf.add(right.hessian, l2);
+  // score = a·b·Σₖ(G_L/a − G_R/b)²
   const difference = tf.sub(tf.div(left.gradients, a), tf.div(right.gradients, b));
   return tf.mul(
     tf.mul(a, b),
@@ -60,7 +68,10 @@ function plainScores(left: Channels, right: Channels, { l2 }: SplitRules): tf.Te
   );
 }
 
-/** How much lower 2Gw + 2α|w| + (H+λ)w² is with each side at its own w than at the node's. */
+/**
+ * The gain under an L1 penalty α or monotone constraints. It is the fall, when each side takes its
+ * own value in place of the node's, of f(w) = 2Gw + 2α|w| + (H+λ)w².
+ */
 function constrainedScores(
   left: Channels,
   right: Channels,
@@ -69,6 +80,7 @@ function constrainedScores(
   directions: tf.Tensor,
 ): tf.Tensor {
   const [low, high] = [0, 1].map((end) => tf.tensor3d(nodes.map(({ bounds }) => [[bounds[end]]])));
+  // w = −sign(G)·max(|G| − α, 0)/(H+λ), clipped to the node's bounds.
   const valueFor = (gradient: tf.Tensor, hessian: tf.Tensor): tf.Tensor => {
     const shrunk = tf.sub(tf.minimum(tf.maximum(gradient, -l1), l1), gradient);
     return tf.minimum(tf.maximum(tf.div(shrunk, tf.add(hessian, l2)), low), high);
@@ -80,15 +92,19 @@ function constrainedScores(
   const [a, b] = [left, right].map(({ gradients, hessian }) => {
     const gradient = tf.squeeze(gradients, [0]);
     const own = valueFor(gradient, hessian);
+    // f(whole) − f(own) = (whole − own)·(2G + (H+λ)(whole + own)) + 2α(|whole| − |own|)
     const slope = tf.add(tf.mul(gradient, 2), tf.mul(tf.add(hessian, l2), tf.add(whole, own)));
     const penalty = tf.mul(tf.sub(tf.abs(whole), tf.abs(own)), 2 * l1);
-    return { own, fall: tf.add(tf.mul(tf.sub(whole, own), slope), penalty) };
+    return { own, gain: tf.add(tf.mul(tf.sub(whole, own), slope), penalty) };
   });
   const isInOrder = tf.greaterEqual(tf.mul(tf.sub(b.own, a.own), directions), 0);
-  return tf.where(isInOrder, tf.relu(tf.add(a.fall, b.fall)), tf.fill(whole.shape, NOT_ALLOWED));
+  return tf.where(isInOrder, tf.relu(tf.add(a.gain, b.gain)), tf.fill(whole.shape, NOT_ALLOWED));
 }
 
-/** [nodes, features, bins] the one occupied bin that each feature's random draw cuts after. */
+/**
+ * [nodes, features, bins] true at the one occupied bin after which each feature's random cut falls
+ * (Geurts et al., 2006).
+ */
 function drawnCuts(
   occupied: tf.Tensor,
   block: FeatureBlock,
@@ -99,21 +115,22 @@ function drawnCuts(
   const index = tf.range(0, bins);
   const ones = tf.cast(occupied, 'float32');
   // Occupied categories come first, so that their index is their rank.
-  const places = block.categorical
+  const positions = block.categorical
     ? index
     : tf.tensor2d(
         features.map((feature) =>
           Array.from(binPositions.subarray(feature * BINS, feature * BINS + bins)),
         ),
       );
-  const low = tf.min(tf.add(places, tf.mul(tf.sub(1, ones), LAST)), -1, true);
-  const high = tf.max(tf.mul(places, ones), -1, true);
+  const low = tf.min(tf.add(positions, tf.mul(tf.sub(1, ones), LAST)), -1, true);
+  const high = tf.max(tf.mul(positions, ones), -1, true);
   const draws = tf.tensor3d(
     nodes.map((node) =>
       features.map((feature) => [cutDrawOf(node.features?.[feature] ?? 0) / 256]),
     ),
   );
-  const isBelow = tf.lessEqual(places, tf.add(low, tf.mul(draws, tf.sub(high, low))));
+  // threshold = low + draw·(high − low)
+  const isBelow = tf.lessEqual(positions, tf.add(low, tf.mul(draws, tf.sub(high, low))));
   const last = tf.max(tf.mul(index, ones), -1, true);
   const first = tf.min(tf.add(index, tf.mul(tf.sub(1, ones), bins)), -1, true);
   const eligible = tf.cast(tf.logicalAnd(isBelow, tf.less(index, last)), 'float32');
@@ -121,7 +138,10 @@ function drawnCuts(
   return tf.equal(index, cut);
 }
 
-/** [nodes, features, candidates]: each cut and then, for numbers, each cut with missing on the left. */
+/**
+ * Returns [nodes, features, candidates] scores. Candidate b cuts after bin b. Missing numbers go
+ * right; if there are any, candidate bins + b is the same cut with them on the left.
+ */
 function scoreCandidates(
   ordered: tf.Tensor,
   block: FeatureBlock,
@@ -131,14 +151,14 @@ function scoreCandidates(
   const { rules, randomCuts, monotone } = task.policy;
   const placeMissing = !block.categorical && block.hasMissing;
   const values = placeMissing ? tf.mul(ordered, tf.minimum(tf.range(0, block.bins), 1)) : ordered;
-  const [upTo, after] = sumsAround(values);
+  const [upTo, after] = prefixAndSuffixSums(values);
   const missing = placeMissing && tf.slice(ordered, [0, 0, 0, MISSING_BIN], [-1, -1, -1, 1]);
   const left = channelsOf(missing ? tf.concat([upTo, tf.add(upTo, missing)], 3) : upTo);
   const right = channelsOf(missing ? tf.concat([tf.add(after, missing), after], 3) : after);
   const perCandidate = (perCut: tf.Tensor): tf.Tensor =>
     missing ? tf.tile(perCut, [1, 1, 2]) : perCut;
 
-  // A cut that leaves only missing values on the right orders no two numbers.
+  // Monotone constraints do not apply to a cut that has only missing values on its right.
   const directions = (): tf.Tensor =>
     tf.mul(
       perCandidate(tf.sign(countOf(after))),
@@ -146,7 +166,7 @@ function scoreCandidates(
     );
   const score = isConstrained(task.policy)
     ? constrainedScores(left, right, rules, nodes, directions())
-    : plainScores(left, right, rules);
+    : unconstrainedScores(left, right, rules);
 
   const occupied = tf.greater(countOf(values), 0);
   const allowed = [
@@ -176,8 +196,8 @@ function bestFeatures(
 }
 
 /**
- * [nodes, 3 + bins + channels·bins] each node's best in the block: its score, feature and
- * candidate, then that feature's bins and their sums, in the order of the candidates.
+ * Returns each node's best split in the block, as [nodes, 3 + bins + channels·bins]. A row holds
+ * the score, the feature and the candidate, then that feature's bins and their sums in scan order.
  */
 export function searchBlock(
   flat: tf.Tensor,

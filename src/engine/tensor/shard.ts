@@ -20,9 +20,10 @@ import type { HistogramLayout } from './histogram-layout.js';
 import { ints, multiples, take } from './ops.js';
 import { sumById, sumChannels } from './sums.js';
 
+/** Marks, in the table of children, the rows whose node is not being partitioned. */
 const STAYS = -1;
 
-/** The per-row state of a run of rows, and each step of training on it. */
+/** The training state of a consecutive range of rows, and the steps that update it. */
 export class Shard implements RowTensors {
   private readonly task: TrainingTask;
   private readonly layout: HistogramLayout;
@@ -32,12 +33,12 @@ export class Shard implements RowTensors {
     /** [rows, features] each value's histogram cell. */
     cells: tf.Tensor;
     targets: tf.Tensor;
-    /** [rows] */
+    /** [rows] row weights. */
     weights: tf.Tensor;
     /** [columns, rows] */
     scores: tf.Tensor;
     direction: tf.Tensor;
-    /** [columns, rows] weighted. */
+    /** [columns, rows] derivatives of the loss, times the row weights. */
     gradients: tf.Tensor;
     hessians: tf.Tensor;
     /** [trees, rows] each row's node. */
@@ -73,7 +74,7 @@ export class Shard implements RowTensors {
 
   beginRound({ seed, limit }: RowSample, given?: Derivatives): void {
     this.update(() => {
-      // Stock ops have no 32-bit arithmetic to hash with.
+      // The sample is drawn on the host, since tfjs ops have no 32-bit arithmetic to hash with.
       const inSample = (): Float32Array =>
         new Float32Array(this.rows).map((_, row) =>
           Number(hashRow(seed, this.start + row) <= limit),
@@ -89,7 +90,7 @@ export class Shard implements RowTensors {
     });
   }
 
-  /** Looks each row's next node up by its present one and its bin. */
+  /** Moves each row to its child node, which it looks up by its current node and its bin. */
   partition(partitions: readonly Partition[], nodeCount: number): void {
     const featureOf = new Int32Array(nodeCount);
     const offsetOf = new Int32Array(nodeCount).fill(-this.layout.firstCells[0]);
@@ -112,8 +113,8 @@ export class Shard implements RowTensors {
   }
 
   /**
-   * [leafWidth + 2, wanted, cells]: gradients, hessian and count for nodes of one tree. Rows of
-   * other nodes are sent past the last cell, and dropped.
+   * Returns [leafWidth + 2, wanted, cells] sums of the gradients, hessian and count, for nodes of
+   * one tree. Other nodes' rows get an offset past the last cell, which drops them.
    */
   histograms(wanted: readonly Node[], nodeCount: number): tf.Tensor {
     const { cells, nodes, gradients, hessians } = this.state;
@@ -137,13 +138,13 @@ export class Shard implements RowTensors {
     });
   }
 
-  /** [nodeCount] */
+  /** Returns [nodeCount] sums of row weights. */
   sumWeights(nodeCount: number): tf.Tensor {
     const { nodes, weights } = this.state;
     return tf.tidy(() => sumById(nodes, tf.tile(weights, [nodes.shape[0]]), nodeCount));
   }
 
-  /** [grids · GRID_POINTS] */
+  /** Returns flat [grids, GRID_POINTS] histograms, as `RowOperations` defines them. */
   histogramResiduals(grids: readonly ResidualGrid<Node>[], nodeCount: number): tf.Tensor {
     const { nodes, targets, scores, hessians } = this.state;
     const size = grids.length * GRID_POINTS;
@@ -158,6 +159,8 @@ export class Shard implements RowTensors {
       const [first, centre, density] = [firstOf, centreOf, densityOf].map((table) =>
         take(tf.tensor1d(table), nodes),
       );
+      // Linear binning: a row lies at (residual − centre)/spacing + GRID_MIDDLE, and its hessian is
+      // shared between the two nearest points.
       const offset = tf.mul(tf.sub(tf.sub(targets, scores), centre), density);
       const place = tf.clipByValue(tf.add(offset, GRID_MIDDLE), 0, GRID_POINTS - 1);
       const point = tf.minimum(tf.floor(place), GRID_POINTS - 2);
@@ -170,14 +173,14 @@ export class Shard implements RowTensors {
 
   /** `values` is [nodes, leafWidth]. */
   addToScores(values: Float32Array): void {
-    this.update(() => ({ scores: tf.add(this.state.scores, this.spread(values)) }));
+    this.update(() => ({ scores: tf.add(this.state.scores, this.valuesByRow(values)) }));
   }
 
   setSearchDirection(values: Float32Array): void {
-    this.update(() => ({ direction: this.spread(values) }));
+    this.update(() => ({ direction: this.valuesByRow(values) }));
   }
 
-  /** `weights` is for all shards. */
+  /** Takes this shard's part of `weights`, which covers the whole table. */
   setWeights(weights: Float32Array): void {
     this.update(() => ({
       weights: tf.tensor1d(weights.slice(this.start, this.start + this.rows)),
@@ -199,12 +202,13 @@ export class Shard implements RowTensors {
     tf.dispose(this.state);
   }
 
-  /** [columns, rows] each row's node's values. */
-  private spread(values: Float32Array): tf.Tensor {
+  /** Returns [columns, rows]: each row's entry of `values`, which is [nodes, leafWidth]. */
+  private valuesByRow(values: Float32Array): tf.Tensor {
     const table = tf.reshape(values, [-1, this.task.leafWidth]);
     return tf.reshape(tf.transpose(take(table, this.state.nodes), [0, 2, 1]), [-1, this.rows]);
   }
 
+  /** Replaces the state tensors that `compute` returns, and disposes the old ones. */
   private update(compute: () => Record<string, tf.Tensor>): void {
     const changed = tf.tidy(compute);
     for (const name of Object.keys(changed) as (keyof Shard['state'])[]) {

@@ -3,13 +3,13 @@ import { EnsembleError } from '../../core/errors.js';
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import type { Derivatives } from '../../loss/loss.js';
-import type { Trainer } from '../../tree/contract.js';
 import {
   GRID_POINTS,
   type LossTotals,
   type ResidualGrid,
   type Reweighter,
   type RowSample,
+  type Trainer,
   type TrainingTask,
   treesPerRound,
 } from '../../tree/contract.js';
@@ -35,9 +35,9 @@ import { readSplit, searchBlock } from './search.js';
 import { Shard } from './shard.js';
 
 /**
- * Training in stock ops. An op visits every row whichever nodes it is for, so both siblings are
- * built from their rows: subtraction would save nothing, and in float32 it would lose digits.
- * No histogram outlives a step, and slots only bound a step's size.
+ * A splitter in tfjs ops. An op visits every row whichever nodes it is for, so both siblings'
+ * histograms are built from their rows: subtraction would save nothing, and would lose float32
+ * digits. No histogram outlives a step, so `slots` only bounds the size of a step.
  */
 export class TensorSplitter implements Splitter {
   readonly lookahead = 1;
@@ -178,7 +178,7 @@ export class TensorSplitter implements Splitter {
     }
   }
 
-  /** Disposes `histograms`. */
+  /** Returns each node's best split among all the feature blocks, and disposes `histograms`. */
   private async search(
     histograms: tf.Tensor,
     nodes: readonly SearchNode[],

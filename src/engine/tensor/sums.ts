@@ -1,3 +1,4 @@
+// Scatter-add, from which histograms are built: by blending on WebGL, and otherwise by tf.bincount.
 import * as tf from '@tensorflow/tfjs-core';
 import { blendsFloats } from '../device-health.js';
 import { blendChannels } from './webgl/histogram.js';
@@ -13,8 +14,8 @@ export function sumById(ids: tf.Tensor, values: tf.Tensor, size: number): tf.Ten
 }
 
 /**
- * [channels, size]: each row adds its value in each channel at each of its ids plus its offset.
- * `ids` is [rows, features]; `offsets` and the channels are [rows, 1].
+ * Returns [channels, size] sums: sums[c][ids[row][feature] + offsets[row]] += channels[c][row].
+ * `ids` is [rows, features], and `offsets` and each channel are [rows, 1].
  */
 export function sumChannels(
   ids: tf.Tensor,

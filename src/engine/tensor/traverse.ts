@@ -1,3 +1,5 @@
+// Prediction in tfjs ops (the TreeTraversal strategy of Nakandala et al., 2020). A [rows, trees]
+// tensor holds each row's node in each tree, and gathers from per-node tables move it down a level.
 import * as tf from '@tensorflow/tfjs-core';
 import { largest, spans } from '../../core/math.js';
 import { setHas, treeDepth } from '../../tree/tree.js';
@@ -7,7 +9,7 @@ import { CATEGORICAL, FLAG_BITS, MISSING_RIGHT, packForest } from '../packed-for
 import type { ResidentForest } from '../resident-forest.js';
 import { checkIndexable, ELEMENTS_PER_OP, ints, multiples, take } from './ops.js';
 
-/** [nodes] tables. A leaf leads to itself on both sides, so that walks may go on past it. */
+/** Tables with an entry per node. A leaf is its own child, so rows that reach it early stay there. */
 function nodeTables(resident: ResidentForest) {
   const { test, left } = resident.onHost(packForest);
   checkIndexable('nodes', test.length);
@@ -25,7 +27,7 @@ function nodeTables(resident: ResidentForest) {
   };
 }
 
-/** Category sets spelled out as the child for each code. */
+/** Expands the category sets: at a node, code c leads to `children[start + min(c, lastCode)]`. */
 function setTables(resident: ResidentForest) {
   const { test, left, threshold, sets } = resident.onHost(packForest);
   const start = new Int32Array(test.length);
@@ -52,14 +54,14 @@ function setTables(resident: ResidentForest) {
 }
 
 const valueThresholds = (forest: ResidentForest) => ({
-  of: tf.tensor1d(deviceThresholds(forest, false)),
+  thresholds: tf.tensor1d(deviceThresholds(forest, false)),
 });
 const rankThresholds = (forest: ResidentForest) => ({
-  of: tf.tensor1d(deviceThresholds(forest, true)),
+  thresholds: tf.tensor1d(deviceThresholds(forest, true)),
 });
 export const treeDepths = ({ forest }: ResidentForest): number[] => forest.trees.map(treeDepth);
 
-/** Moves every walk down one level. `node` and `value` are [rows, trees]. */
+/** Returns the child that each `value` leads to from its `node`. All three are [rows, trees]. */
 function descend(
   forest: ResidentForest,
   node: tf.Tensor,
@@ -67,7 +69,8 @@ function descend(
   ranked: boolean,
 ): tf.Tensor {
   const tables = forest.onBackend(nodeTables);
-  const threshold = take(forest.onBackend(ranked ? rankThresholds : valueThresholds).of, node);
+  const { thresholds } = forest.onBackend(ranked ? rankThresholds : valueThresholds);
+  const threshold = take(thresholds, node);
   const missing = take(tables.missing, node);
   const isMissing = tf.isNaN(value);
   const side = tf.where(
@@ -76,6 +79,7 @@ function descend(
     take(tables.right, node),
   );
   const byNumber = tf.where(isMissing, missing, side);
+  // A forest with no category splits has only the placeholder word in `sets`.
   if (forest.onHost(packForest).sets.length === 1) return byNumber;
 
   const sets = forest.onBackend(setTables);
@@ -112,7 +116,7 @@ function traversePiece(
     above.dispose();
   }
   if (request.leaves) return tf.cast(tf.sub<tf.Tensor2D>(node, roots), 'float32');
-  // [rows, rounds, outputs]
+  // The leaf values, as [rows, rounds, outputs], are summed over the rounds.
   return tf.sum(tf.reshape(take(tables.values, node), [rows, -1, groups * leafWidth]), 1);
 }
 

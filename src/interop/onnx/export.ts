@@ -1,5 +1,6 @@
-// The trees are always a TreeEnsembleRegressor, with standard operators for the link and the label:
-// what TreeEnsembleClassifier makes of two classes depends on the signs of the leaves.
+// Writes a model as ONNX. The trees are always a TreeEnsembleRegressor, followed by standard
+// operators for the link and the label, because a two-class TreeEnsembleClassifier's output depends
+// on the signs of the leaves.
 import { EnsembleError, show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
@@ -18,6 +19,7 @@ import {
 } from './proto.js';
 import { intAttribute, treeAttributes } from './write-trees.js';
 
+/** Declares a graph input or output of shape [rows] or [rows, width]. */
 function rowsOf(name: string, dataType: number | undefined, width?: number): ValueInfoProto {
   const dims = [{ name: 'rows' }, ...(width ? [{ size: width }] : [])];
   return { name, type: { tensor: { dataType, shape: { dims } } } };
@@ -40,7 +42,19 @@ function refuse(what: string): never {
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` needs, spelt so that TypeScript before 5.7 reads it. */
 type Bytes = ReturnType<Uint8Array['slice']>;
 
-/** The bytes of an ONNX file. Its input is the float32 matrix that `model.encode` gives. */
+/**
+ * Converts a model to an ONNX file. The graph's `input` is the float32 matrix from `model.encode`.
+ * Its outputs are `label` and `probabilities` for a classifier, and otherwise `values`.
+ *
+ * @param model A fitted tree, forest or gradient boosting model, or bagging or an
+ * `AdaBoostClassifier` of trees.
+ * @returns The bytes of the file.
+ * @example
+ * ```js
+ * import { writeFile } from 'node:fs/promises';
+ * await writeFile('model.onnx', exportOnnx(model));
+ * ```
+ */
 export function exportOnnx(model: AnyModel): Bytes {
   if (!isOwnEstimator(model)) refuse(show(model));
   const { name } = model.algorithm;

@@ -1,16 +1,20 @@
-// Sums by id, as points that blending adds into a texture. tf.bincount would read every row back.
+// Builds histograms by scattering points with additive blending (Scheuermann and Hensley, 2007).
+// tf.bincount would read every row back to the host.
+//
+// Inputs, one value per texel: ids [rows, idsPerRow], offsets [rows], and four channels of [rows].
+// Output, one RGBA texel per sum: texel (id + the row's offset) accumulates the row's channels.
 import type { MathBackendWebGL } from '@tensorflow/tfjs-backend-webgl';
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../../core/errors.js';
 import { spans } from '../../../core/math.js';
 import { type Kernel, runKernel } from './kernel.js';
 
-/** Keeps a draw far shorter than a driver's watchdog allows. */
+/** The most points in a draw call, which keeps it far shorter than a driver's watchdog allows. */
 const POINTS_PER_DRAW = 2 ** 20;
 /** A texel's red, green, blue and alpha. */
 const CHANNELS = 4;
 
-/** A point per id. `inputs` are the ids, the rows' offsets, and the rows' values in each channel. */
+/** Places a point at each id's output texel. Ids from `size` on land outside the viewport. */
 const VERTEX = /* glsl */ `#version 300 es
 precision highp float;
 precision highp int;
@@ -49,7 +53,7 @@ void main() {
 
 interface Program {
   readonly program: WebGLProgram;
-  /** Empty, since a point needs only its number. */
+  /** An empty vertex array, since the shader needs only `gl_VertexID`. */
   readonly vertices: WebGLVertexArrayObject;
 }
 
@@ -74,7 +78,7 @@ function compile(gl: WebGL2RenderingContext): Program {
   return { program, vertices: gl.createVertexArray() };
 }
 
-/** [size, 2, 2], which tfjs packs as a texel per id. */
+/** The output's shape is [size, 2, 2], which tfjs packs as one texel per id. */
 const kernel: Kernel<{ size: number }> = {
   name: 'EnsembleHistogram',
   run(backend, inputs, { size }) {
@@ -84,8 +88,8 @@ const kernel: Kernel<{ size: number }> = {
     programs.set(backend, compiled);
     const uniform = (name: string) => gl.getUniformLocation(compiled.program, name);
 
-    // These run tfjs's own programs, so they come before any state is set.
-    const plain = inputs.map((input) => {
+    // Uploading and unpacking run tfjs's own programs, so they come before any GL state is set.
+    const unpacked = inputs.map((input) => {
       backend.uploadToGPU(input.dataId);
       return texData.get(input.dataId).isPacked ? unpack(backend, input) : input;
     });
@@ -93,10 +97,10 @@ const kernel: Kernel<{ size: number }> = {
     texData.get(out.dataId).isPacked = true;
     const texture = backend.getTexture(out.dataId);
     const [height, width] = texData.get(out.dataId).texShape as [number, number];
-    // Spare channels repeat the last, and are dropped.
+    // Unused channels repeat the last input, and `blendChannels` drops their sums.
     const sources = Array.from(
       { length: 2 + CHANNELS },
-      (_, unit) => plain[Math.min(unit, plain.length - 1)].dataId,
+      (_, unit) => unpacked[Math.min(unit, unpacked.length - 1)].dataId,
     );
 
     gpgpu.setOutputPackedMatrixTexture(texture, height, width);
@@ -125,20 +129,20 @@ const kernel: Kernel<{ size: number }> = {
       gl.flush();
     }
     gl.disable(gl.BLEND);
-    for (const [index, input] of plain.entries())
+    for (const [index, input] of unpacked.entries())
       if (input !== inputs[index]) backend.disposeIntermediateTensorInfo(input);
     return out;
   },
 };
 
-/** A copy with a value per texel. tfjs unpacks the input of any program that does not ask otherwise. */
+/** Returns a copy with one value per texel. tfjs unpacks a program's input unless told not to. */
 function unpack(backend: MathBackendWebGL, input: tf.TensorInfo): tf.TensorInfo {
   const userCode = 'void main() { setOutput(getXAtOutCoords()); }';
   const program = { variableNames: ['x'], outputShape: input.shape, userCode };
   return backend.runWebGLProgram(program, [input], input.dtype);
 }
 
-/** As `sumChannels`, with up to four channels in a draw. */
+/** `sumChannels` for WebGL. Each run of the kernel sums up to four channels. */
 export function blendChannels(
   ids: tf.Tensor,
   offsets: tf.Tensor,

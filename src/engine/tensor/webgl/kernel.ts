@@ -7,7 +7,10 @@ export interface Kernel<Attributes> {
   run(backend: MathBackendWebGL, inputs: tf.TensorInfo[], attributes: Attributes): tf.TensorInfo;
 }
 
-/** Runs a kernel on the active WebGL backend. It is registered here so that importing does nothing. */
+/**
+ * Runs a kernel on the active WebGL backend. It registers on first use, so imports have no side
+ * effect.
+ */
 export function runKernel<Attributes extends object>(
   { name, run }: Kernel<Attributes>,
   inputs: readonly tf.Tensor[],

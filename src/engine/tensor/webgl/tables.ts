@@ -1,4 +1,9 @@
-// A forest as textures of four numbers per texel.
+// Lays a forest out as textures of four floats per texel, for the traversal shader.
+//
+// nodes [nodes]: (threshold or start of the category set, test, left child, first leaf value).
+// roots [trees]: (the root's node index).
+// sets [words]: (low 16 bits, high 16 bits) of each word of `PackedForest.sets`.
+// vectors [nodes, quads]: a quad is four of a leaf's values. Only vector leaves need this table.
 import * as tf from '@tensorflow/tfjs-core';
 import { deviceThresholds, deviceValues } from '../../float32.js';
 import { CATEGORICAL, packForest } from '../../packed-forest.js';
@@ -13,7 +18,7 @@ export function widthBits(table: tf.TensorInfo): number {
   return Math.round(Math.log2(table.shape[1] / 2));
 }
 
-/** tfjs packs each 2 × 2 block of a matrix into a texel. */
+/** Builds a tensor whose texture has the given texels. tfjs packs each 2 × 2 block into a texel. */
 function table(what: string, texels: number, texelAt: (index: number) => ArrayLike<number>) {
   checkIndexable(what, texels, Math.min(textureSide() ** 2, MAX_INDEX));
   const width = 2 ** Math.ceil(Math.log2(texels) / 2);
@@ -27,13 +32,12 @@ function table(what: string, texels: number, texelAt: (index: number) => ArrayLi
   return tf.tensor2d(data, [2 * height, 2 * width]);
 }
 
-/** GPUs flush denormals. This divides all other values as `threshold` does. */
+/** GPUs flush denormals to zero. The result splits zero and all normal values as `threshold` does. */
 function withoutDenormal(threshold: number): number {
   if (Math.abs(threshold) >= SMALLEST_NORMAL) return threshold;
   return threshold < 0 ? -SMALLEST_NORMAL : 0;
 }
 
-/** A node is (its threshold or its set's start, test, left child, first value). */
 function nodeTable(forest: ResidentForest, ranked: boolean): { nodes: tf.Tensor } {
   const { test, left, threshold } = forest.onHost(packForest);
   const { values } = forest.onHost(deviceValues);
@@ -55,7 +59,7 @@ export function otherTables(forest: ResidentForest): Record<'roots' | 'sets', tf
   const { roots, sets } = forest.onHost(packForest);
   return {
     roots: table('trees', roots.length, (tree) => [roots[tree]]),
-    // In halves, which float32 holds exactly.
+    // Float32 holds a 16-bit half exactly, but not a whole word.
     sets: table('words of category sets', sets.length, (at) => [
       sets[at] & 0xffff,
       sets[at] >>> 16,
@@ -63,7 +67,6 @@ export function otherTables(forest: ResidentForest): Record<'roots' | 'sets', tf
   };
 }
 
-/** [nodes, quads] for vector leaves. */
 export function leafVectors(forest: ResidentForest): { vectors: tf.Tensor } {
   const { values } = forest.onHost(deviceValues);
   const { leafWidth } = forest.forest;

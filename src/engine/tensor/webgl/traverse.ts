@@ -1,4 +1,6 @@
-// Prediction in one shader: a fragment walks a row down the trees of one output.
+// Prediction in one fragment shader (Sharp, 2008): each fragment walks one row down the trees of
+// one output. The inputs are x [rows, features], packed 2 × 2 per texel, and the textures of
+// tables.ts. `MAINS` gives the output's layout in each mode.
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../../core/errors.js';
 import { largest, spans } from '../../../core/math.js';
@@ -10,7 +12,10 @@ import { treeDepths } from '../traverse.js';
 import { type Kernel, runKernel, textureSide } from './kernel.js';
 import { leafVectors, otherTables, rankNodes, valueNodes, widthBits } from './tables.js';
 
-/** Nodes visited. They keep a draw far shorter than a watchdog allows, and under drivers' caps on loops. */
+/**
+ * The most node visits per draw call and per fragment, which stay under drivers' watchdogs and loop
+ * caps.
+ */
 const STEPS_PER_DRAW = 2 ** 26;
 const STEPS_PER_FRAGMENT = 2 ** 13;
 
@@ -29,7 +34,7 @@ int goesRight(vec4 node, int row) {
   vec2 pair = (row & 1) == 0 ? block.xy : block.zw;
   float value = (feature & 1) == 0 ? pair.x : pair.y;
   int missingRight = test & ${MISSING_RIGHT};
-  // By its bits, since a driver need not honour NaN.
+  // NaN is detected by its bits, since a driver's isnan() may always be false.
   if ((floatBitsToInt(value) & 0x7fffffff) > 0x7f800000) return missingRight;
 #if HAS_SETS
   if ((test & ${CATEGORICAL}) != 0) {
@@ -51,14 +56,14 @@ int walk(int row, int at, out vec4 node) {
   return at;
 }`;
 
-/** `trees` is the draw's first tree and its end. */
+/** The body of `main` in each mode. A draw call covers the trees from `trees.x` up to `trees.y`. */
 const MAINS = {
-  // [rows, trees]
+  // The output is [rows, trees] leaf indices.
   leaves: /* glsl */ `
   ivec2 place = getOutputCoords();
   int root = int(rootsAt(place.y).x);
   setOutput(float(walk(place.x, root, node) - root));`,
-  // [rows, groups]
+  // The output is [rows, groups] sums of leaf values.
   scalars: /* glsl */ `
   ivec2 place = getOutputCoords();
   float sum = 0.0;
@@ -67,7 +72,7 @@ const MAINS = {
     sum += node.w;
   }
   setOutput(sum);`,
-  // [rows · groups · quads, 2, 2], so that a texel is four of a leaf's values.
+  // The output is [rows · groups · quads, 2, 2], so that a texel sums four of a leaf's values.
   vectors: /* glsl */ `
   int texel = getOutputCoords().x;
   int row = texel / (GROUPS * QUADS);
@@ -119,7 +124,7 @@ void main() {
       customUniforms: [{ name: 'trees', type: 'ivec2' as const }],
     };
     const out = backend.runWebGLProgram(program, inputs, 'float32', [trees]);
-    // A watchdog times a batch of commands, not a draw.
+    // A driver's watchdog times a whole batch of commands, so each draw call is flushed by itself.
     backend.gpgpu.gl.flush();
     return out;
   },
