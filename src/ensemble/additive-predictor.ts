@@ -36,7 +36,7 @@ export class AdditivePredictor implements Predictor {
     return new AdditivePredictor(readAdditiveModel(json, 'model', features));
   }
 
-  /** The weighted mean of whole trees' outputs. */
+  /** Returns a predictor of the trees' weighted vote. Each leaf holds all the outputs. */
   static voting(
     trees: readonly Tree[],
     votes: Votes,
@@ -124,12 +124,15 @@ export class AdditivePredictor implements Predictor {
     };
   }
 
-  /** What the sums are divided by. */
+  /**
+   * The divisor of the trees' sums: the total vote weight of the trees in use, or 1 in boosting.
+   */
   private totalVote(request: Request): number {
     const { votes } = this.model.forest;
     return votes ? sum(votes.weights.slice(0, request.iterations)) : 1;
   }
 
+  /** Turns the engine's sums, [rows, columns], into the requested output. It overwrites `sums`. */
   private finish(sums: Matrix, request: Request): Matrix {
     const { output = 'value' } = request;
     if (output === 'leaf') return sums;
@@ -137,6 +140,7 @@ export class AdditivePredictor implements Predictor {
     const { baseline } = this.model;
     const total = this.totalVote(request);
     const factor = output === 'raw' ? 1 : linkFactor(this.model, request.iterations);
+    // raw = baseline + Σ trees / total, and value = link(factor · raw)
     for (let column = 0; column < baseline.length; column++) {
       for (let i = column; i < data.length; i += baseline.length)
         data[i] = factor * (baseline[column] + data[i] / total);

@@ -8,12 +8,14 @@ import type { Trained } from './fitted.js';
 import type { Predictor } from './predictor.js';
 import type { FitSession } from './session.js';
 
-/** On the training data's schema and classes. */
+/** The optional inputs of a fit. Both share the training data's schema and classes. */
 export interface Extras<Target> {
   readonly validation?: Dataset<Target>;
+  /** The model to continue, from `initModel`. */
   readonly init?: Trained;
 }
 
+/** The parts of a saved model that a predictor needs in order to read its own part. */
 export interface ReadContext {
   readonly features: readonly Feature[];
   readonly outputs: Outputs;
@@ -21,21 +23,24 @@ export interface ReadContext {
   load(json: unknown): Estimator;
 }
 
-/** What sets one estimator apart from the others. */
+/** What defines one estimator class: its options, how it trains, and how it reads a saved model. */
 export interface Algorithm<Options, Target> {
-  /** The class's name, which minifiers would change. */
+  /** The class's name. It is spelled out because minifiers change `constructor.name`. */
   readonly name: string;
   readonly rules: Rules<Options>;
   readonly defaults: Partial<Options>;
   /** Throws if options that are each valid do not go together. */
   check?(options: Options): void;
-  /** The estimators that it fits on the same features. */
+  /** Returns the unfitted member estimators, which it fits on the same features. */
   members?(options: Options): readonly Estimator[];
-  /** Whether it learns from values and not their bins. */
+  /** Whether it trains on the raw feature values rather than on their bins. */
   readsValues?(options: Options): boolean;
-  /** The share of the rows that it only scores, if `fit` gets no `validation`. */
+  /** The fraction of the rows that it holds out for validation, if `fit` gets no `validation`. */
   heldOutShare?(options: Options): number;
-  /** Set if it takes `initModel`. One that `'replays'` runs that model on the training rows. */
+  /**
+   * How it continues an `initModel`, if it can: it `'adds'` members, or first `'replays'` that
+   * model on the training rows.
+   */
   readonly resumes?: 'adds' | 'replays';
   /** Whether it is gradient boosting, which keeps scores for each row and reads its bins once. */
   readonly boosts?: boolean;
@@ -48,5 +53,7 @@ export interface Algorithm<Options, Target> {
   read(json: unknown, context: ReadContext): Predictor;
 }
 
-/** Families import theirs on first use, so that a page that only predicts never loads it. */
+/**
+ * Estimators import their `train` on first use, so that a page that only predicts never loads it.
+ */
 export type Train<Options> = Algorithm<Options, AnyTarget>['train'];

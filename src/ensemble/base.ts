@@ -17,7 +17,6 @@ import { inspectTree, type TreeNode } from '../tree/inspect.js';
 import type { Algorithm } from './algorithm.js';
 import type { FitInput, Fitter } from './fit.js';
 import type { Fitted, TrainingInfo } from './fitted.js';
-import type { SessionOptions } from './options.js';
 import {
   ENCODE_RULES,
   FIT_DATASET_RULES,
@@ -29,6 +28,7 @@ import {
   type PredictOptions,
   type PredictSyncOptions,
   type PredictTensorOptions,
+  type SessionOptions,
   SYNC_RULES,
   TENSOR_RULES,
 } from './options.js';
@@ -36,7 +36,7 @@ import type { Prediction, Request } from './predictor.js';
 import { isOwnEstimator, OWN_ESTIMATOR } from './registry.js';
 import { writeEstimator } from './saved-estimator.js';
 
-const NOTHING_RAN: TrainingInfo = /* @__PURE__ */ Object.freeze({
+const NO_TRAINING_INFO: TrainingInfo = /* @__PURE__ */ Object.freeze({
   engine: 'none',
   backend: 'none',
   threads: 0,
@@ -45,26 +45,34 @@ const NOTHING_RAN: TrainingInfo = /* @__PURE__ */ Object.freeze({
 });
 
 /** A fit that is under way. */
-interface Run {
+interface ActiveFit {
   readonly signal?: AbortSignal;
   /** The model so far, while `onProgress` runs. */
   unfinished?: Fitted;
 }
 
-/** Everything that estimators have in common but the type of their target. */
+async function encodeAndPredict(fitted: Fitted, x: Input, request: Request): Promise<Prediction> {
+  request.signal?.throwIfAborted();
+  const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
+  const coded = await fitted.encoder.encode(source, request);
+  await backendReady();
+  return fitted.predictor.predict(coded, request);
+}
+
+/** The life cycle that all estimators share: options, fitting, predicting and saving. */
 export abstract class BaseEstimator<Options extends SessionOptions, Target extends AnyTarget> {
   abstract readonly task: Task;
-  /** Those given, and the main defaults. */
+  /** The options given to the constructor, with the main defaults filled in. */
   readonly options: Readonly<Options>;
   /** @internal */
   readonly algorithm: Algorithm<SessionOptions, AnyTarget>;
   private state?: Fitted;
-  private run?: Run;
+  private run?: ActiveFit;
 
   /** @internal */
   protected constructor(algorithm: Algorithm<Options, Target>, options: Partial<Options> = {}) {
     this.algorithm = algorithm;
-    // Left out of logs and of deep comparisons.
+    // Hiding the algorithm keeps it out of `console.log` and of deep comparisons.
     Object.defineProperty(this, 'algorithm', { enumerable: false });
     const given = checkOptions<Partial<Options>>(
       algorithm.name,
@@ -75,25 +83,48 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     algorithm.check?.(this.options);
   }
 
+  /** The name and type of each input column that the model was fitted on. */
   get features(): readonly Feature[] {
     return this.fitted.encoder.features;
   }
 
-  /** What the last `fit` ran on. Before one, as in a loaded model, `engine` is `'none'`. */
+  /**
+   * The engine, duration and history of the last fit. In an unfitted or loaded model, `engine` is
+   * `'none'`.
+   */
   get trainingInfo(): TrainingInfo {
-    return this.current?.info ?? NOTHING_RAN;
+    return this.current?.info ?? NO_TRAINING_INFO;
   }
 
+  /** The number of trees that `tree` can return. It is 0 if the members are not decision trees. */
   get nTrees(): number {
     return this.fitted.predictor.trees.length;
   }
 
-  /** Trains on batches, which it reads twice. It keeps a byte for each cell, and not the values. */
+  /**
+   * Trains on a source of batches, which it reads twice. It keeps only a byte for each cell, so the
+   * data may be larger than memory.
+   *
+   * @param source A `tf.data.Dataset` of batches, or a function that returns an iterable of
+   *   batches. Both reads must give the same rows, in any order.
+   * @param options As for `fit`, except that weights and query ids come with each batch.
+   * @example
+   * ```js
+   * await model.fitDataset(function* () {
+   *   yield { x: x.slice(0, 30), y: y.slice(0, 30) };
+   *   yield { x: x.slice(30), y: y.slice(30) };
+   * });
+   * ```
+   */
   async fitDataset(source: BatchSource, options: FitDatasetOptions = {}): Promise<this> {
     return this.learn({ source }, checkOptions('fitDataset', FIT_DATASET_RULES, options));
   }
 
-  /** A tree's nodes, the root first. */
+  /**
+   * Returns the nodes of one tree, with the root first.
+   *
+   * @param index The tree's position, from 0 to `nTrees` − 1.
+   */
   tree(index: number): TreeNode[] {
     const tree = this.fitted.predictor.trees[index];
     if (Number.isInteger(index) && tree) return inspectTree(tree, this.features);
@@ -103,37 +134,41 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** `x` as the float32 `Matrix` that `predictTensor` expects in a tensor. */
+  /**
+   * Converts rows to the float32 matrix that a tensor for `predictTensor` must hold.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options How to treat a feature that `x` lacks.
+   */
   encode(x: Input, options: EncodeOptions = {}): { data: Float32Array; shape: [number, number] } {
-    try {
-      return this.fitted.encoder.toPublic(
-        this.encodeSync(x, checkOptions('encode', ENCODE_RULES, options)),
-      );
-    } catch (error) {
-      return rethrowNamingMemory(error);
-    }
-  }
-
-  /** Predictions as one typed array, with the engine and backend that made them. */
-  async predictMatrix(x: Input, options: PredictOptions & OutputOption = {}): Promise<Prediction> {
-    const request = this.request(checkOptions('predictMatrix', MATRIX_RULES, options));
-    const { encoder, predictor } = this.fitted;
-    request.signal?.throwIfAborted();
-    try {
-      const coded = await encoder.encode(
-        openSource(isTensor(x) ? await downloadMatrix(x) : x),
-        request,
-      );
-      await backendReady();
-      return await predictor.predict(coded, request);
-    } catch (error) {
-      return rethrowNamingMemory(error);
-    }
+    const { encoder } = this.fitted;
+    const checked = checkOptions('encode', ENCODE_RULES, options);
+    return this.withEncoded(x, checked, (coded) => encoder.toPublic(coded));
   }
 
   /**
-   * Synchronous and safe in `tf.tidy`. On a GPU backend nothing is read back. `x` has the type of a
-   * network's `predict`, but the list from a network of several outputs throws.
+   * Predicts into one typed array, [rows, outputs], and names the engine and backend that ran.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`. `output` asks for raw scores or leaf indices instead.
+   */
+  async predictMatrix(x: Input, options: PredictOptions & OutputOption = {}): Promise<Prediction> {
+    const request = this.request(checkOptions('predictMatrix', MATRIX_RULES, options));
+    return encodeAndPredict(this.fitted, x, request).catch(rethrowNamingMemory);
+  }
+
+  /**
+   * Predicts from a tensor to a tensor, [rows, outputs]. It is synchronous and safe in `tf.tidy`,
+   * and on a GPU backend it reads nothing back.
+   *
+   * @param x A [rows, features] tensor of the values that `encode` returns. The type admits a list
+   *   only to match a network's `predict`; a list throws.
+   * @param options As for `predictMatrix`, without `signal`.
+   * @example
+   * ```js
+   * const { data, shape } = model.encode(x);
+   * const probabilities = tf.tidy(() => model.predictTensor(tf.tensor2d(data, shape)));
+   * ```
    */
   predictTensor(
     x: tf.Tensor | tf.Tensor[],
@@ -148,22 +183,30 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** An unfitted copy. An override of `undefined` restores the default. */
+  /**
+   * Returns an unfitted estimator of the same class and options.
+   *
+   * @param overrides Options to change. A value of `undefined` restores the default.
+   */
   clone(overrides: { [Name in keyof Options]?: Options[Name] | undefined } = {}): this {
     return Reflect.construct(this.constructor, [{ ...this.options, ...overrides }]);
   }
 
-  /** A versioned form that survives `JSON.stringify`. `fromJSON` reads it back. */
+  /** Returns the model in a versioned form for `JSON.stringify`. `fromJSON` reads it back. */
   toJSON(): ModelJSON {
     return toJson(writeEstimator(this)) as ModelJSON;
   }
 
-  /** Saves through `tf.io`, with arrays as binary. `loadModel` reads it back. */
+  /**
+   * Saves the model through `tf.io`, with its arrays as binary. `loadModel` reads it back.
+   *
+   * @param target A URL such as `indexeddb://name`, or a `tf.io` handler.
+   */
   async save(target: ModelLocation): Promise<tf.io.SaveResult> {
     return saveTo(target, writeEstimator(this));
   }
 
-  /** Frees the model's copies on tfjs backends. It stays usable. */
+  /** Frees the model's copies on tfjs backends. The model stays usable. */
   dispose(): void {
     for (const fitted of [this.state, this.run?.unfinished]) fitted?.predictor.dispose();
   }
@@ -182,7 +225,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** @internal A clone that holds a model which was trained or read elsewhere. */
+  /** @internal Returns a clone that holds a model which was trained or loaded elsewhere. */
   cloneFitted(fitted: Fitted): this {
     const copy = this.clone();
     copy.state = fitted;
@@ -200,11 +243,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   /** @internal */
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
     const request = this.request(checkOptions(method, SYNC_RULES, options));
-    try {
-      return this.fitted.predictor.predictSync(this.encodeSync(x, request), request);
-    } catch (error) {
-      return rethrowNamingMemory(error);
-    }
+    const { predictor } = this.fitted;
+    return this.withEncoded(x, request, (coded) => predictor.predictSync(coded, request));
   }
 
   private get current(): Fitted | undefined {
@@ -223,22 +263,22 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     throw new EnsembleError('INVALID_OPTION', `Option initModel must be a fitted ${name}.`);
   }
 
-  /** A fit that fails leaves the estimator as it was. */
+  /** Runs one fit and adopts its result. A fit that fails leaves the estimator as it was. */
   private async learn(input: FitInput, options: FitOptions): Promise<this> {
     const init = this.modelToContinue(options);
     options.signal?.throwIfAborted();
-    // An aborted fit may not have noticed yet, but it will change nothing.
+    // An aborted fit may still be running, but it can no longer change the estimator.
     if (this.run && !this.run.signal?.aborted) {
       throw new EnsembleError(
         'ALREADY_FITTING',
         `This ${this.algorithm.name} is being fitted. Await or abort that fit, or fit a clone().`,
       );
     }
-    const run: Run = { signal: options.signal };
+    const run: ActiveFit = { signal: options.signal };
     const fitter: Fitter = {
       estimator: this,
       readTarget: (y, rows) => this.readTarget(y, rows),
-      expose(unfinished) {
+      setUnfinished(unfinished) {
         run.unfinished?.predictor.dispose('caches');
         run.unfinished = unfinished;
       },
@@ -259,11 +299,18 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     }
   }
 
-  private encodeSync(x: Input, options: EncodeOptions): Matrix {
-    return this.fitted.encoder.encodeSync(
-      openSource(isTensor(x) ? downloadMatrixSync(x) : x),
-      options,
-    );
+  /** Encodes `x` and calls `use`. A failed allocation in either step becomes `OUT_OF_MEMORY`. */
+  private withEncoded<Result>(
+    x: Input,
+    options: EncodeOptions,
+    use: (coded: Matrix) => Result,
+  ): Result {
+    try {
+      const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
+      return use(this.fitted.encoder.encodeSync(source, options));
+    } catch (error) {
+      return rethrowNamingMemory(error);
+    }
   }
 
   private request(options: PredictOptions & OutputOption): Request {

@@ -8,26 +8,34 @@ import { labelsOf } from '../metrics/inputs.js';
 import { accuracy } from '../metrics/labels.js';
 import { likeliestLabels } from '../metrics/scorers.js';
 import { BaseEstimator } from './base.js';
-import type { AnyOptions, SessionOptions } from './options.js';
 import {
+  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
+  type SessionOptions,
 } from './options.js';
 
+/** The methods of every classifier. `L` is the type of its labels. */
 export abstract class Classifier<
   L extends Label,
   Options extends SessionOptions,
 > extends BaseEstimator<Options, ClassTarget> {
   readonly task = 'classification';
 
-  /** The labels of y, ascending. */
+  /** The distinct labels of `y`, in ascending order. */
   get classes(): L[] {
     return [...(this.fitted.outputs.classes ?? [])] as L[];
   }
 
-  /** `y` holds a label per row, or is one-hot. A `bigint` label comes back as a number. */
+  /**
+   * Trains the model, and resolves to it. A fit that fails leaves the estimator as it was.
+   *
+   * @param x The training rows: arrays, records, columns, a matrix or a tensor.
+   * @param y A label per row, or one-hot rows. A `bigint` label is predicted as a number.
+   * @param options Row weights, validation rows, a model to continue, and progress and abort hooks.
+   */
   fit(
     x: Input,
     y: Target<L | (number extends L ? bigint : never)>,
@@ -36,6 +44,12 @@ export abstract class Classifier<
     return this.train(x, y, options);
   }
 
+  /**
+   * Predicts the most probable label of each row.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options The engine, the number of rounds to use, and an abort signal.
+   */
   async predict(x: Input, options: PredictOptions = {}): Promise<L[]> {
     const { classes } = this;
     return likeliestLabels(
@@ -44,24 +58,45 @@ export abstract class Classifier<
     );
   }
 
-  /** Columns are in the order of `classes`. */
+  /**
+   * Predicts each row's class probabilities, in the order of `classes`.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`.
+   */
   async predictProba(x: Input, options: PredictOptions = {}): Promise<number[][]> {
     return toRows(
       await this.predictMatrix(x, checkOptions('predictProba', PREDICT_RULES, options)),
     );
   }
 
-  /** On the CPU and the calling thread. */
+  /**
+   * Does what `predict` does, on the CPU and the calling thread.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`, without `signal`.
+   */
   predictSync(x: Input, options: PredictSyncOptions = {}): L[] {
     return likeliestLabels(this.valuesSync('predictSync', x, options), this.classes);
   }
 
-  /** On the CPU and the calling thread. */
+  /**
+   * Does what `predictProba` does, on the CPU and the calling thread.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`, without `signal`.
+   */
   predictProbaSync(x: Input, options: PredictSyncOptions = {}): number[][] {
     return toRows(this.valuesSync('predictProbaSync', x, options));
   }
 
-  /** Accuracy. */
+  /**
+   * Returns the accuracy: the fraction of rows whose label is predicted correctly.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param y The true label of each row.
+   * @param options As for `predict`.
+   */
   async score(x: Input, y: Target<Label | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
     return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
@@ -73,6 +108,6 @@ export abstract class Classifier<
   }
 }
 
-// An interface, since a user's declarations could not name the class behind an alias.
-/** `instanceof` narrows it to one class. */
+// This is an interface because a user's declaration files could not name the class behind an alias.
+/** A classifier of any class, such as a loaded one. `instanceof` narrows it to one class. */
 export interface AnyClassifier<L extends Label = Label> extends Classifier<L, AnyOptions> {}

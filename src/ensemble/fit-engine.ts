@@ -12,7 +12,7 @@ import type { SessionOptions } from './options.js';
 import type { ProgressLog } from './progress-log.js';
 
 /** Trees that may have more leaves than this are mostly nodes of a few rows, which suit no GPU. */
-const MOST_LEAVES_FOR_A_DEVICE = 1024;
+const MAX_GPU_LEAVES = 1024;
 
 export interface EngineSettings extends SessionOptions {
   readonly signal?: AbortSignal;
@@ -22,28 +22,30 @@ export interface EngineSettings extends SessionOptions {
   readonly singleUse?: boolean;
 }
 
-interface Choice {
+interface ChosenEngine {
   readonly engine: Engine;
   readonly threads: number;
   /** Throws if the engine's backend is no longer the active one. */
   readonly checkBackend?: () => void;
 }
 
-/** The engine of one fit. It is chosen once, and is given the binned data. */
+/** Chooses the engine of one fit, bins the data for it, and runs its trainer or forest grower. */
 export class FitEngine {
   private readonly settings: EngineSettings;
   private readonly progress: ProgressLog;
-  private choice?: Choice;
+  private choice?: ChosenEngine;
 
   constructor(settings: EngineSettings, progress: ProgressLog) {
     this.settings = settings;
     this.progress = progress;
   }
 
-  /** The first call decides. `size` is the number of cells times the trees in a round. */
-  choose(size: number): Choice {
+  /**
+   * Returns the engine, which the first call chooses. `size` is rows × features × trees per round.
+   */
+  choose(size: number): ChosenEngine {
     if (this.choice) return this.choice;
-    const job: Job = { kind: 'fit', size, deep: this.settings.leaves > MOST_LEAVES_FOR_A_DEVICE };
+    const job: Job = { kind: 'fit', size, deep: this.settings.leaves > MAX_GPU_LEAVES };
     const engine = selectEngine(this.settings.engine, job);
     const threads = selectThreads(this.settings.threads, job);
     this.choice = {
@@ -54,15 +56,15 @@ export class FitEngine {
     return this.choice;
   }
 
-  /** Bins the data, makes a trainer for the task that `describe` returns, and lends it to `use`. */
+  /** Bins the data, creates a trainer for the task, and disposes of the trainer after `use`. */
   async withTrainer(
     data: Dataset<unknown>,
     treesPerRound: number,
-    describe: (table: BinnedTable, engine: Engine) => TrainingTask,
+    createTask: (table: BinnedTable, engine: Engine) => TrainingTask,
     use: (trainer: Trainer, task: TrainingTask) => Promise<void>,
   ): Promise<void> {
     const { table, engine, threads } = await this.prepare(data, treesPerRound);
-    const task = describe(table, engine);
+    const task = createTask(table, engine);
     const trainer = await engine.createTrainer(task, threads);
     try {
       await use(trainer, task);
@@ -79,6 +81,7 @@ export class FitEngine {
   ): AsyncIterable<Tree> {
     const { table, engine, threads } = await this.prepare(data, 1);
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
+    // An engine's depth-first grower cannot honour a leaf limit, which needs best-first order.
     const grow =
       (settings.maxLeaves >= table.rows && engine.growWholeTrees) ||
       forestGrowerOn(engine.createTrainer);
@@ -89,7 +92,7 @@ export class FitEngine {
   private async prepare(
     data: Dataset<unknown>,
     trees: number,
-  ): Promise<Choice & { table: BinnedTable }> {
+  ): Promise<ChosenEngine & { table: BinnedTable }> {
     const choice = this.choose(data.rows * data.encoder.features.length * trees);
     const { engine, threads } = choice;
     const options = { ...this.settings, threads };

@@ -1,4 +1,5 @@
-// One fit, from its input to a fitted model. This file is loaded on demand.
+// Runs one fit: reads and checks the input, trains the algorithm, and returns the fitted model.
+// This file is loaded on demand.
 import { rethrowFrom } from '../core/errors.js';
 import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
 import { type Precheck, type RawDataset, readDataset } from '../data/read-dataset.js';
@@ -17,22 +18,22 @@ import type { Extras } from './algorithm.js';
 import type { Fitted, Trained } from './fitted.js';
 import { checkGroup, type FitOptions } from './options.js';
 import type { Observers } from './progress-log.js';
-import { type OwnEstimator, readsValues, schemaOptionsOf } from './registry.js';
+import { type EstimatorConfig, readsValues, schemaOptionsOf } from './registry.js';
 import { createSession, type FitSession, memberSession, mostLeaves } from './session.js';
 
 type ReadTarget = (y: Values, rows: RowSelection) => AnyTarget;
-type Configured = Pick<OwnEstimator, 'task' | 'algorithm' | 'options'>;
 
 /** What a call of `fit` or `fitDataset` needs of its estimator. */
 export interface Fitter {
-  readonly estimator: Configured;
+  readonly estimator: EstimatorConfig;
   readonly readTarget: ReadTarget;
-  /** Makes the estimator act as an unfinished model or, given none, as it did before the fit. */
-  expose(unfinished?: Fitted): void;
+  /** Makes the estimator act as the model so far or, with no argument, as it did before the fit. */
+  setUnfinished(unfinished?: Fitted): void;
 }
 
 export type FitInput = { readonly x: unknown; readonly y: unknown } | { readonly source: unknown };
 
+/** The number of raw scores per row in boosting. Two classes share one log-odds. */
 function scoreColumns(target: AnyTarget): number {
   return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
 }
@@ -46,7 +47,7 @@ function fittedOn(
 }
 
 async function train(
-  { algorithm, options }: Configured,
+  { algorithm, options }: EstimatorConfig,
   data: Dataset<AnyTarget>,
   session: FitSession,
   extras: Extras<AnyTarget>,
@@ -59,13 +60,15 @@ async function train(
   }
 }
 
-/** Given an existing model's `outputs`, reads the target on that model's classes. */
-function aligned(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarget {
+/**
+ * Wraps `read` so that it reads the target on an existing model's classes, if `outputs` is given.
+ */
+function alignedReader(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarget {
   return outputs ? (y, rows) => alignTarget(read(y, rows), rows, outputs) : read;
 }
 
 export async function runFit(
-  { estimator, readTarget, expose }: Fitter,
+  { estimator, readTarget, setUnfinished }: Fitter,
   input: FitInput,
   { signal, onProgress, validation, sampleWeight, group }: FitOptions,
   init?: Fitted,
@@ -75,11 +78,11 @@ export async function runFit(
   const isStream = 'source' in input;
   let data: Dataset<AnyTarget>;
   const showProgress: Observers['onProgress'] = async (progress, soFar) => {
-    expose(soFar && fittedOn(data, soFar(), session));
+    setUnfinished(soFar && fittedOn(data, soFar(), session));
     try {
       await onProgress?.(progress);
     } finally {
-      expose();
+      setUnfinished();
     }
   };
   // An ensemble of members has no trees of its own, and a booster hands its bins to one trainer.
@@ -92,9 +95,10 @@ export async function runFit(
   const session = createSession(settings, onProgress && showProgress);
   await backendReady();
 
+  // Refuses a job that is too large for its engine, before the features are read.
   const precheck: Precheck<AnyTarget> = async (allRows, features, target) => {
     if (isClassTarget(target) && !init) checkAreClasses(target);
-    // From memory, members may train on a part of the rows, and linear models need no bins.
+    // With in-memory input, members may train on only some rows, and linear models need no bins.
     if (!isStream && (members || algorithm.readsValues)) return;
     const rows =
       allRows - (validation ? 0 : Math.ceil(allRows * (algorithm.heldOutShare?.(options) ?? 0)));
@@ -104,7 +108,7 @@ export async function runFit(
   };
   const schema = schemaOptionsOf(estimator);
   const weightedSchema = { ...schema, classWeight: options.classWeight };
-  const readOwnTarget = aligned(readTarget, init?.outputs);
+  const readOwnTarget = alignedReader(readTarget, init?.outputs);
   if (isStream) {
     if (readsValues(estimator)) throw valuesNotKept();
     const { readStream } = await import('./read-stream.js');
@@ -123,18 +127,24 @@ export async function runFit(
     const raw = { ...input, sampleWeight, group, signal };
     data = await readDataset(raw, weightedSchema, readOwnTarget, init?.encoder, precheck);
   }
-  const readHeld = async (raw: RawDataset): Promise<Dataset<AnyTarget>> => {
+  const readValidation = async (raw: RawDataset): Promise<Dataset<AnyTarget>> => {
     checkGroup(task, raw.group);
-    return readDataset(raw, schema, aligned(readTarget, outputsOf(data.target)), data.encoder);
+    return readDataset(
+      raw,
+      schema,
+      alignedReader(readTarget, outputsOf(data.target)),
+      data.encoder,
+    );
   };
   const held =
-    validation && (await readHeld({ ...validation, signal }).catch(rethrowFrom('validation')));
+    validation &&
+    (await readValidation({ ...validation, signal }).catch(rethrowFrom('validation')));
   return train(estimator, data, session, { validation: held, init });
 }
 
 /** Trains a member or a fold on prepared data, whose schema, classes and bins it shares. */
 export function fitPrepared(
-  estimator: Configured,
+  estimator: EstimatorConfig,
   data: Dataset<AnyTarget>,
   parent: FitSession,
 ): Promise<Fitted> {

@@ -5,14 +5,20 @@ import type { Outputs, Summary } from '../format/model.js';
 import type { Progress } from './options.js';
 import type { Predictor } from './predictor.js';
 
-/** What a fit really ran on. For an ensemble of other estimators, it is what the first member ran on. */
+/**
+ * Where a fit ran and how it went. An ensemble of other estimators reports its first member's
+ * engine.
+ */
 export interface TrainingInfo {
   /** `'custom'` if all the work was done by estimators of your own, and `'none'` if nothing was trained. */
   readonly engine: EngineName | 'custom' | 'none';
+  /** The name of the active tfjs backend. */
   readonly backend: string;
   /** CPU threads, which bin the data for every engine and train on `simd`. */
   readonly threads: number;
+  /** The duration of the fit. */
   readonly seconds: number;
+  /** An entry for each finished round, as `onProgress` received it. */
   readonly history: readonly Progress[];
 }
 

@@ -26,6 +26,7 @@ import { StackingClassifier, StackingRegressor } from './stacking/index.js';
 import { DecisionTreeClassifier, DecisionTreeRegressor } from './trees/decision-tree.js';
 import { VotingClassifier, VotingRegressor } from './voting.js';
 
+/** A model of any class, such as a loaded one. Narrow it by its `task` or with `instanceof`. */
 export type AnyModel = AnyClassifier | AnyRegressor<number | number[]> | AnyRanker;
 
 const ESTIMATORS = {
@@ -54,7 +55,7 @@ export const LOAD_RULES = { task: oneOf('classification', 'regression', 'ranking
 const MAX_NESTING = 20;
 
 /** Stands in for a user's own estimator among saved options: its code was not saved. */
-function unsaved(): Estimator {
+function unsavedEstimator(): Estimator {
   const refuse = (): never => {
     throw new EnsembleError(
       'INVALID_OPTION',
@@ -64,11 +65,14 @@ function unsaved(): Estimator {
   return { clone: refuse, fit: refuse, predictMatrix: refuse };
 }
 
+/**
+ * Creates an unfitted estimator from its saved name and options, which may hold other estimators.
+ */
 function construct(name: string, options: object): AnyModel {
   const revive = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(revive);
     if (!(value instanceof SavedEstimator)) return value;
-    return value.name === null ? unsaved() : construct(value.name, value.options);
+    return value.name === null ? unsavedEstimator() : construct(value.name, value.options);
   };
   const given = Object.fromEntries(
     Object.entries(options).map(([key, value]) => [key, revive(value)]),
@@ -89,16 +93,45 @@ function load(json: unknown, depth: number): AnyModel {
   return model.cloneFitted(readFitted(model, saved, (member) => load(member, depth + 1)));
 }
 
-/** Rebuilds a model from `toJSON()` or its text. `task` checks the result and narrows its type. */
+/**
+ * Rebuilds a saved classifier.
+ *
+ * @param json What `toJSON()` returned, or its JSON text.
+ * @param options `task` narrows the result's type. A model of another task throws.
+ * @example
+ * ```js
+ * const text = JSON.stringify(model);
+ * const restored = fromJSON(text, { task: 'classification' });
+ * const predicted = await restored.predict(x);
+ * ```
+ */
 export function fromJSON<L extends Label = Label>(
   json: unknown,
   options: { task: 'classification' },
 ): AnyClassifier<L>;
+/**
+ * Rebuilds a saved regressor.
+ *
+ * @param json What `toJSON()` returned, or its JSON text.
+ * @param options `task` narrows the result's type. A model of another task throws.
+ */
 export function fromJSON<Y extends RegressionValue = number>(
   json: unknown,
   options: { task: 'regression' },
 ): AnyRegressor<Y>;
+/**
+ * Rebuilds a saved ranker.
+ *
+ * @param json What `toJSON()` returned, or its JSON text.
+ * @param options `task` narrows the result's type. A model of another task throws.
+ */
 export function fromJSON(json: unknown, options: { task: 'ranking' }): AnyRanker;
+/**
+ * Rebuilds a saved model of any task.
+ *
+ * @param json What `toJSON()` returned, or its JSON text.
+ * @param options If `task` is given, a model of another task throws.
+ */
 export function fromJSON(json: unknown, options?: { task?: AnyModel['task'] }): AnyModel;
 export function fromJSON(json: unknown, options: { task?: AnyModel['task'] } = {}): AnyModel {
   const { task } = checkOptions('fromJSON', LOAD_RULES, options);

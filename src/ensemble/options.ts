@@ -20,10 +20,13 @@ import type { ClassWeight } from '../data/weights.js';
 import { ENGINE_CHOICES, type EngineChoice, SYNC_ENGINE_CHOICES } from '../engine/select.js';
 import { type Estimator, isEstimator } from './estimator.js';
 
+/** The options that every estimator takes. */
 export interface CommonOptions {
-  /** Default 0. */
+  /** The seed of every random draw. Default 0. */
   readonly seed?: number;
-  /** Default `'auto'`, which chooses by the active tfjs backend. */
+  /**
+   * The engine to train and predict on. The default, `'auto'`, chooses by the active tfjs backend.
+   */
   readonly engine?: EngineChoice;
   /** CPU threads, the calling one included. Default: one per core. */
   readonly threads?: number;
@@ -38,23 +41,27 @@ export interface ClassifierOptions {
   readonly classWeight?: ClassWeight;
 }
 
+/** One finished round of a fit, as `onProgress` receives it and `trainingInfo.history` keeps it. */
 export interface Progress {
-  /** Rounds finished, from 1. */
+  /** The number of rounds finished, counted from 1. */
   readonly iteration: number;
+  /** The number of rounds planned. Early stopping may end the fit sooner. */
   readonly total: number;
   /** Gradient boosting: the loss on the training rows, as the default `metric` would give it. */
   readonly train?: number;
-  /** On the validation rows, if there are any: a booster's `metric`, or else accuracy or R². */
+  /** The score on the validation rows, if any: a booster's `metric`, or else accuracy or R². */
   readonly validation?: number;
-  /** Since `fit` was called. */
+  /** The time since `fit` was called. */
   readonly seconds: number;
 }
 
+/** The options of one call of `fit`. */
 export interface FitOptions {
-  /** Relative: they are scaled to mean 1. Rows of weight 0 are ignored. */
+  /** A weight per row. Weights are scaled to a mean of 1, and rows of weight 0 are ignored. */
   readonly sampleWeight?: Target<number> | undefined;
   /** Ranking: each row's query id. A query's rows need not be adjacent. */
   readonly group?: Target<Label | bigint> | undefined;
+  /** Aborts the fit, which leaves the estimator as it was. */
   readonly signal?: AbortSignal | undefined;
   /** Rows to score after each round. */
   readonly validation?:
@@ -67,24 +74,33 @@ export interface FitOptions {
     | undefined;
   /** A fitted model of the same class to continue, up to a total of `nEstimators`. */
   readonly initModel?: Estimator | undefined;
-  /** Awaited after each round. Meanwhile one that takes `initModel` is the model so far, and can be saved. */
+  /**
+   * Awaited after each round. While it runs, an estimator that takes `initModel` acts as the model
+   * so far, so it can predict or be saved.
+   */
   readonly onProgress?: ((progress: Progress) => unknown) | undefined;
 }
 
-/** Weights and queries come with each batch. */
+/** The options of `fitDataset`. Weights and query ids come with each batch instead. */
 export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group'>;
 
 export interface PredictTensorOptions extends EncodeOptions {
+  /**
+   * The engine to run on; it throws if unavailable. Default: the estimator's, where that can run.
+   */
   readonly engine?: EngineChoice;
-  /** Uses only the first rounds. */
+  /** Uses only this many of the first rounds or members. Default: all. */
   readonly iterations?: number;
 }
 
 export interface PredictSyncOptions extends PredictTensorOptions {
+  /** A synchronous call runs on the CPU, so it accepts only `'auto'` and `'simd'`. */
   readonly engine?: (typeof SYNC_ENGINE_CHOICES)[number];
 }
 
+/** The options of an asynchronous prediction. */
 export interface PredictOptions extends PredictTensorOptions {
+  /** Aborts the prediction. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -161,6 +177,7 @@ export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abo
 export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };
 export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = { ...CALL_RULES, output };
 
+/** Throws unless `group` is given for ranking, and only for ranking. */
 export function checkGroup(task: Task, group: unknown): void {
   if ((task === 'ranking') === (group !== undefined)) return;
   throw new EnsembleError(

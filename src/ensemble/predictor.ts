@@ -8,32 +8,39 @@ import type { Tree } from '../tree/tree.js';
 import type { Estimator } from './estimator.js';
 import type { OutputOption, PredictOptions } from './options.js';
 
+/** The result of `predictMatrix`: a row-major [rows, outputs] matrix, and where it was computed. */
 export interface Prediction extends Matrix {
-  /** What ran. For an ensemble of other estimators, what its first member ran on. */
+  /** The engine that ran. An ensemble of other estimators reports its first member's. */
   readonly engine: EngineName | 'custom';
+  /** The name of the active tfjs backend. */
   readonly backend: string;
 }
 
+/** The checked options of one prediction call, plus the estimator's own settings. */
 export interface Request extends PredictOptions, OutputOption {
   /** The estimator's own `engine`, which is used where it can run if the call names none. */
   readonly preferred: EngineChoice;
   readonly threads?: number;
 }
 
-/** `'caches'` spares a user's own members, which may not survive being disposed. Default `'all'`. */
+/**
+ * What `dispose` frees. The default is `'all'`; `'caches'` spares a user's own members, which may
+ * not survive being disposed.
+ */
 export type DisposeScope = 'caches' | 'all';
 
 /** What `fit` learned: a function of coded rows. */
 export interface Predictor {
-  /** Columns of the `'value'` output. */
+  /** The number of columns in the `'value'` output. */
   readonly width: number;
   readonly trees: readonly Tree[];
-  /** The fitted estimators that it combines, if it keeps them as such. */
+  /** The fitted members, unless they are stored as a forest. */
   readonly estimators?: readonly Estimator[];
   predict(x: Matrix, request: Request): Promise<Prediction>;
   predictSync(x: Matrix, request: Request): Matrix;
-  /** Call inside `tf.tidy`. */
+  /** The caller must wrap this in `tf.tidy`. */
   predictTensor(x: Tensor2D, request: Request): Tensor2D;
+  /** Returns the `model` field of the saved form. */
   write(): Saved;
   dispose(scope?: DisposeScope): void;
 }

@@ -16,7 +16,7 @@ export class ProgressLog {
   private readonly parent?: ProgressLog;
   private readonly history: Progress[] = [];
   private readonly start = performance.now();
-  private ran?: Pick<TrainingInfo, 'engine' | 'threads'>;
+  private engineUsed?: Pick<TrainingInfo, 'engine' | 'threads'>;
 
   constructor(observers: Observers, parent?: ProgressLog) {
     this.observers = observers;
@@ -25,13 +25,15 @@ export class ProgressLog {
 
   get info(): TrainingInfo {
     const { history, seconds } = this;
-    const { engine = history.length > 0 ? 'custom' : 'none', threads = 1 } = this.ran ?? {};
+    const { engine = history.length > 0 ? 'custom' : 'none', threads = 1 } = this.engineUsed ?? {};
     return { engine, backend: activeBackend(), threads, seconds, history };
   }
 
-  /** An ensemble reports the engine of its first member. */
+  /**
+   * Records the engine that runs. The first call wins, so an ensemble reports its first member's.
+   */
   noteEngine(engine: EngineName, threads: number): void {
-    this.ran ??= { engine, threads };
+    this.engineUsed ??= { engine, threads };
     this.parent?.noteEngine(engine, threads);
   }
 

@@ -6,38 +6,63 @@ import type { Input, Label, Target } from '../data/types.js';
 import { openValues, type Values } from '../data/values.js';
 import { ndcg, RANKING_DEPTH } from '../metrics/ranking.js';
 import { BaseEstimator } from './base.js';
-import type { AnyOptions, SessionOptions } from './options.js';
 import {
+  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
+  type SessionOptions,
 } from './options.js';
 
+/** The methods of every ranker. */
 export abstract class Ranker<Options extends SessionOptions> extends BaseEstimator<
   Options,
   NumericTarget
 > {
   readonly task = 'ranking';
 
-  /** `y` holds each row's relevance to its query, and option `group` that query's id. */
+  /**
+   * Trains the model, and resolves to it. A fit that fails leaves the estimator as it was.
+   *
+   * @param x The training rows: arrays, records, columns, a matrix or a tensor.
+   * @param y Each row's relevance to its query, from 0 to 31.
+   * @param options `group` is required, and holds each row's query id.
+   */
   fit(x: Input, y: Target<number | bigint>, options: FitOptions = {}): Promise<this> {
     return this.train(x, y, options);
   }
 
-  /** Within a query, a higher score ranks first. */
+  /**
+   * Predicts a score for each row. Within a query, a higher score ranks first.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options The engine, the number of rounds to use, and an abort signal.
+   */
   async predict(x: Input, options: PredictOptions = {}): Promise<number[]> {
     return Array.from(
       (await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options))).data,
     );
   }
 
-  /** On the CPU and the calling thread. */
+  /**
+   * Does what `predict` does, on the CPU and the calling thread.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`, without `signal`.
+   */
   predictSync(x: Input, options: PredictSyncOptions = {}): number[] {
     return Array.from(this.valuesSync('predictSync', x, options).data);
   }
 
-  /** The mean NDCG@10 of the queries in `group`, or of all rows as one query. */
+  /**
+   * Returns the mean NDCG@10 of the queries.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param y Each row's true relevance.
+   * @param options As for `predict`, plus `group`: each row's query id. Without it, all rows form
+   *   one query.
+   */
   async score(
     x: Input,
     y: Target<number | bigint>,
@@ -60,4 +85,5 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
   }
 }
 
+/** A ranker of any class, such as a loaded one. `instanceof` narrows it to one class. */
 export interface AnyRanker extends Ranker<AnyOptions> {}

@@ -1,4 +1,5 @@
-// The two reads of `fitDataset`: one settles the features and their bins, and one bins the rows.
+// `fitDataset` reads its source twice. The first pass finds the features and their bin edges, and
+// the second pass bins the rows.
 import { type EnsembleError, invalidData } from '../core/errors.js';
 import { allocateTable } from '../data/binned-table.js';
 import type { FeatureBins } from '../data/bins.js';
@@ -34,18 +35,19 @@ interface Reading<Target> {
   readonly precheck: Precheck<Target>;
 }
 
-interface Plan {
+interface BinningPlan {
   readonly encoder: Encoder;
   readonly features: readonly FeatureBins[];
   readonly inputRows: number;
   readonly threads: number;
 }
 
+/** The first pass. */
 async function planBins<Target extends AnyTarget>(
   source: unknown,
   { task, schema, readTarget, init, precheck, replays }: Reading<Target>,
   options: EngineSettings,
-): Promise<Plan> {
+): Promise<BinningPlan> {
   const { signal } = options;
   const summary = new StreamSummary(schema, options.seed, init?.encoder);
   let targets: TargetBuffer | undefined;
@@ -53,7 +55,7 @@ async function planBins<Target extends AnyTarget>(
     if (!targets) checkGroup(task, batch.group);
     targets ??= new TargetBuffer(batch, schema.classWeight);
     const rows = targets.append(batch);
-    // A target of the wrong kind need not wait for the end of the stream.
+    // Reading the first batch's target reports a target of the wrong kind early.
     if (batch.x.firstRow === 0) readTarget(targets.y, rows);
     await summary.add(batch.x, rows);
   }
@@ -79,13 +81,14 @@ async function planBins<Target extends AnyTarget>(
   return { encoder, features, inputRows, threads };
 }
 
-function changed(first: number, second: string | number): EnsembleError {
+function rowCountChanged(first: number, second: string | number): EnsembleError {
   return invalidData(
     `The source gave ${first} rows on its first read and ${second} on its second. Each read must ` +
       'start afresh and give the same rows, in any order.',
   );
 }
 
+/** Runs both passes, and returns a dataset that holds bins but no raw values. */
 export async function readStream<Target extends AnyTarget>(
   source: unknown,
   reading: Reading<Target>,
@@ -109,7 +112,7 @@ export async function readStream<Target extends AnyTarget>(
   // Targets and weights come from this read too, since its order may differ from the first's.
   let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
-    if (batch.x.firstRow + batch.x.rows > inputRows) throw changed(inputRows, 'more');
+    if (batch.x.firstRow + batch.x.rows > inputRows) throw rowCountChanged(inputRows, 'more');
     targets ??= new TargetBuffer(batch, classWeight);
     const rows = targets.append(batch);
     const { data } = await encoder.encode(batch.x, { absentFeatures: 'missing', signal }, rows);
@@ -120,7 +123,7 @@ export async function readStream<Target extends AnyTarget>(
       if (cells === piece.length) await flush();
     }
   }
-  if (targets?.y.rows !== inputRows) throw changed(inputRows, targets?.y.rows ?? 0);
+  if (targets?.y.rows !== inputRows) throw rowCountChanged(inputRows, targets?.y.rows ?? 0);
   if (cells > 0) await flush();
   const rest = readTargetRows(targets, classWeight, reading.readTarget);
   const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };

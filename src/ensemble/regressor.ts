@@ -8,12 +8,13 @@ import { openValues, type Values } from '../data/values.js';
 import type { Outputs } from '../format/model.js';
 import { r2 } from '../metrics/regression.js';
 import { BaseEstimator } from './base.js';
-import type { AnyOptions, SessionOptions } from './options.js';
 import {
+  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,
   type PredictSyncOptions,
+  type SessionOptions,
 } from './options.js';
 
 /** One row's prediction: `number[]` for a model fitted on a 2-D y. */
@@ -23,17 +24,30 @@ export function toRegressionValues<Y>(values: Matrix, { multiOutput }: Outputs):
   return (multiOutput ? toRows(values) : Array.from(values.data)) as Y[];
 }
 
+/** The methods of every regressor. `Y` is the type of one row's prediction. */
 export abstract class Regressor<
   Y extends RegressionValue,
   Options extends SessionOptions,
 > extends BaseEstimator<Options, NumericTarget> {
   readonly task = 'regression';
 
-  /** A 2-D `y` makes the model multi-output. */
+  /**
+   * Trains the model, and resolves to it. A fit that fails leaves the estimator as it was.
+   *
+   * @param x The training rows: arrays, records, columns, a matrix or a tensor.
+   * @param y A number per row, or [rows, outputs] for a model of several outputs.
+   * @param options Row weights, validation rows, a model to continue, and progress and abort hooks.
+   */
   fit(x: Input, y: Target<number | bigint>, options: FitOptions = {}): Promise<this> {
     return this.train(x, y, options);
   }
 
+  /**
+   * Predicts a number for each row, or an array if the model was fitted on a 2-D `y`.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options The engine, the number of rounds to use, and an abort signal.
+   */
   async predict(x: Input, options: PredictOptions = {}): Promise<Y[]> {
     const { outputs } = this.fitted;
     return toRegressionValues(
@@ -42,12 +56,23 @@ export abstract class Regressor<
     );
   }
 
-  /** On the CPU and the calling thread. */
+  /**
+   * Does what `predict` does, on the CPU and the calling thread.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`, without `signal`.
+   */
   predictSync(x: Input, options: PredictSyncOptions = {}): Y[] {
     return toRegressionValues(this.valuesSync('predictSync', x, options), this.fitted.outputs);
   }
 
-  /** R², averaged over outputs. */
+  /**
+   * Returns the coefficient of determination R², averaged over the outputs.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param y The true targets, shaped as in `fit`.
+   * @param options As for `predict`.
+   */
   async score(x: Input, y: Target<number | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predictMatrix(x, checkOptions('score', PREDICT_RULES, options));
     const [rows] = predicted.shape;
@@ -63,6 +88,6 @@ export abstract class Regressor<
   }
 }
 
-/** `instanceof` narrows it to one class. */
+/** A regressor of any class, such as a loaded one. `instanceof` narrows it to one class. */
 export interface AnyRegressor<Y extends RegressionValue = number>
   extends Regressor<Y, AnyOptions> {}

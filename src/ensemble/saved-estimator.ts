@@ -1,4 +1,4 @@
-// Between an estimator and its saved form.
+// Converts an estimator to its saved form, and a saved form to a fitted model.
 import { Encoder } from '../data/encoder.js';
 import { type SavedModel, writeModel } from '../format/model.js';
 import { invalidModel, type Saved, SavedEstimator } from '../format/values.js';
@@ -7,7 +7,7 @@ import { isEstimator } from './estimator.js';
 import type { Fitted } from './fitted.js';
 import { isOwnEstimator, type OwnEstimator } from './registry.js';
 
-/** Returns an estimator's options with its members as data, and without its user's code. */
+/** Returns an estimator's options as data: members by name and options, and no user code. */
 function savedOptions(options: object): object {
   // A user's own metric or loss is code, which cannot be saved.
   const isCode = (name: string): boolean =>
@@ -30,7 +30,7 @@ function savedOptions(options: object): object {
   );
 }
 
-/** The form that `toJSON` and `save` are both made from. */
+/** Returns the saved form, which `toJSON` writes as JSON and `save` as binary. */
 export function writeEstimator({
   algorithm,
   options,
@@ -47,6 +47,7 @@ export function writeEstimator({
   });
 }
 
+/** Builds the fitted model from a saved one, and checks that its outputs suit the estimator. */
 export function readFitted(
   { task, algorithm }: Pick<OwnEstimator, 'task' | 'algorithm'>,
   { features, outputs, summary, model }: SavedModel<unknown>,

@@ -8,12 +8,15 @@ export interface FitSession {
   readonly signal?: AbortSignal;
   readonly engine: FitEngine;
   readonly progress: ProgressLog;
-  /** The members fitted so far, which nobody else could dispose if the fit failed. */
+  /**
+   * The members fitted so far. They are disposed if the fit fails, since no model then holds them.
+   */
   readonly members: Set<{ dispose(): void }>;
 }
 
 type TreeLimits = { readonly maxLeaves?: number; readonly maxDepth?: number };
 
+/** Returns the most leaves that a tree can have under `maxLeaves` and `maxDepth`. */
 export function mostLeaves({
   maxLeaves = Infinity,
   maxDepth = Infinity,

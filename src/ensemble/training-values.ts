@@ -1,3 +1,4 @@
+// Predictions and scores that an algorithm needs while it trains.
 import { indices, spans } from '../core/math.js';
 import type { Dataset } from '../data/dataset.js';
 import { subsetMatrix } from '../data/subset.js';
@@ -11,7 +12,10 @@ import type { FitSession } from './session.js';
 
 const CELLS_PER_PIECE = 2 ** 20;
 
-/** The values of a member of this fit on some rows, or on all. Bins are decoded a piece at a time. */
+/**
+ * Returns a member's predictions, [rows, outputs], on the given rows or on all. A streamed dataset
+ * has only bins, which are decoded a piece at a time to bound memory.
+ */
 export async function valuesOnRows(
   member: Pick<Predictor, 'predict' | 'dispose'>,
   data: Dataset<unknown>,
@@ -33,7 +37,7 @@ export async function valuesOnRows(
   return { data: values, shape: [all.length, width] };
 }
 
-/** What `score` gives, accuracy or R², for a model's values on weighted rows. */
+/** Returns the weighted accuracy or R² of a model's predictions, [rows, outputs]. */
 export function scoreValues(
   values: Matrix,
   { target, weights }: Pick<Dataset<AnyTarget>, 'target' | 'weights'>,
@@ -45,7 +49,7 @@ export function scoreValues(
   );
 }
 
-/** Records the last round of a model that is whole only then. */
+/** Reports the last round and its validation score, for a model that cannot predict before then. */
 export async function reportFinalRound(
   predictor: Predictor,
   rounds: number,
