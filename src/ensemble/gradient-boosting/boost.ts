@@ -1,3 +1,5 @@
+// Trains a gradient-boosted model (Friedman, 2001): sets up the loss, resumes from `initModel`,
+// collects the rounds that round.ts grows, and stops early on the validation score.
 import { EnsembleError, rethrowFrom } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { BinnedTable } from '../../data/binned-table.js';
@@ -16,11 +18,11 @@ import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { setUpCustomLoss } from './custom-loss.js';
-import { type BoostOptions, heldOutShare, searchesLine } from './options.js';
+import { type BoostOptions, heldOutShare, usesLineSearch } from './options.js';
 import { boostingPolicy, drawRounds } from './policy.js';
 import { replayScores } from './resume.js';
-import { boostRounds, hostStepsRounds } from './round.js';
-import { splitOff, Validator } from './validation.js';
+import { boostRounds, hostDrivesRounds } from './round.js';
+import { splitValidation, Validator } from './validation.js';
 
 /** Checks the targets, holds out rows if early stopping needs them, and sets up the loss on the rest. */
 async function prepareLoss(
@@ -28,7 +30,7 @@ async function prepareLoss(
   options: BoostOptions,
   validation?: Dataset<AnyTarget>,
 ): Promise<{ data: Dataset<AnyTarget>; held?: Dataset<AnyTarget>; setup: LossSetup }> {
-  // Only the ranker has no option loss.
+  // The ranker is the only booster without a `loss` option.
   const { loss = 'lambdaRank', earlyStoppingRounds, seed } = options;
   if (loss === 'custom') {
     throw new EnsembleError(
@@ -36,17 +38,17 @@ async function prepareLoss(
       'The loss was your own, whose code is not saved. To fit again, pass it to clone.',
     );
   }
-  const divide = (): [Dataset<AnyTarget>, Dataset<AnyTarget>?] =>
+  const splitRows = (): [Dataset<AnyTarget>, Dataset<AnyTarget>?] =>
     validation || !earlyStoppingRounds
       ? [all, validation]
-      : splitOff(all, heldOutShare(options), seed);
+      : splitValidation(all, heldOutShare(options), seed);
   if (typeof loss !== 'string') {
-    const [data, held] = divide();
+    const [data, held] = splitRows();
     return { data, held, setup: await setUpCustomLoss(loss, data) };
   }
   const entry: LossEntry<AnyTarget> = LOSSES[loss];
-  // One γ or α means the same to every output only if the outputs have one scale.
-  const scaling = searchesLine(options) || options.l1 ? 'shared' : 'own';
+  // All outputs share the step size γ and the L1 penalty α, so with either they need one scale.
+  const scaling = usesLineSearch(options) || options.l1 ? 'shared' : 'own';
   const lossOptions = { ...options, scaling } as const;
   entry.checkDomain?.(all, lossOptions);
   try {
@@ -54,11 +56,11 @@ async function prepareLoss(
   } catch (error) {
     rethrowFrom('validation')(error);
   }
-  const [data, held] = divide();
+  const [data, held] = splitRows();
   return { data, held, setup: entry.setUp(data, lossOptions) };
 }
 
-function checkContinues(
+function checkCanContinue(
   { link, linkScale, forest }: AdditiveModel,
   wanted: AdditiveModel['link'],
   { nEstimators }: BoostOptions,
@@ -98,7 +100,7 @@ export async function boost(
   const { nEstimators, earlyStoppingRounds: patience, metric } = options;
   const { data, held, setup } = await prepareLoss(all, options, extras.validation);
   const { link } = setup;
-  const objective = searchesLine(options)
+  const objective = usesLineSearch(options)
     ? { ...setup.objective, loss: withUnitHessian(setup.objective.loss) }
     : setup.objective;
   const { features } = data.encoder;
@@ -109,8 +111,9 @@ export async function boost(
 
   const init =
     extras.init?.predictor instanceof AdditivePredictor ? extras.init.predictor : undefined;
-  if (init) checkContinues(init.model, link, options);
+  if (init) checkCanContinue(init.model, link, options);
   const scores = init && (await replayScores(init, data, objective, session));
+  // Each round has `groups` trees and one step size, so `stepSizes.length` counts the rounds done.
   const trees = [...(init?.trees ?? [])];
   const stepSizes = Array.from(
     { length: trees.length / groups },
@@ -132,19 +135,20 @@ export async function boost(
   });
 
   let { host } = setup;
-  const describe = (table: BinnedTable, { runsOnBackend }: Engine): TrainingTask => {
+  const createTask = (table: BinnedTable, { runsOnBackend }: Engine): TrainingTask => {
+    // The simd engine can evaluate only a loss that has a WebAssembly kernel.
     if (!objective.loss.wasmKernel && !runsOnBackend) host = toHostLoss(objective, data.weights);
-    const learningRate = hostStepsRounds(objective.loss, options, host) ? 1 : options.learningRate;
+    const learningRate = hostDrivesRounds(objective.loss, options, host) ? 1 : options.learningRate;
     const { weights } = data;
     return { table, objective, scores, weights, leafWidth: 1, policy: { ...policy, learningRate } };
   };
-  const isOutOfPatience = (): boolean =>
+  const shouldStopEarly = (): boolean =>
     Boolean(validator && patience && stepSizes.length - validator.bestRound >= patience);
-  await session.engine.withTrainer(data, groups, describe, async (trainer, task) => {
+  await session.engine.withTrainer(data, groups, createTask, async (trainer, task) => {
     // The rounds of `initModel` are validated too, so that early stopping knows their best.
     for (let round = 1; round <= stepSizes.length; round++)
       await validator?.advance(firstRounds(round), session);
-    if (isOutOfPatience()) return;
+    if (shouldStopEarly()) return;
     const booster = { trainer, task, host, options, signal: session.signal };
     const draws = drawRounds(options, features.length, groups, stepSizes.length);
     for await (const { trees: grown, stepSize, totals } of boostRounds(booster, draws)) {
@@ -159,7 +163,7 @@ export async function boost(
         soFar: () => trained(round),
       });
       // Leaving the loop discards any rounds that the engine has grown ahead.
-      if (isOutOfPatience()) return;
+      if (shouldStopEarly()) return;
     }
   });
   return trained(validator && patience ? validator.bestRound : nEstimators);

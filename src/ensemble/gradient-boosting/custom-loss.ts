@@ -1,3 +1,4 @@
+// Sets up boosting on a user's own loss.
 import { invalidData } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
@@ -11,7 +12,7 @@ import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { type Loss, type Objective, scaledTargets } from '../../loss/loss.js';
 import { lineSearch, measureAlong } from './line-search.js';
 
-/** Nothing is known of the loss, so y keeps its units. A classifier starts from its priors. */
+/** The loss is unknown, so y is not rescaled. A classifier starts from its class priors. */
 function objectiveOf(loss: Loss, { target, weights }: Dataset<AnyTarget>): Objective {
   if (isClassTarget(target)) return { ...logLossObjective(target, weights), loss };
   const zeros = target.columns.map(() => 0);
@@ -25,8 +26,11 @@ function objectiveOf(loss: Loss, { target, weights }: Dataset<AnyTarget>): Objec
   };
 }
 
-/** Checks the loss at its start and, for a regressor, moves each column to its best constant. */
-async function findStart(
+/**
+ * Returns [columns] initial scores, after checking that the loss has finite derivatives there. A
+ * regressor's are F₀ = argmin Σ L(y, c) over constants c, found by a line search per column.
+ */
+async function findInitialScores(
   objective: Objective,
   { rows, kept, weights, target }: Dataset<AnyTarget>,
 ): Promise<number[]> {
@@ -37,21 +41,21 @@ async function findStart(
   for (const column of start.keys()) {
     const scores = filled((each) => start[each]);
     const { gradient, hessian } = await host.derivatives(scores);
-    const fault = gradient.findIndex((value, i) => !Number.isFinite(value + hessian[i]));
-    if (fault >= 0) {
+    const nonFinite = gradient.findIndex((value, i) => !Number.isFinite(value + hessian[i]));
+    if (nonFinite >= 0) {
       throw invalidData(
-        `The custom loss has no finite derivative for row ${inputRow(kept, fault % rows)} of y at a raw output of ${scores[fault]}.`,
+        `The custom loss has no finite derivative for row ${inputRow(kept, nonFinite % rows)} of y at a raw output of ${scores[nonFinite]}.`,
       );
     }
     if (isClassTarget(target)) break;
-    const pull = sum(
+    const totalGradient = sum(
       gradient
         .subarray(column * rows, (column + 1) * rows)
         .map((value, row) => value * (weights?.[row] ?? 1)),
     );
-    const direction = filled((each) => (each === column ? -Math.sign(pull) : 0));
+    const direction = filled((each) => (each === column ? -Math.sign(totalGradient) : 0));
     const size = await lineSearch((each) => measureAlong(host, scores, direction, each, weights));
-    start[column] = Math.fround(-Math.sign(pull) * size) + 0;
+    start[column] = Math.fround(-Math.sign(totalGradient) * size) + 0;
   }
   return start;
 }
@@ -64,12 +68,13 @@ export async function setUpCustomLoss(
   if (typeof own === 'function') await requireGradients();
   const loss = customLoss(own);
   const objective = objectiveOf(loss, data);
-  const start = await findStart(objective, data);
+  const start = await findInitialScores(objective, data);
   return {
     objective: { ...objective, initialScores: start, baseline: start },
     link: isClassTarget(data.target) ? logLossLink(data.target) : 'identity',
     async scorer(held, raw) {
       const { rows } = held;
+      // `raw` is [rows, columns], but a host loss takes [columns, rows].
       const scores = new Float32Array(raw.length).map(
         (_, i) => raw[(i % rows) * start.length + Math.floor(i / rows)],
       );

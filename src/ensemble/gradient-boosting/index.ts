@@ -12,7 +12,6 @@ import type { Fitted } from '../fitted.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { Ranker } from '../ranker.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
-
 import {
   type BoostOptions,
   DEFAULTS,
@@ -49,7 +48,9 @@ const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   check: ({ metric }) => scorerFor('classification', metric),
 };
 
-/** Options that only one loss reads. Ignoring one would train a model that was not asked for. */
+/**
+ * The loss that reads each option. With another loss the option throws, rather than being ignored.
+ */
 const LOSS_OF_OPTION = { quantile: 'quantile', huberDelta: 'huber', tweediePower: 'tweedie' };
 
 const regression: Algorithm<RegressorOptions, AnyTarget> = {
@@ -90,46 +91,73 @@ function stepSizesOf(fitted: Fitted): number[] {
   return [...(fitted.summary?.stepSizes ?? new Array<number>(roundsIn(fitted)).fill(1))];
 }
 
-/** Histogram gradient boosting on the log loss, or one of your own. */
+/**
+ * Gradient-boosted trees (Friedman, 2001) that minimise the log loss, or a loss of your own. Trees
+ * grow best leaf first on histograms, as in LightGBM (Ke et al., 2017).
+ *
+ * @example
+ * ```js
+ * const booster = new GradientBoostingClassifier({ nEstimators: 50, learningRate: 0.2 });
+ * await booster.fit(x, y);
+ * const probabilities = await booster.predictProba([{ age: 55, job: 'pilot' }]);
+ * ```
+ */
 export class GradientBoostingClassifier<L extends Label = Label> extends Classifier<
   L,
   ClassifierOptions
 > {
+  /**
+   * @param options The number of rounds, the size of the trees, regularisation and early stopping.
+   */
   constructor(options: GradientBoostingClassifierOptions = {}) {
     super(classification, options);
   }
 
-  /** The number of rounds kept. */
+  /** The number of rounds in the model. After early stopping, the last one is the best. */
   get bestIteration(): number {
     return roundsIn(this.fitted);
   }
 
-  /** Each round's γ; 1 for a Newton step. */
+  /** Each round's step size γ from the line search. It is 1 for a Newton step. */
   get stepSizes(): number[] {
     return stepSizesOf(this.fitted);
   }
 }
 
-/** Histogram gradient boosting of a quantity. For a 2-D y or a list of quantiles, `Y` is `number[]`. */
+/**
+ * Gradient-boosted trees (Friedman, 2001) that predict a number. Trees grow best leaf first on
+ * histograms, as in LightGBM (Ke et al., 2017). For a 2-D `y` or a list of quantiles, `Y` is
+ * `number[]`.
+ *
+ * @example
+ * ```js
+ * const salaries = rows.map(({ age }) => 1000 * age);
+ * const booster = await new GradientBoostingRegressor({ loss: 'huber' }).fit(rows, salaries);
+ * const predicted = await booster.predict([{ age: 55, job: 'pilot' }]);
+ * ```
+ */
 export class GradientBoostingRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   RegressorOptions
 > {
+  /**
+   * @param options The number of rounds, the size of the trees, regularisation and early stopping.
+   */
   constructor(options: GradientBoostingRegressorOptions = {}) {
     super(regression, options);
   }
 
-  /** The number of rounds kept. */
+  /** The number of rounds in the model. After early stopping, the last one is the best. */
   get bestIteration(): number {
     return roundsIn(this.fitted);
   }
 
-  /** Each round's γ; 1 for a Newton step. */
+  /** Each round's step size γ from the line search. It is 1 for a Newton step. */
   get stepSizes(): number[] {
     return stepSizesOf(this.fitted);
   }
 
-  /** @internal Each of a list of quantiles is an output with the same target. */
+  /** @internal A list of quantiles becomes one output per quantile, each with the same target. */
   protected override readTarget(y: Values, rows: RowSelection): NumericTarget {
     const target = super.readTarget(y, rows);
     const { quantile } = this.options;
@@ -142,13 +170,25 @@ export class GradientBoostingRegressor<Y extends RegressionValue = number> exten
   }
 }
 
-/** LambdaMART: boosts scores that order each query's rows for a high NDCG. */
+/**
+ * LambdaMART (Burges, 2010): boosted trees whose scores order each query's rows for a high NDCG.
+ *
+ * @example
+ * ```js
+ * const queryIds = x.map((_, row) => row % 5);
+ * const ranker = await new GradientBoostingRanker().fit(x, y, { group: queryIds });
+ * const scores = await ranker.predict(x);
+ * ```
+ */
 export class GradientBoostingRanker extends Ranker<RankerOptions> {
+  /**
+   * @param options The number of rounds, the size of the trees, regularisation and early stopping.
+   */
   constructor(options: GradientBoostingOptions = {}) {
     super(ranking, options);
   }
 
-  /** The number of rounds kept. */
+  /** The number of rounds in the model. After early stopping, the last one is the best. */
   get bestIteration(): number {
     return roundsIn(this.fitted);
   }

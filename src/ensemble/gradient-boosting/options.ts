@@ -22,37 +22,50 @@ import {
 } from '../options.js';
 import { FEATURE_AMOUNT, type FeatureAmount, FRACTION } from '../trees/options.js';
 
+/** The options of `GradientBoostingRanker`, which the classifier and the regressor share. */
 export interface GradientBoostingOptions extends CommonOptions {
-  /** Rounds; each grows one tree per class or output. Default 100. */
+  /** The number of rounds. Each grows one tree per class or output. Default 100. */
   readonly nEstimators?: number;
-  /** Default 0.1. */
+  /** The shrinkage factor that multiplies each tree's values. Default 0.1. */
   readonly learningRate?: number;
-  /** Default 31. */
+  /** The most leaves in a tree. Default 31. */
   readonly maxLeaves?: number;
-  /** Splits from the root to a leaf. Default: no limit. */
+  /** The most splits on a path from the root to a leaf. Default: no limit. */
   readonly maxDepth?: number;
-  /** Default 20, or a twentieth of the rows if that is less. */
+  /** The fewest rows in a leaf. Default 20, or a twentieth of the rows if that is less. */
   readonly minSamplesLeaf?: number;
-  /** λ in a leaf's value −G/(H+λ). Default 1 to classify and 0 to regress. */
+  /**
+   * The L2 penalty λ in a leaf's value −G/(H+λ), where G and H sum its rows' gradients and
+   * hessians. Default 1 for the classifier, and otherwise 0.
+   */
   readonly l2?: number;
-  /** α, by which |G| shrinks towards 0 first. Default 0. */
+  /** The L1 penalty α, by which a leaf's |G| first shrinks towards 0. Default 0. */
   readonly l1?: number;
-  /** 1 where the output may only rise with a feature, −1 where it may only fall; by position or name. */
+  /**
+   * For each feature, by position or name: 1 if the output may only rise with it, −1 if the output
+   * may only fall, and 0 for no constraint.
+   */
   readonly monotoneConstraints?: readonly number[] | Readonly<Record<string, number>>;
   /** A split must gain more than this in Σ G²/(H+λ). Default 0. */
   readonly minGain?: number;
   /** The chance that a row takes part in a round. Default 1. */
   readonly subsample?: number;
-  /** Features drawn at each split, and for each tree. Default `'all'`. */
+  /** How many of its tree's features each split draws. Default `'all'`. */
   readonly maxFeatures?: FeatureAmount;
+  /** How many features each tree draws. Default `'all'`. */
   readonly maxFeaturesPerEstimator?: FeatureAmount;
-  /** Lists of names or indices. A path from the root uses one list; unlisted features form another. */
+  /**
+   * Groups of features, by name or index. The splits on a path from the root stay within one group.
+   * Unlisted features form one more group.
+   */
   readonly interactionConstraints?: readonly (readonly (string | number)[])[];
   /** Stops after this many rounds with no better validation score, and keeps the best round. */
   readonly earlyStoppingRounds?: number;
-  /** For validation. Default: the loss, as RMSE for the squared error. */
+  /** The score on the validation rows. Default: the loss, given as RMSE for the squared error. */
   readonly metric?: Metric;
-  /** What early stopping holds out if `fit` gets no `validation`. Default 0.1. */
+  /**
+   * The fraction of rows that early stopping holds out if `fit` gets no `validation`. Default 0.1.
+   */
   readonly validationFraction?: number;
 }
 
@@ -61,10 +74,12 @@ interface StepOption {
   readonly step?: 'newton' | 'lineSearch';
 }
 
+/** The options of `GradientBoostingClassifier`. */
 export interface GradientBoostingClassifierOptions
   extends GradientBoostingOptions,
     StepOption,
     ClassifierOptions {
+  /** The loss to minimise: `'logLoss'` (the default), or one of your own. */
   readonly loss?: 'logLoss' | CustomLoss;
 }
 
@@ -78,22 +93,27 @@ export const REGRESSION_LOSSES = [
   'tweedie',
 ] as const;
 
+/** The options of `GradientBoostingRegressor`. */
 export interface GradientBoostingRegressorOptions extends GradientBoostingOptions, StepOption {
+  /** The loss to minimise: a name, or a loss of your own. Default `'squaredError'`. */
   readonly loss?: (typeof REGRESSION_LOSSES)[number] | CustomLoss;
-  /** Default 0.5. An ascending list gives a column each, and they never cross. */
+  /**
+   * The quantile that `loss: 'quantile'` predicts. Default 0.5. An ascending list gives an output
+   * for each, and the outputs never cross.
+   */
   readonly quantile?: number | readonly number[];
   /** The error at which Huber's loss turns linear. Default: 1.345 robust deviations of y. */
   readonly huberDelta?: number;
-  /** Between 1 (Poisson) and 2 (gamma). Default 1.5. */
+  /** The variance power of `loss: 'tweedie'`, between 1 (Poisson) and 2 (gamma). Default 1.5. */
   readonly tweediePower?: number;
 }
 
-/** Any booster's. A loaded model whose loss was a user's own has `'custom'`. */
+/** The options of any booster. A loaded model that was trained on a user's loss has `'custom'`. */
 export type BoostOptions = Resolved<Omit<GradientBoostingRegressorOptions, 'loss'>> & {
   readonly loss?: GradientBoostingRegressorOptions['loss'] | 'logLoss' | 'custom';
 };
 
-export function searchesLine({ step, loss }: BoostOptions): boolean {
+export function usesLineSearch({ step, loss }: BoostOptions): boolean {
   return step === 'lineSearch' || typeof loss === 'function';
 }
 

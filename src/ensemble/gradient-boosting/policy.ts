@@ -1,4 +1,4 @@
-// From a booster's options to the plain data that an engine grows its trees by.
+// Turns a booster's options into the growth policy and the random draws that an engine follows.
 import { EnsembleError, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/random.js';

@@ -1,6 +1,6 @@
-// Leaf values that minimise the loss itself, for losses whose gradient says little about an error's size
-// (Friedman, 2001, section 4). Rows stay in the engine, which makes a histogram of each leaf's residuals
-// on a grid. Each pass centres a finer grid on the answer.
+// Refits leaf values to minimise the loss itself, for losses whose gradient says little about an
+// error's size (Friedman, 2001, section 4). The rows stay in the engine, which returns a histogram
+// of each leaf's residuals on a grid. Each pass centres a finer grid on the last estimate.
 import { clamp, sum } from '../../core/math.js';
 import type { LeafRule } from '../../loss/loss.js';
 import {
@@ -18,17 +18,21 @@ import { LEAF } from '../../tree/tree.js';
 
 /** A typical scaled residual is 1, so the first grid spans ±8 typical residuals. */
 const FIRST_SPACING = 2 ** -4;
-/** The answer is within one point of the best point, and the next grid spans two points either way. */
+/**
+ * Each pass refines the grid by this factor. The quantile is within one point of the estimate, and
+ * the next grid spans two points either way.
+ */
 const ZOOM = 64;
 /** The finest spacing is about float32's resolution. */
 const FINEST = 2 ** -22;
 const MAX_PASSES = 24;
-/** Shares of a leaf's weight that differ by less than this are equal. */
+/** Fractions of a leaf's weight that differ by less than this count as equal. */
 const TIE = 1e-6;
 
-/** The search for one leaf's quantile, which ends in `centre`. */
-interface Search {
+/** The search for one leaf's value. `centre` is the estimate so far, and its grid's centre. */
+interface LeafSearch {
   readonly leaf: number;
+  /** The quantile to find, in (0, 1). */
   readonly level: number;
   /** Whether to take the highest of several minimisers, and not the lowest. */
   readonly takesHighest: boolean;
@@ -38,14 +42,18 @@ interface Search {
   spacing: number;
 }
 
-function quantilePoint({ level, takesHighest }: Search, masses: Float64Array): number {
+/** Returns the first grid point at which the cumulative mass reaches `level` of the total. */
+function quantilePoint({ level, takesHighest }: LeafSearch, masses: Float64Array): number {
   let wanted = (level + (takesHighest ? TIE : -TIE) * Math.min(level, 1 - level)) * sum(masses);
   let point = 0;
   for (wanted -= masses[0]; wanted > 0 && point + 1 < GRID_POINTS; ) wanted -= masses[++point];
   return point;
 }
 
-async function findQuantiles(rows: RowOperations, searches: readonly Search[]): Promise<void> {
+/**
+ * Moves each `centre` to its leaf's quantile. A quantile at the grid's end widens the next grid.
+ */
+async function findQuantiles(rows: RowOperations, searches: readonly LeafSearch[]): Promise<void> {
   let open = searches;
   for (let pass = 0; pass < MAX_PASSES && open.length > 0; pass++) {
     const masses = await rows.histogramResiduals(open);
@@ -63,15 +71,15 @@ async function findQuantiles(rows: RowOperations, searches: readonly Search[]): 
 }
 
 /** Finds by bisection the v at which Σ mass · clip(point − v, ±δ) is 0. */
-function huberCentre({ centre, spacing, delta }: Search, masses: Float64Array): number {
+function huberCentre({ centre, spacing, delta }: LeafSearch, masses: Float64Array): number {
   let [low, high] = [-1.5 * delta, 1.5 * delta];
   while (high - low > FINEST * delta) {
     const middle = (low + high) / 2;
-    let pull = 0;
+    let clippedSum = 0;
     for (let point = 0; point < GRID_POINTS; point++)
-      pull += masses[point] * clamp((point - GRID_MIDDLE) * spacing - middle, -delta, delta);
-    if (pull === 0) return centre + middle;
-    if (pull > 0) low = middle;
+      clippedSum += masses[point] * clamp((point - GRID_MIDDLE) * spacing - middle, -delta, delta);
+    if (clippedSum === 0) return centre + middle;
+    if (clippedSum > 0) low = middle;
     else high = middle;
   }
   return centre + (low + high) / 2;
@@ -111,14 +119,16 @@ function completeValues(
   return values;
 }
 
-/** Returns the value of every node of a round. */
+/**
+ * Returns [nodes] values, in which each leaf has the v that minimises Σ L(y, F + v) over its rows.
+ */
 export async function refitLeaves(
   rows: RowOperations,
   nodes: NodeRecords & NodeSums,
   rule: LeafRule,
   policy: GrowthPolicy,
 ): Promise<Float64Array> {
-  const searches: Search[] = [];
+  const searches: LeafSearch[] = [];
   for (const tree of nodes.roots.keys()) {
     const [level, delta] =
       rule.kind === 'huber' ? [0.5, rule.deltas[tree]] : [rule.levels[tree], 0];
@@ -131,7 +141,7 @@ export async function refitLeaves(
   }
   await findQuantiles(rows, searches);
   if (rule.kind === 'huber') {
-    // Huber's minimiser is within δ of the median, and all residuals beyond 2δ pull equally hard.
+    // Huber's minimiser is within δ of the median, and residuals beyond 2δ are all clipped alike.
     for (const search of searches) search.spacing = search.delta / 48;
     for (const [index, masses] of (await rows.histogramResiduals(searches)).entries())
       searches[index].centre = huberCentre(searches[index], masses);

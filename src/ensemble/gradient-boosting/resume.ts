@@ -4,12 +4,16 @@ import type { Objective } from '../../loss/loss.js';
 import type { AdditivePredictor } from '../additive-predictor.js';
 import type { FitSession } from '../session.js';
 
-/** Of leaves, and of features. */
+/**
+ * Rows are replayed in pieces, so that neither their features nor their leaf indices exceed this
+ * count.
+ */
 const CELLS_PER_PIECE = 2 ** 22;
 
 /**
- * [columns, rows] the scores that training would hold after `init`'s trees. They are added in float32
- * and in order, as the engines add them, so that resuming on the same data changes nothing.
+ * Returns the scores, [columns, rows], that training would hold after `init`'s trees. Leaf values
+ * are added in float32 and in order, as the engines add them, so that a resumed fit equals an
+ * unbroken one.
  */
 export async function replayScores(
   init: AdditivePredictor,

@@ -1,5 +1,6 @@
 // The rounds of gradient boosting (Friedman, 2001). Each round fits a tree h to every column's
-// gradient, and then updates the scores: F ← F + ν·γ·h, where ν is the learning rate.
+// gradient, and then updates the scores: F ← F + ν·γ·h, where ν is the learning rate. Leaves take
+// regularised Newton steps by default (Chen and Guestrin, 2016).
 import { EnsembleError } from '../../core/errors.js';
 import type { HostLoss, Loss } from '../../loss/loss.js';
 import { assembleTree } from '../../tree/assemble.js';
@@ -14,7 +15,7 @@ import type {
 import { treeSpan } from '../../tree/records.js';
 import type { Tree } from '../../tree/tree.js';
 import { lineSearch, measureAlong } from './line-search.js';
-import { type BoostOptions, searchesLine } from './options.js';
+import { type BoostOptions, usesLineSearch } from './options.js';
 import { refitLeaves } from './refit.js';
 
 /** Scores and their squares are float32, so a larger step means that training has diverged. */
@@ -24,17 +25,18 @@ interface Booster {
   readonly trainer: Trainer;
   readonly task: TrainingTask;
   readonly options: BoostOptions;
-  /** Set if the engine cannot evaluate the loss. */
+  /** The loss as the host evaluates it. It is set only if the engine cannot evaluate the loss. */
   readonly host?: HostLoss;
   readonly signal?: AbortSignal;
 }
 
 /** Whether the host has work in every round. If so, the host applies the learning rate too. */
-export function hostStepsRounds(loss: Loss, options: BoostOptions, host?: HostLoss): boolean {
-  return Boolean(host || loss.leafRule) || searchesLine(options);
+export function hostDrivesRounds(loss: Loss, options: BoostOptions, host?: HostLoss): boolean {
+  return Boolean(host || loss.leafRule) || usesLineSearch(options);
 }
 
-async function* stepRounds(
+/** Runs each round step by step from the host, in place of `trainer.run`. */
+async function* driveRounds(
   { trainer, task, options, host, signal }: Booster,
   draws: Iterable<RoundDraw>,
 ): AsyncIterable<Round & { gamma?: number }> {
@@ -54,8 +56,8 @@ async function* stepRounds(
     const h = leafRule ? await refitLeaves(rows, nodes, leafRule, task.policy) : nodes.value;
 
     // γ = argmin Σ L(y, F + γ·h)
-    if (searchesLine(options)) await rows.setSearchDirection(h);
-    const gamma = searchesLine(options) ? await lineSearch(measureStep) : undefined;
+    if (usesLineSearch(options)) await rows.setSearchDirection(h);
+    const gamma = usesLineSearch(options) ? await lineSearch(measureStep) : undefined;
 
     // F ← F + ν·γ·h
     const value = h.map((step) => options.learningRate * (gamma ?? 1) * step);
@@ -92,8 +94,8 @@ export async function* boostRounds(
 ): AsyncIterable<{ trees: Tree[]; stepSize: number; totals: readonly number[] }> {
   const { trainer, task, options, host, signal } = booster;
   const { loss, scales, gradientUnits } = task.objective;
-  const rounds: ReturnType<typeof stepRounds> = hostStepsRounds(loss, options, host)
-    ? stepRounds(booster, draws)
+  const rounds: ReturnType<typeof driveRounds> = hostDrivesRounds(loss, options, host)
+    ? driveRounds(booster, draws)
     : trainer.run(draws, signal);
   for await (const { nodes, loss, gamma } of rounds) {
     const stepSize = gamma === undefined ? 1 : gamma * (scales[0] / (gradientUnits?.[0] ?? 1));

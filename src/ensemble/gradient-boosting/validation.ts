@@ -13,7 +13,10 @@ import { targetToArray } from '../members/external.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
 
-/** The same share of each class, or whole queries. */
+/**
+ * Holds out `fraction` of the rows, stratified by class, or for ranking that fraction of the
+ * queries.
+ */
 function holdOutRows(
   target: AnyTarget,
   order: Int32Array,
@@ -28,8 +31,8 @@ function holdOutRows(
   return { train: queries.slice(0, kept).flat(), test: queries.slice(kept).flat() };
 }
 
-/** Training and validation parts. */
-export function splitOff<Target extends AnyTarget>(
+/** Splits the data into training rows and the validation rows of early stopping. */
+export function splitValidation<Target extends AnyTarget>(
   data: Dataset<Target>,
   fraction: number,
   seed: number,
@@ -53,6 +56,7 @@ export class Validator {
   bestRound = 0;
   private best = NaN;
   private rounds = 0;
+  /** [rows, columns] the raw scores after the rounds seen so far. */
   private raw?: Float64Array;
   private readonly data: Dataset<AnyTarget>;
   private readonly scorer: LossSetup['scorer'];
@@ -67,7 +71,7 @@ export class Validator {
     this.options = scorerOptions(target, weights);
   }
 
-  /** Takes in the model's next round, and returns the score. */
+  /** Adds the model's next round to the raw scores, and returns the validation score. */
   async advance({ forest, baseline, link }: AdditiveModel, session: FitSession): Promise<number> {
     const trees = forest.trees.slice(this.rounds * forest.groups, ++this.rounds * forest.groups);
     const round = new AdditivePredictor({
@@ -94,12 +98,8 @@ export class Validator {
         `Option metric gave ${score} on the validation rows.`,
       );
     }
-    if (
-      this.rounds === 1 ||
-      ('greaterIsBetter' in scorer && scorer.greaterIsBetter
-        ? score > this.best
-        : score < this.best)
-    ) {
+    const greaterIsBetter = 'greaterIsBetter' in scorer && scorer.greaterIsBetter;
+    if (this.rounds === 1 || (greaterIsBetter ? score > this.best : score < this.best)) {
       this.best = score;
       this.bestRound = this.rounds;
     }

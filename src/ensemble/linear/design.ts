@@ -1,16 +1,20 @@
-// From coded features to the inputs of a linear model: numbers standardised, categories one-hot.
+// Builds a linear model's design matrix from coded features. A number becomes one standardised
+// input, and a category becomes one-hot inputs.
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
 
-/** The solver factors a square matrix of this side. */
+/** The solver factors an [inputs, inputs] matrix, which limits the number of inputs. */
 const MAX_INPUTS = 2048;
 
-/** [features] each. Missing values are 0 in every input, which for a number is its mean. */
+/**
+ * How features become inputs. Each array is [features]. A missing value is 0 in all of its
+ * feature's inputs, which for a number stands for the mean.
+ */
 export interface Design {
-  /** How many of its categories have an input; 0 for a number. */
+  /** How many of the feature's categories have an input, or 0 for a numeric feature. */
   readonly levels: readonly number[];
   readonly means: readonly number[];
   readonly deviations: readonly number[];
@@ -23,6 +27,10 @@ export function inputCount({ levels }: Design): number {
   return sum(levels.map((count) => count || 1));
 }
 
+/**
+ * Returns the weighted mean and deviation of a column's finite values, and their standardised
+ * extremes.
+ */
 function describeColumn(
   { x: { data, shape }, weights }: Dataset<unknown>,
   column: number,
@@ -39,7 +47,7 @@ function describeColumn(
     [low, high, total] = [Math.min(low, value), Math.max(high, value), total + weight];
   });
   if (!(low < high)) return [Number.isFinite(low) ? low : 0, 1, 0, 0];
-  // In units of the half range, so that nothing overflows.
+  // The moments are summed in units of half the range, so that nothing overflows.
   const [middle, unit] = [low / 2 + high / 2, high / 2 - low / 2 || high - low];
   let [offset, squares] = [0, 0];
   visit((value, weight) => {
@@ -57,7 +65,9 @@ function describeColumn(
   ];
 }
 
-/** Past `maxLevels`, a feature's categories are its rarest, and get no input. */
+/**
+ * Measures each feature. Only the `maxLevels` most frequent categories of a feature get an input.
+ */
 export function fitDesign(data: Dataset<unknown>, maxLevels: number): Design {
   const levels = data.encoder.features.map(({ categories = [] }) =>
     Math.min(categories.length, maxLevels),
@@ -76,7 +86,9 @@ export function fitDesign(data: Dataset<unknown>, maxLevels: number): Design {
   );
 }
 
-/** Calls `use` with each of a coded row's inputs that may not be 0. */
+/**
+ * Calls `use` with the index and value of each input of a coded row, skipping the structural zeros.
+ */
 export function visitInputs(
   { levels, means, deviations, lows, highs }: Design,
   x: Matrix,
@@ -87,13 +99,17 @@ export function visitInputs(
     const value = x.data[row * levels.length + feature];
     if (levels[feature] > 0) {
       if (Number.isInteger(value) && value >= 0 && value < levels[feature]) use(input + value, 1);
-    } else if (Number.isFinite(value))
+    } else if (Number.isFinite(value)) {
+      // (value − mean) / deviation, in halves so that the difference cannot overflow.
       use(input, 2 * ((value / 2 - means[feature] / 2) / deviations[feature]));
-    else if (!Number.isNaN(value)) use(input, (value > 0 ? highs : lows)[feature]);
+    } else if (!Number.isNaN(value)) use(input, (value > 0 ? highs : lows)[feature]);
   }
 }
 
-/** [end − start, inputs + 1], of which the last is 1, for the intercept. */
+/**
+ * Returns rows of the design matrix, [end − start, inputs + 1]. The last column is the intercept's
+ * 1.
+ */
 export function designRows(design: Design, x: Matrix, start: number, end: number): tf.Tensor2D {
   const width = inputCount(design) + 1;
   const cells = new Float32Array((end - start) * width);
@@ -107,7 +123,7 @@ export function designRows(design: Design, x: Matrix, start: number, end: number
   return tf.tensor2d(cells, [end - start, width]);
 }
 
-/** The same as `designRows`, from a coded tensor. */
+/** Returns the design matrix as `designRows` does, from a coded tensor. */
 export function designTensor(
   { levels, means, deviations, lows, highs }: Design,
   x: tf.Tensor2D,

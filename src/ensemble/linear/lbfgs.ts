@@ -1,23 +1,27 @@
+// Limited-memory BFGS (Liu and Nocedal, 1989), with a preconditioner as its first estimate of the
+// inverse hessian.
+/** The number of recent steps that estimate the hessian. */
 const MEMORY = 12;
 const MAX_STEPS = 300;
 const STEPS_PER_PRECONDITIONER = 6;
 const MAX_TRIALS = 20;
-/** A step is good once the slope along it has flattened to this share. */
-const FLATTENED = 0.8;
+/** The strong Wolfe curvature condition: a step must cut the slope's size to this fraction. */
+const WOLFE_CURVATURE = 0.8;
 
-/** Multiplies by roughly the inverse hessian. */
+/** Multiplies a vector by an approximation of the inverse hessian. */
 export type Preconditioner = (vector: Float64Array) => Float64Array;
 
 interface Problem {
   gradient(point: Float64Array): Promise<Float64Array>;
   preconditioner(point: Float64Array): Promise<Preconditioner>;
-  /** Stop when about this little of the objective is left to gain. */
+  /** The search stops once gᵀH⁻¹g, about twice the decrease that remains, is at most this. */
   readonly tolerance: number;
 }
 
+/** One step's change in the point, s, and in the gradient, y. */
 interface Step {
-  readonly moved: Float64Array;
-  readonly change: Float64Array;
+  readonly s: Float64Array;
+  readonly y: Float64Array;
 }
 
 function dot(a: Float64Array, b: Float64Array): number {
@@ -26,28 +30,29 @@ function dot(a: Float64Array, b: Float64Array): number {
   return total;
 }
 
-const plus = (a: Float64Array, factor: number, b: Float64Array): Float64Array =>
+const addScaled = (a: Float64Array, factor: number, b: Float64Array): Float64Array =>
   a.map((value, i) => value + factor * b[i]);
 
-/** The inverse hessian, as the recent steps suggest it, times `gradient`. */
-function newtonStep(
+/** Returns H⁻¹·gradient, for the hessian H that the recent steps imply (Nocedal, 1980). */
+function twoLoopRecursion(
   gradient: Float64Array,
   steps: readonly Step[],
   precondition: Preconditioner,
 ): Float64Array {
   let vector = gradient;
-  const shares: number[] = [];
+  const alphas: number[] = [];
   for (let i = steps.length - 1; i >= 0; i--) {
-    shares[i] = dot(steps[i].moved, vector) / dot(steps[i].moved, steps[i].change);
-    vector = plus(vector, -shares[i], steps[i].change);
+    // α = sᵀq / sᵀy, then q ← q − α·y
+    alphas[i] = dot(steps[i].s, vector) / dot(steps[i].s, steps[i].y);
+    vector = addScaled(vector, -alphas[i], steps[i].y);
   }
   const last = steps.at(-1);
-  const size = last
-    ? dot(last.moved, last.change) / dot(last.change, precondition(last.change))
-    : 1;
-  vector = precondition(vector).map((value) => value * size);
-  for (const [i, { moved, change }] of steps.entries()) {
-    vector = plus(vector, shares[i] - dot(change, vector) / dot(moved, change), moved);
+  // H₀ = γ·P, where P is the preconditioner and γ = sᵀy / yᵀPy for the last step.
+  const gamma = last ? dot(last.s, last.y) / dot(last.y, precondition(last.y)) : 1;
+  vector = precondition(vector).map((value) => value * gamma);
+  for (const [i, { s, y }] of steps.entries()) {
+    // r ← r + (α − yᵀr / sᵀy)·s
+    vector = addScaled(vector, alphas[i] - dot(y, vector) / dot(s, y), s);
   }
   return vector;
 }
@@ -63,23 +68,23 @@ export async function minimize(start: Float64Array, problem: Problem): Promise<F
   const steps: Step[] = [];
   for (let step = 1; step <= MAX_STEPS; step++) {
     if (step % STEPS_PER_PRECONDITIONER === 0) precondition = await problem.preconditioner(point);
-    const direction = newtonStep(gradient, steps, precondition);
+    const direction = twoLoopRecursion(gradient, steps, precondition);
     const slope = dot(gradient, direction);
     if (!(slope > problem.tolerance)) break;
 
     let [tooShort, tooLong, length] = [0, Infinity, 1];
     for (let trial = 1; ; trial++) {
-      const next = plus(point, -length, direction);
+      const next = addScaled(point, -length, direction);
       const nextGradient = await problem.gradient(next);
-      const remaining = dot(nextGradient, direction) / slope;
-      if (Math.abs(remaining) <= FLATTENED) {
-        steps.push({ moved: plus(next, -1, point), change: plus(nextGradient, -1, gradient) });
+      const slopeRatio = dot(nextGradient, direction) / slope;
+      if (Math.abs(slopeRatio) <= WOLFE_CURVATURE) {
+        steps.push({ s: addScaled(next, -1, point), y: addScaled(nextGradient, -1, gradient) });
         [point, gradient] = [next, nextGradient];
         break;
       }
-      // Only rounding error keeps a convex function from having a flat stretch.
+      // A convex function always has an acceptable step, so only rounding error can hide it.
       if (trial === MAX_TRIALS) return point;
-      if (remaining > 0) tooShort = length;
+      if (slopeRatio > 0) tooShort = length;
       else tooLong = length;
       length = tooLong === Infinity ? 3 * length : (tooShort + tooLong) / 2;
     }

@@ -25,6 +25,7 @@ interface LinearModel {
   readonly link: LinkName;
 }
 
+/** Predicts link(Xβ), where X is the design matrix of the rows. */
 export class LinearPredictor implements Predictor {
   readonly trees = [];
   readonly width: number;
@@ -69,14 +70,17 @@ export class LinearPredictor implements Predictor {
     this.width = LINKS[model.link].width(model.coefficients.length);
   }
 
-  /** On the CPU whatever the engine: sending host rows to a device costs more than multiplying them. */
+  /**
+   * Runs on the CPU whatever the engine: sending host rows to a device costs more than the product.
+   */
   async predict(x: Matrix, request: Request): Promise<Prediction> {
+    // The engine is not used, but naming one that is unavailable must still throw.
     engineFor(request, { kind: 'predict', size: 0 });
     return { ...this.predictSync(x, request), engine: HOST_ENGINE, backend: activeBackend() };
   }
 
   predictSync(x: Matrix, request: Request): Matrix {
-    check(request);
+    checkRequest(request);
     const { design, coefficients, link } = this.model;
     const [rows, width] = [x.shape[0], coefficients.length];
     const data = new Float64Array(rows * width);
@@ -92,7 +96,7 @@ export class LinearPredictor implements Predictor {
   }
 
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
-    check(request);
+    checkRequest(request);
     checkBackendIsSound();
     const { design, coefficients, link } = this.model;
     if (x.shape[0] === 0)
@@ -113,7 +117,8 @@ export class LinearPredictor implements Predictor {
   dispose(): void {}
 }
 
-function check(request: Request): void {
+/** A linear model has no leaves, and counts as one round. */
+function checkRequest(request: Request): void {
   refuseLeaves(request);
   roundsFor(request, 1);
 }

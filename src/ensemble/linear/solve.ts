@@ -1,3 +1,5 @@
+// Fits a linear model's coefficients by L-BFGS (Liu and Nocedal, 1989), preconditioned with the
+// Cholesky factor of the hessian. The sums over rows run as tfjs ops.
 import * as tf from '@tensorflow/tfjs-core';
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
@@ -12,14 +14,22 @@ import { minimize, type Preconditioner } from './lbfgs.js';
 const ROWS_PER_PIECE = 4096;
 /** Keeps the preconditioner invertible when inputs are collinear, as one-hot ones are. */
 const JITTER = 1e-5;
-/** Of the loss per row: for the squared error, whose targets are within ±1, and for the log loss. */
+/**
+ * The stopping tolerance per row, for the squared error (with targets in ±1) and for the log loss.
+ */
 const TOLERANCE = { quadratic: 1e-14, other: 1e-7 };
 
-/** [rows, inputs + 1], [columns or 1, rows] and [1, rows] */
+/**
+ * A block of rows: `x` is [rows, inputs + 1], `y` is [columns or 1, rows] and `weights` is [1,
+ * rows].
+ */
 type Piece = Record<'x' | 'y' | 'weights', tf.Tensor2D>;
 
-/** Returns a function that solves `matrix` · v = b for each run of `size` values, by Cholesky. */
-function factor(matrix: Float64Array, size: number): Preconditioner {
+/**
+ * Factors the [size, size] `matrix` as LLᵀ. The returned function solves `matrix` · v = b for each
+ * block b of `size` values, by forward and then back substitution.
+ */
+function choleskySolver(matrix: Float64Array, size: number): Preconditioner {
   const lower = matrix.slice();
   for (let i = 0; i < size; i++) {
     for (let j = 0; j <= i; j++) {
@@ -48,7 +58,10 @@ function factor(matrix: Float64Array, size: number): Preconditioner {
   };
 }
 
-/** [columns, inputs + 1] coefficients, the intercept last, that minimise Σ w·loss + ½·l2·‖β‖². */
+/**
+ * Returns the coefficients β that minimise Σ w·loss + ½·l2·‖β‖², as [columns, inputs + 1]. The
+ * intercept comes last, and is not penalised.
+ */
 export async function solve(
   data: Dataset<unknown>,
   design: Design,
@@ -98,13 +111,14 @@ export async function solve(
     const start = new Float64Array(initialScores.length * size);
     for (const [column, score] of initialScores.entries()) start[(column + 1) * size - 1] = score;
     return await minimize(start, {
-      // One hessian for all outputs, from the mean of theirs: exact for the squared error.
+      // H = Xᵀ·diag(w·h)·X + l2·I. All outputs share it, with h the mean of their hessians, which
+      // is exact for the squared error.
       async preconditioner(point) {
         const gram = await sumPieces(size * size, (piece) => {
           const curvature = tf.mul(tf.mean(derivativesAt(point, piece).hessian, 0), piece.weights);
           return tf.matMul(tf.mul(tf.transpose(piece.x), curvature), piece.x);
         });
-        return factor(
+        return choleskySolver(
           gram.map((value, i) =>
             i % (size + 1) === 0 ? value * (1 + JITTER) + l2 + JITTER : value,
           ),
@@ -112,6 +126,7 @@ export async function solve(
         );
       },
       tolerance: data.rows * (loss.unitHessian ? TOLERANCE.quadratic : TOLERANCE.other),
+      // ∇ = Xᵀ(w·g) + l2·β
       async gradient(point) {
         const total = await sumPieces(point.length, (piece) =>
           tf.matMul(tf.mul(derivativesAt(point, piece).gradient, piece.weights), piece.x),

@@ -22,6 +22,7 @@ export async function train(
 ): Promise<Trained> {
   const { target, weights } = data;
   await requireBackend();
+  // Training always uses tfjs ops, but naming an engine that is unavailable must still throw.
   selectEngine(session.options.engine, { kind: 'fit', size: 0 });
   session.progress.noteEngine(STOCK_OPS_ENGINE, 1);
   const objective = isClassTarget(target)
@@ -30,6 +31,7 @@ export async function train(
   const design = fitDesign(data, session.options.maxBins);
   const solution = await solve(data, design, objective, l2, session.signal);
 
+  // Convert the coefficients from the objective's units to those of y. Adding 0 turns −0 into 0.
   const { baseline, initialScores, scales } = objective;
   const coefficients = spans(solution.length, inputCount(design) + 1).map((span, column) => {
     const own = Array.from(solution.subarray(...span), (value) => value * scales[column] + 0);

@@ -58,29 +58,52 @@ const regression: Algorithm<Resolved<DecisionTreeOptions>, NumericTarget> = {
   rules: TREE_RULES,
 };
 
-/** One tree, split by weighted Gini impurity. A leaf predicts its classes' shares. */
+/**
+ * A CART classification tree (Breiman et al., 1984). It splits by weighted Gini impurity, and a
+ * leaf predicts the fraction of each class among its rows.
+ *
+ * @example
+ * ```js
+ * const tree = await new DecisionTreeClassifier({ maxDepth: 3 }).fit(x, y);
+ * const predicted = await tree.predict([{ age: 55, job: 'pilot' }]);
+ * const [root] = tree.tree(0);
+ * ```
+ */
 export class DecisionTreeClassifier<L extends Label = Label> extends Classifier<
   L,
   Resolved<DecisionTreeClassifierOptions>
 > {
+  /** @param options Limits on the tree's size. By default it grows until its leaves are pure. */
   constructor(options: DecisionTreeClassifierOptions = {}) {
     super(classification, options);
   }
 }
 
-/** One tree, split by variance. A leaf predicts its mean. */
+/**
+ * A CART regression tree (Breiman et al., 1984). It splits by variance, and a leaf predicts the
+ * mean target of its rows.
+ *
+ * @example
+ * ```js
+ * const salaries = rows.map(({ age }) => 1000 * age);
+ * const tree = await new DecisionTreeRegressor({ maxDepth: 3 }).fit(rows, salaries);
+ * const predicted = await tree.predict([{ age: 55, job: 'pilot' }]);
+ * ```
+ */
 export class DecisionTreeRegressor<Y extends RegressionValue = number> extends Regressor<
   Y,
   Resolved<DecisionTreeOptions>
 > {
+  /** @param options Limits on the tree's size. By default it grows until its leaves are pure. */
   constructor(options: DecisionTreeOptions = {}) {
     super(regression, options);
   }
 }
 
 /**
- * The options of a member that is a decision tree and nothing more. An ensemble grows such members
- * together in one engine, and keeps them as one forest.
+ * Returns the options of a member that is a decision tree with no subclass or class weights, or
+ * else undefined. An ensemble grows such members together in one engine, and keeps them as one
+ * forest.
  */
 export function decisionTreeOptions(
   estimator: Estimator,
@@ -93,7 +116,9 @@ export function decisionTreeOptions(
   return options.classWeight ? undefined : options;
 }
 
-/** An ensemble's fitted members. If it keeps them as a forest, each tree is put in a clone of `template`. */
+/**
+ * Returns an ensemble's fitted members. A forest's trees are each wrapped in a clone of `template`.
+ */
 export function fittedMembers(
   { predictor, encoder, outputs }: Fitted,
   template: Estimator,

@@ -22,7 +22,10 @@ export const FRACTION = either(between(0, 1), oneOf(1));
 export const AMOUNT = either(FRACTION, COUNT);
 export const FEATURE_AMOUNT = either(AMOUNT, oneOf('sqrt', 'log2', 'all'));
 
-/** How many of `total` an option asks for; at least 1. A count may exceed `total` only with `repeats`. */
+/**
+ * Returns how many of `total` items the option `name` asks for, which is at least 1. A count may
+ * exceed `total` only if items are drawn with replacement (`repeats`).
+ */
 export function resolveAmount(
   name: string,
   amount: FeatureAmount,
@@ -46,17 +49,19 @@ export function resolveAmount(
   );
 }
 
+/** The options of `DecisionTreeRegressor`, which the classifier and forests share. */
 export interface DecisionTreeOptions extends CommonOptions {
-  /** Splits from the root to a leaf. Default: no limit. */
+  /** The most splits on a path from the root to a leaf. Default: no limit. */
   readonly maxDepth?: number;
-  /** Default: no limit. */
+  /** The most leaves in a tree, which then splits its best leaf first. Default: no limit. */
   readonly maxLeaves?: number;
-  /** Default 1. */
+  /** The fewest distinct rows in a leaf. Default 1. */
   readonly minSamplesLeaf?: number;
   /** Features drawn at each split. Default `'all'`, but `'sqrt'` in a forest classifier. */
   readonly maxFeatures?: FeatureAmount;
 }
 
+/** The options of `DecisionTreeClassifier`. */
 export interface DecisionTreeClassifierOptions extends DecisionTreeOptions, ClassifierOptions {}
 
 export const TREE_DEFAULTS = { ...COMMON_DEFAULTS, minSamplesLeaf: 1, maxFeatures: 'all' } as const;
@@ -69,7 +74,7 @@ export const TREE_RULES: Rules<DecisionTreeOptions> = {
   maxFeatures: FEATURE_AMOUNT,
 };
 
-/** `features` is how many each tree may use. */
+/** Resolves a tree's options for the grower. `features` is the number that each tree may use. */
 export function cartSettings(
   options: DecisionTreeOptions,
   features: number,
