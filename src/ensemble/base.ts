@@ -111,8 +111,8 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
    * @example
    * ```js
    * await model.fitDataset(function* () {
-   *   yield { x: x.slice(0, 30), y: y.slice(0, 30) };
-   *   yield { x: x.slice(30), y: y.slice(30) };
+   *   yield { xs: x.slice(0, 30), ys: y.slice(0, 30) };
+   *   yield { xs: x.slice(30), ys: y.slice(30) };
    * });
    * ```
    */
