@@ -165,7 +165,7 @@ test('AdaBoost of trees continues on a stream of other rows with the weights tha
 test.each([
   [{ nEstimators: 1 }, /counts its 2 members/],
   [{ oob: true }, /oob cannot go with initModel/],
-  [{ estimator: new library.Ridge() }, /are plain trees/],
+  [{ estimator: new library.Ridge() }, /are decision trees/],
 ])('what cannot be continued is refused (%#)', async (options, message) => {
   const initModel = await new library.BaggingRegressor({ nEstimators: 2 }).fit(data.x, data.amount);
   await expect(initModel.clone(options).fit(data.x, data.amount, { initModel })).rejects.toThrow(

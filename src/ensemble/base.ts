@@ -36,6 +36,11 @@ import type { Prediction, Request } from './predictor.js';
 import { isOwnEstimator, OWN_ESTIMATOR } from './registry.js';
 import { writeEstimator } from './saved-estimator.js';
 
+// This type must share a declaration file with its users. If it crossed between two, a program that
+// exports `model.options` could not write its own declarations, since no entry point names the type.
+/** The options of a model whose class is not known: any option may be read, or given to `clone`. */
+export type AnyOptions = SessionOptions & Readonly<Record<string, unknown>>;
+
 const NO_TRAINING_INFO: TrainingInfo = /* @__PURE__ */ Object.freeze({
   engine: 'none',
   backend: 'none',

@@ -7,9 +7,8 @@ import { openValues, type Values } from '../data/values.js';
 import { labelsOf } from '../metrics/inputs.js';
 import { accuracy } from '../metrics/labels.js';
 import { likeliestLabels } from '../metrics/scorers.js';
-import { BaseEstimator } from './base.js';
+import { type AnyOptions, BaseEstimator } from './base.js';
 import {
-  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,

@@ -119,9 +119,6 @@ export const COMMON_DEFAULTS = { seed: 0, engine: 'auto', maxBins: BINS - 1 } as
 export type SessionOptions = CommonOptions &
   Required<Pick<CommonOptions, keyof typeof COMMON_DEFAULTS>>;
 
-/** The options of a model whose class is not known: any option may be read, or given to `clone`. */
-export type AnyOptions = SessionOptions & Readonly<Record<string, unknown>>;
-
 export const COMMON_RULES: Rules<CommonOptions> = {
   seed: seedRule,
   engine,

@@ -5,9 +5,8 @@ import { type NumericTarget, readNumbers, readQueries } from '../data/targets.js
 import type { Input, Label, Target } from '../data/types.js';
 import { openValues, type Values } from '../data/values.js';
 import { ndcg, RANKING_DEPTH } from '../metrics/ranking.js';
-import { BaseEstimator } from './base.js';
+import { type AnyOptions, BaseEstimator } from './base.js';
 import {
-  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,

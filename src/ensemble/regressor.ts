@@ -7,9 +7,8 @@ import type { Input, Matrix, Target } from '../data/types.js';
 import { openValues, type Values } from '../data/values.js';
 import type { Outputs } from '../format/model.js';
 import { r2 } from '../metrics/regression.js';
-import { BaseEstimator } from './base.js';
+import { type AnyOptions, BaseEstimator } from './base.js';
 import {
-  type AnyOptions,
   type FitOptions,
   PREDICT_RULES,
   type PredictOptions,

@@ -1,6 +1,6 @@
 // Divides one step's histograms and split searches into tasks. Only the smaller sibling's histogram is
 // built from rows; the larger sibling's is the parent's minus that one (Ke et al., 2017).
-import { clamp, roundUp } from '../../core/math.js';
+import { clamp, mapPacked, roundUp } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import type { Sums } from '../../tree/gain.js';
 import type { Build, SearchNode, Split } from '../../tree/splitter.js';
@@ -42,7 +42,7 @@ function planHistograms(
   for (const { built } of builds) work += rowsIn(ranges[built.id]) * groups * leafWidth;
   const shares = threads * clamp(Math.floor(work / threads / EFFICIENT_HISTOGRAM_ROWS), 1, 4);
   const maxRows = clamp(Math.ceil(work / shares), MIN_HISTOGRAM_ROWS, MAX_HISTOGRAM_ROWS);
-  const byNode = builds.map(({ built }) => splitRange(ranges[built.id], maxRows));
+  const byNode = mapPacked(builds, ({ built }) => splitRange(ranges[built.id], maxRows));
   let rowTasks = 0;
   for (const own of byNode) rowTasks += leafWidth * own.length;
   // If the row tasks would leave threads idle, divide the features among the threads as well.
@@ -150,7 +150,7 @@ export async function findSplits(
   if (unsearched.length > 0) await pool.run('searchSplits', job, unsearched.length * tasksPerNode);
   await pool.run('describeSplit', job, records.length);
 
-  return records.map((node, index): Split => {
+  return mapPacked(records, (node, index): Split => {
     const bins = node.sides / 4;
     return {
       feature: heap.field(LAYOUTS.SearchedNode, nodes, index, 'feature') | 0,

@@ -1,7 +1,7 @@
 // The `Splitter` of the simd engine. Rows, gradients and histograms stay in WebAssembly memory, and each
 // method turns a request of the grower into kernel jobs.
 import { EnsembleError } from '../../core/errors.js';
-import { clamp, sum } from '../../core/math.js';
+import { clamp, mapPacked, sum } from '../../core/math.js';
 import type { Derivatives } from '../../loss/loss.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import {
@@ -239,7 +239,7 @@ class SimdSplitter implements Splitter {
 
   private async partition(partitions: readonly Partition[]): Promise<void> {
     const { heap, ranges } = this;
-    const rows = sum(partitions.map(({ parent }) => rowsIn(ranges[parent.id])));
+    const rows = sum(mapPacked(partitions, ({ parent }) => rowsIn(ranges[parent.id])));
     const maxRows = clamp(rows / wantedTasks(this.pool.threads), MIN_PARTITION_ROWS, ROWS_PER_TASK);
     const tasks = [];
     const targets = [];

@@ -33,7 +33,7 @@ export function initialVoters(
 ): readonly Voter[] {
   const voters = predictor instanceof VotingPredictor ? predictor.members : predictor.trees;
   if (ofTrees === predictor instanceof VotingPredictor)
-    refuse(`its members are ${ofTrees ? 'not ' : ''}plain trees, unlike option estimator`);
+    refuse(`its members are ${ofTrees ? 'not ' : ''}decision trees, unlike option estimator`);
   if (predictor instanceof AdditivePredictor) {
     const { link, baseline } = predictor.model;
     if (link !== 'identity' || baseline.some(Boolean))
