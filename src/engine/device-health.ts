@@ -106,3 +106,12 @@ export function unlessLost<Result>(read: Promise<Result>): Promise<Result> {
 export function download(tensor: tf.Tensor): Promise<Float32Array> {
   return unlessLost(tensor.data<'float32'>()).finally(() => tensor.dispose());
 }
+
+const SOFTWARE = /llvmpipe|lavapipe|swiftshader|software|basic render/i;
+
+/** Whether a WebGPU device is emulated on the CPU. */
+export function isSoftwareDevice({ adapterInfo }: GPUDevice): boolean {
+  if (!adapterInfo) return false;
+  const { isFallbackAdapter, vendor, architecture, device, description } = adapterInfo;
+  return isFallbackAdapter || SOFTWARE.test([vendor, architecture, device, description].join());
+}
