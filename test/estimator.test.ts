@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
 import { useBackend } from '../src/node/index.js';
 import { whyUnavailable } from './helpers/backends.js';
-import { mean, mixedData, normalData, range } from './helpers/data.js';
+import { mean, mixedData, range } from './helpers/data.js';
 
 const { x, amount, binary, three } = mixedData(600);
 const coded = (code, message) =>
@@ -167,27 +167,6 @@ describe('engines', () => {
     );
     await expect(useBackend('cuda')).rejects.toEqual(coded('INVALID_OPTION', /received "cuda"/));
   });
-
-  test.skipIf(unavailable)(
-    'auto sends large jobs to a GPU backend, and keeps small ones on simd',
-    async () => {
-      await useBackend('webgpu');
-      const large = normalData(2 ** 14, 32);
-      const model = await new GradientBoostingClassifier({ nEstimators: 1, maxLeaves: 2 }).fit(
-        large.x,
-        large.y.map((_, row) => row % 16),
-      );
-      expect(model.trainingInfo).toMatchObject({ engine: 'webgpu', backend: 'webgpu' });
-      expect((await model.fit(x, binary)).trainingInfo).toMatchObject({
-        engine: 'simd',
-        backend: 'webgpu',
-      });
-      expect(await model.predictMatrix(x)).toMatchObject({ engine: 'simd', backend: 'webgpu' });
-      expect(() =>
-        tf.tidy(() => model.predictTensor(tf.zeros([1, 4]), { engine: 'simd' })),
-      ).toThrow(/read the tensor back/);
-    },
-  );
 
   test.skipIf(unavailable)('a model predicts the same after the backend is switched', async () => {
     await useBackend('webgpu');

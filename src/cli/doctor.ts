@@ -38,7 +38,7 @@ function remedyFor(backend: BackendName, { works, absent, adapter }: Finding): s
 function detailOf({ works, engine, adapter, absent, problem = '' }: Finding): string {
   if (!works) return absent ? 'not installed' : problem;
   const kind = adapter?.software ? 'a software adapter, not a GPU, and slower than cpu' : 'a GPU';
-  return `trees train on engine ${engine}${adapter ? `, with ${adapter.name}: ${kind}` : ''}`;
+  return `trees train on engine ${engine}${adapter ? `; ${adapter.name} is ${kind}` : ''}`;
 }
 
 export async function doctor(flags: CommonFlags): Promise<void> {

@@ -1,5 +1,6 @@
 // Tests one backend for `doctor`, in a child process: native backends can crash or clash.
 import { messageOf } from '../core/errors.js';
+import { isSoftwareAdapter } from '../engine/software-adapter.js';
 import { GradientBoostingClassifier } from '../ensemble/gradient-boosting/index.js';
 import type { BackendName } from '../node/backends.js';
 import { startBackend } from './backend.js';
@@ -14,21 +15,18 @@ export interface Finding {
   readonly absent?: boolean;
 }
 
-const SOFTWARE = /llvmpipe|lavapipe|swiftshader|software|basic render/i;
-
 async function findAdapter(): Promise<Finding['adapter']> {
   const info = (await navigator.gpu.requestAdapter())?.info;
   if (!info) return undefined;
-  const { vendor, architecture, device, description, isFallbackAdapter } = info;
-  const all = [vendor, architecture, device, description];
-  const software = isFallbackAdapter || SOFTWARE.test(all.join());
-  return { name: [vendor, device || architecture].filter(Boolean).join(' '), software };
+  const name = [info.vendor, info.device || info.architecture].filter(Boolean).join(' ');
+  return { name, software: isSoftwareAdapter(info) };
 }
 
 async function tryBackend(backend: BackendName): Promise<Finding> {
   await startBackend(backend);
   const x = Array.from({ length: 200 }, (_, row) => [row % 20, row % 7]);
   const y = x.map(([first]) => first >= 10);
+  const adapter = backend === 'webgpu' ? await findAdapter() : undefined;
   const engine = backend === 'webgpu' ? 'webgpu' : 'simd';
   const model = await new GradientBoostingClassifier({ nEstimators: 3, engine }).fit(x, y);
   // `simd` never calls the backend, so also predict with `tensor`, which runs the backend's ops.
@@ -36,7 +34,7 @@ async function tryBackend(backend: BackendName): Promise<Finding> {
     if ((await model.score(x, y, { engine: each })) < 1)
       return { works: false, problem: `The ${each} engine gave wrong answers on it.` };
   }
-  return { works: true, engine, adapter: backend === 'webgpu' ? await findAdapter() : undefined };
+  return { works: true, engine: adapter?.software ? 'simd' : engine, adapter };
 }
 
 export async function probe(backend: BackendName): Promise<void> {

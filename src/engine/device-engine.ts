@@ -11,7 +11,9 @@ import { deviceValues, toRanks } from './float32.js';
 import type { ResidentForest } from './resident-forest.js';
 
 /** The most cells in a piece's input or output, which is far below any device's limits. */
-const CELLS_PER_PIECE = 2 ** 22;
+export const CELLS_PER_PIECE = 2 ** 22;
+/** How many pieces may be submitted and not yet read. */
+export const PIECES_IN_FLIGHT = 4;
 
 interface DeviceKernel {
   /** Whether the kernel compares all float32 values exactly. Stock ops may flush denormals to zero. */

@@ -3,6 +3,7 @@
 import type { MathBackendWebGL } from '@tensorflow/tfjs-backend-webgl';
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
+import { isSoftwareAdapter, isSoftwareRenderer, rendererOf } from './software-adapter.js';
 
 interface LossMonitor {
   isLost(): boolean;
@@ -10,7 +11,11 @@ interface LossMonitor {
   readonly listeners: Set<() => void>;
 }
 
-type AnyBackend = tf.KernelBackend & { gpgpu?: MathBackendWebGL['gpgpu']; device?: GPUDevice };
+type AnyBackend = tf.KernelBackend & {
+  gpgpu?: MathBackendWebGL['gpgpu'];
+  device?: GPUDevice;
+  adapterInfo?: Partial<GPUAdapterInfo>;
+};
 
 const LOST = "the GPU's context or device was lost";
 export const REMEDY =
@@ -107,11 +112,21 @@ export function download(tensor: tf.Tensor): Promise<Float32Array> {
   return unlessLost(tensor.data<'float32'>()).finally(() => tensor.dispose());
 }
 
-const SOFTWARE = /llvmpipe|lavapipe|swiftshader|software|basic render/i;
-
 /** Whether a WebGPU device is emulated on the CPU. */
 export function isSoftwareDevice({ adapterInfo }: GPUDevice): boolean {
-  if (!adapterInfo) return false;
-  const { isFallbackAdapter, vendor, architecture, device, description } = adapterInfo;
-  return isFallbackAdapter || SOFTWARE.test([vendor, architecture, device, description].join());
+  return isSoftwareAdapter(adapterInfo);
+}
+
+const emulated = new WeakMap<AnyBackend, boolean>();
+
+/** Whether the active backend is WebGL or WebGPU on a driver that runs on the CPU. */
+export function backendIsEmulated(): boolean {
+  const backend = activeInstance();
+  // In a browser whose devices do not name their adapter, tfjs still has the adapter's vendor.
+  if (backend?.device) return isSoftwareAdapter(backend.device.adapterInfo ?? backend.adapterInfo);
+  if (!backend?.gpgpu) return false;
+  // The answer is kept because asking WebGL waits for the browser's GPU process.
+  if (!emulated.has(backend))
+    emulated.set(backend, isSoftwareRenderer(rendererOf(backend.gpgpu.gl)));
+  return emulated.get(backend) === true;
 }

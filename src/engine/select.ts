@@ -4,12 +4,12 @@ import type { BinnedTable } from '../data/binned-table.js';
 import type { BinningInput } from '../data/dataset.js';
 import { activeBackend, backendIsOnHost } from './backend.js';
 import {
-  activeWebGL,
-  backendFault,
-  blendsFloats,
-  checkBackendIsSound,
-  REMEDY,
-} from './device-health.js';
+  type FitWork,
+  fitRepaysDevice,
+  type PredictionWork,
+  predictionRepaysDevice,
+} from './cost-model.js';
+import { backendFault, backendIsEmulated, checkBackendIsSound, REMEDY } from './device-health.js';
 import type { Engine, EngineName } from './engine.js';
 import type * as Binning from './simd/binning.js';
 import { simdEngine } from './simd/index.js';
@@ -36,17 +36,17 @@ export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
 /** The choices that can predict synchronously, on the CPU and the calling thread. */
 export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
 
-/**
- * The sizes from which `auto` sends host input to a device, and from which workers are started.
- * A fit's size is its cells times its trees per round; a prediction's, its rows times its trees.
- * docs/performance.md has the measurements behind them.
- */
-const MIN_SIZE_FOR_DEVICE = { fit: 2 ** 23, predict: 2 ** 22 };
+/** The sizes from which workers are started. docs/performance.md has the measurements. */
 const MIN_SIZE_FOR_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
 
 export interface Job {
   readonly kind: 'fit' | 'predict';
+  /** A fit's cells times its trees per round, or a prediction's rows times its trees. */
   readonly size: number;
+  /** What `auto` weighs. Without it, a job on host input stays on `simd`. */
+  readonly work?: FitWork | PredictionWork;
+  /** The `threads` option, which sets how fast `simd` would be. */
+  readonly threads?: number;
   /** Whether the input is a tensor that should stay on its backend. */
   readonly resident?: boolean;
   /** Whether the trees are so deep that most nodes hold a few rows, too few to occupy a GPU. */
@@ -71,12 +71,16 @@ export function whyUnavailable(name: EngineName, { resident }: Job): string | un
   return undefined;
 }
 
-function suitsDevice({ kind, size, resident, deep }: Job): boolean {
+function suitsDevice(job: Job): boolean {
+  const { work, resident, deep } = job;
   if (backendIsOnHost() || deep) return false;
   if (resident) return true;
-  // Without blending, each histogram would read all the rows back.
-  if (kind === 'fit' && activeWebGL() && !blendsFloats()) return false;
-  return size >= MIN_SIZE_FOR_DEVICE[kind] && !backendFault();
+  if (!work || backendFault() || backendIsEmulated()) return false;
+  const isWebGPU = activeBackend() === 'webgpu';
+  const threads = selectThreads(job.threads, job);
+  // `tensor` never repays training: at each level of a tree it visits every cell and then waits.
+  if ('rounds' in work) return isWebGPU && fitRepaysDevice(work, threads);
+  return predictionRepaysDevice(work, !(isWebGPU && work.isFloat32), threads);
 }
 
 export function selectEngine(choice: EngineChoice, job: Job): Engine {

@@ -1,8 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { sum } from '../core/math.js';
+import { isFloat32 } from '../data/matrix.js';
 import type { Feature, Matrix } from '../data/types.js';
 import { activeBackend } from '../engine/backend.js';
 import { outputWidth, type Traversal } from '../engine/engine.js';
+import { countNodes } from '../engine/packed-forest.js';
 import { ResidentForest } from '../engine/resident-forest.js';
 import { type Job, selectThreads, traverseSync } from '../engine/select.js';
 import {
@@ -23,6 +25,11 @@ import {
   type Request,
   roundsFor,
 } from './predictor.js';
+
+/** A tree of n nodes has (n + 1) / 2 leaves. */
+function meanLeaves({ forest }: ResidentForest): number {
+  return (countNodes(forest) / forest.trees.length + 1) / 2;
+}
 
 /** Predicts link(baseline + Σ trees), or the trees' weighted vote. */
 export class AdditivePredictor implements Predictor {
@@ -71,7 +78,16 @@ export class AdditivePredictor implements Predictor {
 
   async predict(x: Matrix, request: Request): Promise<Prediction> {
     const traversal = this.traversal(request);
-    const job: Job = { kind: 'predict', size: x.shape[0] * traversal.trees };
+    const [rows, features] = x.shape;
+    const work = {
+      rows,
+      features,
+      width: outputWidth(this.resident, traversal),
+      trees: traversal.trees,
+      leaves: this.resident.onHost(meanLeaves),
+      isFloat32: isFloat32(x.data),
+    };
+    const job: Job = { kind: 'predict', size: rows * work.trees, work, threads: request.threads };
     const engine = engineFor(request, job);
     const backend = activeBackend();
     const threads = selectThreads(request.threads, job);

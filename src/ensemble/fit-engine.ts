@@ -2,6 +2,7 @@ import type { BinnedTable } from '../data/binned-table.js';
 import type { Dataset } from '../data/dataset.js';
 import type { AnyTarget } from '../data/targets.js';
 import { pinBackend } from '../engine/backend.js';
+import type { Driver } from '../engine/cost-model.js';
 import type { Engine } from '../engine/engine.js';
 import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
 import { assembleTree } from '../tree/assemble.js';
@@ -18,9 +19,15 @@ export interface EngineSettings extends SessionOptions {
   readonly signal?: AbortSignal;
   /** The most leaves that a tree can have. */
   readonly leaves: number;
+  /** The number of rounds of boosting, or of trees in a forest. The default is 1. */
+  readonly rounds?: number;
+  /** Whether a trainer can run its rounds with no help from the host. */
+  readonly runsAhead?: boolean;
   /** Whether one trainer is the only user of the bins, and may release them. */
   readonly singleUse?: boolean;
 }
+
+type Use = 'trainer' | 'forest';
 
 interface ChosenEngine {
   readonly engine: Engine;
@@ -41,13 +48,22 @@ export class FitEngine {
   }
 
   /**
-   * Returns the engine, which the first call chooses. `size` is rows × features × trees per round.
+   * Returns the engine, which the first call chooses. `cells` is rows × features, and `use` says
+   * whether the fit calls `withTrainer` or `growForest`.
    */
-  choose(size: number): ChosenEngine {
+  choose(cells: number, treesPerRound: number, use: Use): ChosenEngine {
     if (this.choice) return this.choice;
-    const job: Job = { kind: 'fit', size, deep: this.settings.leaves > MAX_GPU_LEAVES };
+    const { leaves, rounds = 1, runsAhead } = this.settings;
+    const trainerDriver: Driver = runsAhead ? 'device' : 'host';
+    const job: Job = {
+      kind: 'fit',
+      size: cells * treesPerRound,
+      work: { cells, treesPerRound, rounds, driver: use === 'trainer' ? trainerDriver : 'forest' },
+      threads: this.settings.threads,
+      deep: leaves > MAX_GPU_LEAVES,
+    };
     const engine = selectEngine(this.settings.engine, job);
-    const threads = selectThreads(this.settings.threads, job);
+    const threads = selectThreads(job.threads, job);
     this.choice = {
       engine,
       threads,
@@ -63,7 +79,7 @@ export class FitEngine {
     createTask: (table: BinnedTable, engine: Engine) => TrainingTask,
     use: (trainer: Trainer, task: TrainingTask) => Promise<void>,
   ): Promise<void> {
-    const { table, engine, threads } = await this.prepare(data, treesPerRound);
+    const { table, engine, threads } = await this.prepare(data, treesPerRound, 'trainer');
     const task = createTask(table, engine);
     const trainer = await engine.createTrainer(task, threads);
     try {
@@ -79,7 +95,7 @@ export class FitEngine {
     settings: CartSettings,
     draws: Iterable<RoundDraw>,
   ): AsyncIterable<Tree> {
-    const { table, engine, threads } = await this.prepare(data, 1);
+    const { table, engine, threads } = await this.prepare(data, 1, 'forest');
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
     // An engine's depth-first grower cannot honour a leaf limit, which needs best-first order.
     const grow =
@@ -92,8 +108,9 @@ export class FitEngine {
   private async prepare(
     data: Dataset<unknown>,
     trees: number,
+    use: Use,
   ): Promise<ChosenEngine & { table: BinnedTable }> {
-    const choice = this.choose(data.rows * data.encoder.features.length * trees);
+    const choice = this.choose(data.rows * data.encoder.features.length, trees, use);
     const { engine, threads } = choice;
     const options = { ...this.settings, threads };
     const table = await data.binned(options, (whole) => binTable(whole, options));

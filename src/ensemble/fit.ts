@@ -19,7 +19,7 @@ import type { Fitted, Trained } from './fitted.js';
 import { checkGroup, type FitOptions } from './options.js';
 import type { Observers } from './progress-log.js';
 import { type EstimatorConfig, readsValues, schemaOptionsOf } from './registry.js';
-import { createSession, type FitSession, memberSession, mostLeaves } from './session.js';
+import { createSession, type FitSession, fitShape, memberSession } from './session.js';
 
 type ReadTarget = (y: Values, rows: RowSelection) => AnyTarget;
 
@@ -89,7 +89,8 @@ export async function runFit(
   const settings = {
     ...options,
     signal,
-    leaves: members ? 0 : mostLeaves(options),
+    ...fitShape(options),
+    ...(members && { leaves: 0 }),
     singleUse: boosts,
   };
   const session = createSession(settings, onProgress && showProgress);
@@ -103,7 +104,11 @@ export async function runFit(
     const rows =
       allRows - (validation ? 0 : Math.ceil(allRows * (algorithm.heldOutShare?.(options) ?? 0)));
     const columns = boosts ? scoreColumns(target) : 0;
-    const { engine } = session.engine.choose(rows * features * (columns || 1));
+    const { engine } = session.engine.choose(
+      rows * features,
+      columns || 1,
+      boosts ? 'trainer' : 'forest',
+    );
     await engine.checkCapacity?.(rows, features, columns);
   };
   const schema = schemaOptionsOf(estimator);

@@ -4,7 +4,7 @@ import { type Observers, ProgressLog } from './progress-log.js';
 
 /** What an algorithm works with during one fit. */
 export interface FitSession {
-  readonly options: SessionOptions;
+  readonly options: EngineSettings;
   readonly signal?: AbortSignal;
   readonly engine: FitEngine;
   readonly progress: ProgressLog;
@@ -14,14 +14,37 @@ export interface FitSession {
   readonly members: Set<{ dispose(): void }>;
 }
 
-type TreeLimits = { readonly maxLeaves?: number; readonly maxDepth?: number };
+/** The options, of whichever estimator, that bear on the choice of an engine. */
+interface ShapeOptions extends SessionOptions {
+  readonly maxLeaves?: number;
+  readonly maxDepth?: number;
+  readonly nEstimators?: number;
+  readonly loss?: unknown;
+  readonly step?: unknown;
+}
 
-/** Returns the most leaves that a tree can have under `maxLeaves` and `maxDepth`. */
-export function mostLeaves({
+/** The losses whose rounds need nothing from the host, unless a line search sets the step. */
+const DEVICE_LOSSES: readonly unknown[] = [
+  'squaredError',
+  'logLoss',
+  'poisson',
+  'gamma',
+  'tweedie',
+];
+
+/** Describes the trees and rounds that an estimator's options ask for. */
+export function fitShape({
   maxLeaves = Infinity,
   maxDepth = Infinity,
-}: SessionOptions & TreeLimits): number {
-  return Math.min(maxLeaves, 2 ** maxDepth);
+  nEstimators,
+  loss,
+  step,
+}: ShapeOptions): Pick<EngineSettings, 'leaves' | 'rounds' | 'runsAhead'> {
+  return {
+    leaves: Math.min(maxLeaves, 2 ** maxDepth),
+    rounds: nEstimators,
+    runsAhead: DEVICE_LOSSES.includes(loss) && step !== 'lineSearch',
+  };
 }
 
 export function createSession(
@@ -42,7 +65,8 @@ export function createSession(
 
 /** A member inherits from its ensemble each option that it leaves at the default. */
 export function memberSession(parent: FitSession, own: SessionOptions): FitSession {
-  const { engine, threads, maxBins, seed } = parent.options;
+  const { engine, threads, maxBins, seed, rounds } = parent.options;
+  const shape = fitShape(own);
   const options = {
     // Members share their bins, so the outermost seed picks the rows that place the edges.
     seed,
@@ -50,7 +74,9 @@ export function memberSession(parent: FitSession, own: SessionOptions): FitSessi
     threads: own.threads ?? threads,
     maxBins: Math.min(own.maxBins, maxBins),
     signal: parent.signal,
-    leaves: mostLeaves(own),
+    ...shape,
+    // Bagging and AdaBoost grow all their trees in the session of one decision tree.
+    rounds: shape.rounds ?? rounds,
   };
   return createSession(options, undefined, parent);
 }

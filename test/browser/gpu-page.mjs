@@ -3,8 +3,9 @@ import '@tensorflow/tfjs-backend-cpu';
 import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
+import { selectEngine } from '../../src/engine/select.js';
 import * as library from '../../src/index.js';
-import { lossOf, mixedData, normalData, range } from '../helpers/data.js';
+import { lossOf, mixedData, normalData } from '../helpers/data.js';
 
 const { fromJSON, ...exported } = library;
 /** Sizes of the tensors read from the backend. */
@@ -113,15 +114,34 @@ export function tryEveryWay(json, x, engine) {
   ]);
 }
 
-/** A fit that is large enough for `auto` to want a device. */
-export function fitLarge(name, options) {
-  const { x } = normalData(2 ** 15, 32);
-  const y = range(2 ** 15).map((row) => row % 8);
+export function fitSmall(name, options) {
+  const { x, y } = normalData(200, 4);
   return outcome(async () => {
     const model = new exported[name](options);
     await model.fit(x, y);
     return { engine: model.trainingInfo.engine };
   });
+}
+
+/** Makes the driver give this name. Call it before `start`. */
+export function poseAs(name) {
+  for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
+    const { getParameter } = prototype;
+    prototype.getParameter = function (key) {
+      const info = this.getExtension('WEBGL_debug_renderer_info');
+      return key === info?.UNMASKED_RENDERER_WEBGL ? name : getParameter.call(this, key);
+    };
+  }
+  Object.defineProperty(GPUDevice.prototype, 'adapterInfo', { value: { description: name } });
+}
+
+/** What `auto` picks for a fit and a prediction that are far too large to run here. */
+export function choicesForHugeJobs() {
+  const fit = { cells: 1e10, treesPerRound: 1, rounds: 100, driver: 'device' };
+  const predict = { rows: 1e8, features: 8, width: 1, trees: 1000, leaves: 31, isFloat32: true };
+  return Object.entries({ fit, predict }).map(
+    ([kind, work]) => selectEngine('auto', { kind, size: 1e10, work, threads: 1 }).name,
+  );
 }
 
 /** Loses the device while `job` waits for a read, then uses the same model again. */
@@ -141,8 +161,9 @@ export async function loseDuring(job, json, x, engine) {
   });
   await device?.lost;
   const [auto, named, tensor] = await tryEveryWay(json, x, engine);
+  const choices = choicesForHugeJobs();
   await tf.setBackend('cpu');
   const onCpu = await viaTensor(model, x);
   model.dispose();
-  return { stopped, auto, named, tensor, onCpu };
+  return { stopped, auto, named, tensor, choices, onCpu };
 }

@@ -189,8 +189,24 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
     expect(tooMany).toMatchObject({ error: 'LIMIT_EXCEEDED' });
   });
 
-  /** With enough rows and trees for `auto` to want a device. */
-  async function largeJob() {
+  async function restartAsGpu(...args) {
+    await browser.reload();
+    await browser.call('poseAs', 'ANGLE (NVIDIA, NVIDIA GeForce RTX 4070 Direct3D11)');
+    await browser.call('start', ...args);
+  }
+  const choices = () => browser.call('choicesForHugeJobs');
+
+  test.each([
+    ['webgl', ['simd', 'tensor']],
+    ['webgpu', ['webgpu', 'webgpu']],
+  ])('on %s, auto leaves SwiftShader alone, and on a GPU picks %j', async (backend, onGpu) => {
+    await restart(backend);
+    expect(await choices()).toEqual(['simd', 'simd']);
+    await restartAsGpu(backend);
+    expect(await choices()).toEqual(onGpu);
+  });
+
+  async function manyTrees() {
     const json = chainModel(3).toJSON();
     json.model.trees = range(2 ** 11).map(() => json.model.trees[0]);
     const x = { data: range(2 ** 11).map((row) => row % 5), shape: [2 ** 11, 1] };
@@ -202,9 +218,10 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
     [{ WEBGL_FORCE_F16_TEXTURES: true }, /16-bit/],
     [{ WEBGL_VERSION: 1 }, /WebGL 1/],
   ])('with %o, auto uses simd and the rest is refused', async (flags, reason) => {
-    await restart('webgl', flags);
+    await restartAsGpu('webgl', flags);
+    expect(await choices()).toEqual(['simd', 'simd']);
     const refused = refusal('ENGINE_UNAVAILABLE', reason);
-    const { json, x, expected } = await largeJob();
+    const { json, x, expected } = await manyTrees();
     expect(await browser.call('tryEveryWay', json, x, 'tensor')).toEqual([
       { data: expected, engine: 'simd' },
       refused,
@@ -217,7 +234,7 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       assertAllClose(auto.data, (await inNode(model, rows)).data, 1e-12);
       expect(rest).toEqual([refused, refused]);
     }
-    const fitWith = (...args) => browser.call('fitLarge', ...args);
+    const fitWith = (...args) => browser.call('fitSmall', ...args);
     expect(await fitWith('GradientBoostingClassifier', { nEstimators: 1 })).toEqual({
       engine: 'simd',
     });
@@ -225,31 +242,30 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
     expect(await fitWith('Ridge', {})).toEqual(refused);
   });
 
-  test(
-    'without float blending, auto trains on simd and still predicts on WebGL',
-    RELEASE,
-    async () => {
-      await restart('webgl', {}, 'EXT_float_blend');
-      const fit = await browser.call('fitLarge', 'GradientBoostingClassifier', { nEstimators: 1 });
-      expect(fit).toEqual({ engine: 'simd' });
-      const { json, x, expected } = await largeJob();
-      const [auto] = await browser.call('tryEveryWay', json, x, 'tensor');
-      expect(auto).toEqual({ data: expected, engine: 'tensor' });
-    },
-  );
+  test('without float blending, WebGL still predicts, and trains when named', RELEASE, async () => {
+    await restartAsGpu('webgl', {}, 'EXT_float_blend');
+    expect(await choices()).toEqual(['simd', 'tensor']);
+    const options = { nEstimators: 1, maxLeaves: 2, engine: 'tensor' };
+    const fit = await browser.call('fitSmall', 'GradientBoostingClassifier', options);
+    expect(fit).toEqual({ engine: 'tensor' });
+    const { json, x, expected } = await manyTrees();
+    const [, named] = await browser.call('tryEveryWay', json, x, 'tensor');
+    expect(named).toEqual({ data: expected, engine: 'tensor' });
+  });
 
   for (const job of ['predict', 'fit'])
     test.each(Object.entries(ENGINES))(
       `%s, lost while engine %s runs a ${job}, stops it and spares the model`,
       releaseIf(job === 'fit'),
       async (backend, engine) => {
-        await restart(backend);
-        const { json, x, expected } = await largeJob();
+        await restartAsGpu(backend);
+        const { json, x, expected } = await manyTrees();
         expect(await browser.call('loseDuring', job, json, x, engine)).toEqual({
           stopped: refusal('ENGINE_FAILED', /was lost/),
           auto: { data: expected, engine: 'simd' },
           named: refusal('ENGINE_UNAVAILABLE', /was lost/),
           tensor: refusal('ENGINE_UNAVAILABLE', /was lost/),
+          choices: ['simd', 'simd'],
           onCpu: { data: expected, shape: x.shape, readbacks: 0 },
         });
       },

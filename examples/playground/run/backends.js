@@ -2,24 +2,26 @@
 import '@tensorflow/tfjs-backend-cpu';
 import simdWasm from '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-simd.wasm?url';
 import * as tf from '@tensorflow/tfjs-core';
-
-const SOFTWARE = /swiftshader|llvmpipe|lavapipe|softpipe|basic render|software/i;
+import {
+  isSoftwareAdapter,
+  isSoftwareRenderer,
+  rendererOf,
+} from '../../../src/engine/software-adapter.ts';
 
 function probeWebgl() {
   const gl = document.createElement('canvas').getContext('webgl2');
   if (!gl) return undefined;
-  const info = gl.getExtension('WEBGL_debug_renderer_info');
-  const device = gl.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  const device = rendererOf(gl);
   gl.getExtension('WEBGL_lose_context')?.loseContext();
-  return { device, isSoftware: SOFTWARE.test(device) };
+  return { device, isSoftware: isSoftwareRenderer(device) };
 }
 
 async function probeWebgpu() {
   const adapter = await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) return undefined;
-  const { vendor, architecture, description, isFallbackAdapter } = adapter.info ?? {};
+  const { vendor, architecture, description } = adapter.info ?? {};
   const device = [vendor, architecture, description].join(' ').trim();
-  return { device, isSoftware: isFallbackAdapter || SOFTWARE.test(device) };
+  return { device, isSoftware: isSoftwareAdapter(adapter.info) };
 }
 
 async function loadWasm() {
