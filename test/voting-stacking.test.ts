@@ -7,6 +7,7 @@ import {
   BaggingRegressor,
   DecisionTreeClassifier,
   DecisionTreeRegressor,
+  GradientBoostingRegressor,
   ExtraTreesClassifier,
   fromJSON,
   GradientBoostingClassifier,
@@ -115,6 +116,17 @@ describe('voting', () => {
       [2, 4],
     );
     expect(model.predictSync([[1], [2]])).toEqual([4, 8]);
+  });
+
+  test('a member keeps the options that it was trained with, whatever its constructor does', async () => {
+    class Doubling extends GradientBoostingRegressor {
+      constructor({ nEstimators, ...options }) {
+        super({ ...options, nEstimators: 2 * nEstimators });
+      }
+    }
+    const voting = new VotingRegressor({ estimators: [new Doubling({ nEstimators: 1 })] });
+    const [member] = (await voting.fit([[1], [2]], [2, 4])).estimators;
+    expect(member.options.nEstimators).toBe(member.nTrees);
   });
 
   test("a user's wrapper of one of ours has every ability", async () => {

@@ -230,11 +230,10 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     );
   }
 
-  /** @internal Returns a clone that holds a model which was trained or loaded elsewhere. */
-  cloneFitted(fitted: Fitted): this {
-    const copy = this.clone();
-    copy.state = fitted;
-    return copy;
+  /** @internal Gives a new estimator a model that was trained or loaded elsewhere. */
+  withFitted(fitted: Fitted): this {
+    this.state = fitted;
+    return this;
   }
 
   /** @internal */

@@ -90,7 +90,7 @@ function load(json: unknown, depth: number): AnyModel {
     throw invalidModel('members', `nested at most ${MAX_NESTING} deep`, json);
   const saved = readModel(json, NAMES);
   const model = construct(saved.estimator, saved.options);
-  return model.cloneFitted(readFitted(model, saved, (member) => load(member, depth + 1)));
+  return model.withFitted(readFitted(model, saved, (member) => load(member, depth + 1)));
 }
 
 /**

@@ -20,7 +20,7 @@ export interface OwnEstimator extends Estimator {
   /** Throws if the estimator is not fitted. */
   readonly fitted: Fitted;
   clone(overrides?: Partial<SessionOptions>): OwnEstimator;
-  cloneFitted(fitted: Fitted): OwnEstimator;
+  withFitted(fitted: Fitted): OwnEstimator;
 }
 
 /** The parts of an estimator that exist before it is fitted. */

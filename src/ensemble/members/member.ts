@@ -66,9 +66,7 @@ export class Member {
         : baseWeights;
       const { fitPrepared } = await import('../fit.js');
       const fitted = await fitPrepared(estimator, data.view(weights, columns), session);
-      return new Member(estimator.cloneFitted(fitted), fitted.predictor, columns).trackedBy(
-        session,
-      );
+      return new Member(estimator.withFitted(fitted), fitted.predictor, columns).trackedBy(session);
     }
     const estimator = template.clone();
     // The view drops the rows that were not drawn, and `fitExternal` repeats the others.

@@ -125,7 +125,7 @@ export function fittedMembers(
 ): Estimator[] {
   if (predictor.estimators) return [...predictor.estimators];
   return predictor.trees.map((tree) =>
-    (template as OwnEstimator).cloneFitted({
+    (template as OwnEstimator).clone().withFitted({
       encoder,
       outputs,
       predictor: AdditivePredictor.ofTree(tree, encoder.features),
