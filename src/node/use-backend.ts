@@ -9,8 +9,9 @@ function load(name: string): Promise<Record<string, unknown>> {
 }
 
 /**
- * Provides `navigator.gpu` through Dawn, Chromium's WebGPU library. The instance stays on the global
- * object, because the process crashes if it is garbage collected.
+ * Provides `navigator.gpu` through Dawn, Chromium's WebGPU library, unless the runtime has its own
+ * as Deno does. The instance stays on the global object, because the process crashes if it is
+ * garbage collected.
  */
 async function installDawn(): Promise<void> {
   if (globalThis.navigator?.gpu) return;
@@ -21,6 +22,22 @@ async function installDawn(): Promise<void> {
   Object.assign(globalThis, globals);
   if (!globalThis.navigator) Object.assign(globalThis, { navigator: {} });
   Object.assign(globalThis.navigator, { gpu: create([]) });
+}
+
+let acceptsNestedFeatures = false;
+
+/**
+ * tfjs asks for one of its device's features as `[name]`. Browsers and Dawn convert that to a
+ * string, as Web IDL requires, but Deno refuses it. This gives Deno's adapters the conversion.
+ */
+function acceptNestedFeaturesInDeno(): void {
+  if (acceptsNestedFeatures || !('Deno' in globalThis) || !globalThis.navigator.gpu) return;
+  acceptsNestedFeatures = true;
+  const { requestDevice } = GPUAdapter.prototype;
+  GPUAdapter.prototype.requestDevice = function (descriptor) {
+    const requiredFeatures = Array.from(descriptor?.requiredFeatures ?? [], String);
+    return requestDevice.call(this, { ...descriptor, requiredFeatures } as GPUDeviceDescriptor);
+  };
 }
 
 const REGISTER: Record<BackendName, () => Promise<unknown>> = {
@@ -39,7 +56,7 @@ const REGISTER: Record<BackendName, () => Promise<unknown>> = {
     await installDawn();
     if (!(await navigator.gpu.requestAdapter())) {
       throw new Error(
-        'no GPU adapter was found. On Linux, Dawn needs libvulkan1 and a Vulkan driver',
+        'no GPU adapter was found. On Linux, WebGPU needs libvulkan1 and a Vulkan driver',
       );
     }
     await load('@tensorflow/tfjs-backend-webgpu');
@@ -47,7 +64,7 @@ const REGISTER: Record<BackendName, () => Promise<unknown>> = {
 };
 
 /**
- * Loads a tfjs backend in Node and makes it the active backend. If the backend cannot start, the
+ * Loads a tfjs backend in Node or Deno and makes it the active backend. If it cannot start, the
  * `ENGINE_UNAVAILABLE` error names the packages to install.
  *
  * @param name `'cpu'`, `'wasm'`, `'tensorflow'` (tfjs-node) or `'webgpu'`.
@@ -66,6 +83,7 @@ export async function useBackend(name: BackendName): Promise<void> {
     );
   }
   try {
+    if (name === 'webgpu') acceptNestedFeaturesInDeno();
     if (!tf.findBackendFactory(name)) await REGISTER[name]();
     if (!(await tf.setBackend(name))) throw new Error('it failed to initialise');
   } catch (cause) {
