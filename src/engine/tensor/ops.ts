@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
 import { backendIsOnHost } from '../backend.js';
+import { activeWebGL } from '../device-health.js';
 
 /** The largest safe index. tfjs's GPU backends do integer arithmetic in float32, exact up to 2²⁴. */
 export const MAX_INDEX = 2 ** 24;
@@ -14,6 +15,14 @@ export function checkIndexable(what: string, size: number, limit = MAX_INDEX): v
     'LIMIT_EXCEEDED',
     `The model has ${size} ${what}, but the tensor engine's limit is ${limit}.`,
   );
+}
+
+/**
+ * The length to give an axis of `count` items, where the count changes from step to step. WebGL
+ * compiles each op again for each shape, so there it is a power of two, and at least `least`.
+ */
+export function paddedLength(count: number, least = 1): number {
+  return activeWebGL() ? Math.max(2 ** Math.ceil(Math.log2(count)), least) : count;
 }
 
 /** `table[indices]` on the first axis. `tf.gather` checks each index in JavaScript, which is slow. */

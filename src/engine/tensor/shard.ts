@@ -17,7 +17,7 @@ import type { Node, Partition } from '../../tree/splitter.js';
 import { sliceColumns, startingScores } from '../columns.js';
 import { derivativeTensors, type RowTensors } from '../row-tensors.js';
 import type { HistogramLayout } from './histogram-layout.js';
-import { ints, multiples, take } from './ops.js';
+import { ints, multiples, paddedLength, take } from './ops.js';
 import { sumById, sumChannels } from './sums.js';
 
 /** Marks, in the table of children, the rows whose node is not being partitioned. */
@@ -95,7 +95,7 @@ export class Shard implements RowTensors {
     const featureOf = new Int32Array(nodeCount);
     const offsetOf = new Int32Array(nodeCount).fill(-this.layout.firstCells[0]);
     // [1 + partitions, bins]; the first row is for nodes that are not partitioned.
-    const children = new Int32Array((1 + partitions.length) * BINS).fill(STAYS);
+    const children = new Int32Array(paddedLength(1 + partitions.length, 8) * BINS).fill(STAYS);
     for (const [index, { parent, left, right, feature, leftBins }] of partitions.entries()) {
       const row = (1 + index) * BINS;
       featureOf[parent.id] = feature;
@@ -114,7 +114,8 @@ export class Shard implements RowTensors {
 
   /**
    * Returns [leafWidth + 2, wanted, cells] sums of the gradients, hessian and count, for nodes of
-   * one tree. Other nodes' rows get an offset past the last cell, which drops them.
+   * one tree. Other nodes' rows get an offset past the last cell, which drops them. A node that is
+   * listed several times has its sums at the last place, and zeros at the others.
    */
   histograms(wanted: readonly Node[], nodeCount: number): tf.Tensor {
     const { cells, nodes, gradients, hessians } = this.state;

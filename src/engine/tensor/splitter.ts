@@ -30,9 +30,15 @@ import { download, unlessLost } from '../device-health.js';
 import { TensorReweighter } from '../reweighter.js';
 import { measureLoss, readRows } from '../row-tensors.js';
 import { type HistogramLayout, layOutHistogram } from './histogram-layout.js';
-import { ELEMENTS_PER_OP, MAX_INDEX } from './ops.js';
+import { ELEMENTS_PER_OP, MAX_INDEX, paddedLength } from './ops.js';
 import { readSplit, searchBlock } from './search.js';
 import { Shard } from './shard.js';
+
+/** Repeats the first node in front of `nodes`, up to `paddedLength`. Only its last place counts. */
+function padded(nodes: readonly SearchNode[], least?: number): SearchNode[] {
+  const copies = paddedLength(nodes.length, least) - nodes.length;
+  return [...new Array<SearchNode>(copies).fill(nodes[0]), ...nodes];
+}
 
 /**
  * A splitter in tfjs ops. An op visits every row whichever nodes it is for, so both siblings'
@@ -81,16 +87,16 @@ export class TensorSplitter implements Splitter {
   async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
     this.nodeCount += 2 * partitions.length;
     if (partitions.length > 0)
-      await this.eachShard((shard) => shard.partition(partitions, this.nodeCount));
+      await this.eachShard((shard) => shard.partition(partitions, this.tableLength));
     if (builds.length === 0) return [];
 
     const nodes = searchNodes(builds);
     const byTree = new Map<number, SearchNode[]>();
     for (const node of nodes) if (!byTree.get(node.tree)?.push(node)) byTree.set(node.tree, [node]);
-    const groups = [...byTree.values()];
+    const groups = [...byTree.values()].map((group) => padded(group));
     const histograms = await this.sumShards((shard) =>
       tf.concat(
-        groups.map((group) => shard.histograms(group, this.nodeCount)),
+        groups.map((group) => shard.histograms(group, this.tableLength)),
         1,
       ),
     );
@@ -99,13 +105,15 @@ export class TensorSplitter implements Splitter {
   }
 
   async sumWeights(nodes: readonly Node[]): Promise<number[]> {
-    const total = await this.sumShards((shard) => shard.sumWeights(this.nodeCount));
+    const total = await this.sumShards((shard) => shard.sumWeights(this.tableLength));
     const weights = await download(total);
     return nodes.map(({ id }) => weights[id]);
   }
 
   async histogramResiduals(grids: readonly ResidualGrid<Node>[]): Promise<Float64Array[]> {
-    const total = await this.sumShards((shard) => shard.histogramResiduals(grids, this.nodeCount));
+    const total = await this.sumShards((shard) =>
+      shard.histogramResiduals(grids, this.tableLength),
+    );
     const masses = Float64Array.from(await download(total));
     return spans(masses.length, GRID_POINTS).map((span) => masses.subarray(...span));
   }
@@ -148,9 +156,14 @@ export class TensorSplitter implements Splitter {
     for (const shard of this.shards) shard.dispose();
   }
 
+  /** The length of a table with an entry for each node. */
+  private get tableLength(): number {
+    return paddedLength(this.nodeCount, 64);
+  }
+
   private valuesByNode(leaves: readonly LeafUpdate[]): Float32Array {
     const { leafWidth } = this.task;
-    const table = new Float32Array(this.nodeCount * leafWidth);
+    const table = new Float32Array(this.tableLength * leafWidth);
     for (const { node, values } of leaves) table.set(values, node.id * leafWidth);
     return table;
   }
@@ -181,12 +194,19 @@ export class TensorSplitter implements Splitter {
   /** Returns each node's best split among all the feature blocks, and disposes `histograms`. */
   private async search(
     histograms: tf.Tensor,
-    nodes: readonly SearchNode[],
+    built: readonly SearchNode[],
   ): Promise<Map<SearchNode, Split>> {
     const { blocks } = this.layout;
+    // A search compiles some 200 shaders for each number of nodes, so the first levels share one.
+    const nodes = padded(built, this.slots < 4 ? 1 : 4);
+    const copies = nodes.length - built.length;
     const tensors = [histograms];
     try {
-      const search = () => blocks.map((block) => searchBlock(histograms, block, nodes, this.task));
+      const search = (): tf.Tensor[] => {
+        const gaps = [0, copies, 0].map((before): [number, number] => [before, 0]);
+        const all = copies > 0 ? tf.pad(histograms, gaps) : histograms;
+        return blocks.map((block) => searchBlock(all, block, nodes, this.task));
+      };
       tensors.push(...tf.tidy(search));
       const results = await Promise.all(tensors.slice(1).map(download));
       return new Map(
