@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import { backendFault, checkBackendIsSound, checkNotLost } from './device-health.js';
+import { repairShaderCache } from './shader-cache.js';
 
 function hasBackends(): boolean {
   return Object.keys(tf.engine().registryFactory).length > 0;
@@ -14,6 +15,7 @@ export function activeBackend(): string {
 export async function backendReady(): Promise<void> {
   if (!hasBackends()) return;
   await tf.ready();
+  repairShaderCache();
   // WebGPU reports a lost device only through a promise. Subscribing now lets the caller's next
   // check, which follows an `await`, see the loss.
   backendFault();
@@ -34,6 +36,7 @@ export async function requireBackend(): Promise<void> {
     );
   }
   checkBackendIsSound();
+  repairShaderCache();
 }
 
 /** Whether tensors live where the CPU can read them without a transfer. */

@@ -10,6 +10,7 @@ import { codeTensor } from '../data/tensor-codes.js';
 import type { BatchSource, Feature, Input, Matrix, Task } from '../data/types.js';
 import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
+import { repairShaderCache } from '../engine/shader-cache.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
 import { toJson } from '../format/json.js';
 import type { ModelJSON } from '../format/model.js';
@@ -183,6 +184,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     const { encoder, predictor } = this.fitted;
     checkTensor2D(x);
     encoder.checkWidth(x.shape[1]);
+    repairShaderCache();
     return tf.tidy(() =>
       predictor.predictTensor(x.shape[0] > 0 ? codeTensor(x, encoder.features) : x, request),
     );

@@ -4,6 +4,7 @@ import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import { selectEngine } from '../../src/engine/select.js';
+import { repairShaderCache } from '../../src/engine/shader-cache.js';
 import * as library from '../../src/index.js';
 import { lossOf, mixedData, normalData } from '../helpers/data.js';
 
@@ -100,6 +101,26 @@ export async function train(name, options, target, rows, engine) {
   const device = await fitWith(engine);
   const leaked = tf.memory().numTensors - numTensors;
   return { ...device, reads, leaked, simdLoss: (await fitWith('simd')).loss };
+}
+
+/** 1, 3, 5, … in `shape`, from packed and unpacked textures that were made for the shape `from`. */
+export function oddNumbers(from, shape) {
+  repairShaderCache();
+  // tf.abs leaves a packed texture, and tf.tile an unpacked one.
+  const unpack = (x) =>
+    tf.tile(
+      x,
+      x.shape.map(() => 1),
+    );
+  return [tf.abs, unpack].flatMap((before) =>
+    [tf.abs, unpack].map((after) =>
+      tf.tidy(() => {
+        const counting = Float32Array.from({ length: tf.util.sizeFromShape(from) }, (_, at) => at);
+        const x = tf.reshape(before(tf.tensor(counting, from)), shape);
+        return Array.from(after(tf.add(tf.mul(x, 2), 1)).dataSync());
+      }),
+    ),
+  );
 }
 
 const outcome = (work) =>

@@ -146,16 +146,17 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       const { first, last, left } = await browser.call('repeat', model.toJSON(), x, 1000);
       expect([last, left]).toEqual([first, 0]);
     });
+  });
+
+  // The conformance suite reaches WebGPU only through Node, where the driver is another.
+  describe('webgpu', () => {
+    beforeAll(() => restart('webgpu'), 60_000);
 
     async function checkTraining(name, options, target) {
-      const rows = 6007;
       const settings = { ...options, maxBins: 15 };
-      const fit = await browser.call('train', name, settings, target, rows, engine);
-      expect([fit.engine, fit.leaked]).toEqual([engine, 0]);
+      const fit = await browser.call('train', name, settings, target, 6007, 'webgpu');
+      expect([fit.engine, fit.leaked]).toEqual(['webgpu', 0]);
       expect(Math.abs(fit.loss / fit.simdLoss - 1)).toBeLessThan(0.02);
-      if (backend !== 'webgl') return;
-      expect(fit.reads.length).toBeGreaterThan(0);
-      expect(Math.max(...fit.reads)).toBeLessThan(rows / 2);
     }
 
     test.each([
@@ -168,6 +169,50 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       ['RandomForestClassifier', { nEstimators: 3, maxDepth: 2, voting: 'soft' }, 'three'],
       ['AdaBoostClassifier', { nEstimators: 4 }, 'binary'],
     ])('%s trains to the loss of simd', RELEASE, checkTraining);
+  });
+
+  test('training on WebGL reads no rows back', async () => {
+    await restart('webgl');
+    const rows = 6007;
+    const options = { nEstimators: 2, maxDepth: 1, maxBins: 15, loss: 'huber', subsample: 0.8 };
+    const name = 'GradientBoostingRegressor';
+    const { engine, reads } = await browser.call('train', name, options, 'amount', rows, 'tensor');
+    expect(engine).toBe('tensor');
+    expect(reads.length).toBeGreaterThan(0);
+    expect(Math.max(...reads)).toBeLessThan(rows / 2);
+  });
+
+  describe('with WEBGL_USE_SHAPES_UNIFORMS, shapes share a shader only if it suits them', () => {
+    // An axis of 300 does not fit these textures, so tfjs folds its tensor into a square.
+    const flags = { WEBGL_USE_SHAPES_UNIFORMS: true, WEBGL_MAX_TEXTURE_SIZE: 128 };
+
+    test.each([[[6, 300]], [[300, 6]]])('in predictions of %j rows', async (counts) => {
+      await restart('webgl', flags);
+      for (const name of ['GradientBoostingClassifier', 'LogisticRegression']) {
+        const model = await modelOf(name);
+        for (const rows of counts) {
+          const { data, shape } = model.encode(records.slice(0, rows));
+          await checkPredictions(model, { data: Array.from(data), shape }, [{}], 'tensor');
+        }
+      }
+    });
+
+    test('in stock ops on vectors and matrices, folded or reshaped', async () => {
+      await restart('webgl', flags);
+      const shapes = [
+        ...[[12], [1, 12], [12, 1], [2, 6], [6, 2], [3, 4], [1, 2, 6], [1, 6, 2], [2, 1, 6]],
+        ...[[600], [1, 600], [600, 1], [2, 300], [300, 2], [1, 300, 2], [1, 1, 600], [20, 30]],
+      ];
+      const sizeOf = (shape) => shape.reduce((size, length) => size * length);
+      for (const shape of shapes) {
+        const size = sizeOf(shape);
+        for (const from of shapes.filter((other) => other.length < 3 && sizeOf(other) === size)) {
+          const expected = range(size).map((index) => 2 * index + 1);
+          const results = await browser.call('oddNumbers', from, shape);
+          expect(results, `${from} as ${shape}`).toEqual(results.map(() => expected));
+        }
+      }
+    });
   });
 
   test('WebGL keeps to small textures, with packing off and small ops on the CPU', async () => {

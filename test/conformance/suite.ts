@@ -1,8 +1,8 @@
-// The conformance suite is plain functions, so that it runs under vitest and in the GPU archive.
+// The conformance suite is plain functions, so that it runs under vitest, in a browser and in the
+// GPU archive.
 
 import assert from 'node:assert/strict';
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '../../src/node/index.js';
 import { adaBoostCases } from './adaboost.js';
 import { agreementCases } from './agreement.js';
 import { boostingCases } from './boosting.js';
@@ -16,6 +16,8 @@ import { webgpuCases } from './webgpu.js';
 import { wholeTreeCases } from './whole-trees.js';
 
 export async function activate(backend) {
+  // The import is dynamic so that a browser's bundle can leave it out.
+  const { useBackend } = await import('../../src/node/index.js');
   await useBackend(backend);
   // Otherwise tfjs would run small inputs on the CPU, and they would prove nothing about the GPU.
   if (backend === 'webgpu') tf.env().set('WEBGPU_CPU_FORWARD', false);

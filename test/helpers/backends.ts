@@ -44,15 +44,20 @@ function isForRelease(engine, backend, name) {
   return engine !== 'simd' && DEEP.test(name);
 }
 
-export async function describeConformance(engine, backend, takes = (_name) => true) {
+/** [name, options of the test, run] for each case of the suite. */
+export function conformanceTests(engine, backend) {
   const cases = conformanceCases(engine);
   const stale = TENSOR_SAMPLE.find((part) => !cases.some(([name]) => name.includes(part)));
   if (stale) throw new Error(`TENSOR_SAMPLE has "${stale}", which is in no case's name.`);
+  return cases.map(([name, run]) => [name, releaseIf(isForRelease(engine, backend, name)), run]);
+}
+
+export async function describeConformance(engine, backend, takes = (_name) => true) {
+  const tests = conformanceTests(engine, backend).filter(([name]) => takes(name));
   describe.skipIf(await whyUnavailable(backend))(
     `${engine} engine on the ${backend} backend`,
     () => {
-      for (const [name, run] of cases.filter(([each]) => takes(each)))
-        test(name, releaseIf(isForRelease(engine, backend, name)), run);
+      for (const [name, options, run] of tests) test(name, options, run);
     },
   );
 }

@@ -29,6 +29,7 @@ import { pinBackend } from '../backend.js';
 import { download, unlessLost } from '../device-health.js';
 import { TensorReweighter } from '../reweighter.js';
 import { measureLoss, readRows } from '../row-tensors.js';
+import { repairShaderCache } from '../shader-cache.js';
 import { type HistogramLayout, layOutHistogram } from './histogram-layout.js';
 import { ELEMENTS_PER_OP, MAX_INDEX, paddedLength } from './ops.js';
 import { readSplit, searchBlock } from './search.js';
@@ -57,6 +58,7 @@ export class TensorSplitter implements Splitter {
 
   constructor(task: TrainingTask, elementsPerOp = ELEMENTS_PER_OP) {
     const { table, objective } = task;
+    repairShaderCache();
     this.task = task;
     this.layout = layOutHistogram(table);
     const perNode = this.layout.cells * (task.leafWidth + 2);
