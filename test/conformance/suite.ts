@@ -13,6 +13,7 @@ import { predictionCases } from './prediction.js';
 import { splitterCases } from './splitter.js';
 import { trainerCases } from './trainer.js';
 import { webgpuCases } from './webgpu.js';
+import { webgpuPredictionCases } from './webgpu-prediction.js';
 import { wholeTreeCases } from './whole-trees.js';
 
 export async function activate(backend) {
@@ -37,6 +38,7 @@ export function conformanceCases(engine) {
     ...inputCases(engine),
     ...agreementCases(engine),
     ...(engine === 'webgpu' && webgpuCases),
+    ...(engine === 'webgpu' && webgpuPredictionCases),
   };
   return Object.entries(cases).map(([name, run]) => [
     name,

@@ -1,86 +1,82 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { spans } from '../../core/math.js';
+// Submits the dispatches of one prediction, on a tensor's own buffer.
+import type { Tensor2D } from '@tensorflow/tfjs-core';
+import { roundUp, spans } from '../../core/math.js';
 import { outputWidth, type Traversal } from '../engine.js';
-import { deviceThresholds, deviceValues } from '../float32.js';
-import { CATEGORICAL, packForest } from '../packed-forest.js';
+import { packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
+import { forestTables, tileFeatures, words } from './forest-tables.js';
 import { Gpu } from './gpu.js';
-import { traverse as shader, TRAVERSE_LANES } from './shaders/traverse.js';
+import { traverse as shader, TILE_ROWS, TILE_SLOTS } from './shaders/traverse.js';
+import { planTraversal } from './traversal-plan.js';
 
-/** Keeps a dispatch far shorter than a driver's watchdog allows. */
-const WALKS_PER_DISPATCH = 2 ** 27;
-
-/** Uploads a table as an int32 tensor. No stock op touches it, so it keeps all its bits. */
-function words({ buffer, byteOffset, length }: Int32Array | Uint32Array): tf.Tensor {
-  Gpu.active().checkFits('the model', 4 * length);
-  return tf.tensor1d(new Int32Array(buffer, byteOffset, length), 'int32');
-}
-
-function nodeTable(forest: ResidentForest, ranked: boolean): { nodes: tf.Tensor } {
-  const { test, left, threshold } = forest.onHost(packForest);
-  const bits = new Int32Array(deviceThresholds(forest, ranked).buffer);
-  const nodes = new Int32Array(4 * test.length);
-  for (let node = 0; node < test.length; node++) {
-    // Keys order as the thresholds do, and both zeros have the same one.
-    const key = bits[node] < 0 ? -(bits[node] & 0x7fffffff) : bits[node];
-    nodes[4 * node] = test[node] & CATEGORICAL ? threshold[node] : key;
-    nodes[4 * node + 1] = test[node];
-    nodes[4 * node + 2] = left[node];
-  }
-  return { nodes: words(nodes) };
-}
-
-const valueNodes = (forest: ResidentForest): { nodes: tf.Tensor } => nodeTable(forest, false);
-const rankNodes = (forest: ResidentForest): { nodes: tf.Tensor } => nodeTable(forest, true);
-
-function otherTables(forest: ResidentForest): Record<'roots' | 'sets' | 'values', tf.Tensor> {
-  const { roots, sets } = forest.onHost(packForest);
-  const values = new Int32Array(forest.onHost(deviceValues).values.buffer);
-  return { roots: words(roots), sets: words(sets), values: words(values) };
-}
+/** A binding's offset must be a multiple of this. Whole tiles of rows always are. */
+const BINDING_ALIGNMENT = 256;
 
 export function traverse(
   forest: ResidentForest,
-  x: tf.Tensor2D,
+  x: Tensor2D,
   request: Traversal,
   ranked: boolean,
-): tf.Tensor2D {
+): Tensor2D {
   const gpu = Gpu.active();
   const [rows, features] = x.shape;
+  const { groups, leafWidth } = forest.forest;
   const width = outputWidth(forest, request);
   gpu.checkFits('the result', 4 * rows * width);
-  const { roots, sets, values } = forest.onBackend(otherTables);
-  const { nodes } = forest.onBackend(ranked ? rankNodes : valueNodes);
-  const tables = [roots, nodes, sets, values].map((table) => gpu.bufferOf(table));
-  const floats = gpu.withFloatBuffer(x);
-  const out = gpu.emptyTensor([rows, width]);
-
   const maxRows = Math.min(
     gpu.bindingBytes / (4 * features),
-    WALKS_PER_DISPATCH / request.trees,
-    gpu.device.limits.maxComputeWorkgroupsPerDimension * TRAVERSE_LANES,
+    gpu.device.limits.maxComputeWorkgroupsPerDimension * TILE_ROWS,
   );
-  // Whole workgroups of rows also keep each binding's offset a multiple of 256 bytes.
-  const rowsPerDispatch = Math.max(Math.floor(maxRows / TRAVERSE_LANES), 1) * TRAVERSE_LANES;
-  const dispatches = spans(rows, rowsPerDispatch).map(([start, end]) => {
-    const window = (tensor: tf.Tensor2D): GPUBufferBinding => {
-      const rowBytes = 4 * tensor.shape[1];
-      return {
-        buffer: gpu.bufferOf(tensor),
-        offset: start * rowBytes,
-        size: (end - start) * rowBytes,
-      };
-    };
-    const header = gpu.bufferOf(words(Int32Array.of(end - start, features, request.trees)));
-    return { bindings: [header, window(floats), ...tables, window(out)], rows: end - start };
+  const plan = planTraversal(forest, request, rows, maxRows);
+  const { passes, rowsPerDispatch, columns, columnRuns } = plan;
+  const pauses = passes.some(({ resumes }) => resumes);
+  const tile = forest.onHost(tileFeatures);
+  const program = shader({
+    // A small tile lets more workgroups share a core. Having two sizes keeps the pipelines few.
+    slots: roundUp(Math.max(tile.features.length, 1), TILE_SLOTS / 2),
+    allInTile: tile.allInTile,
+    // A forest with no category splits has only the placeholder word in `sets`.
+    hasSets: forest.onHost(packForest).sets.length > 1,
+    columns,
+    leaves: request.leaves,
+    pauses,
   });
+
+  // Each of these is the shader's `Pass`.
+  const headers = new Int32Array((passes.length * BINDING_ALIGNMENT) / 4);
+  for (const [index, { firstRound, endRound, levels, resumes, finishes }] of passes.entries()) {
+    const trees = [firstRound * groups, endRound * groups];
+    const header = [features, groups, leafWidth, width, ...trees, levels, +resumes, +finishes];
+    headers.set(header, (index * BINDING_ALIGNMENT) / 4);
+  }
+  const out = gpu.emptyTensor([rows, width]);
+  const cursors = gpu.emptyTensor(
+    pauses ? [groups * columnRuns, Math.min(rows, rowsPerDispatch)] : [1, 1],
+  );
+  const [passBuffer, xBuffer, outBuffer, cursorBuffer, ...tables] = [
+    words(headers),
+    gpu.withFloatBuffer(x),
+    out,
+    cursors,
+    ...forestTables(forest, ranked),
+  ].map((tensor) => gpu.bufferOf(tensor));
   gpu.flushTensors();
-  const { groups, leafWidth } = forest.forest;
-  const program = shader(leafWidth, request.leaves);
-  for (const { bindings, rows } of dispatches) {
-    gpu.submit((encoder) =>
-      gpu.dispatch(encoder, program, bindings, Math.ceil(rows / TRAVERSE_LANES), groups),
-    );
+
+  for (const [start, end] of spans(rows, rowsPerDispatch)) {
+    const tiles = Math.ceil((end - start) / TILE_ROWS);
+    const input = slice(xBuffer, 4 * features, start, end);
+    const output = slice(outBuffer, 4 * width, start, end);
+    for (let pass = 0; pass < passes.length; pass++) {
+      const header = slice(passBuffer, BINDING_ALIGNMENT, pass, pass + 1);
+      const bindings = [header, input, ...tables, output, cursorBuffer];
+      // A watchdog times a whole submission, so each dispatch has its own.
+      gpu.submit((encoder) => gpu.dispatch(encoder, program, bindings, tiles, groups * columnRuns));
+    }
   }
   return out;
+}
+
+/** Binds the items from `start` up to `end`. */
+function slice(buffer: GPUBuffer, itemBytes: number, start: number, end: number): GPUBufferBinding {
+  return { buffer, offset: start * itemBytes, size: (end - start) * itemBytes };
 }

@@ -1,0 +1,47 @@
+/**
+ * Lists what `work` asks of WebGPU, in order, by wrapping WebGPU itself. An event is a `submit` with its
+ * `dispatches`, a `map` that asks for a readback, or a `read` of one that has arrived.
+ * `onEvent` is called after each, with the list so far.
+ */
+export async function withEvents(work, onEvent = (_events) => {}) {
+  const events = [];
+  const note = (event) => {
+    events.push(event);
+    onEvent(events);
+  };
+  const undo = [];
+  const wrap = ({ prototype }, method, after) => {
+    const original = prototype[method];
+    prototype[method] = function (...args) {
+      const result = original.apply(this, args);
+      after(this, args, result);
+      return result;
+    };
+    undo.push(() => Object.assign(prototype, { [method]: original }));
+  };
+  const entriesOf = new WeakMap();
+  const mapped = new WeakSet();
+  let [name, entries, dispatches] = [undefined, undefined, []];
+  wrap(GPUDevice, 'createBindGroup', (_, [{ entries }], group) => entriesOf.set(group, entries));
+  wrap(GPUCommandEncoder, 'beginComputePass', (_, [options]) => {
+    name = options?.label;
+  });
+  wrap(GPUComputePassEncoder, 'setBindGroup', (_, [, group]) => {
+    entries = entriesOf.get(group);
+  });
+  wrap(GPUComputePassEncoder, 'dispatchWorkgroups', (_, grid) =>
+    dispatches.push({ name, grid, bindings: entries.map(({ resource }) => resource) }),
+  );
+  wrap(GPUQueue, 'submit', () => note({ kind: 'submit', dispatches: dispatches.splice(0) }));
+  wrap(GPUBuffer, 'mapAsync', (buffer) => {
+    mapped.add(buffer);
+    note({ kind: 'map' });
+  });
+  wrap(GPUBuffer, 'getMappedRange', (buffer) => mapped.delete(buffer) && note({ kind: 'read' }));
+  try {
+    await work();
+    return events;
+  } finally {
+    for (const restore of undo) restore();
+  }
+}
