@@ -1,4 +1,5 @@
 import { defineConfig } from 'tsdown';
+import { compactShaders } from './scripts/compact-shaders.mjs';
 
 const entry = {
   index: 'src/index.ts',
@@ -13,6 +14,7 @@ const library = {
   fixedExtension: true,
   dts: true,
   deps: { neverBundle: [/^node:/] },
+  plugins: [compactShaders],
   logLevel: 'warn',
   checks: { pluginTimings: false },
 };
@@ -31,6 +33,7 @@ export default defineConfig([
     dts: false,
     deps: { alwaysBundle: [/^seedrandom/], onlyBundle: false },
     outputOptions: { entryFileNames: '[name].min.js', globals: { '@tensorflow/tfjs-core': 'tf' } },
+    plugins: [compactShaders],
     logLevel: 'warn',
     checks: { pluginTimings: false },
   },

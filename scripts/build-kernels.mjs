@@ -67,7 +67,7 @@ async function program(entry) {
   };
 }
 
-const { ShapJob, ShapFrame, ...layouts } = structLayouts();
+const { ShapJob, ShapFrame, TraverseJob, SweepJob, ...layouts } = structLayouts();
 const [all, prediction] = [await program('index.ts'), await program('prediction.ts')];
 const explanation = await program('explanation.ts');
 const names = new Set([...all.names, ...explanation.names]);
@@ -83,12 +83,17 @@ const write = (name, text) =>
 write(
   'generated.ts',
   `export type KernelName = ${[...names].map((name) => `'${name}'`).join(' | ')};
-export const LAYOUTS = ${JSON.stringify(layouts)} as const;
+export const TRAVERSE_JOB = ${JSON.stringify(TraverseJob)} as const;
+export const SWEEP_JOB = ${JSON.stringify(SweepJob)} as const;
 export const WORKER_SOURCE: string = ${JSON.stringify(worker.text)};
 export const PREDICTION_KERNELS = ${prediction.text};`,
 );
 // In modules of their own, which a page that only predicts never loads.
-write('generated-training.ts', `export const ALL_KERNELS = ${all.text};`);
+write(
+  'generated-training.ts',
+  `export const LAYOUTS = ${JSON.stringify(layouts)} as const;
+export const ALL_KERNELS = ${all.text};`,
+);
 write(
   'generated-shap.ts',
   `export const SHAP_JOB = ${JSON.stringify(ShapJob)} as const;

@@ -8,8 +8,7 @@ import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bi
 import type { BinningInput } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
 import { packEdgeTables } from './edge-table.js';
-import { LAYOUTS } from './generated.js';
-import { ALL_KERNELS } from './generated-training.js';
+import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
 import { runJobs, ThreadPool } from './thread-pool.js';
 

@@ -4,7 +4,7 @@ import { clamp, mapPacked, roundUp } from '../../core/math.js';
 import { BIN_SET_WORDS } from '../../tree/bin-set.js';
 import type { Sums } from '../../tree/gain.js';
 import type { Build, SearchNode, Split } from '../../tree/splitter.js';
-import { LAYOUTS } from './generated.js';
+import { LAYOUTS } from './generated-training.js';
 import type { Heap } from './heap.js';
 import { type Range, rowsIn, splitRange, wantedTasks } from './ranges.js';
 import type { ThreadPool } from './thread-pool.js';

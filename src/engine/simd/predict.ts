@@ -6,7 +6,7 @@ import { type Forest, findLeaf } from '../../tree/tree.js';
 import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
 import { countNodes, type NodeArrays, packForest, packTrees } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
-import { LAYOUTS, PREDICTION_KERNELS } from './generated.js';
+import { PREDICTION_KERNELS, SWEEP_JOB, TRAVERSE_JOB } from './generated.js';
 import type { Heap } from './heap.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
 import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
@@ -99,7 +99,7 @@ function traverseKernel(
   return {
     name: 'traverse',
     rowsPerTask,
-    writeJob: (chunk) => heap.records(LAYOUTS.TraverseJob, [{ ...job, ...chunk }]),
+    writeJob: (chunk) => heap.records(TRAVERSE_JOB, [{ ...job, ...chunk }]),
   };
 }
 
@@ -128,7 +128,7 @@ function sweepKernel(
   return {
     name: 'sweep',
     rowsPerTask: SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / plan.firstSplits[trees]), 1, 4),
-    writeJob: (chunk) => heap.records(LAYOUTS.SweepJob, [{ ...job, ...chunk }]),
+    writeJob: (chunk) => heap.records(SWEEP_JOB, [{ ...job, ...chunk }]),
   };
 }
 

@@ -1,6 +1,7 @@
 import { largest, sum } from '../../core/math.js';
 import type { Reweighter } from '../../tree/contract.js';
-import { type KernelName, LAYOUTS } from './generated.js';
+import type { KernelName } from './generated.js';
+import { LAYOUTS } from './generated-training.js';
 import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
 

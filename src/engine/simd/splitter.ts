@@ -18,8 +18,8 @@ import {
 import { GrowerTrainer } from '../../tree/grower-trainer.js';
 import type { Build, LeafUpdate, Node, Partition, Split, Splitter } from '../../tree/splitter.js';
 import { findSplits } from './find-splits.js';
-import { type KernelName, LAYOUTS } from './generated.js';
-import { ALL_KERNELS } from './generated-training.js';
+import type { KernelName } from './generated.js';
+import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import type { Heap, Layout } from './heap.js';
 import { type Range, rowsIn, splitRange, wantedTasks } from './ranges.js';
 import { createReweighter } from './reweighter.js';

@@ -4,7 +4,7 @@ import { clamp, roundUp, spans, sum } from '../../core/math.js';
 import { type BinnedTable, copyBins } from '../../data/binned-table.js';
 import { binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
-import { LAYOUTS } from './generated.js';
+import { LAYOUTS } from './generated-training.js';
 import { HEAP_BYTES, type Heap } from './heap.js';
 import type { ThreadPool } from './thread-pool.js';
 

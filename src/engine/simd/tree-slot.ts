@@ -4,7 +4,7 @@ import type { ForestTask, NodeRecords, RoundDraw } from '../../tree/contract.js'
 import { ROOT_PATH } from '../../tree/node-features.js';
 import { allocateRecords, sideStart } from '../../tree/records.js';
 import { LEAF } from '../../tree/tree.js';
-import { LAYOUTS } from './generated.js';
+import { LAYOUTS } from './generated-training.js';
 import type { Heap } from './heap.js';
 
 const SIDES_BYTES = 8 * BIN_SET_WORDS;
