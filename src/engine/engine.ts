@@ -30,8 +30,8 @@ export interface Engine {
   checkCapacity?(rows: number, features: number, columns: number): Promise<void>;
   /** Loads the engine's training code on first use. */
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
-  /** A faster way than the trainer to grow CART trees that cannot reach their limit on leaves. */
-  readonly growWholeTrees?: ForestGrower;
+  /** Grows independent CART trees, several at once if the engine can. */
+  readonly growForest: ForestGrower;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
   /** Like `traverse`, but synchronous and on tensors. Call it inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;

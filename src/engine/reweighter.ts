@@ -1,15 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { largest, sum } from '../core/math.js';
 import { type Errors, LOWEST_LOG_WEIGHT, type Reweighter } from '../tree/contract.js';
 import { pinBackend } from './backend.js';
-import type { RowTensors } from './row-tensors.js';
+import { type RowTensors, sumRows } from './row-tensors.js';
 
 const maximum = (tensors: tf.Tensor[]): tf.Tensor => tensors.reduce((a, b) => tf.maximum(a, b));
 
-/**
- * AdaBoost's weight update (Freund and Schapire, 1997) in tfjs ops. A round reads back three
- * numbers per shard.
- */
+/** AdaBoost's weight update (Freund and Schapire, 1997) in tfjs ops. A round reads back three numbers. */
 export class TensorReweighter implements Reweighter {
   private readonly shards: readonly RowTensors[];
   private readonly checkBackend = pinBackend();
@@ -31,21 +27,17 @@ export class TensorReweighter implements Reweighter {
         const distances = tf.abs(tf.sub(shard.view('scores'), shard.view('targets')));
         return maximum(tf.split(distances, distances.shape[0]));
       });
-      const sums = this.shards
-        .map((shard) => shard.view('weights'))
-        .flatMap((weights, shard) => [
-          tf.max(errors[shard]),
-          tf.sum(tf.mul(weights, errors[shard])),
-          tf.sum(weights),
-        ]);
-      return { errors, sums: tf.stack(sums) };
+      const totals = sumRows(this.shards, (shard, index) => {
+        const weights = shard.view('weights');
+        return tf.concat([tf.mul(weights, errors[index]), weights]);
+      });
+      const largest = maximum(errors.map((own) => tf.max(own, 1)));
+      return { errors, sums: tf.concat([largest, totals]) };
     });
     this.errors = errors;
-    const values = await sums.data().finally(() => sums.dispose());
-    const ofShards = (offset: number): number[] =>
-      this.shards.map((_, shard) => values[3 * shard + offset]);
+    const [largest, weighted, weight] = await sums.data().finally(() => sums.dispose());
     // mean = Σ wᵢ·errorᵢ / Σ wᵢ
-    return { largest: largest(ofShards(0)), mean: sum(ofShards(1)) / sum(ofShards(2)) };
+    return { largest, mean: weighted / weight };
   }
 
   async reweight(rate: number): Promise<void> {

@@ -29,17 +29,27 @@ export function derivativeTensors(
   return { gradient: upload(given.gradient), hessian: upload(given.hessian) };
 }
 
-const ROWS_PER_BLOCK = 1024;
+/** Shards start at multiples of this, so that `sumRows` rounds alike however the rows are divided. */
+export const ROWS_PER_SUM = 1024;
 
-/** Sums [columns, rows] to [columns], in two stages, since a GPU gives each sum to one workgroup. */
-function sumRows(values: tf.Tensor): tf.Tensor {
-  const [columns, rows] = values.shape;
-  if (rows <= 4 * ROWS_PER_BLOCK) return tf.sum(values, 1);
-  const padded = tf.pad(values, [
-    [0, 0],
-    [0, roundUp(rows, ROWS_PER_BLOCK) - rows],
-  ]);
-  return tf.sum(tf.sum(tf.reshape(padded, [columns, -1, ROWS_PER_BLOCK]), 2), 1);
+/**
+ * Sums each shard's `values`, which are [columns, rows], over all the rows to [columns]. It sums runs of
+ * rows first, since a GPU gives each sum to one workgroup.
+ */
+export function sumRows<Shard>(
+  shards: readonly Shard[],
+  values: (shard: Shard, index: number) => tf.Tensor,
+): tf.Tensor {
+  const sumRuns = (own: tf.Tensor): tf.Tensor => {
+    const [columns, rows] = own.shape;
+    const padded = tf.pad(own, [
+      [0, 0],
+      [0, roundUp(rows, ROWS_PER_SUM) - rows],
+    ]);
+    return tf.sum(tf.reshape(padded, [columns, -1, ROWS_PER_SUM]), 2);
+  };
+  const runs = shards.map((shard, index) => tf.tidy(() => sumRuns(values(shard, index))));
+  return tf.sum(tf.concat(runs, 1), 1);
 }
 
 /** Sums the weighted loss over the shards. It reads back at most two numbers per column. */
@@ -52,16 +62,14 @@ export async function measureLoss(
     const [y, weights, scores] = (['targets', 'weights', 'scores'] as const).map((name) =>
       shard.view(name),
     );
-    if (stepSize === undefined) return sumRows(tf.mul(loss.values(y, scores), weights));
+    if (stepSize === undefined) return tf.mul(loss.values(y, scores), weights);
     const direction = shard.view('direction');
     const raw = tf.add(scores, tf.mul(direction, stepSize));
     // dL/dstep = Σ w·gradient·direction, at scores + step·direction.
     const slopes = tf.mul(loss.derivatives(y, raw).gradient, direction);
-    return sumRows(tf.mul(tf.concat([loss.values(y, raw), slopes]), weights));
+    return tf.mul(tf.concat([loss.values(y, raw), slopes]), weights);
   };
-  const sums = tf.tidy(() =>
-    shards.map((shard) => tf.tidy(() => measure(shard))).reduce((a, b) => tf.add(a, b)),
-  );
+  const sums = tf.tidy(() => sumRows(shards, measure));
   const totals = Array.from(await sums.data().finally(() => sums.dispose()));
   const slopes = stepSize === undefined ? [] : totals.splice(totals.length / 2);
   return { totals, slope: sum(slopes) };

@@ -6,7 +6,7 @@ import type { Driver } from '../engine/cost-model.js';
 import type { Engine } from '../engine/engine.js';
 import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
 import { assembleTree } from '../tree/assemble.js';
-import { type CartSettings, cartPolicy, forestGrowerOn } from '../tree/cart.js';
+import { type CartSettings, cartPolicy } from '../tree/cart.js';
 import type { RoundDraw, Trainer, TrainingTask } from '../tree/contract.js';
 import type { Tree } from '../tree/tree.js';
 import type { SessionOptions } from './options.js';
@@ -97,11 +97,8 @@ export class FitEngine {
   ): AsyncIterable<Tree> {
     const { table, engine, threads } = await this.prepare(data, 1, 'forest');
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
-    // An engine's depth-first grower cannot honour a leaf limit, which needs best-first order.
-    const grow =
-      (settings.maxLeaves >= table.rows && engine.growWholeTrees) ||
-      forestGrowerOn(engine.createTrainer);
-    for await (const nodes of grow(task, draws, { threads, signal: this.settings.signal }))
+    const { signal } = this.settings;
+    for await (const nodes of engine.growForest(task, draws, { threads, signal }))
       yield assembleTree(nodes, 0, task);
   }
 

@@ -4,6 +4,7 @@ import type { Dataset } from '../data/dataset.js';
 import { subsetMatrix } from '../data/subset.js';
 import { type AnyTarget, taskOf } from '../data/targets.js';
 import type { Matrix } from '../data/types.js';
+import { HOST_ENGINE } from '../engine/select.js';
 import { scorerFor, scorerOptions } from '../metrics/scorers.js';
 import { targetToArray } from './members/external.js';
 import { valuesDuringFit } from './members/member.js';
@@ -15,13 +16,17 @@ const CELLS_PER_PIECE = 2 ** 20;
 /**
  * Returns a member's predictions, [rows, outputs], on the given rows or on all. A streamed dataset
  * has only bins, which are decoded a piece at a time to bound memory.
+ *
+ * Trees predict on the CPU, whichever engine trains. This runs for every round or member, and a device
+ * would be sent the rows each time, and would first have to finish the rounds that it has run ahead.
  */
 export async function valuesOnRows(
   member: Pick<Predictor, 'predict' | 'dispose'>,
   data: Dataset<unknown>,
-  session: FitSession,
+  fit: FitSession,
   rows?: Int32Array,
 ): Promise<Matrix> {
+  const session = { ...fit, options: { ...fit.options, engine: HOST_ENGINE } };
   if (!data.isStreamed) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
   const all = rows ?? indices(data.rows);
   const size = Math.ceil(CELLS_PER_PIECE / data.encoder.features.length);

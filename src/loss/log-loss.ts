@@ -16,7 +16,7 @@ const MAX_UPDATE = 10;
 
 /** L = −ln p(y), where p = p(1) = sigmoid(raw). So g = p − y and h = p(1 − p). */
 export const binaryLogLoss: Loss = {
-  wasmKernel: 'binaryLogLoss',
+  kernel: 'binaryLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
   maxUpdate: MAX_UPDATE,
@@ -51,7 +51,7 @@ function softmaxTerms(raw: tf.Tensor): Record<'shifted' | 'exp' | 'total', tf.Te
 
 /** L = −ln p[y], where p = softmax(raw). So gₖ = pₖ − [k = y], and the hessian's diagonal is pₖ(1 − pₖ). */
 export const softmaxLogLoss: Loss = {
-  wasmKernel: 'softmaxLogLoss',
+  kernel: 'softmaxLogLoss',
   minHessian: MIN_LEAF_HESSIAN,
   unitHessian: false,
   maxUpdate: MAX_UPDATE,

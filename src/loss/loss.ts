@@ -23,10 +23,13 @@ export type LeafRule =
   | { readonly kind: 'quantile'; readonly levels: readonly number[] }
   | { readonly kind: 'huber'; readonly deltas: readonly number[] };
 
-/** A loss as engines see it: its tfjs form, its WebAssembly form if it has one, and its limits. */
+/** A loss as engines see it: its tfjs form, its kernel if it has one, and its limits. */
 export interface Loss {
-  /** A function of src/engine/simd/kernels/losses.ts. Without one, `simd` is given the derivatives. */
-  readonly wasmKernel?:
+  /**
+   * The loss's function in engine/simd/kernels/losses.ts and, for some, in engine/webgpu/shaders/losses.ts.
+   * An engine that lacks it is given the derivatives.
+   */
+  readonly kernel?:
     | 'squaredError'
     | 'binaryLogLoss'
     | 'softmaxLogLoss'

@@ -27,7 +27,7 @@ export function pinball(slopes: readonly Slopes[]): Loss {
     return tf.sub(tf.mul(tf.relu(sign), below), tf.mul(tf.relu(tf.neg(sign)), above));
   };
   return {
-    wasmKernel: 'pinball',
+    kernel: 'pinball',
     parameters: slopes,
     leafRule: { kind: 'quantile', levels: slopes.map(levelOf) },
     minHessian: 0,
@@ -44,7 +44,7 @@ export function huber(deltas: readonly number[]): Loss {
     return tf.minimum(tf.maximum(errors, tf.neg(limits)), limits);
   };
   return {
-    wasmKernel: 'huber',
+    kernel: 'huber',
     parameters: deltas.map((delta) => [delta]),
     leafRule: { kind: 'huber', deltas },
     minHessian: 0,

@@ -8,7 +8,7 @@ import { type Loss, type Objective, scaledTargets } from './loss.js';
 
 /** L = ½(raw − y)², so g = raw − y and h = 1. */
 export const squaredError: Loss = {
-  wasmKernel: 'squaredError',
+  kernel: 'squaredError',
   minHessian: 0,
   unitHessian: true,
   derivatives: (y, raw) => ({ gradient: tf.sub(raw, y), hessian: tf.onesLike(raw) }),

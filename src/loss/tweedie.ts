@@ -10,7 +10,7 @@ import { type Loss, MIN_LEAF_HESSIAN, MIN_ROW_HESSIAN, scaledTargets } from './l
 import { weightedMean } from './squared-error.js';
 
 /** Scores are clipped to this, so that their exponentials stay inside float32. */
-const MAX_LOG_SCORE = 40;
+export const MAX_LOG_SCORE = 40;
 /** A Newton step is about y/μ − 1 or 1 − μ/y, where the exact step is only ln(y/μ). */
 const MAX_STEP = 2;
 
@@ -35,7 +35,7 @@ export function tweedie(power: number): Loss {
     };
   };
   return {
-    wasmKernel: 'tweedie',
+    kernel: 'tweedie',
     parameters: [[power]],
     maxStep: MAX_STEP,
     minHessian: MIN_LEAF_HESSIAN,

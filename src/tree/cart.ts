@@ -44,7 +44,7 @@ export function cartPolicy(
 export function cartTask(
   { table, target, policy }: ForestTask,
   weights?: Float32Array,
-): TrainingTask {
+): TrainingTask & { weights: Float32Array } {
   return {
     table,
     policy,

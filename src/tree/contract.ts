@@ -85,9 +85,12 @@ export interface TreeDraw {
 }
 
 /** A round's random choices. The host makes them from the round's number, so that a fit can resume. */
-export interface RoundDraw {
+export interface BoostingDraw {
   readonly trees: readonly TreeDraw[];
   readonly sample?: RowSample;
+}
+
+export interface RoundDraw extends BoostingDraw {
   /** [rows] replaces the weights of a task that has weights. A bootstrap sample takes this form. */
   readonly weights?: Float32Array;
 }
@@ -189,7 +192,7 @@ export interface Round {
 
 export interface Trainer {
   /** Grows and commits a round for each draw, in order. The engine may run ahead of the reader. */
-  run(draws: Iterable<RoundDraw>, signal?: AbortSignal): AsyncIterable<Round>;
+  run(draws: Iterable<BoostingDraw>, signal?: AbortSignal): AsyncIterable<Round>;
   /** Grows one round, on `given` if the host computes the derivatives. The scores do not change. */
   grow(draw: RoundDraw, given?: Derivatives, signal?: AbortSignal): Promise<NodeRecords & NodeSums>;
   /** Adds to each row's scores the entry of its leaf in `values`, which is [nodes, leafWidth]. */

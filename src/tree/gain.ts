@@ -1,6 +1,6 @@
 // Leaf values and split gains of the regularised second-order objective (Chen and Guestrin, 2016).
 import { clamp } from '../core/math.js';
-import type { SplitRules } from './contract.js';
+import { type GrowthPolicy, isConstrained, type SplitRules } from './contract.js';
 
 /** The sums over a node's rows. */
 export interface Sums {
@@ -15,7 +15,9 @@ export type Bounds = readonly [low: number, high: number];
 export const UNBOUNDED: Bounds = [-1e30, 1e30];
 
 /** Below this share of a node's own G²/H, a gain is rounding error. */
-const NOISE = 1e-12;
+export const NOISE = 1e-12;
+/** Under `'untilPure'` targets are within ±1, so a gain below this share of H may be rounding error. */
+export const DOUBTFUL_GAIN = 1e-9;
 
 export function addSums(a: Sums, b: Sums): Sums {
   return {
@@ -37,7 +39,7 @@ export function newtonStep(
 }
 
 /** Σₖ G_L²/(H_L+λ) + G_R²/(H_R+λ) − G²/(H+λ), arranged so that no large terms cancel. */
-export function splitGain(left: Sums, right: Sums, l2: number): number {
+function splitGain(left: Sums, right: Sums, l2: number): number {
   const a = left.hessian + l2;
   const b = right.hessian + l2;
   let between = 0;
@@ -52,12 +54,7 @@ export function splitGain(left: Sums, right: Sums, l2: number): number {
 }
 
 /** How much a split lowers the sum that `newtonStep` minimises, for a `leafWidth` of 1. */
-export function constrainedGain(
-  left: Sums,
-  right: Sums,
-  rules: SplitRules,
-  bounds: Bounds,
-): number {
+function constrainedGain(left: Sums, right: Sums, rules: SplitRules, bounds: Bounds): number {
   const { l1 = 0, l2 } = rules;
   const unsplit = newtonStep(addSums(left, right), rules, bounds);
   const decrease = (side: Sums): number => {
@@ -71,4 +68,21 @@ export function constrainedGain(
   const gain =
     decrease(left) + decrease(right) - l2 * unsplit * unsplit - 2 * l1 * Math.abs(unsplit);
   return Math.abs(gain) <= NOISE * (left.hessian + right.hessian) * unsplit * unsplit ? 0 : gain;
+}
+
+export function gainOf(left: Sums, right: Sums, policy: GrowthPolicy, bounds: Bounds): number {
+  return isConstrained(policy)
+    ? constrainedGain(left, right, policy.rules, bounds)
+    : splitGain(left, right, policy.rules.l2);
+}
+
+/** A node's value: its Newton step, clipped, times the learning rate. */
+export function nodeValue(
+  sums: Sums,
+  policy: GrowthPolicy,
+  bounds: Bounds,
+  column: number,
+): number {
+  const { rules, learningRate, maxStep } = policy;
+  return learningRate * clamp(newtonStep(sums, rules, bounds, column), -maxStep, maxStep);
 }

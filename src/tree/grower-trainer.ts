@@ -1,7 +1,8 @@
-import { clamp, spans } from '../core/math.js';
+import { spans } from '../core/math.js';
 import type { Derivatives } from '../loss/loss.js';
 import {
   ALL_ROWS,
+  type BoostingDraw,
   GRID_POINTS,
   type NodeRecords,
   type NodeSums,
@@ -12,11 +13,12 @@ import {
   type Trainer,
   type TrainingTask,
 } from './contract.js';
-import { newtonStep } from './gain.js';
+import { nodeValue } from './gain.js';
 import { Grower } from './grower.js';
 import { type GrowingNode, keptNodes, leafParts } from './growing-node.js';
 import { cutDrawOf } from './node-features.js';
 import { allocateRecords, sideStart } from './records.js';
+import { runInSteps } from './run-in-steps.js';
 import type { LeafUpdate, Splitter } from './splitter.js';
 
 /** Bounds the memory of one call for histograms of residuals. */
@@ -27,7 +29,6 @@ function recordNodes(
   trees: readonly GrowingNode[][],
   { leafWidth, policy }: TrainingTask,
 ): NodeRecords & NodeSums {
-  const { rules, learningRate, maxStep } = policy;
   const size = trees.reduce((total, { length }) => total + length, 0);
   const records = allocateRecords(new Int32Array(trees.length), size, leafWidth);
   const hessian = new Float64Array(size);
@@ -41,8 +42,7 @@ function recordNodes(
       hessian[index] = sums.hessian;
       for (let k = 0; k < leafWidth; k++) {
         gradient[index * leafWidth + k] = sums.gradients[k];
-        const step = clamp(newtonStep(sums, rules, bounds, k), -maxStep, maxStep);
-        records.value[index * leafWidth + k] = learningRate * step;
+        records.value[index * leafWidth + k] = nodeValue(sums, policy, bounds, k);
       }
       if (kept && split) {
         records.feature[index] = split.feature;
@@ -79,12 +79,8 @@ export class GrowerTrainer implements Trainer {
     };
   }
 
-  async *run(draws: Iterable<RoundDraw>, signal?: AbortSignal): AsyncIterable<Round> {
-    for (const draw of draws) {
-      const nodes = await this.grow(draw, undefined, signal);
-      await this.commit(nodes.value);
-      yield { nodes, loss: await this.splitter.measureLoss() };
-    }
+  run(draws: Iterable<BoostingDraw>, signal?: AbortSignal): AsyncIterable<Round> {
+    return runInSteps(this, draws, signal);
   }
 
   async grow(

@@ -7,15 +7,15 @@ import { mapPacked, spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { BINS, binCount, MISSING_BIN } from '../data/bins.js';
 import { addBin, BIN_SET_WORDS, hasBin, highestBin, lowestValueBin } from './bin-set.js';
-import { isConstrained, type RoundDraw, type TrainingTask } from './contract.js';
+import type { RoundDraw, TrainingTask } from './contract.js';
 import { Frontier } from './frontier.js';
 import {
   addSums,
   type Bounds,
-  constrainedGain,
+  DOUBTFUL_GAIN,
+  gainOf,
   newtonStep,
   type Sums,
-  splitGain,
   UNBOUNDED,
 } from './gain.js';
 import { type GrowingNode, NO_SLOT } from './growing-node.js';
@@ -24,9 +24,6 @@ import { divideBounds, splitDirection } from './monotone.js';
 import { childPath, drawNodeFeatures, ROOT_PATH } from './node-features.js';
 import { createPurityTest } from './purity.js';
 import { type Build, type Partition, type Split, type Splitter, searchNodes } from './splitter.js';
-
-/** Under `'untilPure'` targets are within ±1, so a gain below this share of H may be rounding error. */
-const DOUBTFUL_GAIN = 1e-9;
 
 interface GrowingTree {
   readonly frontier: Frontier;
@@ -235,9 +232,7 @@ export class Grower {
   private consider(node: GrowingNode, split: Split): void {
     const { policy } = this.task;
     if (split.feature >= 0) {
-      node.gain = isConstrained(policy)
-        ? constrainedGain(split.left, split.right, policy.rules, node.bounds)
-        : splitGain(split.left, split.right, policy.rules.l2);
+      node.gain = gainOf(split.left, split.right, policy, node.bounds);
       const isAccepted =
         policy.minGain === 'untilPure'
           ? node.gain > DOUBTFUL_GAIN * node.sums.hessian || !this.isPure(node)

@@ -10,9 +10,10 @@ import type { GrowingNode } from './growing-node.js';
  * follows rows on the host, but only down to the nodes that it is asked about.
  */
 export function createPurityTest(
-  { table, exactTargets }: TrainingTask,
+  { table, policy, exactTargets }: TrainingTask,
   weights?: Float32Array,
 ): (node: GrowingNode) => boolean {
+  if (policy.minGain !== 'untilPure') return () => false;
   if (!exactTargets) return ({ sums }) => sums.gradients.filter((sum) => sum !== 0).length <= 1;
 
   const known = new Map<GrowingNode, Int32Array>();

@@ -159,7 +159,7 @@ const DERIVATIVES = {
 /** [trees][rows] weighted terms at `scores[row][column]`. */
 export function termsAt({ objective, weights, leafWidth }, scores) {
   const byRow = scores.map((own, row) =>
-    DERIVATIVES[objective.loss.wasmKernel](
+    DERIVATIVES[objective.loss.kernel](
       own,
       (k) => objective.targets[k * scores.length + row],
       objective.loss,

@@ -1,148 +1,29 @@
-// Holds an engine to the contract in src/tree/splitter.ts, one returned split at a time.
+// Holds an engine to the definition of a best split in src/tree/splitter.ts, and to best-first order.
 import assert from 'node:assert/strict';
 import { hashRow } from '../../src/core/random.js';
-import { createSplitter as simd } from '../../src/engine/simd/splitter.js';
-import { TensorSplitter } from '../../src/engine/tensor/splitter.js';
-import { createSplitter as webgpu } from '../../src/engine/webgpu/splitter.js';
-import { hasBin } from '../../src/tree/bin-set.js';
-import { ALL_ROWS } from '../../src/tree/contract.js';
-import { Grower } from '../../src/tree/grower.js';
-import { keptNodes, leafParts } from '../../src/tree/growing-node.js';
-import { searchNodes } from '../../src/tree/splitter.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { range, total } from '../helpers/data.js';
-import {
-  bestFirstLeafSizes,
-  bestSplit,
-  binOf,
-  gainOf,
-  occupiedBins,
-  sumsOf,
-  termsAt,
-} from './brute-force.js';
+import { bestFirstLeafSizes, termsAt } from './brute-force.js';
+import { checkRounds, listBins } from './check-rounds.js';
 import { category, drawOf, MIXED, number, randomTask } from './tasks.js';
-
-/** `divided` spreads the rows over several threads or shards. */
-function openSplitter(engine, task, divided) {
-  if (engine === 'simd') return simd(task, divided ? 3 : 1);
-  if (engine === 'webgpu') return webgpu(task, divided ? 3 * task.table.rows : undefined);
-  return new TensorSplitter(task, divided ? 2 * task.table.rows : undefined);
-}
-
-async function growTrees(splitter, task, draw = drawOf(task)) {
-  await splitter.beginRound(draw.sample ?? ALL_ROWS);
-  return new Grower(splitter, task, draw).grow();
-}
+import { startingScores, withTrainer } from './trainers.js';
 
 const neverSplit = (trees) => ({ minGain: new Float64Array(trees).fill(Infinity) });
+const DIVIDED = { divided: true };
 
-const listBins = (set) => range(256).filter((bin) => hasBin(set, bin));
-
-function checkSplit(task, rows, terms, node, split, tolerance) {
-  const best = bestSplit(task, rows, terms, node.features, node.bounds);
-  const checkSums = (actual, own) => {
-    const expected = sumsOf(own, terms);
-    const size = total(own.map((row) => Math.max(...terms[row].gradients.map(Math.abs))));
-    assert.equal(actual.count, expected.count);
-    assertClose(actual.hessian, expected.hessian, tolerance * expected.hessian + 1e-7, 'hessian');
-    assertAllClose(actual.gradients, expected.gradients, tolerance * size + 1e-6, 'gradient');
-  };
-  if (best.gain === -Infinity) {
-    assert.equal(split.feature, -1);
-    return checkSums(split.left, rows);
-  }
-  assert.notEqual(node.features?.[split.feature], 0);
-  const [left, right] = [split.leftBins, split.rightBins].map(listBins);
-  assert.deepEqual(
-    [...left, ...right].sort((a, b) => a - b),
-    occupiedBins(task, rows, terms, split.feature),
-  );
-  if (!task.table.features[split.feature].categorical) {
-    assert.ok(
-      left.at(-1) > 0 && right.every((bin) => bin === 0 || bin > left.at(-1)),
-      'a threshold separates the sides',
-    );
-  }
-  const isLeft = (row) => left.includes(binOf(task.table, row, split.feature));
-  checkSums(split.left, rows.filter(isLeft));
-  checkSums(
-    split.right,
-    rows.filter((row) => !isLeft(row)),
-  );
-  const gain = gainOf(task, rows, terms, split.feature, new Set(left), node.bounds);
-  assertClose(gain, best.gain, 100 * tolerance * Math.abs(best.gain) + 1e-5, 'gain');
+/** Ways to batch a tree's expansions. On `webgpu`, 2 histograms leave no slot, and 4 one job a wave. */
+function batchings(engine, { table }) {
+  const histogram = table.features.length * 5 * 256 * 4;
+  if (engine === 'webgpu')
+    return [2, 4, 9, 1000].map((count) => ({ budgets: { histogramBytes: count * histogram } }));
+  return [
+    { lookahead: 0 },
+    { lookahead: 0.25 },
+    { lookahead: 1 },
+    { lookahead: 1, slots: 2 },
+    { lookahead: 1, slots: 5 },
+  ].map((overrides) => ({ overrides }));
 }
-
-/** Grows rounds of trees while following every row on the host. Returns the last round's roots. */
-async function checkRounds(engine, task, { rounds = 2, divided, overrides } = {}) {
-  const splitter = await openSplitter(engine, task, divided);
-  const tolerance = engine === 'tensor' ? 1e-4 : 1e-6;
-  const scores = range(task.table.rows).map(() => [...task.objective.initialScores]);
-  let roots = [];
-  try {
-    for (let round = 0; round < rounds; round++) {
-      const terms = termsAt(task, scores);
-      const rowsOf = terms.map(() => range(task.table.rows));
-      const watched = {
-        slots: splitter.slots,
-        lookahead: splitter.lookahead,
-        ...overrides,
-        beginRound: (drawn) => splitter.beginRound(drawn),
-        async step(partitions, builds) {
-          for (const { parent, left, right, feature, leftBins } of partitions) {
-            const isLeft = (row) => hasBin(leftBins, binOf(task.table, row, feature));
-            rowsOf[left.id] = rowsOf[parent.id].filter(isLeft);
-            rowsOf[right.id] = rowsOf[parent.id].filter((row) => !isLeft(row));
-          }
-          const splits = await splitter.step(partitions, builds);
-          const nodes = searchNodes(builds);
-          assert.equal(splits.length, nodes.length);
-          for (const [index, node] of nodes.entries()) {
-            checkSplit(task, rowsOf[node.id], terms[node.tree], node, splits[index], tolerance);
-          }
-          return splits;
-        },
-      };
-      roots = await growTrees(watched, task, drawOf(task, round));
-
-      const leaves = roots.flatMap(keptNodes).filter(({ kept }) => !kept);
-      const parts = leaves.flatMap((leaf) => leafParts(leaf).map((part) => ({ part, leaf })));
-      const weights = parts.map(({ part }) =>
-        total(rowsOf[part.id].map((row) => task.weights?.[row] ?? 1)),
-      );
-      assertAllClose(
-        await splitter.sumWeights(parts.map(({ part }) => part)),
-        weights,
-        10 * tolerance * task.table.rows,
-        'weight',
-      );
-      const updates = parts.map(({ part, leaf: { sums } }) => ({
-        node: part,
-        values: sums.gradients.map((gradient) => (-0.3 * gradient) / (sums.hessian + 1)),
-      }));
-      await splitter.addToScores(updates);
-      for (const { node, values } of updates) {
-        for (const row of rowsOf[node.id]) {
-          for (const [k, value] of values.entries())
-            scores[row][node.tree * task.leafWidth + k] += value;
-        }
-      }
-    }
-  } finally {
-    splitter.dispose();
-  }
-  assert.ok(
-    roots.every((root) => root.kept),
-    'every tree has a split',
-  );
-  return roots;
-}
-
-const leafSizes = (root) =>
-  keptNodes(root)
-    .filter((node) => !node.kept)
-    .map(({ sums }) => sums.count)
-    .sort((a, b) => a - b);
 
 const REGULARISED = { l2: 1.5, minSamplesLeaf: 15, minHessian: 2, categorySmoothing: 10 };
 
@@ -224,21 +105,16 @@ export function splitterCases(engine) {
         policy: neverSplit(2),
       });
       const scores = Float32Array.from(range(2 * 9001), (i) => i % 7);
-      const splitter = await openSplitter(engine, { ...task, scores }, true);
-      try {
-        const sample = { seed: 0xdeadbeef, limit: 0xb0000000 };
-        const rows = range(9001).filter((row) => hashRow(sample.seed, row) <= sample.limit);
-        assertClose(rows.length / 9001, 11 / 16, 0.02, 'share');
-        for (const { tree, sums } of await growTrees(splitter, task, { ...drawOf(task), sample })) {
-          const expected = total(
-            rows.map(
-              (row) => scores[tree * 9001 + row] - task.objective.targets[tree * 9001 + row],
-            ),
-          );
-          assertAllClose([sums.count, sums.gradients[0]], [rows.length, expected], 0.5);
-        }
-      } finally {
-        splitter.dispose();
+      const sample = { seed: 0xdeadbeef, limit: 0xb0000000 };
+      const rows = range(9001).filter((row) => hashRow(sample.seed, row) <= sample.limit);
+      assertClose(rows.length / 9001, 11 / 16, 0.02, 'share');
+      const grow = (trainer) => trainer.grow({ ...drawOf(task), sample });
+      const { count, gradient } = await withTrainer(engine, { ...task, scores }, grow, DIVIDED);
+      for (const tree of [0, 1]) {
+        const expected = total(
+          rows.map((row) => scores[tree * 9001 + row] - task.objective.targets[tree * 9001 + row]),
+        );
+        assertAllClose([count[tree], gradient[tree]], [rows.length, expected], 0.5);
       }
     },
 
@@ -252,19 +128,18 @@ export function splitterCases(engine) {
         policy: neverSplit(1),
       });
       task.objective.initialScores.fill(0);
-      const splitter = await openSplitter(engine, task, true);
-      try {
+      const reweight = async (trainer) => {
         let weights = range(9001).map((row) => 1 + (row % 3));
-        await splitter.setWeights(Float32Array.from(weights));
-        const reweighter = splitter.createReweighter();
+        await trainer.grow({ ...drawOf(task), weights: Float32Array.from(weights) });
+        const reweighter = trainer.rows.createReweighter();
         for (const [values, rate] of [
           [[1, -1], 0.5],
           [[0, 2], 0.25],
           [[3, 0], 0],
         ]) {
-          const [root] = await growTrees(splitter, task);
-          assertClose(root.sums.hessian / total(weights), 1, 1e-4, 'total weight');
-          await splitter.addToScores([{ node: root, values }]);
+          const { hessian } = await trainer.grow(drawOf(task));
+          assertClose(hessian[0] / total(weights), 1, 1e-4, 'total weight');
+          await trainer.commit(Float64Array.from(values));
           const errors = range(9001).map((row) =>
             Math.max(
               ...values.map((value, k) => Math.abs(value - task.objective.targets[k * 9001 + row])),
@@ -284,9 +159,8 @@ export function splitterCases(engine) {
           const top = Math.max(...raised);
           weights = raised.map((weight) => weight / top);
         }
-      } finally {
-        splitter.dispose();
-      }
+      };
+      await withTrainer(engine, task, reweight, DIVIDED);
     },
 
     'sums exactly across threads, shards and carries': () => {
@@ -299,25 +173,16 @@ export function splitterCases(engine) {
         maxLeaves: 4,
         weighted: true,
       });
-      return checkRounds(engine, task, { divided: true });
+      return checkRounds(engine, task, DIVIDED);
     },
 
     async 'grows the best-first tree, however expansions are batched and histograms evicted'() {
       const task = randomTask({ rows: 1000, maxLeaves: 14, rules: { minSamplesLeaf: 10 } });
-      const [terms] = termsAt(
-        task,
-        range(1000).map(() => task.objective.initialScores),
-      );
+      const [terms] = termsAt(task, startingScores(task));
       const expected = bestFirstLeafSizes(task, terms);
-      for (const overrides of [
-        { lookahead: 0 },
-        { lookahead: 0.25 },
-        { lookahead: 1 },
-        { lookahead: 1, slots: 2 },
-        { lookahead: 1, slots: 5 },
-      ]) {
-        const [root] = await checkRounds(engine, task, { rounds: 1, overrides });
-        assert.deepEqual(leafSizes(root), expected);
+      for (const settings of batchings(engine, task)) {
+        const { leafSizes } = await checkRounds(engine, task, { rounds: 1, ...settings });
+        assert.deepEqual(leafSizes, expected);
       }
     },
 
@@ -328,7 +193,7 @@ export function splitterCases(engine) {
         task.table.bins.set([1 + (row % 3), 1 + (row % 3)], row * task.table.stride);
         task.objective.targets[row] = row % 3 === 1 ? 1 : 0;
       }
-      const [{ split }] = await checkRounds(engine, task, { rounds: 1 });
+      const [split] = (await checkRounds(engine, task, { rounds: 1 })).splits;
       assert.deepEqual([split.feature, listBins(split.leftBins)], [0, [1]]);
     },
   };

@@ -1,47 +1,14 @@
 // Holds an engine to the contract in src/tree/contract.ts. These cases see only whole rounds, so they
 // apply whether an engine wraps the TypeScript grower or grows trees in its own kernels.
 import assert from 'node:assert/strict';
-import { selectEngine } from '../../src/engine/select.js';
-import { hasBin } from '../../src/tree/bin-set.js';
 import { GRID_MIDDLE } from '../../src/tree/contract.js';
-import { sideStart } from '../../src/tree/records.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { range, total } from '../helpers/data.js';
-import { bestFirstLeafSizes, binOf, sumsOf, termsAt } from './brute-force.js';
+import { bestFirstLeafSizes, sumsOf, termsAt } from './brute-force.js';
 import { drawOf, randomTask } from './tasks.js';
+import { followRows, startingScores, withTrainer } from './trainers.js';
 
 const RULES = { l2: 1.5, minSamplesLeaf: 15, minHessian: 2, categorySmoothing: 10 };
-
-/** The policy is cloned, which would throw if it held a function. */
-async function withTrainer(engine, task, use) {
-  const trainer = await selectEngine(engine, { kind: 'fit', size: 0 }).createTrainer(
-    { ...task, policy: structuredClone(task.policy) },
-    1,
-  );
-  try {
-    return await use(trainer);
-  } finally {
-    trainer.dispose();
-  }
-}
-
-/** Each node's rows, and the features on its path. Rows of weight 0 may be in neither side's bins. */
-function followRows({ table, weights }, { roots, feature, left, sides }) {
-  const inBag = range(table.rows).filter((row) => weights?.[row] !== 0);
-  const visits = [];
-  for (const [tree, root] of roots.entries()) visits[root] = { tree, rows: inBag, path: [] };
-  for (const [node, column] of feature.entries()) {
-    const { tree, rows, path } = visits[node];
-    for (const side of column < 0 ? [] : [0, 1]) {
-      const goesHere = (row) => hasBin(sides, binOf(table, row, column), sideStart(node, side));
-      visits[left[node] + side] = { tree, rows: rows.filter(goesHere), path: [...path, column] };
-    }
-  }
-  return visits;
-}
-
-const startingScores = (task) =>
-  range(task.table.rows).map(() => [...task.objective.initialScores]);
 
 export function trainerCases(engine) {
   const tolerance = engine === 'tensor' ? 1e-3 : 1e-4;

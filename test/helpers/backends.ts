@@ -15,7 +15,7 @@ export async function whyUnavailable(backend) {
 }
 
 /** The deepest cases. CI runs them on `simd`, and the release check on the other engines. */
-const DEEP = /for \d+ rounds$|5,000 levels|a tree of 255 leaves/;
+const DEEP = /for \d+ rounds$|5,000 levels/;
 
 /**
  * The `tensor` engine is the same code on every backend, so CI runs its suite on `wasm` and only these

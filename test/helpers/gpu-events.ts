@@ -23,8 +23,8 @@ export async function withEvents(work, onEvent = (_events) => {}) {
   const mapped = new WeakSet();
   let [name, entries, dispatches] = [undefined, undefined, []];
   wrap(GPUDevice, 'createBindGroup', (_, [{ entries }], group) => entriesOf.set(group, entries));
-  wrap(GPUCommandEncoder, 'beginComputePass', (_, [options]) => {
-    name = options?.label;
+  wrap(GPUComputePassEncoder, 'setPipeline', (_, [pipeline]) => {
+    name = pipeline.label;
   });
   wrap(GPUComputePassEncoder, 'setBindGroup', (_, [, group]) => {
     entries = entriesOf.get(group);

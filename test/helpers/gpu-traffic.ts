@@ -5,6 +5,9 @@ export async function withTraffic(work) {
     bytesRead: 0,
     bytesWritten: 0,
     created: 0,
+    pipelines: 0,
+    bindGroups: 0,
+    dispatches: 0,
     liveBuffers: new Set(),
   };
   const undo = [];
@@ -31,7 +34,10 @@ export async function withTraffic(work) {
     // tfjs labels none of its own, which it pools.
     if (label) traffic.liveBuffers.add(buffer);
   });
-  wrap(GPUDevice, 'createComputePipeline', () => traffic.created++);
+  wrap(GPUDevice, 'createComputePipeline', () => traffic.pipelines++);
+  wrap(GPUDevice, 'createComputePipelineAsync', () => traffic.pipelines++);
+  wrap(GPUDevice, 'createBindGroup', () => traffic.bindGroups++);
+  wrap(GPUComputePassEncoder, 'dispatchWorkgroups', () => traffic.dispatches++);
   wrap(GPUBuffer, 'destroy', (buffer) => traffic.liveBuffers.delete(buffer));
   try {
     await work(traffic);

@@ -1,4 +1,4 @@
-import { pause } from '../../core/pause.js';
+import { pause, unlessAborted } from '../../core/pause.js';
 
 /** Yields a generator's items. An abort ends the wait for an item, even if its download has stalled. */
 export async function* untilAborted<Item>(
@@ -6,25 +6,20 @@ export async function* untilAborted<Item>(
   signal?: AbortSignal,
 ): AsyncGenerator<Item> {
   if (!signal) return yield* items;
-  let interrupt: ((reason: unknown) => void) | undefined;
-  const onAbort = (): void => interrupt?.(signal.reason);
-  signal.addEventListener('abort', onAbort);
+  let isBusy = false;
   try {
     for (;;) {
       signal.throwIfAborted();
-      const next = await new Promise<IteratorResult<Item>>((resolve, reject) => {
-        interrupt = reject;
-        items.next().then(resolve, reject);
-      });
-      interrupt = undefined;
+      isBusy = true;
+      const next = await unlessAborted(items.next(), signal);
+      isBusy = false;
       if (next.done) return;
       yield next.value;
     }
   } finally {
-    signal.removeEventListener('abort', onAbort);
     // A generator that is busy closes only after its current item, so do not wait for that. Nobody
     // is left to receive its error.
     const closing = items.return(undefined);
-    await (interrupt ? Promise.race([closing.catch(() => {}), pause()]) : closing);
+    await (isBusy ? Promise.race([closing.catch(() => {}), pause()]) : closing);
   }
 }

@@ -4,15 +4,22 @@ import { downloadMatrixSync } from '../../data/matrix.js';
 import type { Engine } from '../engine.js';
 import { traverse, traverseSync } from './predict.js';
 
+const createTrainer: Engine['createTrainer'] = async (task, threads) =>
+  (await import('./splitter.js')).createTrainer(task, threads);
+
 export const simdEngine: Engine = {
   name: 'simd',
   runsOnBackend: false,
   checkCapacity: async (...size) =>
     (await import('./training-memory.js')).checkTrainingFits(...size),
-  createTrainer: async (task, threads) =>
-    (await import('./splitter.js')).createTrainer(task, threads),
-  async *growWholeTrees(...args) {
-    yield* (await import('./whole-trees.js')).growWholeTrees(...args);
+  createTrainer,
+  async *growForest(task, ...rest) {
+    // The whole-tree kernel is depth first, so it cannot honour a limit on leaves.
+    const isLimited = task.policy.maxLeaves < task.table.rows;
+    const grow = isLimited
+      ? (await import('../../tree/cart.js')).forestGrowerOn(createTrainer)
+      : (await import('./whole-trees.js')).growWholeTrees;
+    yield* grow(task, ...rest);
   },
   traverse,
   traverseTensor(forest, x, request) {

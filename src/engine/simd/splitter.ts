@@ -63,8 +63,8 @@ class SimdSplitter implements Splitter {
   }
 
   private get lossKernel(): KernelName {
-    const { wasmKernel } = this.task.objective.loss;
-    if (wasmKernel) return wasmKernel;
+    const { kernel } = this.task.objective.loss;
+    if (kernel) return kernel;
     throw new EnsembleError('ENGINE_UNAVAILABLE', 'This loss has no WebAssembly form.');
   }
 

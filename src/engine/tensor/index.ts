@@ -5,10 +5,16 @@ import type { Engine } from '../engine.js';
 import { traverse } from './traverse.js';
 import { traverse as traverseWebGL } from './webgl/traverse.js';
 
+const createTrainer: Engine['createTrainer'] = async (task) =>
+  (await import('./splitter.js')).createTrainer(task);
+
 export const tensorEngine: Engine = {
   name: 'tensor',
   runsOnBackend: true,
-  createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
+  createTrainer,
+  async *growForest(...args) {
+    yield* (await import('../../tree/cart.js')).forestGrowerOn(createTrainer)(...args);
+  },
   ...predictWith({
     exactOnFloat32: false,
     run: (...job) => (activeWebGL() ? traverseWebGL : traverse)(...job),

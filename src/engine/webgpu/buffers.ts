@@ -1,7 +1,4 @@
-import { spans } from '../../core/math.js';
 import type { Gpu } from './gpu.js';
-
-const COPY_BYTES = 2 ** 22;
 
 /** Owns one fit's GPU buffers. */
 export class Buffers {
@@ -47,26 +44,11 @@ export class Buffers {
     return { buffer, size };
   }
 
-  /** Sends a step's instructions. Each label can be sent once per submission. */
+  /** Sends a kernel's arguments. Each label can be sent once per submission. */
   send(label: string, data: ArrayBufferView, usage?: number): GPUBufferBinding {
     const binding = this.reuse(label, data.byteLength, usage);
     this.write(binding.buffer, data);
     return binding;
-  }
-
-  /** Submits the commands of `record`, then reads back the bytes that it returns. */
-  async read(
-    record: (encoder: GPUCommandEncoder) => { buffer: GPUBuffer; size: number },
-  ): Promise<Uint32Array> {
-    const encoder = this.gpu.device.createCommandEncoder();
-    const { buffer, size } = record(encoder);
-    const staging = this.reuse('readback', size, GPUBufferUsage.MAP_READ).buffer;
-    encoder.copyBufferToBuffer(buffer, 0, staging, 0, size);
-    this.gpu.device.queue.submit([encoder.finish()]);
-    await staging.mapAsync(GPUMapMode.READ, 0, size);
-    const words = new Uint32Array(staging.getMappedRange(0, size)).slice();
-    staging.unmap();
-    return words;
   }
 
   destroy(buffer: GPUBuffer): void {
@@ -78,15 +60,7 @@ export class Buffers {
     for (const buffer of this.owned) this.destroy(buffer);
   }
 
-  write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView): void {
-    const { queue } = this.gpu.device;
-    if (!('resizable' in buffer && buffer.resizable)) {
-      queue.writeBuffer(target, 0, buffer, byteOffset, byteLength);
-      return;
-    }
-    // WebGPU refuses a buffer that can shrink, as a booster's bins can.
-    const bytes = new Uint8Array(buffer, byteOffset, byteLength);
-    for (const [start, end] of spans(byteLength, COPY_BYTES))
-      queue.writeBuffer(target, start, bytes.slice(start, end).buffer, 0, end - start);
+  write(target: GPUBuffer, { buffer, byteOffset, byteLength }: ArrayBufferView, offset = 0): void {
+    this.gpu.device.queue.writeBuffer(target, offset, buffer, byteOffset, byteLength);
   }
 }

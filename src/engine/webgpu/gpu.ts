@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, outOfMemory } from '../../core/errors.js';
-import { checkNotLost } from '../device-health.js';
+import { checkNotLost, isSoftwareDevice } from '../device-health.js';
+import { type Budgets, GPU_BUDGETS, SOFTWARE_BUDGETS } from './budgets.js';
 
 /** The part of tfjs's WebGPUBackend that is used, so that its package need not be imported. */
 interface Backend extends tf.KernelBackend {
@@ -21,6 +22,12 @@ export interface Shader {
 
 export type Binding = GPUBuffer | GPUBufferBinding;
 
+/** A shader with its buffers, ready to be dispatched any number of times. */
+export interface BoundKernel {
+  readonly pipeline: GPUComputePipeline;
+  readonly bindGroup: GPUBindGroup;
+}
+
 const devices = new WeakMap<GPUDevice, Gpu>();
 
 /** tfjs's own device, with this library's pipelines on it. */
@@ -28,11 +35,10 @@ export class Gpu {
   readonly device: GPUDevice;
   /** The largest buffer that a shader can see. */
   readonly bindingBytes: number;
+  budgets: Budgets;
   private readonly backend: Backend;
-  private readonly pipelines = new Map<
-    string,
-    { pipeline: GPUComputePipeline; layout: GPUBindGroupLayout }
-  >();
+  /** By the shader's code. */
+  private readonly pipelines = new Map<string, GPUComputePipeline>();
 
   static active(): Gpu {
     const backend = tf.backend() as Backend;
@@ -47,6 +53,7 @@ export class Gpu {
     const { maxStorageBufferBindingSize, maxBufferSize } = this.device.limits;
     // Shaders index with 32 bits.
     this.bindingBytes = Math.min(maxStorageBufferBindingSize, maxBufferSize, 2 ** 31);
+    this.budgets = isSoftwareDevice(this.device) ? SOFTWARE_BUDGETS : GPU_BUDGETS;
   }
 
   checkFits(what: string, bytes: number): void {
@@ -85,7 +92,27 @@ export class Gpu {
     this.device.queue.submit([encoder.finish()]);
   }
 
-  /** Each dispatch is a pass labelled with its shader's name, which is what profilers show. */
+  /** Compiles a shader off the calling thread. Otherwise its first `bind` compiles it. */
+  async precompile(shader: Shader): Promise<void> {
+    if (this.pipelines.has(shader.code)) return;
+    const pipeline = await this.device.createComputePipelineAsync(this.describePipeline(shader));
+    this.pipelines.set(shader.code, pipeline);
+  }
+
+  bind(shader: Shader, bindings: readonly Binding[]): BoundKernel {
+    const { device, pipelines } = this;
+    const pipeline =
+      pipelines.get(shader.code) ?? device.createComputePipeline(this.describePipeline(shader));
+    pipelines.set(shader.code, pipeline);
+    const entries = bindings.map((each, binding) => ({
+      binding,
+      resource: 'buffer' in each ? each : { buffer: each },
+    }));
+    const layout = pipeline.getBindGroupLayout(0);
+    return { pipeline, bindGroup: device.createBindGroup({ layout, entries }) };
+  }
+
+  /** Binds a shader and records one dispatch of it. */
   dispatch(
     encoder: GPUCommandEncoder,
     shader: Shader,
@@ -93,14 +120,10 @@ export class Gpu {
     x: number,
     y = 1,
   ): void {
-    const { pipeline, layout } = this.compile(shader);
-    const entries = bindings.map((each, binding) => ({
-      binding,
-      resource: 'buffer' in each ? each : { buffer: each },
-    }));
-    const pass = encoder.beginComputePass({ label: shader.name });
+    const { pipeline, bindGroup } = this.bind(shader, bindings);
+    const pass = encoder.beginComputePass();
     pass.setPipeline(pipeline);
-    pass.setBindGroup(0, this.device.createBindGroup({ layout, entries }));
+    pass.setBindGroup(0, bindGroup);
     pass.dispatchWorkgroups(x, y);
     pass.end();
   }
@@ -132,21 +155,8 @@ export class Gpu {
     );
   }
 
-  private compile({ name: label, code }: Shader): {
-    pipeline: GPUComputePipeline;
-    layout: GPUBindGroupLayout;
-  } {
-    let compiled = this.pipelines.get(code);
-    if (!compiled) {
-      const module = this.device.createShaderModule({ label, code });
-      const pipeline = this.device.createComputePipeline({
-        label,
-        layout: 'auto',
-        compute: { module, entryPoint: 'main' },
-      });
-      compiled = { pipeline, layout: pipeline.getBindGroupLayout(0) };
-      this.pipelines.set(code, compiled);
-    }
-    return compiled;
+  private describePipeline({ name: label, code }: Shader): GPUComputePipelineDescriptor {
+    const module = this.device.createShaderModule({ label, code });
+    return { label, layout: 'auto', compute: { module, entryPoint: 'main' } };
   }
 }

@@ -6,7 +6,10 @@ import { traverse } from './predict.js';
 export const webgpuEngine: Engine = {
   name: 'webgpu',
   runsOnBackend: true,
-  createTrainer: async (task) => (await import('./splitter.js')).createTrainer(task),
+  createTrainer: async (task) => (await import('./training/trainer.js')).createTrainer(task),
+  async *growForest(...args) {
+    yield* (await import('./training/forest.js')).growForest(...args);
+  },
   ...predictWith({
     exactOnFloat32: true,
     run: traverse,

@@ -137,7 +137,7 @@ export async function boost(
   let { host } = setup;
   const createTask = (table: BinnedTable, { runsOnBackend }: Engine): TrainingTask => {
     // The simd engine can evaluate only a loss that has a WebAssembly kernel.
-    if (!objective.loss.wasmKernel && !runsOnBackend) host = toHostLoss(objective, data.weights);
+    if (!objective.loss.kernel && !runsOnBackend) host = toHostLoss(objective, data.weights);
     const learningRate = hostDrivesRounds(objective.loss, options, host) ? 1 : options.learningRate;
     const { weights } = data;
     return { table, objective, scores, weights, leafWidth: 1, policy: { ...policy, learningRate } };
