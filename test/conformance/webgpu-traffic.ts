@@ -123,17 +123,23 @@ export const webgpuTrafficCases = {
       gradient: (y, raw) => tf.sub(raw, y),
       hessian: (_, raw) => tf.onesLike(raw),
     };
-    const counts = [
-      await countsPerRound(AdaBoostClassifier, { nEstimators: 20 }, mixed.x, mixed.binary),
-      await countsPerRound(
-        GradientBoostingRegressor,
-        { nEstimators: 20, loss },
-        mixed.x,
-        mixed.amount,
-      ),
-    ];
-    for (const { waits, text } of counts) assert.ok(waits >= 2 && waits <= 2.5, text);
-    return counts.map(({ text }) => text).join('; ');
+    const waits = [];
+    for (const [model, y] of [
+      [new AdaBoostClassifier({ engine, nEstimators: 21 }), mixed.binary],
+      [new GradientBoostingRegressor({ engine, nEstimators: 21, loss }), mixed.amount],
+    ]) {
+      // The count starts after the first round, since a custom loss is searched for its baseline before it.
+      const marks = [];
+      await withTraffic((traffic) =>
+        model.fit(mixed.x, y, { onProgress: () => marks.push(traffic.readbacks) }),
+      );
+      waits.push((marks[20] - marks[0]) / 20);
+    }
+    assert.ok(
+      waits.every((each) => each >= 2 && each <= 2.2),
+      `${waits}`,
+    );
+    return `${waits.join(' and ')} waits`;
   },
 
   async 'repeats four dispatches, and makes no bind group or pipeline after the first round'() {
