@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readDataset } from '../src/data/read-dataset.js';
-import { binTable } from '../src/engine/select.js';
+import { binDataset } from '../src/engine/simd/binning.js';
 import { randomOf, range, total } from './helpers/data.js';
 
 async function bin(values, { maxBins = 255, sampleWeight, threads = 1 } = {}) {
@@ -10,7 +10,7 @@ async function bin(values, { maxBins = 255, sampleWeight, threads = 1 } = {}) {
     { maxBins },
     () => undefined,
   );
-  const { features, bins, stride } = await binTable(data, { maxBins, seed: 0, threads });
+  const { features, bins, stride } = await binDataset(data, { maxBins, seed: 0, threads });
   return {
     edges: [...features[0].edges],
     bins: range(values.length).map((row) => bins[row * stride]),

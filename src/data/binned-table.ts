@@ -4,17 +4,36 @@ import { BINS, type FeatureBins, rowStride } from './bins.js';
 import { nestSubset, type Subset } from './rows.js';
 import type { Matrix } from './types.js';
 
-/** The training features at one byte per cell, or a view of some of their rows and columns. */
-export interface BinnedTable {
+interface TableShape {
   readonly rows: number;
   readonly features: readonly FeatureBins[];
+  /** The stored rows and columns that a view selects. Undefined if the table is not a view. */
+  readonly view?: Subset;
+  /** Stops an engine that is loading the table. */
+  readonly signal?: AbortSignal;
+}
+
+/** A table whose bins are on the host, at one byte per cell. */
+export interface HostTable extends TableShape {
   /** The stored cells, at `stride` bytes per row. Engines read them with `binAt` or `copyBins`. */
   readonly bins: Uint8Array;
   readonly stride: number;
-  /** The stored rows and columns that a view selects. Undefined if the table is not a view. */
-  readonly view?: Subset;
   /** Frees `bins`. Only a single-use table has it, and its trainer calls it after copying the bins. */
   readonly release?: () => void;
+}
+
+/** A table that has edges but no bins yet. Only an engine with `binsValues` is given one. */
+export interface ValueTable extends TableShape {
+  readonly values: Matrix;
+}
+
+/** The training features and their bin edges, or a view of some of their rows and columns. */
+export type BinnedTable = HostTable | ValueTable;
+
+/** Throws if the table's bins are not on the host. */
+export function onHost(table: BinnedTable): HostTable {
+  if ('bins' in table) return table;
+  throw new EnsembleError('ENGINE_FAILED', 'This table is binned on a device, not on the host.');
 }
 
 /** Allocates a table. With `singleUse`, `release` frees it without waiting for garbage collection. */
@@ -22,7 +41,7 @@ export function allocateTable(
   rows: number,
   features: readonly FeatureBins[],
   singleUse = false,
-): BinnedTable {
+): HostTable {
   const stride = rowStride(features.length);
   const bytes = rows * stride;
   let buffer: ArrayBuffer;
@@ -40,7 +59,7 @@ export function allocateTable(
 }
 
 /** Returns a view of some of a table's rows and columns. No cell is copied. */
-export function viewTable(table: BinnedTable, subset: Subset): BinnedTable {
+export function viewTable<Table extends BinnedTable>(table: Table, subset: Subset): Table {
   const { rows, columns } = subset;
   if (!rows && !columns) return table;
   return {
@@ -51,7 +70,8 @@ export function viewTable(table: BinnedTable, subset: Subset): BinnedTable {
   };
 }
 
-export function binAt({ bins, stride, view }: BinnedTable, row: number, feature: number): number {
+export function binAt(table: BinnedTable, row: number, feature: number): number {
+  const { bins, stride, view } = onHost(table);
   return bins[(view?.rows?.[row] ?? row) * stride + (view?.columns?.[feature] ?? feature)];
 }
 
@@ -62,7 +82,7 @@ export function copyBins(
   start = 0,
   end = table.rows,
 ): Uint8Array {
-  const { bins, stride, view: { rows, columns } = {} } = table;
+  const { bins, stride, view: { rows, columns } = {} } = onHost(table);
   if (columns) {
     const width = rowStride(columns.length);
     for (let row = start, at = 0; row < end; row++, at += width) {
@@ -85,7 +105,7 @@ export function copyBins(
  * Returns rows [start, end) in the layout of `copyBins`. It copies them only if the table is a
  * view.
  */
-export function denseBins(table: BinnedTable, start = 0, end = table.rows): Uint8Array {
+export function denseBins(table: HostTable, start = 0, end = table.rows): Uint8Array {
   const { bins, stride, view, features } = table;
   if (!view) return bins.subarray(start * stride, end * stride);
   return copyBins(table, allocateTable(end - start, features).bins, start, end);
@@ -95,7 +115,7 @@ export function denseBins(table: BinnedTable, start = 0, end = table.rows): Uint
  * Returns a coded matrix in which each bin is replaced by its upper edge, or by its category's
  * code.
  */
-export function decodeBins(table: BinnedTable): Matrix {
+export function decodeBins(table: HostTable): Matrix {
   const { rows, features } = table;
   const width = features.length;
   const values = new Float64Array(width * BINS);

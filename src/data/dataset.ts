@@ -1,5 +1,11 @@
 import { EnsembleError } from '../core/errors.js';
-import { type BinnedTable, decodeBins, denseBins, viewTable } from './binned-table.js';
+import {
+  type BinnedTable,
+  decodeBins,
+  denseBins,
+  type HostTable,
+  viewTable,
+} from './binned-table.js';
 import { binningKey, rowStride } from './bins.js';
 import { Encoder } from './encoder.js';
 import { nestSubset, type RowSelection, type Subset, weightedRows } from './rows.js';
@@ -20,7 +26,7 @@ export interface TargetRows<Target> {
 }
 
 /** The features: their coded values or, from a stream, only their bins. */
-type Cells = { readonly x: Matrix } | { readonly table: BinnedTable };
+type Cells = { readonly x: Matrix } | { readonly table: HostTable };
 
 /** The rows from which bin edges are computed. */
 export interface BinningInput {
@@ -29,9 +35,9 @@ export interface BinningInput {
   readonly weights?: Float32Array;
 }
 
-/** What a dataset shares with its views. `tables` holds the bins by `binningKey`. */
+/** What a dataset shares with its views. `tables` holds what `binned` has made. */
 type Storage =
-  (BinningInput & { readonly tables: Map<string, BinnedTable> }) | { readonly table: BinnedTable };
+  (BinningInput & { readonly tables: Map<string, BinnedTable> }) | { readonly table: HostTable };
 
 export function valuesNotKept(): EnsembleError {
   return new EnsembleError(
@@ -90,16 +96,16 @@ export class Dataset<Target> implements TargetRows<Target> {
   }
 
   /**
-   * Returns the bins. `bin` runs on the whole dataset, once per `binningKey`, and views share its
-   * result.
+   * Returns the table for an engine. `bin` runs on the whole dataset, once for each `binningKey` and
+   * value of `binsValues`, and views share its result. A stream has only its one table of bins.
    */
   async binned(
-    options: Parameters<typeof binningKey>[1],
+    options: Parameters<typeof binningKey>[1] & { readonly binsValues?: boolean },
     bin: (whole: BinningInput) => Promise<BinnedTable>,
   ): Promise<BinnedTable> {
     const { storage, subset } = this;
     if ('table' in storage) return viewTable(storage.table, subset);
-    const key = binningKey(storage.x.shape[0], options);
+    const key = `${binningKey(storage.x.shape[0], options)}/${options.binsValues ? 'values' : 'bins'}`;
     const table = storage.tables.get(key) ?? (await bin(storage));
     storage.tables.set(key, table);
     return viewTable(table, subset);

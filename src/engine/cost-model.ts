@@ -70,8 +70,8 @@ export function fitRepaysDevice(work: FitWork, threads: number): boolean {
   const { cells, treesPerRound, rounds, driver } = work;
   const simd = (cells * treesPerRound * rounds * SIMD.trainCell) / threads;
   const waits = Math.ceil(rounds * WAITS_PER_ROUND[driver]);
-  // A binned cell is one byte.
-  const overhead = DEVICE.startFit + cells * DEVICE.byte + waits * DEVICE.readback;
+  // The device bins the values, which are counted as float32.
+  const overhead = DEVICE.startFit + 4 * cells * DEVICE.byte + waits * DEVICE.readback;
   return overhead <= MAX_OVERHEAD * simd;
 }
 

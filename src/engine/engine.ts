@@ -26,6 +26,8 @@ export interface Engine {
   readonly name: EngineName;
   /** Whether the engine keeps its data on the tfjs backend. If so, it can train on any loss's tfjs form. */
   readonly runsOnBackend: boolean;
+  /** Whether the engine takes a `ValueTable`, and bins it as it loads it. */
+  readonly binsValues?: boolean;
   /** Throws if the rows cannot fit in the engine's memory. `columns` counts a booster's scores, or is 0. */
   checkCapacity?(rows: number, features: number, columns: number): Promise<void>;
   /** Loads the engine's training code on first use. */

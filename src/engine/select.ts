@@ -1,7 +1,5 @@
 // Chooses the engine and the number of threads for a job. No other file imports an engine.
 import { EnsembleError } from '../core/errors.js';
-import type { BinnedTable } from '../data/binned-table.js';
-import type { BinningInput } from '../data/dataset.js';
 import { activeBackend, backendIsOnHost } from './backend.js';
 import {
   type FitWork,
@@ -102,13 +100,4 @@ export function selectThreads(wanted: number | undefined, { kind, size }: Job): 
 
 export function loadBinning(): Promise<typeof Binning> {
   return import('./simd/binning.js');
-}
-
-/** Binning is float64 work, so it runs on the CPU whichever engine trains. */
-export async function binTable(
-  data: BinningInput,
-  options: Binning.BinningOptions,
-): Promise<BinnedTable> {
-  const { binDataset } = await loadBinning();
-  return binDataset(data, options);
 }

@@ -4,7 +4,7 @@ import type { AnyTarget } from '../data/targets.js';
 import { pinBackend } from '../engine/backend.js';
 import type { Driver } from '../engine/cost-model.js';
 import type { Engine } from '../engine/engine.js';
-import { binTable, type Job, selectEngine, selectThreads } from '../engine/select.js';
+import { type Job, loadBinning, selectEngine, selectThreads } from '../engine/select.js';
 import { assembleTree } from '../tree/assemble.js';
 import { type CartSettings, cartPolicy } from '../tree/cart.js';
 import type { RoundDraw, Trainer, TrainingTask } from '../tree/contract.js';
@@ -109,10 +109,16 @@ export class FitEngine {
   ): Promise<ChosenEngine & { table: BinnedTable }> {
     const choice = this.choose(data.rows * data.encoder.features.length, trees, use);
     const { engine, threads } = choice;
-    const options = { ...this.settings, threads };
-    const table = await data.binned(options, (whole) => binTable(whole, options));
+    const options = { ...this.settings, threads, binsValues: engine.binsValues };
+    const { binDataset, findSampleBins } = await loadBinning();
+    // Edges always come from the host's float64 quantiles, so that every engine has the same bins.
+    const table = await data.binned(options, async (whole) => {
+      if (!engine.binsValues) return binDataset(whole, options);
+      const features = await findSampleBins(whole, options);
+      return { rows: whole.x.shape[0], features, values: whole.x };
+    });
     choice.checkBackend?.();
     this.progress.noteEngine(engine.name, threads);
-    return { ...choice, table };
+    return { ...choice, table: { ...table, signal: options.signal } };
   }
 }

@@ -5,6 +5,7 @@ import { GradientBoostingClassifier } from '../../src/index.js';
 import { abortEverywhere } from '../helpers/abort.js';
 import { mixedData, range } from '../helpers/data.js';
 import { withTraffic } from '../helpers/gpu-traffic.js';
+import { webgpuBinningCases } from './webgpu-binning.js';
 import { webgpuTrafficCases } from './webgpu-traffic.js';
 import { webgpuTreeCases } from './webgpu-trees.js';
 
@@ -13,6 +14,7 @@ const create = (options) => new GradientBoostingClassifier({ engine: 'webgpu', .
 export const webgpuCases = {
   ...webgpuTreeCases,
   ...webgpuTrafficCases,
+  ...webgpuBinningCases,
 
   async 'gives the identical model on every run'() {
     const { x, three } = mixedData(20_000);

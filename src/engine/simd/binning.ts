@@ -1,9 +1,9 @@
-// Bins a dataset for every engine: finds each feature's edges on a sample of rows, then codes each
-// value as the byte of its bin (Ke et al., 2017).
+// Finds each feature's edges on a sample of rows, for every engine. For those that do not bin values
+// themselves, it then codes each value as the byte of its bin (Ke et al., 2017).
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { randomStream } from '../../core/random.js';
-import { allocateTable, type BinnedTable } from '../../data/binned-table.js';
+import { allocateTable, type HostTable } from '../../data/binned-table.js';
 import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bins.js';
 import type { BinningInput } from '../../data/dataset.js';
 import type { Matrix } from '../../data/types.js';
@@ -116,7 +116,7 @@ export async function binMatrix(
   x: Matrix,
   features: readonly FeatureBins[],
   options: Omit<BinningOptions, 'maxBins' | 'seed'>,
-): Promise<BinnedTable> {
+): Promise<HostTable> {
   const [rows, width] = x.shape;
   const table = allocateTable(rows, features, options.singleUse ?? false);
   const { stride, bins } = table;
@@ -132,9 +132,6 @@ export async function binMatrix(
   return table;
 }
 
-export async function binDataset(
-  data: BinningInput,
-  options: BinningOptions,
-): Promise<BinnedTable> {
+export async function binDataset(data: BinningInput, options: BinningOptions): Promise<HostTable> {
   return binMatrix(data.x, await findSampleBins(data, options), options);
 }

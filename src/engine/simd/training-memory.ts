@@ -1,7 +1,7 @@
 // Lays out a fit's buffers in WebAssembly memory. `kernels/training.ts` gives their shapes.
 import { outOfMemory } from '../../core/errors.js';
 import { clamp, roundUp, spans, sum } from '../../core/math.js';
-import { type BinnedTable, copyBins } from '../../data/binned-table.js';
+import { type BinnedTable, copyBins, onHost } from '../../data/binned-table.js';
 import { binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated-training.js';
@@ -127,7 +127,7 @@ export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask):
   const memory = { ...fields, address, slots, slotBytes };
   copyBins(table, heap.u8.subarray(at.bins));
   // Release the host's copy before touching more pages, so that the bins are never held three times.
-  table.release?.();
+  onHost(table).release?.();
   writeColumns(heap, memory, at.targets, objective.targets);
   for (const [index, score] of objective.initialScores.entries())
     columnOf(heap, memory, at.scores, index).fill(score);

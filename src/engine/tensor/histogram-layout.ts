@@ -1,5 +1,5 @@
 import { largest } from '../../core/math.js';
-import type { BinnedTable } from '../../data/binned-table.js';
+import { type BinnedTable, onHost } from '../../data/binned-table.js';
 import { binCount, MISSING_BIN } from '../../data/bins.js';
 
 /** All numeric or all categorical features. They form a [features, bins] block, searched at once. */
@@ -19,7 +19,8 @@ export interface HistogramLayout {
   readonly cells: number;
 }
 
-function hasMissing({ bins, stride }: BinnedTable, feature: number): boolean {
+function hasMissing(table: BinnedTable, feature: number): boolean {
+  const { bins, stride } = onHost(table);
   for (let at = feature; at < bins.length; at += stride) if (bins[at] === MISSING_BIN) return true;
   return false;
 }

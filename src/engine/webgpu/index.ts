@@ -6,6 +6,7 @@ import { traverse } from './predict.js';
 export const webgpuEngine: Engine = {
   name: 'webgpu',
   runsOnBackend: true,
+  binsValues: true,
   createTrainer: async (task) => (await import('./training/trainer.js')).createTrainer(task),
   async *growForest(...args) {
     yield* (await import('./training/forest.js')).growForest(...args);

@@ -1,17 +1,16 @@
 import { argMax, indices } from '../../core/math.js';
 import { drawSeed, randomStream } from '../../core/random.js';
-import { type BinnedTable, binAt } from '../../data/binned-table.js';
 import type { Dataset } from '../../data/dataset.js';
 import type { AnyTarget } from '../../data/targets.js';
 import { assembleTree } from '../../tree/assemble.js';
-import { hasBin } from '../../tree/bin-set.js';
 import { inTargetUnits } from '../../tree/cart.js';
-import type { NodeRecords, Trainer, TrainingTask } from '../../tree/contract.js';
-import { sideStart } from '../../tree/records.js';
-import { LEAF } from '../../tree/tree.js';
+import type { Trainer, TrainingTask } from '../../tree/contract.js';
+import type { Tree } from '../../tree/tree.js';
+import { AdditivePredictor } from '../additive-predictor.js';
 import type { Estimator } from '../estimator.js';
 import { Member } from '../members/member.js';
 import type { FitSession } from '../session.js';
+import { valuesOnRows } from '../training-values.js';
 import type { HostWeights } from './host-weights.js';
 import type { WeakLearner } from './rounds.js';
 
@@ -19,19 +18,20 @@ const roundSeed = (seed: number, round: number): number =>
   drawSeed(randomStream(seed, `member ${round - 1}`));
 
 /** Whether all the rows of each leaf have the same numeric target. */
-function hasPureLeaves(
-  { feature, left, sides }: NodeRecords,
-  table: BinnedTable,
+async function hasPureLeaves(
+  tree: Tree,
+  data: Dataset<AnyTarget>,
   targets: Float64Array,
-): boolean {
+  session: FitSession,
+): Promise<boolean> {
+  // The host may have no bins, so a tree whose values are its nodes' numbers finds each row's leaf.
+  const numbered = { ...tree, value: tree.value.map((_, node) => node) };
+  const finder = AdditivePredictor.ofTree(numbered, data.encoder.features);
+  const { data: leaves } = await valuesOnRows(finder, data, session);
   const leafTargets = new Map<number, number>();
   return targets.every((target, row) => {
-    let node = 0;
-    while (feature[node] !== LEAF)
-      node =
-        left[node] + Number(!hasBin(sides, binAt(table, row, feature[node]), sideStart(node, 0)));
-    if (!leafTargets.has(node)) leafTargets.set(node, target);
-    return leafTargets.get(node) === target;
+    if (!leafTargets.has(leaves[row])) leafTargets.set(leaves[row], target);
+    return leafTargets.get(leaves[row]) === target;
   });
 }
 
@@ -50,27 +50,30 @@ function hardVotes(shares: Float64Array, classes: number): Float64Array {
 export function treeLearner(
   trainer: Trainer,
   task: TrainingTask,
+  data: Dataset<AnyTarget>,
   seed: number,
-  signal?: AbortSignal,
+  session: FitSession,
 ): WeakLearner {
   const { table, leafWidth, exactTargets } = task;
   const reweighter = trainer.rows.createReweighter();
   const features = indices(table.features.length);
-  let latest: NodeRecords;
+  let latest: Tree;
   return {
     async fit(round) {
       const draw = { trees: [{ seed: roundSeed(seed, round), features }] };
-      const nodes = await trainer.grow(draw, undefined, signal);
+      const nodes = await trainer.grow(draw, undefined, session.signal);
       await trainer.commit(exactTargets ? nodes.value : hardVotes(nodes.value, leafWidth));
-      latest = nodes;
       // The saved weights are scaled so that the mean row weighs 1.
-      return assembleTree(inTargetUnits(nodes, task, table.rows / nodes.hessian[0]), 0, task);
+      latest = assembleTree(inTargetUnits(nodes, task, table.rows / nodes.hessian[0]), 0, task);
+      return latest;
     },
     async measure() {
       const errors = await reweighter.measure();
       // A leaf's mean is rounded, so an exact regression tree still errs by a step of float32.
       const isExact =
-        errors.largest < 1e-6 && exactTargets && hasPureLeaves(latest, table, exactTargets[0]);
+        errors.largest < 1e-6 &&
+        exactTargets &&
+        (await hasPureLeaves(latest, data, exactTargets[0], session));
       return isExact ? { largest: 0, mean: 0 } : errors;
     },
     reweight: (rate) => reweighter.reweight(rate),

@@ -96,7 +96,7 @@ export async function train(
       const task = cartTask({ table, target, policy: cartPolicy(table, cart) }, data.weights);
       return replayed ? { ...task, weights: Float32Array.from(replayed.weights) } : task;
     },
-    (trainer, task) => adaBoost(treeLearner(trainer, task, seed, session.signal), rounds, settings),
+    (trainer, task) => adaBoost(treeLearner(trainer, task, data, seed, session), rounds, settings),
   );
   return trained();
 }
