@@ -2,15 +2,15 @@
 const CAPACITY = 2048;
 
 /**
- * Runs `work` with a timestamp around every compute pass on the device, and returns the calls and
- * milliseconds by the pass's label. tfjs labels none of its own.
+ * Runs `work` with every dispatch in a timed compute pass of its own, and returns the calls and
+ * milliseconds by the pipeline's label. tfjs's pipelines are labelled with their programs' classes.
  */
 export async function kernelTimes(device, work) {
   const sets = [];
   const labels = [];
   const { prototype } = GPUCommandEncoder;
   const original = prototype.beginComputePass;
-  prototype.beginComputePass = function ({ label = 'tfjs ops' } = {}) {
+  const beginTimedPass = (encoder, label) => {
     const index = labels.push(label) - 1;
     if (index % CAPACITY === 0)
       sets.push(device.createQuerySet({ type: 'timestamp', count: 2 * CAPACITY }));
@@ -20,7 +20,22 @@ export async function kernelTimes(device, work) {
       beginningOfPassWriteIndex: first,
       endOfPassWriteIndex: first + 1,
     };
-    return original.call(this, { label, timestampWrites });
+    return original.call(encoder, { timestampWrites });
+  };
+  prototype.beginComputePass = function () {
+    const bound = {};
+    return {
+      setPipeline: (pipeline) => Object.assign(bound, { pipeline }),
+      setBindGroup: (_, bindGroup) => Object.assign(bound, { bindGroup }),
+      dispatchWorkgroups: (...grid) => {
+        const pass = beginTimedPass(this, bound.pipeline.label);
+        pass.setPipeline(bound.pipeline);
+        pass.setBindGroup(0, bound.bindGroup);
+        pass.dispatchWorkgroups(...grid);
+        pass.end();
+      },
+      end() {},
+    };
   };
   try {
     await work();

@@ -10,15 +10,25 @@ const NAME = 'tfjs-ensemble-gpu';
 const LIMIT_MIB = 50;
 
 const RUN = `#!/bin/sh
-# ./run                              the conformance suite, then the benchmark
-# ./run conformance [engine ...]
-# ./run gpu [workload ...] [--runs 3] [--engines webgpu,simd,tensor] [--rounds N]
-set -e
-cd "$(dirname "$0")"
+# ./run                              the conformance suite and the benchmark, in under 8 minutes
+# ./run conformance [webgpu] [tensor] [--seconds N]
+# ./run gpu [workload ...] [--runs 3] [--engines webgpu,simd,tensor] [--rounds N] [--seconds N]
+cd "$(dirname "$0")" || exit
 export XDG_RUNTIME_DIR="\${XDG_RUNTIME_DIR:-/tmp}"
 if [ $# -eq 0 ]; then
-  ./node conformance.mjs
-  exec ./node gpu.mjs
+  start=$(date +%s)
+  status=0
+  # Runs a program that winds up $1 seconds after the start, and is killed if it takes 30 more.
+  step() {
+    left=$((start + $1 - $(date +%s)))
+    shift
+    timeout $((left + 30)) ./node "$@" --seconds=$left || { echo "FAILED: $*"; status=1; }
+  }
+  step 180 conformance.mjs webgpu
+  step 380 gpu.mjs
+  step 440 conformance.mjs tensor
+  echo "Finished in $(($(date +%s) - start)) s."
+  exit $status
 fi
 program=$1
 shift
