@@ -1,6 +1,7 @@
 /// <reference lib="es2024.arraybuffer" />
 import { EnsembleError } from '../core/errors.js';
 import { BINS, type FeatureBins, rowStride } from './bins.js';
+import type { FeatureValues } from './device-values.js';
 import { nestSubset, type Subset } from './rows.js';
 import type { Matrix } from './types.js';
 
@@ -24,7 +25,7 @@ export interface HostTable extends TableShape {
 
 /** A table that has edges but no bins yet. Only an engine with `binsValues` is given one. */
 export interface ValueTable extends TableShape {
-  readonly values: Matrix;
+  readonly values: FeatureValues;
 }
 
 /** The training features and their bin edges, or a view of some of their rows and columns. */

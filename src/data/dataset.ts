@@ -7,6 +7,7 @@ import {
   viewTable,
 } from './binned-table.js';
 import { binningKey, rowStride } from './bins.js';
+import { DeviceValues, downloadValues, type FeatureValues, hostValues } from './device-values.js';
 import { Encoder } from './encoder.js';
 import { nestSubset, type RowSelection, type Subset, weightedRows } from './rows.js';
 import { subsetMatrix, subsetTarget } from './subset.js';
@@ -26,12 +27,12 @@ export interface TargetRows<Target> {
 }
 
 /** The features: their coded values or, from a stream, only their bins. */
-type Cells = { readonly x: Matrix } | { readonly table: HostTable };
+type Cells = { readonly x: FeatureValues } | { readonly table: HostTable };
 
 /** The rows from which bin edges are computed. */
 export interface BinningInput {
   readonly encoder: Encoder;
-  readonly x: Matrix;
+  readonly x: FeatureValues;
   readonly weights?: Float32Array;
 }
 
@@ -88,10 +89,15 @@ export class Dataset<Target> implements TargetRows<Target> {
     return 'table' in this.storage;
   }
 
+  /** Reads the values to the host if they are on a device. `x` and `rowsForTrees` need that first. */
+  async download(signal?: AbortSignal): Promise<void> {
+    if ('x' in this.storage) await downloadValues(this.storage.x, signal);
+  }
+
   /** The coded values, which trees never need. A view copies them on first use, and a stream throws. */
   get x(): Matrix {
     if ('table' in this.storage) throw valuesNotKept();
-    this.values ??= subsetMatrix(this.storage.x, this.subset);
+    this.values ??= subsetMatrix(hostValues(this.storage.x), this.subset);
     return this.values;
   }
 
@@ -117,7 +123,7 @@ export class Dataset<Target> implements TargetRows<Target> {
     const subset = nestSubset(this.subset, { rows });
     return 'table' in storage
       ? decodeBins(viewTable(storage.table, subset))
-      : subsetMatrix(storage.x, subset);
+      : subsetMatrix(hostValues(storage.x), subset);
   }
 
   /** A view of the rows that have a weight above 0 in `weights`, and of some columns. */
@@ -149,7 +155,11 @@ export class Dataset<Target> implements TargetRows<Target> {
    * rows.
    */
   detach(): Dataset<Target> {
-    if (!('table' in this.storage)) return Dataset.of(this, this.encoder, { x: this.x });
+    if ('x' in this.storage) {
+      const whole = this.storage.x;
+      const x = whole instanceof DeviceValues ? whole.select(this.subset) : this.x;
+      return Dataset.of(this, this.encoder, { x });
+    }
     const view = viewTable(this.storage.table, this.subset);
     const { rows, features } = view;
     const table = { rows, features, bins: denseBins(view), stride: rowStride(features.length) };

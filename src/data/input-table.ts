@@ -39,6 +39,10 @@ export class InputTable {
     this.source = source;
   }
 
+  get rows(): number {
+    return this.source.rows;
+  }
+
   async inferEncoder(
     rows: RowSelection,
     options: SchemaOptions,

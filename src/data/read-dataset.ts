@@ -1,6 +1,7 @@
 // Reads the arguments of `fit` into a `Dataset`.
 import { invalidData } from '../core/errors.js';
 import { Dataset, type TargetRows } from './dataset.js';
+import { DeviceTable } from './device-table.js';
 import type { Encoder } from './encoder.js';
 import { InputTable } from './input-table.js';
 import { inputRow, type RowSelection, weightedRows } from './rows.js';
@@ -67,13 +68,12 @@ export async function readDataset<Target>(
   known?: Encoder,
   precheck?: Precheck<Target>,
 ): Promise<Dataset<Target>> {
-  const table = await InputTable.open(x);
-  const { source } = table;
-  if (source.rows === 0) throw invalidData('x has no rows.');
+  const table = x instanceof DeviceTable ? x : await InputTable.open(x);
+  if (table.rows === 0) throw invalidData('x has no rows.');
   const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
-    given === undefined ? undefined : openValues(given, name, source.rows);
+    given === undefined ? undefined : openValues(given, name, table.rows);
   const values = {
-    y: await openValues(y, 'y', source.rows),
+    y: await openValues(y, 'y', table.rows),
     sampleWeight: await optional(sampleWeight, 'sampleWeight'),
     group: await optional(group, 'group'),
   };

@@ -61,7 +61,7 @@ export function countCategory(
   );
 }
 
-async function countCategories(
+export async function countCategories(
   name: string,
   column: SourceColumn,
   rows: RowSelection,

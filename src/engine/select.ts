@@ -1,5 +1,7 @@
 // Chooses the engine and the number of threads for a job. No other file imports an engine.
+import type { Tensor } from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
+import type { DeviceMatrix } from '../data/device-values.js';
 import { activeBackend, backendIsOnHost } from './backend.js';
 import {
   type FitWork,
@@ -96,6 +98,16 @@ export function selectEngine(choice: EngineChoice, job: Job): Engine {
 export function selectThreads(wanted: number | undefined, { kind, size }: Job): number {
   if (kind === 'fit' && wanted !== undefined) return usableThreads(wanted);
   return size < MIN_SIZE_FOR_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
+}
+
+/** Opens a fit's tensor where it is, if the `webgpu` engine may be chosen and could bin it there. */
+export async function openOnDevice(
+  x: Tensor,
+  choice: EngineChoice,
+): Promise<DeviceMatrix | undefined> {
+  if (choice !== 'auto' && choice !== 'webgpu') return undefined;
+  if (whyUnavailable('webgpu', { kind: 'fit', size: x.size })) return undefined;
+  return (await import('./webgpu/tensor-matrix.js')).openTensor(x);
 }
 
 export function loadBinning(): Promise<typeof Binning> {

@@ -2,6 +2,8 @@
 // This file is loaded on demand.
 import { rethrowFrom } from '../core/errors.js';
 import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
+import { DeviceTable } from '../data/device-table.js';
+import { isTensor } from '../data/matrix.js';
 import { type Precheck, type RawDataset, readDataset } from '../data/read-dataset.js';
 import type { RowSelection } from '../data/rows.js';
 import {
@@ -13,6 +15,7 @@ import {
 } from '../data/targets.js';
 import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
+import { openOnDevice } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
 import type { Extras } from './algorithm.js';
 import type { Fitted, Trained } from './fitted.js';
@@ -67,7 +70,7 @@ function alignedReader(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarge
   return outputs ? (y, rows) => alignTarget(read(y, rows), rows, outputs) : read;
 }
 
-export async function runFit(
+async function readAndTrain(
   { estimator, readTarget, setUnfinished }: Fitter,
   input: FitInput,
   { signal, onProgress, validation, sampleWeight, group }: FitOptions,
@@ -145,6 +148,25 @@ export async function runFit(
     validation &&
     (await readValidation({ ...validation, signal }).catch(rethrowFrom('validation')));
   return train(estimator, data, session, { validation: held, init });
+}
+
+/** Runs a fit. A tensor stays on its device, unless the fit is sure to need its values on the host. */
+export async function runFit(
+  fitter: Fitter,
+  input: FitInput,
+  options: FitOptions,
+  init?: Fitted,
+): Promise<Fitted> {
+  const { estimator } = fitter;
+  const x = 'x' in input ? input.x : undefined;
+  const mayStay = isTensor(x) && !init && !readsValues(estimator);
+  const matrix = mayStay ? await openOnDevice(x, estimator.options.engine) : undefined;
+  if (!matrix) return readAndTrain(fitter, input, options, init);
+  try {
+    return await readAndTrain(fitter, { ...input, x: new DeviceTable(matrix) }, options);
+  } finally {
+    matrix.dispose();
+  }
 }
 
 /** Trains a member or a fold on prepared data, whose schema, classes and bins it shares. */

@@ -27,6 +27,7 @@ export async function valuesOnRows(
   rows?: Int32Array,
 ): Promise<Matrix> {
   const session = { ...fit, options: { ...fit.options, engine: HOST_ENGINE } };
+  await data.download(fit.signal);
   if (!data.isStreamed) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
   const all = rows ?? indices(data.rows);
   const size = Math.ceil(CELLS_PER_PIECE / data.encoder.features.length);

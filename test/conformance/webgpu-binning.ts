@@ -1,21 +1,29 @@
 // Binning on the device. The bins are checked against their definition and against the host's kernel.
 import assert from 'node:assert/strict';
+import * as tf from '@tensorflow/tfjs-core';
 import { denseBins, viewTable } from '../../src/data/binned-table.js';
 import { categoryBins, rowStride } from '../../src/data/bins.js';
+import { DeviceTable } from '../../src/data/device-table.js';
+import { DeviceValues } from '../../src/data/device-values.js';
+import { InputTable } from '../../src/data/input-table.js';
 import { binMatrix } from '../../src/engine/simd/binning.js';
 import { writeBins } from '../../src/engine/webgpu/bins.js';
 import { Buffers } from '../../src/engine/webgpu/buffers.js';
 import { CheckedQueue } from '../../src/engine/webgpu/checked-queue.js';
 import { Gpu } from '../../src/engine/webgpu/gpu.js';
 import { webgpuEngine } from '../../src/engine/webgpu/index.js';
+import { openTensor } from '../../src/engine/webgpu/tensor-matrix.js';
 import {
   AdaBoostRegressor,
   BaggingClassifier,
   GradientBoostingClassifier,
+  LogisticRegression,
   RandomForestClassifier,
+  StackingClassifier,
+  VotingClassifier,
 } from '../../src/index.js';
 import { abortEverywhere } from '../helpers/abort.js';
-import { mixedData, normalData, range } from '../helpers/data.js';
+import { mixedData, normalData, randomOf, range } from '../helpers/data.js';
 import { withEvents } from '../helpers/gpu-events.js';
 import { withTraffic } from '../helpers/gpu-traffic.js';
 import { withBudgets } from './trainers.js';
@@ -232,4 +240,180 @@ const hostCases = {
   },
 };
 
-export const webgpuBinningCases = { ...hostCases };
+/** Runs `use` on a tensor whose values are only in its buffer on the device. */
+async function withTensor({ data, shape }, use, dtype: tf.DataType = 'float32') {
+  const tensor = tf.tensor2d(data.slice(), shape, dtype);
+  Gpu.active().bufferOf(tensor);
+  try {
+    return await use(tensor);
+  } finally {
+    tensor.dispose();
+  }
+}
+
+const withMatrix = (x, use) =>
+  withTensor(x, async (tensor) => {
+    const matrix = openTensor(tensor);
+    try {
+      return await use(matrix);
+    } finally {
+      matrix.dispose();
+    }
+  });
+
+const LEVELS = [-Infinity, -2.5, -1e-42, -0, 0, 1e-42, 0.1, 3, 2 ** 30, Infinity, NaN];
+
+/** Columns 0 and 3 are numbers. Column 1 has awkward categories, 2 has `levels` of them, and 4 is all NaN. */
+function categoryData(rows, levels) {
+  const { below, normal } = randomOf(rows);
+  const cells = range(rows).map(() => [
+    normal(),
+    LEVELS[below(11)],
+    below(levels) - 7,
+    normal(),
+    NaN,
+  ]);
+  const y = cells.map(([a, b, c]) => Number(a + Number(b > 0) + (c % 3) + normal() > 1));
+  return { x: { data: Float32Array.from(cells.flat()), shape: [rows, 5] as [number, number] }, y };
+}
+
+const categoricalFeatures = [4, 1, 'f2'];
+const someZeros = (rows) => range(rows).map((row) => (row % 9) / 2);
+
+const tensorCases = {
+  async 'bins a tensor as the host bins its values, byte for byte'() {
+    const x = awkwardMatrix(Float32Array);
+    const numbers = FEATURES.map(() => ({ name: '', type: 'number' as const }));
+    await withMatrix(x, (matrix) => checkViews(new DeviceValues(matrix, numbers, {}), x, FEATURES));
+  },
+
+  async "counts, bins and reads back a tensor's categories as the host does"() {
+    // The device counts 300 categories, and finds 20,000 too many. A short table is counted on the host.
+    for (const [rows, levels, counted] of [
+      [60_000, 300, 3],
+      [60_000, 20_000, 2],
+      [900, 300, 0],
+    ]) {
+      const { x } = categoryData(rows, levels);
+      const indices = Int32Array.from(range(rows).filter((row) => row % 9 > 0));
+      const kept = { count: indices.length, indices };
+      const options = { categoricalFeatures, maxBins: 200 };
+      const input = await InputTable.open(x);
+      const encoder = await input.inferEncoder(kept, options);
+      const coded = await input.encode(encoder, kept);
+      const features = encoder.features.map(({ categories }) =>
+        categories ? categoryBins(categories.length, 200) : FEATURES[5],
+      );
+      const host = await binMatrix(coded, features, { threads: 1 });
+      await withBudgets({ submissionWork: 2 ** 19 }, () =>
+        withMatrix(x, async (matrix) => {
+          const counts = await matrix.countValues({ columns: [1, 2, 4] });
+          assert.equal(counts.filter(Boolean).length, counted);
+          const table = new DeviceTable(matrix);
+          assert.deepEqual((await table.inferEncoder(kept, options)).features, encoder.features);
+          const values = await table.encode(encoder, kept);
+          assert.deepEqual([...(await values.download()).data], [...coded.data]);
+          assert.deepEqual(await deviceBins({ rows: kept.count, features, values }), [
+            ...host.bins,
+          ]);
+        }),
+      );
+    }
+  },
+
+  async 'fits the identical model to a tensor and to its values'() {
+    const { x, y } = categoryData(1500, 40);
+    const shared = { engine, categoricalFeatures, maxBins: 32 } as const;
+    const few = { ...shared, nEstimators: 2 };
+    const stopping = booster({ ...shared, earlyStoppingRounds: 2 });
+    const models = [
+      stopping,
+      booster({ ...shared, engine: 'auto', earlyStoppingRounds: 2 }),
+      new RandomForestClassifier({ ...few, maxDepth: 4, oob: true, classWeight: 'balanced' }),
+      new AdaBoostRegressor(few),
+      new BaggingClassifier({ ...few, estimator: stopping, maxFeaturesPerEstimator: 0.8 }),
+      new VotingClassifier({ ...shared, estimators: [booster(), booster({ engine: 'simd' })] }),
+      new StackingClassifier({
+        ...shared,
+        estimators: [booster()],
+        finalEstimator: booster(),
+        cv: 2,
+      }),
+    ];
+    for (const model of models) {
+      const train = async (input) =>
+        (await model.fit(input, y, { sampleWeight: someZeros(1500) })).toJSON();
+      assert.deepEqual(await withTensor(x, train), await train(x));
+      model.dispose();
+    }
+  },
+
+  async 'reads a tensor to the host for a linear model, for initModel and for integers'() {
+    const { x, y } = normalData(300, 3);
+    const initModel = await booster({ nEstimators: 1 }).fit(x, y);
+    const linear = async (input) => (await new LogisticRegression().fit(input, y)).toJSON();
+    const resumed = async (input) => (await booster().fit(input, y, { initModel })).toJSON();
+    for (const train of [linear, resumed])
+      assert.deepEqual(await withTensor(x, train), await train(x));
+    const whole = { ...x, data: Int32Array.from(x.data, (value) => 5 * value) };
+    const expected = await resumed({ ...x, data: Float32Array.from(whole.data) });
+    assert.deepEqual(await withTensor(whole, resumed, 'int32'), expected);
+  },
+
+  async 'reads back only the sample, the counts and the held-out rows of a large tensor'() {
+    const rows = 500_000;
+    const { x, y } = categoryData(rows, 40);
+    const sampleWeight = someZeros(rows);
+    const options = { categoricalFeatures, maxLeaves: 3, earlyStoppingRounds: 2 };
+    const model = booster({ ...options, validationFraction: 0.02 });
+    const { bytesRead, liveBuffers } = await withTensor(x, (tensor) =>
+      withTraffic(() => model.fit(tensor, y, { sampleWeight })),
+    );
+    const needed = 4 * 5 * (200_000 + 0.02 * rows) + 3 * 192 * 1024;
+    assert.ok(bytesRead > 4 * 5 * 200_000 && bytesRead < needed + 2 ** 16, `${bytesRead} bytes`);
+    assert.equal(liveBuffers.size, 0);
+    assert.deepEqual(model.toJSON(), (await model.clone().fit(x, y, { sampleWeight })).toJSON());
+    return `${bytesRead} of ${x.data.byteLength} bytes`;
+  },
+
+  async 'fits a result that tfjs has not yet submitted, and that is disposed during the fit'() {
+    const { x, y } = normalData(2000, 4);
+    const model = new BaggingClassifier({ engine, estimator: booster(), nEstimators: 2 });
+    const expected = (await model.fit(x, y)).toJSON();
+    const result = await withTensor({ ...x, data: x.data.map((value) => -value) }, tf.neg);
+    const onProgress = () => {
+      result.dispose();
+      // tfjs would give a freed buffer to the next tensor of its size.
+      tf.fill(result.shape, 1).dispose();
+      Gpu.active().flushTensors();
+    };
+    assert.deepEqual((await model.fit(result, y, { onProgress })).toJSON(), expected);
+  },
+
+  async 'refuses bad input with a tensor as it does with host values'() {
+    const { x, y } = normalData(50, 3);
+    const mistakes = [
+      (input) => booster().fit(input, y.slice(1)),
+      (input) => booster({ categoricalFeatures: ['town'] }).fit(input, y),
+      (input) => booster().fit(input, y, { sampleWeight: y.map(() => 0) }),
+      (input) => booster().fit(input, y, { validation: { x: [[1, 2]], y: [0] } }),
+    ];
+    for (const train of mistakes) {
+      const [{ reason }] = (await Promise.allSettled([train(x)])) as PromiseRejectedResult[];
+      await assert.rejects(withTensor(x, train), { code: reason.code, message: reason.message });
+    }
+    const disposed = await withTensor(x, (tensor) => tensor);
+    await assert.rejects(booster().fit(disposed, y), { message: 'Tensor x is disposed.' });
+  },
+
+  async 'frees its buffers and its hold on a tensor wherever a fit is aborted'() {
+    const { x, y } = categoryData(600, 5);
+    const model = booster({ categoricalFeatures, nEstimators: 1, earlyStoppingRounds: 1 });
+    const { liveBuffers } = await withTensor(x, (tensor) =>
+      withTraffic(() => abortEverywhere((signal) => model.fit(tensor, y, { signal }))),
+    );
+    assert.equal(liveBuffers.size, 0);
+  },
+};
+
+export const webgpuBinningCases = { ...hostCases, ...tensorCases };

@@ -6,6 +6,7 @@ import { randomStream } from '../../core/random.js';
 import { allocateTable, type HostTable } from '../../data/binned-table.js';
 import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bins.js';
 import type { BinningInput } from '../../data/dataset.js';
+import { DeviceValues, downloadValues } from '../../data/device-values.js';
 import type { Matrix } from '../../data/types.js';
 import { packEdgeTables } from './edge-table.js';
 import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
@@ -24,6 +25,8 @@ export interface BinningOptions {
   /** Whether the table may be released by the first trainer that copies it. */
   readonly singleUse?: boolean;
 }
+
+type HostInput = BinningInput & { readonly x: Matrix };
 
 /** Draws one row from each of equal-sized strata, so that sorted and periodic data are sampled fairly. */
 function sampleRows(rows: number, seed: number): Int32Array {
@@ -53,7 +56,7 @@ function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Fl
 
 async function findBins(
   pool: ThreadPool,
-  { x, weights, encoder }: BinningInput,
+  { x, weights, encoder }: HostInput,
   { maxBins, seed, signal }: BinningOptions,
 ): Promise<FeatureBins[]> {
   const { heap } = pool;
@@ -98,11 +101,26 @@ async function findBins(
   return bins;
 }
 
+/** Of values on a device, reads only the sampled rows. Sampling those again takes them all, in order. */
+async function readSample(
+  { x, weights, encoder }: BinningInput,
+  { seed, signal }: BinningOptions,
+): Promise<HostInput> {
+  if (!(x instanceof DeviceValues)) return { x, weights, encoder };
+  const rows = sampleRows(x.shape[0], seed);
+  return {
+    x: await x.select({ rows }).download(signal),
+    weights: weights && Float32Array.from(rows, (row) => weights[row]),
+    encoder,
+  };
+}
+
 /** Returns each feature's bins. A numeric feature's edges are its weighted quantiles. */
 export async function findSampleBins(
-  sample: BinningInput,
+  data: BinningInput,
   options: BinningOptions,
 ): Promise<FeatureBins[]> {
+  const sample = await readSample(data, options);
   const pool = ThreadPool.lease(options.threads, ALL_KERNELS);
   try {
     return await findBins(pool, sample, options);
@@ -133,5 +151,7 @@ export async function binMatrix(
 }
 
 export async function binDataset(data: BinningInput, options: BinningOptions): Promise<HostTable> {
-  return binMatrix(data.x, await findSampleBins(data, options), options);
+  const { weights, encoder } = data;
+  const x = await downloadValues(data.x, options.signal);
+  return binMatrix(x, await findSampleBins({ x, weights, encoder }, options), options);
 }

@@ -1,5 +1,6 @@
 // Turns bin edges into the `Step` tables that the kernel `assignBins` searches.
 import { BINS, type FeatureBins } from '../../data/bins.js';
+import type { Feature, Label } from '../../data/types.js';
 import { floorToFloat32 } from '../float32.js';
 import { Step } from './shaders/pieces.js';
 
@@ -21,12 +22,25 @@ function edgeSteps({ edges }: FeatureBins): BinStep[] {
   return Array.from(edges, (edge, index) => [edge, index + 1, index + 1]);
 }
 
-/** Returns [features, BINS] of `Step`. */
-export function packSteps(features: readonly FeatureBins[], isFloat64: boolean): Uint32Array {
+/** The category with code c has bin c + 1, unless it is one of those that share the last bin. */
+function categorySteps({ edges }: FeatureBins, categories: readonly Label[]): BinStep[] {
+  return categories
+    .slice(0, edges.length)
+    .map((category, code): BinStep => [Number(category), edges.length + 1, code + 1])
+    .sort(([a], [b]) => a - b);
+}
+
+/** Returns [features, BINS] of `Step`. `uncoded` is the schema, if the values hold categories and not codes. */
+export function packSteps(
+  features: readonly FeatureBins[],
+  isFloat64: boolean,
+  uncoded?: readonly Feature[],
+): Uint32Array {
   // The spare steps keep the largest key, so they take every value above the last edge.
   const words = new Uint32Array(features.length * BINS * Step.words).fill(0xffffffff);
   for (const [index, feature] of features.entries()) {
-    const steps = edgeSteps(feature);
+    const categories = uncoded?.[index].categories;
+    const steps = categories ? categorySteps(feature, categories) : edgeSteps(feature);
     const at = (step: number): number => (index * BINS + step) * Step.words;
     for (const [step, [value, below, equal]] of steps.entries())
       words.set([...keyOf(value, isFloat64), below | (equal << 8)], at(step));

@@ -7,6 +7,7 @@ import {
   type ValueTable,
 } from '../../data/binned-table.js';
 import { rowStride } from '../../data/bins.js';
+import { DeviceValues } from '../../data/device-values.js';
 import { packSteps } from './bin-steps.js';
 import { Buffers } from './buffers.js';
 import type { CheckedQueue } from './checked-queue.js';
@@ -24,12 +25,16 @@ export interface BinsTarget {
 
 async function binValues(
   context: FeedContext,
-  { values, view, features }: ValueTable,
+  { values, view = {}, features }: ValueTable,
   targets: readonly BinsTarget[],
 ): Promise<void> {
-  const feed = new PieceFeed(context, values, view);
+  const x = values instanceof DeviceValues ? values.select(view) : values;
+  const isTensor = x instanceof DeviceValues;
+  const feed = isTensor
+    ? new PieceFeed(context, x.matrix, x.subset)
+    : new PieceFeed(context, x, view);
   const shader = assignBins(feed.isFloat64);
-  const words = packSteps(features, feed.isFloat64);
+  const words = packSteps(features, feed.isFloat64, isTensor ? x.features : undefined);
   const steps = await context.gpu.watch(() => context.buffers.upload('bin edges', words));
   for (const { start, rows, bins } of targets)
     await feed.run(shader, [steps, bins], start, start + rows);

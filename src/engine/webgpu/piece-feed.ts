@@ -1,6 +1,7 @@
 // Runs a kernel of shaders/pieces.ts over a view of a table's values. The values pass through one small
 // buffer, a piece for each submission, so the table may be larger than a binding or than the device.
 import { clamp, indices } from '../../core/math.js';
+import type { DeviceMatrix } from '../../data/device-values.js';
 import { isFloat32 } from '../../data/matrix.js';
 import type { Subset } from '../../data/rows.js';
 import { subsetMatrix } from '../../data/subset.js';
@@ -33,11 +34,11 @@ export class PieceFeed {
   readonly isFloat64: boolean;
   private readonly context: FeedContext;
   private readonly throttle: Throttle;
-  private readonly x: Matrix;
+  private readonly x: Matrix | DeviceMatrix;
   private readonly view: Subset;
   private readonly columns: number;
   /**
-   * Whether the host gathers the view's cells. It does so for a view of under half the table, and
+   * Whether the host gathers the view's cells. It does so for under half of a table on the host, and
    * otherwise sends whole runs of rows, from which the kernel picks.
    */
   private readonly gathers: boolean;
@@ -46,16 +47,16 @@ export class PieceFeed {
   private readonly pieceRows: number;
   private inputs?: Record<'piece' | 'values' | 'rowList' | 'columnList', GPUBuffer>;
 
-  constructor(context: FeedContext, x: Matrix, view: Subset = {}) {
+  constructor(context: FeedContext, x: Matrix | DeviceMatrix, view: Subset) {
     const { gpu, queue, signal } = context;
     const [rows, width] = x.shape;
     this.context = context;
     this.throttle = new Throttle(gpu, queue, signal);
     this.x = x;
     this.view = view;
-    this.isFloat64 = !isFloat32(x.data);
+    this.isFloat64 = 'data' in x && !isFloat32(x.data);
     this.columns = view.columns?.length ?? width;
-    this.gathers = 2 * (view.rows?.length ?? rows) * this.columns < rows * width;
+    this.gathers = 'data' in x && 2 * (view.rows?.length ?? rows) * this.columns < rows * width;
     this.width = this.gathers ? this.columns : width;
     const cells = Math.min(PIECE_BYTES / this.cellBytes, gpu.budgets.submissionWork / CELL_WORK);
     this.pieceRows = clamp(Math.floor(cells / this.width), 1, rows);
@@ -72,14 +73,10 @@ export class PieceFeed {
     end: number,
   ): Promise<void> {
     const { gpu, queue, buffers } = this.context;
-    const { inputs, kernel } = await gpu.watch(async () => {
-      this.inputs ??= this.createInputs();
-      await gpu.precompile(shader);
-      return {
-        inputs: this.inputs,
-        kernel: gpu.bind(shader, [...Object.values(this.inputs), ...outputs]),
-      };
-    });
+    this.inputs ??= await gpu.watch(() => this.createInputs());
+    const { inputs } = this;
+    await gpu.watch(() => gpu.precompile(shader));
+    const kernel = await gpu.watch(() => gpu.bind(shader, [...Object.values(inputs), ...outputs]));
     const listsRows = Boolean(this.view.rows) && !this.gathers;
     for (let first = start; first < end; ) {
       await this.throttle.nextPiece();
@@ -126,9 +123,9 @@ export class PieceFeed {
 
   private sendValues(first: number, last: number, values: GPUBuffer, rowList: GPUBuffer): void {
     const { x, view, width } = this;
-    const { buffers } = this.context;
+    const { gpu, buffers } = this.context;
     const listed = view.rows?.subarray(first, last);
-    if (this.gathers) {
+    if ('data' in x && this.gathers) {
       const rows = listed ?? indices(last - first).map((row) => first + row);
       buffers.write(values, subsetMatrix(x, { rows, columns: view.columns }).data);
       return;
@@ -139,6 +136,12 @@ export class PieceFeed {
         rowList,
         listed.map((row) => row - from),
       );
-    buffers.write(values, uploadable(x.data.subarray(from * width, to * width)));
+    if ('data' in x) buffers.write(values, uploadable(x.data.subarray(from * width, to * width)));
+    else {
+      const source = x.buffer();
+      gpu.submit((encoder) =>
+        encoder.copyBufferToBuffer(source, 4 * from * width, values, 0, 4 * (to - from) * width),
+      );
+    }
   }
 }

@@ -3,7 +3,7 @@
 // x: strides over the piece's tasks.
 import { BINS } from '../../../data/bins.js';
 import type { Shader } from '../gpu.js';
-import { struct, u32 } from '../struct.js';
+import { atomic, struct, u32 } from '../struct.js';
 
 export const PIECE_LANES = 256;
 
@@ -103,3 +103,54 @@ fn binOf(row: u32, column: u32) -> u32 {
     }
     bins[piece.firstRow * parts + at] = word;`,
   );
+
+/** Copies the view's float32 cells to `cells`, which is [rows, columns]. A task is one cell. */
+export const gatherCells = pieceShader(
+  'gatherCells',
+  /* wgsl */ `@group(0) @binding(4) var<storage, read_write> cells: array<u32>;`,
+  'columns',
+  /* wgsl */ `cells[piece.firstRow * columns + at] = values[cellAt(row, part)];`,
+);
+
+/** With `MAX_PROBES`, a hash table of this many slots holds a few thousand values. */
+export const COUNT_SLOTS = 2 ** 14;
+const MAX_PROBES = 16;
+
+/** A slot of a hash table. `key` and `firstRow` have their bits inverted, so that zeros are an empty slot. */
+export const Tally = struct('Tally', { key: atomic, count: atomic, firstRow: atomic });
+
+/** Counts each column's float32 values, NaN excepted, in a hash table. A task is one cell. */
+export const countValues = pieceShader(
+  'countValues',
+  /* wgsl */ `${Tally.declaration}
+struct Counts { slots: array<Tally, ${COUNT_SLOTS}>, overflowed: atomic<u32> }
+// [columns]
+@group(0) @binding(4) var<storage, read_write> counts: array<Counts>;
+
+fn count(bits: u32, row: u32, column: u32) {
+  let magnitude = bits & 0x7fffffffu;
+  if (magnitude > 0x7f800000u) {
+    return;
+  }
+  // Both zeros are one category.
+  let key = ~select(bits, 0u, magnitude == 0u);
+  var slot = ((key ^ (key >> 15u)) * 0x9e3779b1u) >> ${32 - Math.log2(COUNT_SLOTS)}u;
+  for (var probe = 0u; probe < ${MAX_PROBES}u; probe++) {
+    var held = atomicLoad(&counts[column].slots[slot].key);
+    if (held == 0u) {
+      let claim = atomicCompareExchangeWeak(&counts[column].slots[slot].key, 0u, key);
+      held = select(claim.old_value, key, claim.exchanged);
+    }
+    if (held == key) {
+      atomicAdd(&counts[column].slots[slot].count, 1u);
+      atomicMax(&counts[column].slots[slot].firstRow, ~row);
+      return;
+    }
+    // A weak exchange may fail on an empty slot, which is then tried again.
+    slot = (slot + u32(held != 0u)) % ${COUNT_SLOTS}u;
+  }
+  atomicStore(&counts[column].overflowed, 1u);
+}`,
+  'columns',
+  /* wgsl */ `count(values[cellAt(row, part)], piece.firstRow + row, part);`,
+);
