@@ -21,11 +21,14 @@ const JOBS = [
 // In CI, a missing Deno fails the tests.
 describe.skipIf(!process.env.CI && !existsSync(DENO))('in Deno (see install-tools.sh)', () => {
   let results;
+  let binning;
   beforeAll(() => {
     vi.stubEnv('DENO_NO_UPDATE_CHECK', '1');
     const flags = ['--allow-read', '--allow-env', '--allow-sys', '--no-remote', '--no-lock'];
     const program = 'test/helpers/deno-program.mjs';
-    results = JSON.parse(run('.', DENO, 'run', ...flags, program, JSON.stringify(JOBS)));
+    ({ results, binning } = JSON.parse(
+      run('.', DENO, 'run', ...flags, program, JSON.stringify(JOBS)),
+    ));
   }, 290_000);
 
   for (const [index, [name, options]] of JOBS.entries())
@@ -36,4 +39,9 @@ describe.skipIf(!process.env.CI && !existsSync(DENO))('in Deno (see install-tool
       assertAllClose(predicted.fromMatrix, predicted.expected, 1e-5, 'predictMatrix');
       assertAllClose(predicted.fromTensor, predicted.expected, 1e-5, 'predictTensor');
     });
+
+  test('a tensor on the device gives the model of its values on the host', () => {
+    expect(binning.deviceErrors).toEqual([]);
+    expect(binning.fromTensor).toEqual(binning.fromHost);
+  });
 });

@@ -33,4 +33,17 @@ for (const [name, options, target] of JSON.parse(Deno.args[0])) {
     deviceErrors: deviceErrors.splice(0),
   });
 }
-console.log(JSON.stringify(results));
+
+// The tensor is long enough for the device to count its categories.
+const rows = 60_000;
+const cells = Float32Array.from({ length: 2 * rows }, (_, i) => (i % 2 ? i % 7 : Math.sin(i)));
+const y = Array.from({ length: rows }, (_, row) => cells[2 * row] + (cells[2 * row + 1] % 3));
+const options = { engine: 'webgpu', nEstimators: 2, categoricalFeatures: [1] };
+const fitTo = async (x) =>
+  (await new library.GradientBoostingRegressor(options).fit(x, y)).toJSON();
+const binning = {
+  fromTensor: await fitTo(tf.mul(tf.tensor2d(cells, [rows, 2]), 1)),
+  fromHost: await fitTo({ data: cells, shape: [rows, 2] }),
+  deviceErrors,
+};
+console.log(JSON.stringify({ results, binning }));
