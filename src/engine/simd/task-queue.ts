@@ -51,6 +51,11 @@ export class TaskQueue {
     Atomics.store(control, REMAINING, tasks);
   }
 
+  /** Runs a kernel of one task on this thread, with no word to the others. */
+  call(kernel: string, job: number): void {
+    this.kernels[this.kernelNames.indexOf(kernel)](job, 0, this.thread);
+  }
+
   /** Runs one task, if there is one to claim. */
   runOne(): boolean {
     const { control } = this;

@@ -70,6 +70,16 @@ export class ThreadPool {
     while (!this.runTimeSlice());
   }
 
+  /** Runs a short kernel of one task on the calling thread, whose cache has what it left the last time. */
+  call(kernel: KernelName, job: number): void {
+    try {
+      if (!this.fault) this.queue.call(kernel, job);
+    } catch (cause) {
+      this.fail(cause);
+    }
+    if (this.fault) throw this.fault;
+  }
+
   release(): void {
     if (this.fault || idle.has(this.threads)) {
       this.destroy();
