@@ -41,16 +41,3 @@ export function indices(length: number): Int32Array {
   for (let i = 0; i < length; i++) values[i] = i;
   return values;
 }
-
-/**
- * `Array.map` for the grower's steps. V8's own gives an array of another internal kind once its caller
- * is optimised, which then deoptimises every function that reads the result, in the middle of a short fit.
- */
-export function mapPacked<Item, Result>(
-  items: readonly Item[],
-  convert: (item: Item, index: number) => Result,
-): Result[] {
-  const results: Result[] = [];
-  for (let i = 0; i < items.length; i++) results.push(convert(items[i], i));
-  return results;
-}

@@ -1,9 +1,9 @@
 // Best-first growth (Shi, 2007; "leaf-wise" in Ke et al., 2017): a tree always splits its leaf of
-// highest gain. This is the `tensor` engine's grower, and the reference for every other engine.
+// highest gain. This is the `tensor` engine's grower, and the reference for the other engines' kernels.
 //
 // To need few steps, the grower also expands the leaves that this order would reach if no unseen child
 // were better. It keeps only the splits that the order does reach, so speculation never changes a tree.
-import { mapPacked, spans } from '../core/math.js';
+import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { BINS, binCount, MISSING_BIN } from '../data/bins.js';
 import { addBin, BIN_SET_WORDS, hasBin, highestBin, lowestValueBin } from './bin-set.js';
@@ -77,17 +77,17 @@ export class Grower {
   /** Returns the roots. Call it after `Splitter.beginRound`. */
   async grow(signal?: AbortSignal): Promise<GrowingNode[]> {
     const unknown: Sums = { count: this.task.table.rows, hessian: 0, gradients: [] };
-    const roots = mapPacked(this.draw.trees, (_, tree) =>
+    const roots = this.draw.trees.map((_, tree) =>
       this.createNode(tree, ROOT_PATH, unknown, UNBOUNDED),
     );
     for (const span of spans(roots.length, this.splitter.slots)) {
       const nodes = roots.slice(...span);
-      const builds = mapPacked(nodes, (node) => ({
+      const builds = nodes.map((node) => ({
         built: this.prepare(node, this.pool.acquire()),
       }));
       await this.search([], builds);
     }
-    const trees = mapPacked(roots, (root): GrowingTree => {
+    const trees = roots.map((root): GrowingTree => {
       const frontier = new Frontier();
       frontier.offer(root);
       return { frontier, leaves: 1 };
@@ -132,7 +132,7 @@ export class Grower {
   private async expand(batch: readonly Expansion[]): Promise<void> {
     const { pool } = this;
     // The parents' slots are taken first, so that one expansion cannot evict the parent of another.
-    const parentSlots = mapPacked(batch, ({ node }) => pool.take(node));
+    const parentSlots = batch.map(({ node }) => pool.take(node));
     const partitions: Partition[] = [];
     const builds: Build<GrowingNode>[] = [];
     for (const [index, { node: parent, split, last }] of batch.entries()) {

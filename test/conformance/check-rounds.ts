@@ -13,7 +13,13 @@ import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { range, total } from '../helpers/data.js';
 import { bestSplit, binOf, gainOf, occupiedBins, sumsOf, termsAt } from './brute-force.js';
 import { drawOf } from './tasks.js';
-import { followRows, leafSizes, openSplitter, startingScores, withTrainer } from './trainers.js';
+import {
+  followRows,
+  leafSizes,
+  openTensorSplitter,
+  startingScores,
+  withTrainer,
+} from './trainers.js';
 
 export const listBins = (set) => range(256).filter((bin) => hasBin(set, bin));
 
@@ -52,10 +58,10 @@ function checkSplit(task, rows, terms, node, split, tolerance) {
   assertClose(gain, best.gain, 100 * tolerance * Math.abs(best.gain) + 1e-5, 'gain');
 }
 
-/** Checks every split that the grower gets from a splitter, speculative ones too. */
-async function checkSteps(engine, task, { rounds = 2, divided, overrides } = {}) {
-  const splitter = await openSplitter(engine, task, divided);
-  const tolerance = engine === 'tensor' ? 1e-4 : 1e-6;
+/** Checks every split that the grower gets from the `tensor` engine, speculative ones too. */
+async function checkSteps(task, { rounds = 2, divided, overrides } = {}) {
+  const splitter = openTensorSplitter(task, divided);
+  const tolerance = 1e-4;
   const scores = startingScores(task);
   let roots = [];
   try {
@@ -188,8 +194,9 @@ function checkFinishedTrees(engine, task, { rounds = 2, ...settings } = {}) {
  * roots, and the sizes of its leaves if it has one tree.
  */
 export async function checkRounds(engine, task, settings) {
-  const check = engine === 'webgpu' ? checkFinishedTrees : checkSteps;
-  const result = await check(engine, task, settings);
+  const result = await (engine === 'tensor'
+    ? checkSteps(task, settings)
+    : checkFinishedTrees(engine, task, settings));
   assert.ok(result.splits.every(Boolean), 'every tree has a split');
   return result;
 }

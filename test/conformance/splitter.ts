@@ -16,6 +16,9 @@ function batchings(engine, { table }) {
   const histogram = table.features.length * 5 * 256 * 4;
   if (engine === 'webgpu')
     return [2, 4, 9, 1000].map((count) => ({ budgets: { histogramBytes: count * histogram } }));
+  // On one thread `simd` expands one node in a step, and on several it looks ahead.
+  if (engine === 'simd')
+    return [2, 5, undefined].flatMap((slots) => [{ slots }, { slots, divided: true }]);
   return [
     { lookahead: 0 },
     { lookahead: 0.25 },

@@ -1,5 +1,5 @@
 // Opens an engine's trainer, and follows rows down the trees that it returns.
-import { createSplitter as createSimdSplitter } from '../../src/engine/simd/splitter.js';
+import { createTrainer as createSimdTrainer } from '../../src/engine/simd/trainer.js';
 import { TensorSplitter } from '../../src/engine/tensor/splitter.js';
 import { Gpu } from '../../src/engine/webgpu/gpu.js';
 import { createTrainer as createDeviceTrainer } from '../../src/engine/webgpu/training/trainer.js';
@@ -21,15 +21,14 @@ export async function withBudgets(budgets, work) {
   }
 }
 
-/** For the engines that use the TypeScript grower. `divided` spreads the rows over threads or shards. */
-export function openSplitter(engine, task, divided) {
-  if (engine === 'simd') return createSimdSplitter(task, divided ? 3 : 1);
+export function openTensorSplitter(task, divided) {
   return new TensorSplitter(task, divided ? 2 * task.table.rows : undefined);
 }
 
-async function openTrainer(engine, task, { divided, budgets }) {
-  if (engine !== 'webgpu')
-    return new GrowerTrainer(await openSplitter(engine, task, divided), task);
+/** `divided` spreads the rows over several threads or shards, and `slots` limits the histograms of `simd`. */
+async function openTrainer(engine, task, { divided, budgets, slots }) {
+  if (engine === 'simd') return createSimdTrainer(task, divided ? 3 : 1, slots);
+  if (engine === 'tensor') return new GrowerTrainer(openTensorSplitter(task, divided), task);
   const shards = divided && { bufferBytes: 3 * task.table.rows };
   return withBudgets({ ...shards, ...budgets }, () => createDeviceTrainer(task));
 }

@@ -13,7 +13,7 @@ import { mixedData, randomOf, range } from '../helpers/data.js';
 import { category, drawOf, MIXED, number, randomTask } from './tasks.js';
 import { withBudgets, withTrainer } from './trainers.js';
 
-/** Compares one round with that of `simd`, which runs the TypeScript grower on the same exact sums. */
+/** Compares one round with that of `simd`, whose own grower has the same exact sums. */
 async function assertGrowsAsSimd(task, draw, settings, what) {
   const grow = (trainer) => trainer.grow(draw);
   const actual = await withTrainer('webgpu', task, grow, settings);

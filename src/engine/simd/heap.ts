@@ -10,7 +10,7 @@ export interface Layout<Field extends string> {
 }
 
 export const HEAP_BYTES = MAX_PAGES * PAGE_BYTES;
-const CACHE_LINE = 64;
+export const CACHE_LINE = 64;
 
 /** A stack allocator over WebAssembly memory. Allocated bytes are not zeroed. */
 export class Heap {

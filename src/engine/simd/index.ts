@@ -5,7 +5,7 @@ import type { Engine } from '../engine.js';
 import { traverse, traverseSync } from './predict.js';
 
 const createTrainer: Engine['createTrainer'] = async (task, threads) =>
-  (await import('./splitter.js')).createTrainer(task, threads);
+  (await import('./trainer.js')).createTrainer(task, threads);
 
 export const simdEngine: Engine = {
   name: 'simd',

@@ -57,7 +57,11 @@ export function checkTrainingFits(rows: number, features: number, columns: numbe
 }
 
 /** Lays a fit out in the pool's memory, or throws with the size that it needs. */
-export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask): TrainingMemory {
+export function loadTraining(
+  { heap, threads }: ThreadPool,
+  task: TrainingTask,
+  maxSlots = Infinity,
+): TrainingMemory {
   const { table, objective, leafWidth } = task;
   const { rules } = task.policy;
   const { rows } = table;
@@ -71,7 +75,11 @@ export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask):
   const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
   // Looking ahead keeps more nodes open than the finished tree has leaves.
   const useful = 2 * trees * Math.min(task.policy.maxLeaves, rows);
-  const slots = clamp(Math.floor(HISTOGRAM_BUDGET / slotBytes), 2, Math.max(useful, 2));
+  const slots = clamp(
+    Math.min(Math.floor(HISTOGRAM_BUDGET / slotBytes), maxSlots),
+    2,
+    Math.max(useful, 2),
+  );
   const scratchBytes = SCRATCH_BYTES + roundUp(16 * columns, 64);
   const sizes = {
     bins: rows * stride,
@@ -112,7 +120,9 @@ export function loadTraining({ heap, threads }: ThreadPool, task: TrainingTask):
     parameters: heap.upload(parameters),
     unitHessian: Number(objective.loss.unitHessian),
     derivatives: 0,
+    writesPairs: 0,
     totals: 0,
+    sumsSlope: 0,
     stepSize: 0,
     l1: rules.l1 ?? 0,
     monotone: isConstrained(task.policy)
@@ -157,4 +167,17 @@ export function writeColumns(
     columnOf(heap, memory, buffer, index)
       .fill(0, memory.rows)
       .set(values.subarray(...span));
+}
+
+/** Frees what `work` allocates, once it has finished. */
+export async function withTemporaries<Result>(
+  heap: Heap,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const { top } = heap;
+  try {
+    return await work();
+  } finally {
+    heap.top = top;
+  }
 }

@@ -82,6 +82,7 @@ export function addLoss(
   const weight = loadWeights(training, row);
   const totals = training.totals + ((task * training.columns + column) << 5);
   accumulate(totals, f32x4.mul(value, weight));
+  if (!training.sumsSlope) return;
   accumulate(
     totals + 16,
     f32x4.mul(f32x4.mul(g, weight), loadRows(training, training.pairs, column, row)),

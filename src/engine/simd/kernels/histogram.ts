@@ -21,7 +21,7 @@ const BUSY = 1;
 const FILLED = 2;
 
 @unmanaged
-class HistogramTask {
+export class HistogramTask {
   /** The task's rows, as addresses in `Training.order`. */
   begin: usize;
   end: usize;

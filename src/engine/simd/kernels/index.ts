@@ -5,6 +5,7 @@
 export { assignBins } from './assign-bins';
 export { findEdges } from './edges';
 export { quantize } from './gradients';
+export { advanceRound } from './grower';
 export { buildHistogram } from './histogram';
 export { addToRows, histogramResiduals, sumWeights } from './leaves';
 export {

@@ -1,5 +1,5 @@
 // The losses of src/loss, four rows at a time. A kernel writes each row's gradient g and hessian h to
-// `Training.pairs` or, if `Training.totals` is set, sums the loss L there. Below, s is the row's score, y is
+// `Training.pairs`, sums the loss L in `Training.totals`, or does both. Below, s is the row's score, y is
 // its target and e = s − y.
 import { exp, log } from './exp';
 import { addLoss, emit, endOf, loadRows, loadScores } from './gradients';
@@ -30,7 +30,8 @@ function clippedError(training: Training, task: u32, thread: u32, column: u32, l
     if (training.totals) {
       const value = f32x4.mul(gradient, f32x4.sub(error, f32x4.mul(gradient, f32x4.splat(0.5))));
       addLoss(training, task, column, row, value, gradient);
-    } else emit(training, thread, column, row, gradient, f32x4.splat(1));
+    }
+    if (training.writesPairs) emit(training, thread, column, row, gradient, f32x4.splat(1));
   }
 }
 
@@ -59,7 +60,7 @@ export function pinball(training: Training, task: u32, thread: u32): void {
       );
       if (training.totals)
         addLoss(training, task, column, row, f32x4.mul(gradient, error), gradient);
-      else emit(training, thread, column, row, gradient, f32x4.splat(1));
+      if (training.writesPairs) emit(training, thread, column, row, gradient, f32x4.splat(1));
     }
   }
 }
@@ -90,8 +91,8 @@ export function tweedie(training: Training, task: u32, thread: u32): void {
           power === 1 ? f32x4.mul(y, score) : f32x4.div(observed, low),
         );
         addLoss(training, task, column, row, value, gradient);
-        continue;
       }
+      if (!training.writesPairs) continue;
       const curvature = f32x4.sub(f32x4.mul(high, expected), f32x4.mul(low, observed));
       const hessian = f32x4.pmax(curvature, f32x4.splat(MIN_ROW_HESSIAN));
       emit(training, thread, column, row, gradient, hessian);
@@ -118,8 +119,8 @@ export function binaryLogLoss(training: Training, task: u32, thread: u32): void 
     if (training.totals) {
       const value = f32x4.add(f32x4.pmax(margin, f32x4.splat(0)), log(f32x4.add(one, odds)));
       addLoss(training, task, 0, row, value, gradient);
-      continue;
     }
+    if (!training.writesPairs) continue;
     const hessian = f32x4.pmax(f32x4.mul(likely, unlikely), f32x4.splat(MIN_ROW_HESSIAN));
     emit(training, thread, 0, row, gradient, hessian);
   }
@@ -151,8 +152,8 @@ export function softmaxLogLoss(training: Training, task: u32, thread: u32): void
       if (training.totals) {
         const value = f32x4.add(logTotal, f32x4.sub(maxScore, loadScores(training, k, row)));
         addLoss(training, task, k, row, v128.and(value, isOwn), gradient);
-        continue;
       }
+      if (!training.writesPairs) continue;
       const hessian = f32x4.pmax(f32x4.mul(p, f32x4.sub(one, p)), f32x4.splat(MIN_ROW_HESSIAN));
       emit(training, thread, k, row, gradient, hessian);
     }

@@ -9,7 +9,7 @@
 import { element, scratchOf, TaskList } from './training';
 
 @unmanaged
-class PartitionTask {
+export class PartitionTask {
   /** The task's rows, as addresses in `Training.order`. */
   begin: usize;
   end: usize;

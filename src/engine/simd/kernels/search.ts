@@ -19,7 +19,9 @@ export class SearchJob {
 }
 
 @unmanaged
-class SearchedNode {
+export class SearchedNode {
+  /** The grower's node, which the search does not read. */
+  owner: usize;
   tree: u32;
   histogram: usize;
   /** The sibling's histogram, or 0. If it is given, `histogram` holds the parent's until `subtract`. */

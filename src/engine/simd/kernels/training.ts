@@ -46,8 +46,11 @@ export class Training {
   unitHessian: u32;
   /** f32 [2, columns, pitch] the gradients and hessians of a loss that the host evaluates. */
   derivatives: usize;
-  /** If not 0, loss kernels write no pairs, but sum f64 [tasks, columns, 2, 2 lanes] loss and slope here. */
+  /** Whether loss kernels write `pairs`. */
+  writesPairs: u32;
+  /** If not 0, loss kernels sum f64 [tasks, columns, 2, 2 lanes] here: the loss, and the slope if `sumsSlope`. */
   totals: usize;
+  sumsSlope: u32;
   /** The loss is measured at scores + stepSize · direction. `pairs` holds the f32 [columns, pitch] direction. */
   stepSize: f64;
   /** i8 [features] monotone directions if the task has constraints or an L1 penalty; otherwise 0. */

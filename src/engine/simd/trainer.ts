@@ -1,0 +1,173 @@
+// The trainer of the simd engine. Rows, gradients, histograms and growing trees all stay in WebAssembly memory.
+import { clamp, spans } from '../../core/math.js';
+import type { Derivatives } from '../../loss/loss.js';
+import {
+  ALL_ROWS,
+  type BoostingDraw,
+  GRID_MIDDLE,
+  GRID_POINTS,
+  type NodeRecords,
+  type NodeSums,
+  type ResidualGrid,
+  type Round,
+  type RoundDraw,
+  type RowOperations,
+  type Trainer,
+  type TrainingTask,
+} from '../../tree/contract.js';
+import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
+import { SimdGradients } from './gradients.js';
+import { SimdGrower } from './grower.js';
+import { createReweighter } from './reweighter.js';
+import { ThreadPool } from './thread-pool.js';
+import {
+  columnOf,
+  loadTraining,
+  ROWS_PER_TASK,
+  type TrainingMemory,
+  transposeBins,
+  withTemporaries,
+} from './training-memory.js';
+
+/** Bounds the memory of one job for histograms of residuals. */
+const PARTS_PER_JOB = 4096;
+
+class SimdTrainer implements Trainer {
+  readonly rows: RowOperations;
+  private readonly pool: ThreadPool;
+  private readonly memory: TrainingMemory;
+  private readonly gradients: SimdGradients;
+  private readonly grower: SimdGrower;
+  /** Heap allocations above this address last for one round. */
+  private roundStart: number;
+
+  constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
+    const { heap } = pool;
+    this.pool = pool;
+    this.memory = memory;
+    this.gradients = new SimdGradients(pool, task, memory);
+    this.grower = new SimdGrower(pool, task, memory);
+    this.roundStart = heap.top;
+    this.rows = {
+      measureLoss: (stepSize) => this.gradients.measureLoss(stepSize),
+      read: async (what) => this.read(what === 'scores' ? memory.scores : memory.pairs),
+      histogramResiduals: (grids) => this.histogramResiduals(grids),
+      // The direction overwrites the round's gradient pairs, which are no longer needed.
+      setSearchDirection: (values) => {
+        heap.u8.fill(0, memory.pairs, memory.pairs + 4 * memory.columns * memory.pitch);
+        return this.addToRows(memory.pairs, values);
+      },
+      createReweighter: () => {
+        const reweighter = createReweighter(pool, memory);
+        this.roundStart = heap.top;
+        return reweighter;
+      },
+    };
+  }
+
+  /** The pass that computes a round's gradients also measures the loss after the round before. */
+  async *run(draws: Iterable<BoostingDraw>, signal?: AbortSignal): AsyncIterable<Round> {
+    let nodes: NodeRecords | undefined;
+    for (const draw of draws) {
+      const sample = draw.sample ?? ALL_ROWS;
+      if (nodes) yield { nodes, loss: await this.gradients.computeAndMeasure(sample) };
+      else await this.gradients.compute(sample);
+      nodes = await this.growOnGradients(draw, signal);
+      await this.commit(nodes.value);
+    }
+    if (nodes) yield { nodes, loss: await this.gradients.measureLoss() };
+  }
+
+  async grow(
+    draw: RoundDraw,
+    given?: Derivatives,
+    signal?: AbortSignal,
+  ): Promise<NodeRecords & NodeSums> {
+    if (draw.weights) this.pool.heap.write(this.memory.weights, draw.weights);
+    await this.gradients.compute(draw.sample ?? ALL_ROWS, given);
+    return this.growOnGradients(draw, signal);
+  }
+
+  commit(values: Float64Array): Promise<void> {
+    return this.addToRows(this.memory.scores, values);
+  }
+
+  dispose(): void {
+    this.pool.release();
+  }
+
+  private async growOnGradients(
+    draw: BoostingDraw,
+    signal?: AbortSignal,
+  ): Promise<NodeRecords & NodeSums> {
+    await this.gradients.quantize();
+    this.pool.heap.top = this.roundStart;
+    return this.grower.grow(draw, signal);
+  }
+
+  private read(buffer: number): Float32Array {
+    const { rows, columns } = this.memory;
+    const values = new Float32Array(columns * rows);
+    for (let index = 0; index < columns; index++) {
+      const column = columnOf(this.pool.heap, this.memory, buffer, index);
+      values.set(column.subarray(0, rows), index * rows);
+    }
+    return values;
+  }
+
+  private addToRows(target: number, values: Float64Array): Promise<void> {
+    const { pool, memory } = this;
+    const { address: parts, count } = this.grower.parts;
+    const tasks = clamp(Math.floor((memory.rows * memory.columns) / ROWS_PER_TASK), 1, count);
+    const job = { training: memory.address, parts, count, tasks, target };
+    return withTemporaries(pool.heap, () => {
+      const record = { ...job, values: pool.heap.upload(values) };
+      return pool.run('addToRows', pool.heap.records(LAYOUTS.AddJob, [record]), tasks);
+    });
+  }
+
+  private async histogramResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
+    const { pool, memory } = this;
+    const { heap } = pool;
+    const totals = grids.map(() => new Float64Array(GRID_POINTS));
+    const gridOf = new Map(grids.map(({ leaf }, index) => [leaf, index]));
+    const { address, count } = this.grower.parts;
+    const parts = Array.from({ length: count }, (_, index) => ({
+      part: address + index * LAYOUTS.LeafPart.size,
+      grid: gridOf.get(heap.field(LAYOUTS.LeafPart, address, index, 'record')) ?? -1,
+    })).filter(({ grid }) => grid >= 0);
+    for (const span of spans(parts.length, PARTS_PER_JOB)) {
+      await withTemporaries(heap, async () => {
+        const tasks = parts.slice(...span).map(({ part, grid }) => {
+          const { centre, spacing } = grids[grid];
+          const histogram = heap.allocateZeros(8 * (GRID_POINTS + 1));
+          return { part, grid, histogram, origin: centre - GRID_MIDDLE * spacing, spacing };
+        });
+        const list = { training: memory.address, tasks: heap.records(LAYOUTS.GridTask, tasks) };
+        await pool.run('histogramResiduals', heap.records(LAYOUTS.TaskList, [list]), tasks.length);
+        for (const { grid, histogram } of tasks) {
+          for (let point = 0; point < GRID_POINTS; point++)
+            totals[grid][point] += heap.f64[histogram / 8 + point];
+        }
+      });
+    }
+    return totals;
+  }
+}
+
+/** `slots` limits the histograms that are kept, which by default only a budget of memory does. */
+export async function createTrainer(
+  task: TrainingTask,
+  threads: number,
+  slots?: number,
+): Promise<Trainer> {
+  const pool = ThreadPool.lease(threads, ALL_KERNELS);
+  try {
+    const memory = loadTraining(pool, task, slots);
+    await transposeBins(pool, memory);
+    return new SimdTrainer(pool, task, memory);
+  } catch (error) {
+    pool.release();
+    throw error;
+  }
+}
