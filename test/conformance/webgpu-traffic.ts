@@ -116,6 +116,14 @@ export const webgpuTrafficCases = {
     return counts.map(({ text }) => text).join('; ');
   },
 
+  async 'waits at most once a tree in a small forest of many classes, which takes many waves'() {
+    const { x } = normalData(3000, 16);
+    const y = range(3000).map((row) => Math.floor(9 * (x.data[16 * row] + 9) + (row % 3)) % 26);
+    const counts = await countsPerRound(RandomForestClassifier, { nEstimators: 4 }, x, y);
+    assert.ok(counts.dispatches > 100 && counts.waits <= 1, counts.text);
+    return counts.text;
+  },
+
   async 'stops about once a round to grow a tree for the host'() {
     // A round of either also reads one result that the host needs: AdaBoost's errors, or the loss.
     const loss = {

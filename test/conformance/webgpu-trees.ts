@@ -1,5 +1,8 @@
 // The webgpu engine grows trees in its own kernels. They must be the grower's trees, however the work is cut up.
 import assert from 'node:assert/strict';
+import { GPU_BUDGETS } from '../../src/engine/webgpu/budgets.js';
+import { Gpu } from '../../src/engine/webgpu/gpu.js';
+import { layOut } from '../../src/engine/webgpu/training/layout.js';
 import {
   AdaBoostRegressor,
   DecisionTreeRegressor,
@@ -137,6 +140,18 @@ export const webgpuTreeCases = {
     const model = await new DecisionTreeRegressor({ engine: 'webgpu' }).fit(x, y);
     assert.equal(model.tree(0).length, 99);
     assertAllClose(model.predictSync(x.slice(0, 50)), y.slice(0, 50), 1e-3);
+  },
+
+  'keeps the ranges of nodes within one buffer, however many shards there are'() {
+    const { device } = Gpu.active();
+    const gpu = { device, budgets: GPU_BUDGETS, bindingBytes: 2 ** 27 };
+    const task = randomTask({ rows: 10, features: Array(28).fill(number(9)), maxLeaves: Infinity });
+    for (const rows of [1e8, 1e9]) {
+      const layout = layOut({ ...task, table: { ...task.table, rows } }, gpu);
+      const { planners, leaves, slots, nodes, shards } = layout;
+      assert.ok(rows < 1e9 || shards > 100);
+      assert.ok(4 * planners * (leaves + slots + 2 * nodes * shards) <= gpu.bindingBytes);
+    }
   },
 
   async 'refuses a tree whose nodes do not fit, rather than cutting it short'() {

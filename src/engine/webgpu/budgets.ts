@@ -1,4 +1,4 @@
-/** How much of a device a fit takes. No budget changes the model. */
+/** How much of a device a fit takes. No budget changes a model, though one may refuse a tree for its size. */
 export interface Budgets {
   /**
    * The most work in one submission, in visits to a row's cell. A weak integrated GPU makes about 2³¹ a

@@ -77,14 +77,14 @@ export function possibleLeaves({ table, policy }: TrainingTask): number {
   return clamp(Math.floor(table.rows / policy.rules.minSamplesLeaf), 1, 2 ** policy.maxDepth);
 }
 
-function layOutTrees(task: DeviceTask, bufferBytes: number): TreeLayout {
-  const { Node, Record } = treeStructs(task.leafWidth);
+function layOutTrees(task: DeviceTask, bufferBytes: number, nodeWords: number): TreeLayout {
+  const { Record } = treeStructs(task.leafWidth);
   const { maxLeaves } = task.policy;
   const trees = task.copies ?? treesPerRound(task);
-  const affordable = Math.floor(bufferBytes / (8 * Math.max(Node.words, trees * Record.words)));
+  const affordable = Math.floor(bufferBytes / (8 * Math.max(nodeWords, trees * Record.words)));
   const leaves = Math.min(maxLeaves, possibleLeaves(task), Math.max(affordable, 1));
   const isBestFirst = leaves === maxLeaves && leaves < possibleLeaves(task);
-  const roomy = Math.min(NODES_PER_LEAF * leaves, Math.floor(bufferBytes / (4 * Node.words)));
+  const roomy = Math.min(NODES_PER_LEAF * leaves, Math.floor(bufferBytes / (4 * nodeWords)));
   const roundBytes = 8 * leaves * trees * Record.words;
   return {
     trees,
@@ -98,9 +98,9 @@ function layOutTrees(task: DeviceTask, bufferBytes: number): TreeLayout {
 /** Each job needs two fresh histograms, and what is left of the budget goes to slots. */
 function layOutPlanners(
   task: TrainingTask,
-  { trees, leaves, nodes }: TreeLayout,
+  { trees, leaves }: TreeLayout,
   budgetBytes: number,
-  bufferBytes: number,
+  treesThatFit: number,
 ): PlannerLayout {
   const { retryFeatures, featuresPerNode } = task.policy;
   const histograms = Math.floor(budgetBytes / histogramBytes(task));
@@ -113,7 +113,7 @@ function layOutPlanners(
     trees,
     MAX_JOBS / jobs,
     histograms / (2 * jobs + wantedSlots),
-    bufferBytes / (4 * nodes * treeStructs(task.leafWidth).Node.words),
+    treesThatFit,
   );
   const planners = clamp(Math.floor(most), 1, LANES);
   const slots = clamp(Math.floor(histograms / planners) - 2 * jobs, 0, wantedSlots);
@@ -126,14 +126,24 @@ function rowsPerShard(rows: number, maxRows: number): number {
   return roundUp(rows / Math.ceil(rows / most), ROWS_PER_SUM);
 }
 
-export function layOut(task: DeviceTask, { budgets, bindingBytes, device }: Gpu): Layout {
+/** The words that a node takes in a planner's `lists`: a range in each shard, and its share of the queue and slots. */
+const listWords = (shards: number): number => 2 * shards + 2;
+
+/** `nodeWords` is the most that a node takes in any one buffer. */
+export function layOut(
+  task: DeviceTask,
+  gpu: Gpu,
+  nodeWords = treeStructs(task.leafWidth).Node.words,
+): Layout {
+  const { budgets, bindingBytes, device } = gpu;
   const { table, leafWidth, policy } = task;
   const features = table.features.length;
   const bufferBytes = Math.min(budgets.bufferBytes, bindingBytes);
-  const treeLayout = layOutTrees(task, bufferBytes);
+  const treeLayout = layOutTrees(task, bufferBytes, nodeWords);
   const { trees, leaves } = treeLayout;
   const histogramBudget = Math.min(budgets.histogramBytes, bindingBytes);
-  const plannerLayout = layOutPlanners(task, treeLayout, histogramBudget, bufferBytes);
+  const treesThatFit = bufferBytes / (4 * treeLayout.nodes * nodeWords);
+  const plannerLayout = layOutPlanners(task, treeLayout, histogramBudget, treesThatFit);
   const { planners, jobs } = plannerLayout;
 
   // A step down a tree is cheap beside a visit to a cell, and few rows go anywhere near the greatest depth.
@@ -151,6 +161,8 @@ export function layOut(task: DeviceTask, { budgets, bindingBytes, device }: Gpu)
     ),
   );
   const shards = Math.ceil(table.rows / shardRows);
+  // Fewer leaves and planners need no more shards, so a second try is the last.
+  if (listWords(shards) > nodeWords) return layOut(task, gpu, listWords(shards));
 
   const featuresPerGroup = device.limits.maxComputeWorkgroupStorageSize > 8 * FEATURE_BYTES ? 8 : 4;
   const parts = Math.min(2 * budgets.workgroups, MAX_PARTS) / planners;

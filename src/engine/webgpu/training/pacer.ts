@@ -12,6 +12,8 @@ const MAX_WAVES = 256;
 /** However slow a device is, a batch has the waves that visit this many cells, up to `SURE_WAVES`. */
 const SURE_WORK = 2 ** 26;
 const SURE_WAVES = 64;
+/** A forest's round takes many waves, and has nothing to report before its end. */
+const SURE_FOREST_WAVES = 1024;
 
 /** The fields of the device's `Progress` that pacing needs. */
 export interface WaveCounts {
@@ -28,16 +30,22 @@ export class Pacer {
   private wavesPerRound: number;
   private counts: WaveCounts = { settled: 0, busyWaves: 0, settledWaves: 0 };
 
-  constructor({ table, objective, policy }: DeviceTask, layout: Layout, fixedWaves?: number) {
+  constructor(
+    { table, objective, policy, copies }: DeviceTask,
+    layout: Layout,
+    fixedWaves?: number,
+  ) {
     const { trees, planners, leaves, jobs } = layout;
-    const cells = table.rows * table.features.length * objective.initialScores.length;
-    this.minWaves = fixedWaves ?? clamp(Math.floor(SURE_WORK / cells), MIN_WAVES, SURE_WAVES);
-    this.maxWaves = fixedWaves ?? MAX_WAVES;
+    const cells =
+      table.rows * table.features.length * (copies ? 1 : objective.initialScores.length);
+    const sure = copies ? SURE_FOREST_WAVES : SURE_WAVES;
+    this.minWaves = fixedWaves ?? clamp(Math.floor(SURE_WORK / cells), MIN_WAVES, sure);
+    this.maxWaves = fixedWaves ?? Math.max(MAX_WAVES, sure);
     // A tree takes about a wave for each level, and is about twice as deep as a balanced one.
     const levels = Math.min(policy.maxDepth, 2 * Math.log2(leaves) + leaves / (4 * jobs));
     this.wavesPerRound = Math.ceil(trees / planners) * levels + 2;
     // The first batch is one round, so that the first report of progress comes early.
-    this.batchWaves = fixedWaves ?? Math.min(Math.ceil(this.wavesPerRound) + 2, this.minWaves);
+    this.batchWaves = fixedWaves ?? Math.min(this.wavesFor(1), this.minWaves);
   }
 
   /** The rounds to order ahead of those that have been read, so that two batches find work. */
@@ -48,7 +56,7 @@ export class Pacer {
   /** The waves of the next batch, or 0 if those in flight should finish the `rounds` that are not yet read. */
   nextBatch(rounds: number, wavesInFlight: number): number {
     const spent = this.counts.busyWaves - this.counts.settledWaves;
-    const needed = Math.ceil((rounds + MARGIN_ROUNDS) * this.wavesPerRound) - spent - wavesInFlight;
+    const needed = this.wavesFor(rounds) - spent - wavesInFlight;
     if (wavesInFlight > 0) return needed < MIN_WAVES ? 0 : Math.min(needed, this.batchWaves);
     // A round that has outlasted its estimate may be very deep, so its batches grow with it.
     return Math.min(Math.max(needed, spent, MIN_WAVES), this.batchWaves);
@@ -64,5 +72,9 @@ export class Pacer {
     this.counts = counts;
     const timed = Math.min(Math.floor((waves * BATCH_MS) / ms), 2 * this.batchWaves);
     this.batchWaves = clamp(timed, this.minWaves, this.maxWaves);
+  }
+
+  private wavesFor(rounds: number): number {
+    return Math.ceil((rounds + MARGIN_ROUNDS) * this.wavesPerRound);
   }
 }
