@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { defineConfig } from 'tsdown';
 import { compactShaders } from './scripts/compact-shaders.mjs';
 
@@ -8,6 +9,8 @@ const entry = {
   node: 'src/node/index.ts',
   plot: 'src/plot/index.ts',
 };
+/** Absent where it could not be compiled. */
+const addon = ['src/engine/simd/kernels.node'].filter(existsSync);
 const library = {
   platform: 'neutral',
   target: 'es2022',
@@ -20,8 +23,13 @@ const library = {
 };
 
 export default defineConfig([
-  { ...library, format: 'esm', entry: { ...entry, cli: 'src/cli/main.ts' } },
-  { ...library, format: 'cjs', entry },
+  { ...library, format: 'esm', entry: { ...entry, cli: 'src/cli/main.ts' }, copy: addon },
+  {
+    ...library,
+    format: 'cjs',
+    entry,
+    define: { 'import.meta.filename': '__filename' },
+  },
   {
     // For a script tag, after tfjs's own.
     entry: { 'tfjs-ensemble': 'src/index.ts' },
@@ -30,6 +38,7 @@ export default defineConfig([
     target: 'es2022',
     globalName: 'tfEnsemble',
     minify: true,
+    define: { 'import.meta.filename': 'undefined' },
     dts: false,
     deps: { alwaysBundle: [/^seedrandom/], onlyBundle: false },
     outputOptions: { entryFileNames: '[name].min.js', globals: { '@tensorflow/tfjs-core': 'tf' } },

@@ -3,7 +3,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
-import { buildSync } from 'esbuild';
+import { buildSync, transformSync } from 'esbuild';
+import { buildAddon } from './build-addon.mjs';
 
 const simd = new URL('../src/engine/simd/', import.meta.url);
 const sources = new Map(
@@ -63,7 +64,7 @@ async function program(entry) {
   if (at < 0) throw new Error(`${entry} imports no memory.`);
   return {
     names: WebAssembly.Module.exports(new WebAssembly.Module(binary)).map(({ name }) => name),
-    text: `{ base64: '${binary.toString('base64')}', memoryFlagsAt: ${at + declaration.length - 1} }`,
+    fields: `base64: '${binary.toString('base64')}', memoryFlagsAt: ${at + declaration.length - 1}`,
   };
 }
 
@@ -71,12 +72,20 @@ const { ShapJob, ShapFrame, TraverseJob, SweepJob, ...layouts } = structLayouts(
 const [all, prediction] = [await program('index.ts'), await program('prediction.ts')];
 const explanation = await program('explanation.ts');
 const names = new Set([...all.names, ...explanation.names]);
-const [worker] = buildSync({
-  entryPoints: [fileURLToPath(new URL('worker.ts', simd))],
-  bundle: true,
-  minify: true,
-  write: false,
-}).outputFiles;
+
+function workerSource(forTraining) {
+  const [worker] = buildSync({
+    entryPoints: [fileURLToPath(new URL('worker.ts', simd))],
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    define: { FOR_TRAINING: String(forTraining) },
+    write: false,
+  }).outputFiles;
+  // Bundling again drops the code that only the constant's other value needs.
+  const { code } = transformSync(worker.text, { minify: true, format: 'iife', treeShaking: true });
+  return JSON.stringify(code);
+}
 
 const write = (name, text) =>
   writeFileSync(new URL(name, simd), `// Written by scripts/build-kernels.mjs.\n${text}\n`);
@@ -85,17 +94,24 @@ write(
   `export type KernelName = ${[...names].map((name) => `'${name}'`).join(' | ')};
 export const TRAVERSE_JOB = ${JSON.stringify(TraverseJob)} as const;
 export const SWEEP_JOB = ${JSON.stringify(SweepJob)} as const;
-export const WORKER_SOURCE: string = ${JSON.stringify(worker.text)};
-export const PREDICTION_KERNELS = ${prediction.text};`,
+export const WORKER_SOURCE: string = ${workerSource(false)};
+export const PREDICTION_KERNELS = { ${prediction.fields} };`,
 );
 // In modules of their own, which a page that only predicts never loads.
 write(
   'generated-training.ts',
-  `export const LAYOUTS = ${JSON.stringify(layouts)} as const;
-export const ALL_KERNELS = ${all.text};`,
+  `import { linkAddon } from './addon.js';
+export const LAYOUTS = ${JSON.stringify(layouts)} as const;
+export const ALL_KERNELS = { ${all.fields}, link: linkAddon };`,
+);
+write(
+  'generated-addon.ts',
+  `type BuiltAddon = Record<'file' | 'target' | 'sha256', string> | undefined;
+export const BUILT_ADDON = ${JSON.stringify(buildAddon(layouts))} as BuiltAddon;
+export const TRAINING_WORKER_SOURCE: string = ${workerSource(true)};`,
 );
 write(
   'generated-shap.ts',
   `export const SHAP_JOB = ${JSON.stringify(ShapJob)} as const;
-export const SHAP_KERNELS = ${explanation.text};`,
+export const SHAP_KERNELS = { ${explanation.fields} };`,
 );

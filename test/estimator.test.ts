@@ -100,6 +100,7 @@ describe('a fitted model', async () => {
     );
     expect(model.trainingInfo).toEqual({
       engine: 'simd',
+      kernels: expect.stringMatching(/^(native|wasm)$/),
       backend: 'cpu',
       threads: 1,
       seconds: expect.any(Number),

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { COMMONJS, run, trainBothWays } from './helpers/programs.js';
+import { COMMONJS, kernelsBothWays, run, trainBothWays } from './helpers/programs.js';
 import { RELEASE, releaseIf } from './helpers/release.js';
 
 const root = process.cwd();
@@ -82,6 +82,7 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
       describe(`on ${version}`, releaseIf(node !== 'node'), () => {
         test('it works by import, by require and as a command', () => {
           expect(trainBothWays(project, 'cpu', 'auto', node)).toEqual(TRAINED);
+          expect(kernelsBothWays(project, node)).toEqual(['native', 'native']);
           checkCommand(project, node);
         });
 
@@ -96,6 +97,7 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
   test('from a git URL, it builds itself and works', RELEASE, () => {
     const project = install(`git+${pathToFileURL(root)}`);
     expect(trainBothWays(project, 'cpu', 'auto')).toEqual(TRAINED);
+    expect(kernelsBothWays(project)).toEqual(['native', 'native']);
     checkCommand(project, 'node');
     const filesIn = (folder) =>
       readdirSync(join(folder, 'dist')).filter((name) => /^\w+\.d\.[cm]ts$/.test(name));

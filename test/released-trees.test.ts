@@ -1,7 +1,7 @@
 // Work on speed or structure must not change what the default booster learns. A change that is meant to
 // give better trees records new digests, with `vitest -u`.
 import { createHash } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
 import { range } from './helpers/data.js';
 import { hasRealData, listRealSets, loadRealSet } from './helpers/real-data.mjs';
@@ -15,8 +15,9 @@ function digest(model) {
 }
 
 test.skipIf(!hasRealData)(
-  'the default booster grows the recorded trees on one thread and two',
+  'the default booster grows the recorded trees on one thread and two, with the addon and without',
   async () => {
+    onTestFinished(() => vi.unstubAllEnvs());
     const digests = {};
     for (const set of listRealSets()) {
       const { x, y } = loadRealSet(set).train;
@@ -25,6 +26,9 @@ test.skipIf(!hasRealData)(
         new Model({ categoricalFeatures: set.categorical, engine: 'simd', threads }).fit(x, y);
       digests[set.name] = digest(await train(1));
       expect(digest(await train(2)), set.name).toBe(digests[set.name]);
+      vi.stubEnv('TFJS_ENSEMBLE_ADDON', 'off');
+      expect(digest(await train(2)), `${set.name} without the addon`).toBe(digests[set.name]);
+      vi.unstubAllEnvs();
     }
     expect(digests).toMatchInlineSnapshot(`
     {

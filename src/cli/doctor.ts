@@ -49,10 +49,12 @@ export async function doctor(flags: CommonFlags): Promise<void> {
     }),
   );
   const gpu = backends.some(({ adapter }) => adapter && !adapter.software);
+  const kernels = backends.find((each) => each.kernels)?.kernels;
   const { version: node, platform, arch } = process;
   const [cores, memory] = [availableParallelism(), totalmem()];
-  print(flags, { node, platform, arch, cores, memory, gpu, backends }, [
+  print(flags, { node, platform, arch, cores, memory, kernels, gpu, backends }, [
     `Node ${node} on ${platform} ${arch}, ${cores} cores, ${(memory / 2 ** 30).toFixed(1)} GiB`,
+    ...(kernels ? [`Engine simd runs ${kernels.name} kernels: ${kernels.detail}`] : []),
     '',
     ...aligned(
       backends.flatMap((each) => [

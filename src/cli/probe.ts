@@ -1,5 +1,6 @@
 // Tests one backend for `doctor`, in a child process: native backends can crash or clash.
 import { messageOf } from '../core/errors.js';
+import { describeAddon } from '../engine/select.js';
 import { isSoftwareAdapter } from '../engine/software-adapter.js';
 import { GradientBoostingClassifier } from '../ensemble/gradient-boosting/index.js';
 import type { BackendName } from '../node/backends.js';
@@ -9,6 +10,8 @@ export interface Finding {
   readonly works: boolean;
   /** The engine that a large fit uses on this backend. */
   readonly engine?: string;
+  /** Which kernels a fit on `simd` ran, with the addon's instruction set or the reason that it did not run. */
+  readonly kernels?: { readonly name: string; readonly detail?: string };
   readonly adapter?: { readonly name: string; readonly software: boolean };
   readonly problem?: string;
   /** Whether the only problem is that a package is not installed. */
@@ -34,7 +37,10 @@ async function tryBackend(backend: BackendName): Promise<Finding> {
     if ((await model.score(x, y, { engine: each })) < 1)
       return { works: false, problem: `The ${each} engine gave wrong answers on it.` };
   }
-  return { works: true, engine: adapter?.software ? 'simd' : engine, adapter };
+  const name = model.trainingInfo.kernels;
+  const { addon, reason } = await describeAddon();
+  const kernels = name && { name, detail: addon?.instructions ?? reason };
+  return { works: true, engine: adapter?.software ? 'simd' : engine, kernels, adapter };
 }
 
 export async function probe(backend: BackendName): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
 import type { Matrix } from '../data/types.js';
-import type { ForestGrower, Trainer, TrainingTask } from '../tree/contract.js';
+import type { ForestGrower, ForestTask, Trainer, TrainingTask } from '../tree/contract.js';
 import type { ResidentForest } from './resident-forest.js';
 
 /**
@@ -8,6 +8,9 @@ import type { ResidentForest } from './resident-forest.js';
  * on tfjs's webgpu backend, and `'tensor'` is tfjs ops on any backend.
  */
 export type EngineName = 'simd' | 'webgpu' | 'tensor';
+
+/** Whether the `simd` engine's hottest loops run in its native addon, or in WebAssembly like the rest. */
+export type Kernels = 'native' | 'wasm';
 
 export interface Traversal {
   /** How many of the forest's trees to use, from the first. */
@@ -34,6 +37,8 @@ export interface Engine {
   createTrainer(task: TrainingTask, threads: number): Promise<Trainer>;
   /** Grows independent CART trees, several at once if the engine can. */
   readonly growForest: ForestGrower;
+  /** Which kernels a trainer, or else the given forest, would run on. Only `simd` has a choice. */
+  kernels?(forest?: ForestTask): Promise<Kernels>;
   traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
   /** Like `traverse`, but synchronous and on tensors. Call it inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;

@@ -11,6 +11,7 @@ import {
 } from './cost-model.js';
 import { backendFault, backendIsEmulated, checkBackendIsSound, REMEDY } from './device-health.js';
 import type { Engine, EngineName } from './engine.js';
+import type { AddonStatus } from './simd/addon.js';
 import type * as Binning from './simd/binning.js';
 import { simdEngine } from './simd/index.js';
 import { usableThreads } from './simd/platform.js';
@@ -108,6 +109,10 @@ export async function openOnDevice(
   if (choice !== 'auto' && choice !== 'webgpu') return undefined;
   if (whyUnavailable('webgpu', { kind: 'fit', size: x.size })) return undefined;
   return (await import('./webgpu/tensor-matrix.js')).openTensor(x);
+}
+
+export async function describeAddon(): Promise<AddonStatus> {
+  return (await import('./simd/addon.js')).addonStatus();
 }
 
 export function loadBinning(): Promise<typeof Binning> {

@@ -81,6 +81,7 @@ export class FitEngine {
   ): Promise<void> {
     const { table, engine, threads } = await this.prepare(data, treesPerRound, 'trainer');
     const task = createTask(table, engine);
+    this.progress.noteKernels(await engine.kernels?.());
     const trainer = await engine.createTrainer(task, threads);
     try {
       await use(trainer, task);
@@ -98,6 +99,7 @@ export class FitEngine {
     const { table, engine, threads } = await this.prepare(data, 1, 'forest');
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
     const { signal } = this.settings;
+    this.progress.noteKernels(await engine.kernels?.(task));
     for await (const nodes of engine.growForest(task, draws, { threads, signal }))
       yield assembleTree(nodes, 0, task);
   }

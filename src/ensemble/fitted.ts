@@ -1,6 +1,6 @@
 import type { Encoder } from '../data/encoder.js';
 import type { Matrix } from '../data/types.js';
-import type { EngineName } from '../engine/engine.js';
+import type { EngineName, Kernels } from '../engine/engine.js';
 import type { Outputs, Summary } from '../format/model.js';
 import type { Progress } from './options.js';
 import type { Predictor } from './predictor.js';
@@ -12,6 +12,8 @@ import type { Predictor } from './predictor.js';
 export interface TrainingInfo {
   /** `'custom'` if all the work was done by estimators of your own, and `'none'` if nothing was trained. */
   readonly engine: EngineName | 'custom' | 'none';
+  /** Present if trees trained on `simd`: `'native'` if any used its addon, and otherwise `'wasm'`. */
+  readonly kernels?: Kernels;
   /** The name of the active tfjs backend. */
   readonly backend: string;
   /** CPU threads, which bin the data for every engine and train on `simd`. */

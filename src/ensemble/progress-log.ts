@@ -1,6 +1,6 @@
 import { checkpoint } from '../core/pause.js';
 import { activeBackend } from '../engine/backend.js';
-import type { EngineName } from '../engine/engine.js';
+import type { EngineName, Kernels } from '../engine/engine.js';
 import type { Trained, TrainingInfo } from './fitted.js';
 import type { Progress } from './options.js';
 
@@ -17,6 +17,7 @@ export class ProgressLog {
   private readonly history: Progress[] = [];
   private readonly start = performance.now();
   private engineUsed?: Pick<TrainingInfo, 'engine' | 'threads'>;
+  private kernels?: Kernels;
 
   constructor(observers: Observers, parent?: ProgressLog) {
     this.observers = observers;
@@ -24,9 +25,16 @@ export class ProgressLog {
   }
 
   get info(): TrainingInfo {
-    const { history, seconds } = this;
+    const { history, seconds, kernels } = this;
     const { engine = history.length > 0 ? 'custom' : 'none', threads = 1 } = this.engineUsed ?? {};
-    return { engine, backend: activeBackend(), threads, seconds, history };
+    return {
+      engine,
+      ...(kernels && { kernels }),
+      backend: activeBackend(),
+      threads,
+      seconds,
+      history,
+    };
   }
 
   /**
@@ -35,6 +43,12 @@ export class ProgressLog {
   noteEngine(engine: EngineName, threads: number): void {
     this.engineUsed ??= { engine, threads };
     this.parent?.noteEngine(engine, threads);
+  }
+
+  /** Records the kernels of the `simd` engine. The addon is reported if any member used it. */
+  noteKernels(kernels?: Kernels): void {
+    if (this.kernels !== 'native') this.kernels = kernels ?? this.kernels;
+    this.parent?.noteKernels(kernels);
   }
 
   /** Records a finished round, tells `onProgress`, and lets an abort take effect. */

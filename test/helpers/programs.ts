@@ -26,11 +26,19 @@ const REQUIRE =
 export const COMMONJS = process.features.require_module ? ['--no-experimental-require-module'] : [];
 
 /** What one program prints with the ES build, and with the CommonJS one. */
-export function trainBothWays(cwd, backend, engine, node = 'node') {
+function runBothWays(cwd, node, code) {
   return [
     [['--input-type=module'], IMPORT],
     [COMMONJS, REQUIRE],
-  ].map(([flags, header]) =>
-    run(cwd, node, ...flags, '-e', header + program(backend, engine)).trim(),
-  );
+  ].map(([flags, header]) => run(cwd, node, ...flags, '-e', header + code).trim());
 }
+
+export const trainBothWays = (cwd, backend, engine, node = 'node') =>
+  runBothWays(cwd, node, program(backend, engine));
+
+export const kernelsBothWays = (cwd, node = 'node') =>
+  runBothWays(
+    cwd,
+    node,
+    `new GradientBoostingClassifier().fit([[0], [1]], [0, 1]).then((model) => console.log(model.trainingInfo.kernels))`,
+  );

@@ -6,7 +6,8 @@ import type { WorkerData } from './worker.js';
 export const MAX_PAGES = 65_535;
 
 // Node's modules are reached without an import, which a browser bundler would try to resolve.
-const node = typeof globalThis.process?.getBuiltinModule === 'function' ? process : undefined;
+export const node =
+  typeof globalThis.process?.getBuiltinModule === 'function' ? process : undefined;
 
 /** Whether this thread may call `Atomics.wait`. A browser's main thread may not. */
 export const MAY_WAIT = typeof document === 'undefined' || node !== undefined;
@@ -22,11 +23,22 @@ export function usableThreads(wanted?: number): number {
   return wanted ?? node.getBuiltinModule('node:os').availableParallelism();
 }
 
+/** What a program with imports needs. It is kept out of the pool, which a page that only predicts loads. */
+export interface Link {
+  readonly addon?: WorkerData['addon'];
+  /** A worker that makes its own imports from `addon`. */
+  readonly workerSource: string;
+  imports(memory: WebAssembly.Memory): WebAssembly.Imports;
+  onGrow(memory: WebAssembly.Memory): void;
+}
+
 /** A WebAssembly binary that imports unshared memory. One flag switches it to shared memory. */
 export interface Program {
   readonly base64: string;
   /** The byte offset of the memory import's flags. */
   readonly memoryFlagsAt: number;
+  /** Returns the same object for as long as the choice of kernels stays the same. */
+  link?(): Link;
 }
 
 const SHARED_FLAG = 2;
@@ -55,11 +67,15 @@ export function loadKernels(program: Program, shared: boolean): Omit<WorkerData,
   }
 }
 
-let workerUrl: string | undefined;
+const workerUrls: Record<string, string> = {};
 
-function spawnInBrowser(data: WorkerData, onFault: (cause: unknown) => void): Worker {
-  workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
-  const worker = new Worker(workerUrl);
+function spawnInBrowser(
+  source: string,
+  data: WorkerData,
+  onFault: (cause: unknown) => void,
+): Worker {
+  workerUrls[source] ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
+  const worker = new Worker(workerUrls[source]);
   worker.onerror = ({ message }) =>
     onFault(
       message ??
@@ -73,11 +89,12 @@ function spawnInBrowser(data: WorkerData, onFault: (cause: unknown) => void): Wo
 export function spawnWorker(
   workerData: WorkerData,
   onFault: (cause: unknown) => void,
+  source: string = WORKER_SOURCE,
 ): { terminate(): unknown } {
-  if (!node) return spawnInBrowser(workerData, onFault);
+  if (!node) return spawnInBrowser(source, workerData, onFault);
   const { Worker } = node.getBuiltinModule('node:worker_threads');
   // The parent's flags and loaders are for its own code, and only slow the start.
-  const worker = new Worker(WORKER_SOURCE, { eval: true, workerData, execArgv: [] });
+  const worker = new Worker(source, { eval: true, workerData, execArgv: [] });
   worker.on('error', onFault);
   worker.on('exit', (code) => onFault(`it exited with code ${code}`));
   worker.unref();

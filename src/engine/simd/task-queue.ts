@@ -25,8 +25,13 @@ export class TaskQueue {
   private pages = 0;
   control: Int32Array;
 
-  constructor(module: WebAssembly.Module, memory: WebAssembly.Memory, thread: number) {
-    const { exports } = new WebAssembly.Instance(module, { env: { memory } });
+  constructor(
+    module: WebAssembly.Module,
+    memory: WebAssembly.Memory,
+    thread: number,
+    imports?: WebAssembly.Imports,
+  ) {
+    const { exports } = new WebAssembly.Instance(module, { ...imports, env: { memory } });
     this.kernelNames = Object.keys(exports);
     this.kernels = Object.values(exports) as Kernel[];
     this.memory = memory;

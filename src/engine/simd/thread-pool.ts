@@ -2,7 +2,7 @@ import { EnsembleError, messageOf } from '../../core/errors.js';
 import { checkpoint, pause, sliceIsSpent } from '../../core/pause.js';
 import { type KernelName, PREDICTION_KERNELS } from './generated.js';
 import { Heap } from './heap.js';
-import { loadKernels, MAY_WAIT, type Program, spawnWorker } from './platform.js';
+import { type Link, loadKernels, MAY_WAIT, type Program, spawnWorker } from './platform.js';
 import { REMAINING, TaskQueue, UNFINISHED } from './task-queue.js';
 
 /** A released pool is kept this long, so that consecutive calls reuse its threads and memory. */
@@ -26,6 +26,7 @@ export class ThreadPool {
   readonly threads: number;
   readonly heap: Heap;
   private readonly program: Program;
+  private readonly link?: Link;
   private readonly queue: TaskQueue;
   private readonly workers: { terminate(): unknown }[] = [];
   private fault?: EnsembleError;
@@ -35,21 +36,30 @@ export class ThreadPool {
     const spare = idle.get(threads);
     idle.delete(threads);
     clearTimeout(spare?.timer);
-    const hasKernels = program === PREDICTION_KERNELS || program === spare?.pool.program;
+    const link = program.link?.();
+    const hasKernels =
+      program === PREDICTION_KERNELS ||
+      (program === spare?.pool.program && link === spare.pool.link);
     if (spare && hasKernels && !spare.pool.fault) return spare.pool;
     spare?.pool.destroy();
-    return new ThreadPool(threads, program);
+    return new ThreadPool(threads, program, link);
   }
 
-  private constructor(threads: number, program: Program) {
+  private constructor(threads: number, program: Program, link?: Link) {
     const { module, memory } = loadKernels(program, threads > 1);
     this.program = program;
+    this.link = link;
     this.threads = threads;
-    this.queue = new TaskQueue(module, memory, 0);
-    this.heap = new Heap(memory, () => this.queue.refresh());
+    this.queue = new TaskQueue(module, memory, 0, link?.imports(memory));
+    this.heap = new Heap(memory, () => {
+      this.queue.refresh();
+      link?.onGrow(memory);
+    });
     try {
-      for (let thread = 1; thread < threads; thread++)
-        this.workers.push(spawnWorker({ module, memory, thread }, (cause) => this.fail(cause)));
+      for (let thread = 1; thread < threads; thread++) {
+        const data = { module, memory, thread, addon: link?.addon };
+        this.workers.push(spawnWorker(data, (cause) => this.fail(cause), link?.workerSource));
+      }
     } catch (cause) {
       // The first job reports the fault, and `release` ends the workers that did start.
       this.fail(cause);

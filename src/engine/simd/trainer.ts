@@ -156,6 +156,8 @@ class SimdTrainer implements Trainer {
 }
 
 /** `slots` limits the histograms that are kept, which by default only a budget of memory does. */
+export const usesAddon = (): boolean => ALL_KERNELS.link().addon !== undefined;
+
 export async function createTrainer(
   task: TrainingTask,
   threads: number,

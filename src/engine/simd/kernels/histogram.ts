@@ -6,6 +6,7 @@
 //   bins    u8  [BLOCK rows, 32 features]
 // The count is packed in the 16 bits below the hessian, so that updating a cell is one vector add. This
 // limits a task to 65,535 rows. The task then widens its sums to the float64 cells of the histogram.
+import * as addon from './addon';
 import { SearchJob, searchFeatures } from './search';
 import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
@@ -115,10 +116,8 @@ function widen(narrow: usize, wide: usize, binCount: u32, overwrite: bool): void
   }
 }
 
-export function buildHistogram(job: SearchJob, index: u32, thread: u32): void {
-  const training = job.training;
-  const task = element<HistogramTask>(job.builds, index);
-  const scratch = scratchOf(training, thread);
+/** Adds the task's rows to its cells. native/histogram.h does the same. */
+function sumRows(training: Training, task: HistogramTask, scratch: usize): void {
   const features = task.endFeature - task.firstFeature;
   for (let feature: u32 = 0; feature < features; feature++) {
     const info = element<FeatureInfo>(training.featureInfo, task.firstFeature + feature);
@@ -140,6 +139,14 @@ export function buildHistogram(job: SearchJob, index: u32, thread: u32): void {
     widen(scratch + feature * FEATURE_BYTES, wide, info.binCount, state === EMPTY);
   }
   atomic.store<i32>(task.lock, FILLED);
+}
+
+export function buildHistogram(job: SearchJob, index: u32, thread: u32): void {
+  const training = job.training;
+  const task = element<HistogramTask>(job.builds, index);
+  const scratch = scratchOf(training, thread);
+  if (addon.loaded) addon.sumRows(changetype<usize>(training), changetype<usize>(task), scratch);
+  else sumRows(training, task, scratch);
   for (let node = task.firstNode; node < task.endNode; node++)
     searchFeatures(job, node, task.firstFeature, task.endFeature, thread);
 }

@@ -6,7 +6,8 @@
 //   sides                u8  [rows]  1 for each row that goes left
 // Tasks claim room in the children in the order that they finish. Sums are exact, so the order of a
 // node's rows affects nothing but the cache, for which it is enough that each task's rows ascend.
-import { element, scratchOf, TaskList } from './training';
+import * as addon from './addon';
+import { element, scratchOf, TaskList, Training } from './training';
 
 @unmanaged
 export class PartitionTask {
@@ -29,11 +30,10 @@ function writeSwizzles(swizzles: usize): void {
   }
 }
 
-export function partition(job: TaskList, index: u32, thread: u32): void {
-  const training = job.training;
-  const task = element<PartitionTask>(job.tasks, index);
+/** Moves the task's rows to the children. native/partition.h does the same. */
+function divideRows(training: Training, task: PartitionTask, scratch: usize): void {
   const end = task.end;
-  const swizzles = scratchOf(training, thread);
+  const swizzles = scratch;
   const isLeft = swizzles + 256;
   const leftRows = isLeft + 256;
   const rightRows = leftRows + (end - task.begin);
@@ -72,4 +72,12 @@ export function partition(job: TaskList, index: u32, thread: u32): void {
   const rightBytes = right - rightRows;
   memory.copy(atomic.add<usize>(task.cursors, leftBytes), leftRows, leftBytes);
   memory.copy(atomic.sub<usize>(task.cursors, rightBytes, 4) - rightBytes, rightRows, rightBytes);
+}
+
+export function partition(job: TaskList, index: u32, thread: u32): void {
+  const training = job.training;
+  const task = element<PartitionTask>(job.tasks, index);
+  const scratch = scratchOf(training, thread);
+  if (addon.loaded) addon.divideRows(changetype<usize>(training), changetype<usize>(task), scratch);
+  else divideRows(training, task, scratch);
 }

@@ -1,0 +1,143 @@
+// The native form of `sumRows` in kernels/histogram.ts, which explains the packed sums. Unlike
+// WebAssembly, it can prefetch the next block of rows while it adds the current one.
+#pragma once
+#include "memory.h"
+
+/** Σ gradient, and Σ (hessian << 16 | 1). */
+typedef int64_t Packed __attribute__((vector_size(16)));
+typedef double Sums __attribute__((vector_size(16), aligned(8)));
+
+#ifndef BLOCK_ROWS
+#define BLOCK_ROWS 512
+#endif
+#ifndef PASS_FEATURES
+#define PASS_FEATURES 8
+#endif
+constexpr u32 BLOCK = BLOCK_ROWS;
+/** The padding keeps the same bin of different features in different cache sets. */
+constexpr u32 FEATURE_CELLS = 256 + 8;
+/** With this many adds per row, an add to a common bin has finished before the next row's begins. */
+constexpr u32 PASS = PASS_FEATURES;
+/** The rows that are added between two bursts of prefetches. */
+constexpr u32 BURST = 16;
+
+struct HistogramScratch {
+  Packed cells[32][FEATURE_CELLS];
+  Packed terms[BLOCK];
+  u8 bins[BLOCK][32];
+};
+
+struct Pair {
+  int32_t gradient;
+  u32 hessian;
+};
+
+/** The table as one task reads it. `bins` starts at the task's first feature. */
+struct Rows {
+  const u8* bins;
+  const Pair* pairs;
+  size_t stride;
+  u32 features;
+};
+
+/** The rows of the next block that have yet to be prefetched, and how many go in a burst. */
+struct Ahead {
+  const u32* next;
+  const u32* end;
+  u32 perBurst;
+};
+
+INLINE void prefetch(const Rows& table, Ahead& ahead) {
+  for (u32 count = smaller(ahead.perBurst, ahead.end - ahead.next); count > 0; count--) {
+    const u32 row = *ahead.next++;
+    __builtin_prefetch(table.bins + row * table.stride);
+    __builtin_prefetch(table.bins + row * table.stride + table.features - 1);
+    __builtin_prefetch(table.pairs + row);
+  }
+}
+
+/** Copies a block's in-bag rows to scratch, and returns their number. */
+template <u32 BYTES>
+INLINE u32 gather(const Rows& table, const u32* rows, u32 count, HistogramScratch& scratch) {
+  u32 kept = 0;
+  for (u32 index = 0; index < count; index++) {
+    const Pair pair = table.pairs[rows[index]];
+    memcpy(scratch.bins[kept], table.bins + rows[index] * table.stride, BYTES);
+    scratch.terms[kept][0] = pair.gradient;
+    scratch.terms[kept][1] = int64_t{pair.hessian} << 16 | 1;
+    kept += pair.hessian != 0;
+  }
+  return kept;
+}
+
+/** For each gathered row and each of `width` features: cells[feature][bin] += the row's term. */
+template <u32 WIDTH>
+INLINE void add(HistogramScratch& scratch, u32 rows, u32 first, u32 width, const Rows& table,
+                Ahead& ahead) {
+  // Each width has a loop of its own, so that the features are unrolled.
+  if constexpr (WIDTH > 1)
+    if (width < WIDTH) return add<WIDTH - 1>(scratch, rows, first, width, table, ahead);
+  const auto cells = scratch.cells + first;
+  const u8* bins = scratch.bins[0] + first;
+  for (u32 row = 0; row < rows;) {
+    prefetch(table, ahead);
+    for (const u32 end = smaller(row + BURST, rows); row < end; row++, bins += 32) {
+      const Packed term = scratch.terms[row];
+#pragma GCC unroll 16
+      for (u32 feature = 0; feature < WIDTH; feature++) cells[feature][bins[feature]] += term;
+    }
+  }
+}
+
+/** Unpacks one feature's integer sums into float64 cells. */
+template <bool OVERWRITE>
+INLINE void widen(const Packed* narrow, Cell* wide, u32 binCount) {
+  // Adding an integer below 2⁵¹ to the bits of 1.5·2⁵² adds it to that float, which converts the integer.
+  const Sums offset = {0x1.8p52, 0x1.8p52};
+  for (u32 bin = 0; bin < binCount; bin++) {
+    typedef u64 Bits __attribute__((vector_size(16)));
+    const Bits whole = Bits(narrow[bin]) >> Bits{0, 16};
+    const Sums sums = Sums(whole + Bits(offset)) - offset;
+    const double count = int32_t(narrow[bin][1] & 0xffff);
+    Sums* to = reinterpret_cast<Sums*>(&wide[bin].gradient);
+    *to = OVERWRITE ? sums : *to + sums;
+    wide[bin].count = OVERWRITE ? count : wide[bin].count + count;
+  }
+}
+
+INLINE void sumRows(Memory memory, const Training& training, const HistogramTask& task, u8* space) {
+  auto& scratch = *reinterpret_cast<HistogramScratch*>(space);
+  const u32 features = task.endFeature - task.firstFeature;
+  const FeatureInfo* info = memory.at<FeatureInfo>(training.featureInfo) + task.firstFeature;
+  for (u32 feature = 0; feature < features; feature++)
+    memset(scratch.cells[feature], 0, info[feature].binCount * sizeof(Packed));
+
+  const Rows table = {memory.at<u8>(training.bins) + task.firstFeature, memory.at<Pair>(task.pairs),
+                      training.stride, features};
+  const u32 passes = (features + PASS - 1) / PASS;
+  const u32* end = memory.at<u32>(task.end);
+  for (const u32* rows = memory.at<u32>(task.begin); rows < end;) {
+    const u32 count = smaller(BLOCK, end - rows);
+    const u32 kept = features <= 16 ? gather<16>(table, rows, count, scratch)
+                                    : gather<32>(table, rows, count, scratch);
+    rows += count;
+    const u32 bursts = passes * (kept / BURST) + 1;
+    Ahead ahead = {rows, rows + smaller(BLOCK, end - rows), (BLOCK + bursts - 1) / bursts};
+    for (u32 first = 0, left = passes; left > 0; left--) {
+      const u32 width = (features - first) / left;
+      add<PASS>(scratch, kept, first, width, table, ahead);
+      first += width;
+    }
+  }
+
+  enum { EMPTY, BUSY, FILLED };
+  u32* lock = memory.at<u32>(task.lock);
+  u32 state = BUSY;
+  while (state == BUSY) state = __atomic_exchange_n(lock, BUSY, __ATOMIC_SEQ_CST);
+  for (u32 feature = 0; feature < features; feature++) {
+    Cell* wide = memory.at<Cell>(task.cells) + info[feature].firstCell;
+    if (state == EMPTY) widen<true>(scratch.cells[feature], wide, info[feature].binCount);
+    else widen<false>(scratch.cells[feature], wide, info[feature].binCount);
+  }
+  __atomic_store_n(lock, FILLED, __ATOMIC_SEQ_CST);
+}
