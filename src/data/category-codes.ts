@@ -1,6 +1,13 @@
 import { parseNumber } from './cells.js';
 import type { Label } from './types.js';
 
+/** Whole numbers below this are looked up in an array, which is several times faster than a `Map`. */
+export const SMALL_CODES = 4096;
+
+export function isCodeBelow(cell: unknown, limit: number): cell is number {
+  return typeof cell === 'number' && cell >>> 0 === cell && cell < limit;
+}
+
 /**
  * Maps each numeric category, rounded to float32 as in a tensor, to its code. If several categories
  * round to the same value, the one that equals that value wins.
@@ -17,6 +24,8 @@ export function float32Codes(categories: readonly Label[]): Map<number, number> 
 
 /** Finds a value's index among a feature's categories. */
 export class CategoryCodes {
+  /** The code of each category that is a small whole number, at that index, and −1 in between. */
+  readonly small: Int32Array;
   private readonly codes = new Map<Label, number>();
   private readonly types = new Set<string>();
   private readonly rounded: Map<number, number>;
@@ -35,6 +44,10 @@ export class CategoryCodes {
       }
     }
     this.rounded = float32Codes(categories);
+    const small = categories.filter((category) => isCodeBelow(category, SMALL_CODES));
+    this.small = new Int32Array(Math.max(-1, ...small) + 1).map(
+      (_, value) => this.codes.get(value) ?? -1,
+    );
   }
 
   /** Returns NaN for a missing value or an unseen category. */

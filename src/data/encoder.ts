@@ -1,7 +1,7 @@
 import { invalidData, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
-import { CategoryCodes } from './category-codes.js';
+import { CategoryCodes, isCodeBelow } from './category-codes.js';
 import { parseNumber, toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
@@ -161,10 +161,12 @@ export class Encoder {
         for (let index = 0; index < others.length; index++) {
           const column = others[index];
           const cell = columns[column].read(row);
-          data[position * width + column] =
-            typeof cell === 'number' && !codes[column]
-              ? cell
-              : this.encodeCell(cell, columns[column], column, source.firstRow + row);
+          const small = codes[column]?.small;
+          const at = position * width + column;
+          if (!small && typeof cell === 'number') data[at] = cell;
+          else if (small && isCodeBelow(cell, small.length) && small[cell] >= 0)
+            data[at] = small[cell];
+          else data[at] = this.encodeCell(cell, columns[column], column, source.firstRow + row);
         }
       }
       for (const [column, toCode] of this.codingFunctions.entries()) {

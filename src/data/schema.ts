@@ -3,6 +3,7 @@ import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
+import { isCodeBelow, SMALL_CODES } from './category-codes.js';
 import { compareLabels, isDate, toScalar } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
@@ -68,14 +69,20 @@ export async function countCategories(
   signal?: AbortSignal,
 ): Promise<Map<Label, number>> {
   const counts = new Map<Label, number>();
+  // Categories in a typed array are mostly small codes. After its first sight, one is counted with no hashing.
+  const smallCounts = new Int32Array(column.numeric ? SMALL_CODES : 0);
   for (const [start, end] of spans(rows.count, ROWS_PER_SLICE)) {
     await checkpoint(signal);
     for (let position = start; position < end; position++) {
       const row = inputRow(rows, position);
-      const value = toScalar(column.read(row));
+      const cell = column.read(row);
+      if (isCodeBelow(cell, smallCounts.length) && smallCounts[cell]++ > 0) continue;
+      const value = toScalar(cell);
       if (value !== undefined && !Number.isNaN(value)) countCategory(counts, value, name, row);
     }
   }
+  for (let code = 0; code < smallCounts.length; code++)
+    if (smallCounts[code] > 1) counts.set(code, smallCounts[code]);
   return counts;
 }
 

@@ -18,12 +18,11 @@ import {
   type Sums,
   UNBOUNDED,
 } from './gain.js';
-import { type GrowingNode, NO_SLOT } from './growing-node.js';
-import { HistogramPool } from './histogram-pool.js';
+import type { GrowingNode } from './growing-node.js';
 import { divideBounds, splitDirection } from './monotone.js';
 import { childPath, drawNodeFeatures, ROOT_PATH } from './node-features.js';
 import { createPurityTest } from './purity.js';
-import { type Build, type Partition, type Split, type Splitter, searchNodes } from './splitter.js';
+import type { Partition, Split, Splitter } from './splitter.js';
 
 interface GrowingTree {
   readonly frontier: Frontier;
@@ -62,7 +61,6 @@ export class Grower {
   private readonly splitter: Splitter;
   private readonly task: TrainingTask;
   private readonly draw: RoundDraw;
-  private readonly pool: HistogramPool;
   private readonly isPure: (node: GrowingNode) => boolean;
   private nextId = 0;
 
@@ -70,7 +68,6 @@ export class Grower {
     this.splitter = splitter;
     this.task = task;
     this.draw = draw;
-    this.pool = new HistogramPool(splitter.slots);
     this.isPure = createPurityTest(task, draw.weights);
   }
 
@@ -80,13 +77,8 @@ export class Grower {
     const roots = this.draw.trees.map((_, tree) =>
       this.createNode(tree, ROOT_PATH, unknown, UNBOUNDED),
     );
-    for (const span of spans(roots.length, this.splitter.slots)) {
-      const nodes = roots.slice(...span);
-      const builds = nodes.map((node) => ({
-        built: this.prepare(node, this.pool.acquire()),
-      }));
-      await this.search([], builds);
-    }
+    for (const span of spans(roots.length, this.splitter.nodesPerStep))
+      await this.search([], roots.slice(...span));
     const trees = roots.map((root): GrowingTree => {
       const frontier = new Frontier();
       frontier.offer(root);
@@ -115,45 +107,31 @@ export class Grower {
 
   /** Adds to the batch the next leaves that the order would reach if no unseen child were better. */
   private chooseExpansions(tree: GrowingTree, batch: Expansion[]): void {
-    const { lookahead, slots } = this.splitter;
+    const { nodesPerStep } = this.splitter;
     const { maxLeaves } = this.task.policy;
-    const reach = Math.max(Math.floor(lookahead * (maxLeaves - tree.leaves)), 1);
-    const end = Math.min(tree.leaves + reach, maxLeaves);
-    const frontier = reach > 1 ? tree.frontier.copy() : tree.frontier;
-    for (let leaves = tree.leaves; leaves < end && 2 * batch.length + 2 <= slots; leaves++) {
+    const frontier = tree.frontier.copy();
+    for (let leaves = tree.leaves; leaves < maxLeaves; leaves++) {
       const node = frontier.best;
-      if (!node?.split) return;
+      if (!node?.split || 2 * batch.length + 2 > nodesPerStep) return;
       if (!node.children) batch.push({ node, split: node.split, last: leaves + 1 === maxLeaves });
-      if (reach > 1) frontier.splitBest();
+      frontier.splitBest();
     }
   }
 
-  /** Partitions each node. The smaller child's histogram is built, and the larger's is derived. */
+  /** Partitions each node, and searches the children that could still be split. */
   private async expand(batch: readonly Expansion[]): Promise<void> {
-    const { pool } = this;
-    // The parents' slots are taken first, so that one expansion cannot evict the parent of another.
-    const parentSlots = batch.map(({ node }) => pool.take(node));
     const partitions: Partition[] = [];
-    const builds: Build<GrowingNode>[] = [];
-    for (const [index, { node: parent, split, last }] of batch.entries()) {
+    const children: GrowingNode[] = [];
+    for (const { node: parent, split, last } of batch) {
       const { tree, path } = parent;
       const bounds = this.childBounds(split, parent.bounds);
       const left = this.createNode(tree, childPath(path, 0), split.left, bounds[0], parent);
       const right = this.createNode(tree, childPath(path, 1), split.right, bounds[1], parent);
       parent.children = [left, right];
       partitions.push({ parent, left, right, feature: split.feature, leftBins: split.leftBins });
-
-      const [small, large] = left.count <= right.count ? [left, right] : [right, left];
-      const slot = parentSlots[index];
-      if (last || !this.canSplit(large)) {
-        pool.release(slot);
-        continue;
-      }
-      const built = this.prepare(small, pool.acquire());
-      if (slot !== NO_SLOT) builds.push({ built, derived: this.prepare(large, slot) });
-      else builds.push({ built }, { built: this.prepare(large, pool.acquire()) });
+      if (!last && (this.canSplit(left) || this.canSplit(right))) children.push(left, right);
     }
-    await this.search(partitions, builds);
+    await this.search(partitions, children);
   }
 
   /** Every value below a monotone split stays on its side of the midpoint of the children's values. */
@@ -189,35 +167,28 @@ export class Grower {
       count,
       sums,
       bounds,
-      slot: NO_SLOT,
       gain: 0,
       kept: false,
     };
   }
 
-  private prepare(
-    node: GrowingNode,
-    slot: number,
-    features = this.task.policy.featuresPerNode,
-  ): GrowingNode {
-    node.slot = slot;
-    node.features = drawNodeFeatures(this.task, this.draw.trees[node.tree], node, features);
-    return node;
-  }
-
+  /** A retry searches nodes that their own draw could not split, on all of their tree's features. */
   private async search(
     partitions: readonly Partition[],
-    builds: readonly Build<GrowingNode>[],
+    nodes: readonly GrowingNode[],
     isRetry = false,
   ): Promise<void> {
-    const splits = await this.splitter.step(partitions, builds);
-    const retries: Build<GrowingNode>[] = [];
-    for (const [index, node] of searchNodes(builds).entries()) {
+    const { task, draw } = this;
+    const count = isRetry ? Infinity : task.policy.featuresPerNode;
+    for (const node of nodes)
+      node.features = drawNodeFeatures(task, draw.trees[node.tree], node, count);
+    const splits = await this.splitter.step(partitions, nodes);
+    const retries: GrowingNode[] = [];
+    for (const [index, node] of nodes.entries()) {
       const split = splits[index];
       if (!node.parent) node.sums = addSums(split.left, split.right);
-      if (split.feature < 0 && !isRetry && this.needsRetry(node))
-        retries.push({ built: this.prepare(node, node.slot, Infinity) });
-      else this.consider(node, split);
+      if (split.feature >= 0) this.consider(node, split);
+      else if (!isRetry && this.needsRetry(node)) retries.push(node);
     }
     if (retries.length > 0) await this.search([], retries, true);
   }
@@ -228,18 +199,14 @@ export class Grower {
     return retryFeatures && hasMore && this.canSplit(node) && !this.isPure(node);
   }
 
-  /** Gives the node its best split if the policy accepts it, and otherwise frees its histogram. */
+  /** Gives the node its best split if the policy accepts it. */
   private consider(node: GrowingNode, split: Split): void {
     const { policy } = this.task;
-    if (split.feature >= 0) {
-      node.gain = gainOf(split.left, split.right, policy, node.bounds);
-      const isAccepted =
-        policy.minGain === 'untilPure'
-          ? node.gain > DOUBTFUL_GAIN * node.sums.hessian || !this.isPure(node)
-          : node.gain > policy.minGain[node.tree];
-      if (isAccepted) node.split = this.draw.sample ? withEveryBin(split, this.task) : split;
-    }
-    if (node.split) this.pool.park(node);
-    else this.pool.release(this.pool.take(node));
+    node.gain = gainOf(split.left, split.right, policy, node.bounds);
+    const isAccepted =
+      policy.minGain === 'untilPure'
+        ? node.gain > DOUBTFUL_GAIN * node.sums.hessian || !this.isPure(node)
+        : node.gain > policy.minGain[node.tree];
+    if (isAccepted) node.split = this.draw.sample ? withEveryBin(split, this.task) : split;
   }
 }

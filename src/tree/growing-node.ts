@@ -1,15 +1,12 @@
 import type { Sums } from './gain.js';
 import type { SearchNode, Split } from './splitter.js';
 
-export const NO_SLOT = -1;
-
 /** A node while its tree grows. */
 export interface GrowingNode extends SearchNode {
   /** A hash of the path from the root. It seeds draws that must not depend on the order of growth. */
   readonly path: number;
   readonly parent?: GrowingNode;
   sums: Sums;
-  slot: number;
   features?: Uint32Array;
   /** The node's best split, if the policy accepts it. */
   split?: Split;

@@ -15,8 +15,6 @@ export interface Node {
 }
 
 export interface SearchNode extends Node {
-  /** The histogram slot that the node uses, below `Splitter.slots`. */
-  readonly slot: number;
   /** The result of `drawNodeFeatures`. Undefined allows every feature. */
   readonly features?: Uint32Array;
   /** The range that monotone constraints leave for the values of the node and its children. */
@@ -30,24 +28,6 @@ export interface Partition {
   readonly right: Node;
   readonly feature: number;
   readonly leftBins: BinSet;
-}
-
-/**
- * The histogram of `built` comes from its rows. The slot of its sibling `derived` holds their parent's
- * histogram, so that the sibling's histogram can come by subtraction (Ke et al., 2017).
- */
-export interface Build<N extends SearchNode = SearchNode> {
-  readonly built: N;
-  readonly derived?: N;
-}
-
-export function searchNodes<N extends SearchNode>(builds: readonly Build<N>[]): N[] {
-  const nodes: N[] = [];
-  for (const { built, derived } of builds) {
-    nodes.push(built);
-    if (derived) nodes.push(derived);
-  }
-  return nodes;
 }
 
 /**
@@ -84,16 +64,14 @@ export interface LeafUpdate {
 
 /** The methods that name nodes as leaves take only nodes that have not been partitioned. */
 export interface Splitter extends ScoreOperations {
-  /** How many histograms the splitter can hold; at least 2. */
-  readonly slots: number;
-  /** The share of a tree's remaining splits to expand speculatively in a step: 1 where steps are costly. */
-  readonly lookahead: number;
+  /** The most nodes to search in a step; at least 2. */
+  readonly nodesPerStep: number;
   /** Replaces the task's weights, from the next round on. */
   setWeights(weights: Float32Array): Promise<void>;
   /** Weights the `given` derivatives, or the loss's at the scores, and puts every row in each root. */
   beginRound(sample: RowSample, given?: Derivatives): Promise<void>;
-  /** Partitions, then builds, then returns the best split of each of `searchNodes(builds)`. */
-  step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]>;
+  /** Partitions, then builds the histograms of `nodes`, and returns the best split of each. */
+  step(partitions: readonly Partition[], nodes: readonly SearchNode[]): Promise<Split[]>;
   /** Returns the sum of the task's weights in each leaf. */
   sumWeights(leaves: readonly Node[]): Promise<number[]>;
   /** `leaves` must list every leaf of the round, here and in `setSearchDirection`. */

@@ -8,7 +8,6 @@ import { keptNodes, leafParts } from '../../src/tree/growing-node.js';
 import { divideBounds, splitDirection } from '../../src/tree/monotone.js';
 import { childPath, drawNodeFeatures, ROOT_PATH } from '../../src/tree/node-features.js';
 import { sideStart, treeSpan } from '../../src/tree/records.js';
-import { searchNodes } from '../../src/tree/splitter.js';
 import { assertAllClose, assertClose } from '../helpers/assert.js';
 import { range, total } from '../helpers/data.js';
 import { bestSplit, binOf, gainOf, occupiedBins, sumsOf, termsAt } from './brute-force.js';
@@ -59,7 +58,7 @@ function checkSplit(task, rows, terms, node, split, tolerance) {
 }
 
 /** Checks every split that the grower gets from the `tensor` engine, speculative ones too. */
-async function checkSteps(task, { rounds = 2, divided, overrides } = {}) {
+async function checkSteps(task, { rounds = 2, divided, nodesPerStep } = {}) {
   const splitter = openTensorSplitter(task, divided);
   const tolerance = 1e-4;
   const scores = startingScores(task);
@@ -69,17 +68,14 @@ async function checkSteps(task, { rounds = 2, divided, overrides } = {}) {
       const terms = termsAt(task, scores);
       const rowsOf = terms.map(() => range(task.table.rows));
       const watched = {
-        slots: splitter.slots,
-        lookahead: splitter.lookahead,
-        ...overrides,
-        async step(partitions, builds) {
+        nodesPerStep: nodesPerStep ?? splitter.nodesPerStep,
+        async step(partitions, nodes) {
           for (const { parent, left, right, feature, leftBins } of partitions) {
             const isLeft = (row) => hasBin(leftBins, binOf(task.table, row, feature));
             rowsOf[left.id] = rowsOf[parent.id].filter(isLeft);
             rowsOf[right.id] = rowsOf[parent.id].filter((row) => !isLeft(row));
           }
-          const splits = await splitter.step(partitions, builds);
-          const nodes = searchNodes(builds);
+          const splits = await splitter.step(partitions, nodes);
           assert.equal(splits.length, nodes.length);
           for (const [index, node] of nodes.entries()) {
             checkSplit(task, rowsOf[node.id], terms[node.tree], node, splits[index], tolerance);

@@ -19,13 +19,7 @@ function batchings(engine, { table }) {
   // On one thread `simd` expands one node in a step, and on several it looks ahead.
   if (engine === 'simd')
     return [2, 5, undefined].flatMap((slots) => [{ slots }, { slots, divided: true }]);
-  return [
-    { lookahead: 0 },
-    { lookahead: 0.25 },
-    { lookahead: 1 },
-    { lookahead: 1, slots: 2 },
-    { lookahead: 1, slots: 5 },
-  ].map((overrides) => ({ overrides }));
+  return [2, 5, 8, undefined].map((nodesPerStep) => ({ nodesPerStep }));
 }
 
 const REGULARISED = { l2: 1.5, minSamplesLeaf: 15, minHessian: 2, categorySmoothing: 10 };

@@ -1,4 +1,5 @@
-import { pause, unlessAborted } from '../../core/pause.js';
+import { pause } from '../../core/pause.js';
+import { unlessAborted } from '../../core/unless-aborted.js';
 
 /** Yields a generator's items. An abort ends the wait for an item, even if its download has stalled. */
 export async function* untilAborted<Item>(

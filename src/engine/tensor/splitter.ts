@@ -15,15 +15,13 @@ import {
 } from '../../tree/contract.js';
 import { GrowerTrainer } from '../../tree/grower-trainer.js';
 import { priorityOf } from '../../tree/node-features.js';
-import {
-  type Build,
-  type LeafUpdate,
-  type Node,
-  type Partition,
-  type SearchNode,
-  type Split,
-  type Splitter,
-  searchNodes,
+import type {
+  LeafUpdate,
+  Node,
+  Partition,
+  SearchNode,
+  Split,
+  Splitter,
 } from '../../tree/splitter.js';
 import { pinBackend } from '../backend.js';
 import { download, unlessLost } from '../device-health.js';
@@ -44,11 +42,10 @@ function padded(nodes: readonly SearchNode[], least?: number): SearchNode[] {
 /**
  * A splitter in tfjs ops. An op visits every row whichever nodes it is for, so both siblings'
  * histograms are built from their rows: subtraction would save nothing, and would lose float32
- * digits. No histogram outlives a step, so `slots` only bounds the size of a step.
+ * digits. No histogram outlives a step.
  */
 export class TensorSplitter implements Splitter {
-  readonly lookahead = 1;
-  readonly slots: number;
+  readonly nodesPerStep: number;
   private readonly task: TrainingTask;
   private readonly layout: HistogramLayout;
   private readonly shards: Shard[] = [];
@@ -69,7 +66,7 @@ export class TensorSplitter implements Splitter {
           `${MAX_INDEX / 2}. Lower maxBins, or use another engine.`,
       );
     }
-    this.slots = Math.max(Math.floor(ELEMENTS_PER_OP / perNode), 2);
+    this.nodesPerStep = Math.max(Math.floor(ELEMENTS_PER_OP / perNode), 2);
     const perRow = Math.max(table.features.length, objective.initialScores.length);
     try {
       for (const span of spans(table.rows, Math.ceil(elementsPerOp / perRow))) {
@@ -86,13 +83,12 @@ export class TensorSplitter implements Splitter {
     await this.eachShard((shard) => shard.beginRound(sample, given));
   }
 
-  async step(partitions: readonly Partition[], builds: readonly Build[]): Promise<Split[]> {
+  async step(partitions: readonly Partition[], nodes: readonly SearchNode[]): Promise<Split[]> {
     this.nodeCount += 2 * partitions.length;
     if (partitions.length > 0)
       await this.eachShard((shard) => shard.partition(partitions, this.tableLength));
-    if (builds.length === 0) return [];
+    if (nodes.length === 0) return [];
 
-    const nodes = searchNodes(builds);
     const byTree = new Map<number, SearchNode[]>();
     for (const node of nodes) if (!byTree.get(node.tree)?.push(node)) byTree.set(node.tree, [node]);
     const groups = [...byTree.values()].map((group) => padded(group));
@@ -200,7 +196,7 @@ export class TensorSplitter implements Splitter {
   ): Promise<Map<SearchNode, Split>> {
     const { blocks } = this.layout;
     // A search compiles some 200 shaders for each number of nodes, so the first levels share one.
-    const nodes = padded(built, this.slots < 4 ? 1 : 4);
+    const nodes = padded(built, this.nodesPerStep < 4 ? 1 : 4);
     const copies = nodes.length - built.length;
     const tensors = [histograms];
     try {

@@ -1,4 +1,5 @@
-import { checkpoint, unlessAborted } from '../../core/pause.js';
+import { checkpoint } from '../../core/pause.js';
+import { unlessAborted } from '../../core/unless-aborted.js';
 import type { CheckedQueue } from './checked-queue.js';
 import type { Gpu } from './gpu.js';
 

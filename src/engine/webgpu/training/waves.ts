@@ -1,6 +1,7 @@
 // Keeps the device supplied with waves. The device decides what each wave does and starts each round
 // itself, so the host only orders rounds ahead, and reads back whichever have settled after each batch.
-import { checkpoint, unlessAborted } from '../../../core/pause.js';
+import { checkpoint } from '../../../core/pause.js';
+import { unlessAborted } from '../../../core/unless-aborted.js';
 import type { RoundDraw } from '../../../tree/contract.js';
 import { Progress, State } from '../shaders/structs.js';
 import type { DeviceFit } from './device-fit.js';
