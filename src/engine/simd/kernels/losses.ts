@@ -3,7 +3,7 @@
 // its target and e = s − y.
 import { exp, log } from './exp';
 import { addLoss, emit, endOf, loadRows, loadScores } from './gradients';
-import { Training } from './training';
+import { scratchOf, Training } from './training';
 
 const MIN_ROW_HESSIAN: f32 = 1e-16;
 const MAX_LOG_SCORE: f32 = 40;
@@ -100,29 +100,56 @@ export function tweedie(training: Training, task: u32, thread: u32): void {
   }
 }
 
-/** With margin m = (1 − 2y)·s: L = ln(1 + eᵐ), g = σ(s) − y, h = σ(s)·(1 − σ(s)). */
+/** Returns 1 − 2y for four rows. */
+/** @inline */
+function loadSigns(training: Training, row: u32): v128 {
+  const y = loadRows(training, training.targets, 0, row);
+  return f32x4.sub(f32x4.splat(1), f32x4.add(y, y));
+}
+
+/** @inline */
+function logisticGradient(sign: v128, margin: v128, odds: v128): v128 {
+  const likely = f32x4.div(f32x4.splat(1), f32x4.add(f32x4.splat(1), odds));
+  const isWrong = f32x4.gt(margin, f32x4.splat(0));
+  return f32x4.mul(sign, v128.bitselect(likely, f32x4.mul(odds, likely), isWrong));
+}
+
+/**
+ * With margin m = (1 − 2y)·s: L = ln(1 + eᵐ), g = σ(s) − y, h = σ(s)·(1 − σ(s)). Each step is a long chain
+ * of dependent operations, so it has a loop of its own, in which the processor can overlap several rows.
+ */
 export function binaryLogLoss(training: Training, task: u32, thread: u32): void {
   const one = f32x4.splat(1);
+  const zero = f32x4.splat(0);
+  const begin = task * training.rowsPerTask;
   const end = endOf(training, task);
-  for (let row = task * training.rowsPerTask; row < end; row += 4) {
-    const y = loadRows(training, training.targets, 0, row);
-    const sign = f32x4.sub(one, f32x4.add(y, y));
+  // Scratch: f32 [rows] exp(−|m|), which cannot overflow, and gives both probabilities without cancellation.
+  const allOdds = scratchOf(training, thread) - (begin << 2);
+  for (let row = begin; row < end; row += 4)
+    v128.store(allOdds + (row << 2), exp(f32x4.neg(f32x4.abs(loadScores(training, 0, row)))));
+
+  for (let row = begin; row < end && training.totals; row += 4) {
+    const sign = loadSigns(training, row);
     const margin = f32x4.mul(sign, loadScores(training, 0, row));
-    // exp(−|m|) cannot overflow, and gives both probabilities without cancellation.
-    const odds = exp(f32x4.neg(f32x4.abs(margin)));
-    const likely = f32x4.div(one, f32x4.add(one, odds));
-    const unlikely = f32x4.mul(odds, likely);
-    const gradient = f32x4.mul(
-      sign,
-      v128.bitselect(likely, unlikely, f32x4.gt(margin, f32x4.splat(0))),
+    const odds = v128.load(allOdds + (row << 2));
+    const value = f32x4.add(f32x4.pmax(margin, zero), log(f32x4.add(one, odds)));
+    addLoss(
+      training,
+      task,
+      0,
+      row,
+      value,
+      training.sumsSlope ? logisticGradient(sign, margin, odds) : zero,
     );
-    if (training.totals) {
-      const value = f32x4.add(f32x4.pmax(margin, f32x4.splat(0)), log(f32x4.add(one, odds)));
-      addLoss(training, task, 0, row, value, gradient);
-    }
-    if (!training.writesPairs) continue;
-    const hessian = f32x4.pmax(f32x4.mul(likely, unlikely), f32x4.splat(MIN_ROW_HESSIAN));
-    emit(training, thread, 0, row, gradient, hessian);
+  }
+
+  for (let row = begin; row < end && training.writesPairs; row += 4) {
+    const sign = loadSigns(training, row);
+    const odds = v128.load(allOdds + (row << 2));
+    const gradient = logisticGradient(sign, f32x4.mul(sign, loadScores(training, 0, row)), odds);
+    const likely = f32x4.div(one, f32x4.add(one, odds));
+    const hessian = f32x4.mul(likely, f32x4.mul(odds, likely));
+    emit(training, thread, 0, row, gradient, f32x4.pmax(hessian, f32x4.splat(MIN_ROW_HESSIAN)));
   }
 }
 
