@@ -1,10 +1,10 @@
-// npm run bench:real -- [adult] [letter] [flights] [--runs 3]
-// As `npm run bench`, on real data. Everyone gets the same float32 matrix, with categories as codes.
+// npm run bench:real -- [set ...] [--runs 3]
+// As `npm run bench`, on flights and the shared sets. Everyone gets the same float32 matrix, with categories as codes.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { readTable } from 'tfjs-ensemble/node';
-import { findRealSet, loadRealSet } from '../test/helpers/real-data.mjs';
+import { findRealSet, listRealSets, loadRealSet } from '../test/helpers/real-data.mjs';
 import { here, printTable } from './measure.mjs';
 import { compare, FOLDER, requirePeers, runNode, runPython } from './peers.mjs';
 
@@ -33,11 +33,12 @@ async function flights() {
 }
 
 function shared(name) {
-  const { train, test } = loadRealSet(findRealSet(name));
+  const set = findRealSet(name);
+  const { train, test } = loadRealSet(set);
   const records = [...train.x, ...test.x];
   return {
     columns: Object.keys(records[0]).map((key) => records.map((record) => record[key])),
-    labels: [...train.y, ...test.y].map(String),
+    labels: [...train.y, ...test.y].map(set.classify ? String : Number),
   };
 }
 
@@ -59,17 +60,21 @@ async function write(name) {
   writeFileSync(join(FOLDER, `${name}.x.f32`), x);
   writeFileSync(join(FOLDER, `${name}.y.f32`), coded(labels));
   const categorical = [...columns.keys()].filter((at) => isText(columns[at]));
-  writeFileSync(join(FOLDER, `${name}.json`), JSON.stringify({ categorical }));
+  writeFileSync(
+    join(FOLDER, `${name}.json`),
+    JSON.stringify({ categorical, classify: isText(labels) }),
+  );
 }
 
+const names = [...listRealSets().map(({ name }) => name), 'flights'];
 const rows = [];
-for (const name of positionals.length > 0 ? positionals : ['adult', 'letter', 'flights']) {
+for (const name of positionals.length > 0 ? positionals : names) {
   if (!existsSync(join(FOLDER, `${name}.json`))) await write(name);
-  const { categorical } = JSON.parse(readFileSync(join(FOLDER, `${name}.json`)));
+  const { categorical, classify } = JSON.parse(readFileSync(join(FOLDER, `${name}.json`)));
   const job = JSON.stringify({
     name,
     folder: FOLDER,
-    workload: { classes: 2, trees: 100, leaves: 31 },
+    workload: { classes: classify ? 2 : 0, trees: 100, leaves: 31 },
     options: { categoricalFeatures: categorical },
   });
   const turn = () => [
