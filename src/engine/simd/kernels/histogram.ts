@@ -1,18 +1,21 @@
 // Builds a node's histogram: Σ gradient, Σ hessian and the row count for each bin of each feature
 // (Ke et al., 2017). A task is a range of rows, up to 32 features and one gradient column.
 // Scratch:
-//   narrow  i64 [32 features, 256 bins, 2]  Σ gradient, and Σ (hessian << 16 | 1)
+//   narrow  i64 [32 features, 264 cells, 2] Σ gradient, and Σ (hessian << 16 | 1)
 //   pairs   i64 [BLOCK rows, 2]             one row's term of those sums
-//   bins    u8  [BLOCK rows, 32 features]
+//   bins    u8  [BLOCK rows, 16 or 32 features]
 // The count is packed in the 16 bits below the hessian, so that updating a cell is one vector add. This
 // limits a task to 65,535 rows. The task then widens its sums to the float64 cells of the histogram.
 import * as addon from './addon';
 import { SearchJob, searchFeatures } from './search';
 import { Cell, element, FeatureInfo, scratchOf, Training } from './training';
 
-/** Few enough rows that they stay in the L1 cache beside four features' cells. */
+/** Few enough rows that they stay in the L1 cache beside the cells in use. */
 const BLOCK: u32 = 512;
-const FEATURE_BYTES: u32 = 256 * 16;
+/** With this many adds per row, an add to a common bin has finished before the next row's begins. */
+const FEATURES_PER_PASS: u32 = 8;
+/** The padding keeps the same bin of different features in different cache sets. */
+const FEATURE_BYTES: u32 = (256 + 8) * 16;
 const PAIRS_AT: u32 = 32 * FEATURE_BYTES;
 const BINS_AT: u32 = PAIRS_AT + BLOCK * 16;
 
@@ -54,8 +57,14 @@ function prefetch(bins: usize, stride: u32, pairs: usize, begin: usize, end: usi
   return bits;
 }
 
-/** Copies a block's in-bag rows to contiguous scratch, and returns their number. */
-function gather(training: Training, task: HistogramTask, begin: usize, scratch: usize): u32 {
+/** Copies a block's in-bag rows to contiguous scratch, `step` bytes apart, and returns their number. */
+function gather(
+  training: Training,
+  task: HistogramTask,
+  begin: usize,
+  step: u32,
+  scratch: usize,
+): u32 {
   const end = min(begin + BLOCK * 4, task.end);
   const bins = training.bins + task.firstFeature;
   const stride = training.stride;
@@ -67,9 +76,9 @@ function gather(training: Training, task: HistogramTask, begin: usize, scratch: 
   for (let at = begin; at < end; at += 4) {
     const row = load<u32>(at);
     const from = bins + row * stride;
-    const binsTo = scratch + (kept << 5);
+    const binsTo = scratch + kept * step;
     v128.store(binsTo, v128.load(from), BINS_AT);
-    v128.store(binsTo, v128.load(from, 16), BINS_AT + 16);
+    if (step > 16) v128.store(binsTo, v128.load(from, 16), BINS_AT + 16);
     const hessian = <u64>load<u32>(pairs + (row << 3), 4);
     const pairTo = scratch + (kept << 4);
     store<i64>(pairTo, <i64>load<i32>(pairs + (row << 3)), PAIRS_AT);
@@ -79,21 +88,50 @@ function gather(training: Training, task: HistogramTask, begin: usize, scratch: 
   return kept;
 }
 
-/** For each gathered row and each of four features: cells[feature][bin] += the row's pair. */
-function addFourFeatures(scratch: usize, rows: u32, feature: u32): void {
-  const cells = scratch + feature * FEATURE_BYTES;
-  let bins = scratch + feature;
-  for (let at = scratch, end = scratch + (rows << 4); at < end; at += 16, bins += 32) {
+// For each gathered row and each of `width` features: cells[feature][bin] += the row's pair.
+// The features are written out, since an instruction's offset must be a constant.
+/** @inline */
+function addUnrolled(scratch: usize, rows: u32, step: u32, first: u32, width: u32): void {
+  const cells = scratch + first * FEATURE_BYTES;
+  let bins = scratch + first;
+  for (let at = scratch, end = scratch + (rows << 4); at < end; at += 16, bins += step) {
     const pair = v128.load(at, PAIRS_AT);
-    const a = cells + ((<u32>load<u8>(bins, BINS_AT)) << 4);
-    const b = cells + ((<u32>load<u8>(bins, BINS_AT + 1)) << 4);
-    const c = cells + ((<u32>load<u8>(bins, BINS_AT + 2)) << 4);
-    const d = cells + ((<u32>load<u8>(bins, BINS_AT + 3)) << 4);
-    v128.store(a, i64x2.add(v128.load(a), pair));
-    v128.store(b, i64x2.add(v128.load(b, FEATURE_BYTES), pair), FEATURE_BYTES);
-    v128.store(c, i64x2.add(v128.load(c, 2 * FEATURE_BYTES), pair), 2 * FEATURE_BYTES);
-    v128.store(d, i64x2.add(v128.load(d, 3 * FEATURE_BYTES), pair), 3 * FEATURE_BYTES);
+    let cell = cells + ((<u32>load<u8>(bins, BINS_AT)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell), pair));
+    if (width === 1) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 1)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, FEATURE_BYTES), pair), FEATURE_BYTES);
+    if (width === 2) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 2)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 2 * FEATURE_BYTES), pair), 2 * FEATURE_BYTES);
+    if (width === 3) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 3)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 3 * FEATURE_BYTES), pair), 3 * FEATURE_BYTES);
+    if (width === 4) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 4)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 4 * FEATURE_BYTES), pair), 4 * FEATURE_BYTES);
+    if (width === 5) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 5)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 5 * FEATURE_BYTES), pair), 5 * FEATURE_BYTES);
+    if (width === 6) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 6)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 6 * FEATURE_BYTES), pair), 6 * FEATURE_BYTES);
+    if (width === 7) continue;
+    cell = cells + ((<u32>load<u8>(bins, BINS_AT + 7)) << 4);
+    v128.store(cell, i64x2.add(v128.load(cell, 7 * FEATURE_BYTES), pair), 7 * FEATURE_BYTES);
   }
+}
+
+/** Gives each width a loop of its own, from which the compiler drops the tests of `width`. */
+function addFeatures(scratch: usize, rows: u32, step: u32, first: u32, width: u32): void {
+  if (width === 8) addUnrolled(scratch, rows, step, first, 8);
+  else if (width === 7) addUnrolled(scratch, rows, step, first, 7);
+  else if (width === 6) addUnrolled(scratch, rows, step, first, 6);
+  else if (width === 5) addUnrolled(scratch, rows, step, first, 5);
+  else if (width === 4) addUnrolled(scratch, rows, step, first, 4);
+  else if (width === 3) addUnrolled(scratch, rows, step, first, 3);
+  else if (width === 2) addUnrolled(scratch, rows, step, first, 2);
+  else addUnrolled(scratch, rows, step, first, 1);
 }
 
 /** Unpacks one feature's integer sums into the float64 cells at `wide`. */
@@ -124,10 +162,14 @@ function sumRows(training: Training, task: HistogramTask, scratch: usize): void 
     memory.fill(scratch + feature * FEATURE_BYTES, 0, info.binCount << 4);
   }
 
+  const step: u32 = features > 16 ? 32 : 16;
+  const passes = (features + FEATURES_PER_PASS - 1) / FEATURES_PER_PASS;
   for (let begin = task.begin; begin < task.end; begin += BLOCK * 4) {
-    const rows = gather(training, task, begin, scratch);
-    for (let feature: u32 = 0; feature < features; feature += 4) {
-      addFourFeatures(scratch, rows, feature);
+    const rows = gather(training, task, begin, step, scratch);
+    for (let first: u32 = 0, left = passes; left > 0; left--) {
+      const width = (features - first) / left;
+      addFeatures(scratch, rows, step, first, width);
+      first += width;
     }
   }
 

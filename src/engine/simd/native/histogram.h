@@ -7,25 +7,23 @@
 typedef int64_t Packed __attribute__((vector_size(16)));
 typedef double Sums __attribute__((vector_size(16), aligned(8)));
 
-#ifndef BLOCK_ROWS
-#define BLOCK_ROWS 512
-#endif
-#ifndef PASS_FEATURES
-#define PASS_FEATURES 8
-#endif
-constexpr u32 BLOCK = BLOCK_ROWS;
+constexpr u32 BLOCK = 512;
 /** The padding keeps the same bin of different features in different cache sets. */
 constexpr u32 FEATURE_CELLS = 256 + 8;
 /** With this many adds per row, an add to a common bin has finished before the next row's begins. */
-constexpr u32 PASS = PASS_FEATURES;
+constexpr u32 PASS = 8;
 /** The rows that are added between two bursts of prefetches. */
 constexpr u32 BURST = 16;
+/** The most rows for `addFewRows`, which also needs fewer rows than a feature has bins on average. */
+constexpr u32 FEW_ROWS = 256;
 
 struct HistogramScratch {
   Packed cells[32][FEATURE_CELLS];
   Packed terms[BLOCK];
   u8 bins[BLOCK][32];
 };
+
+static_assert(sizeof(HistogramScratch) <= 160 * 1024, "training-memory.ts allots no more");
 
 struct Pair {
   int32_t gradient;
@@ -58,7 +56,7 @@ INLINE void prefetch(const Rows& table, Ahead& ahead) {
 
 /** Copies a block's in-bag rows to scratch, and returns their number. */
 template <u32 BYTES>
-INLINE u32 gather(const Rows& table, const u32* rows, u32 count, HistogramScratch& scratch) {
+INLINE u32 gather(const Rows table, const u32* rows, u32 count, HistogramScratch& scratch) {
   u32 kept = 0;
   for (u32 index = 0; index < count; index++) {
     const Pair pair = table.pairs[rows[index]];
@@ -105,18 +103,58 @@ INLINE void widen(const Packed* narrow, Cell* wide, u32 binCount) {
   }
 }
 
+/** Adds a few rows straight to the float64 cells, which saves clearing and widening the packed ones. */
+INLINE void addFewRows(const Rows table, const u32* rows, const u32* end, const FeatureInfo* info,
+                       Cell* cells, bool overwrite) {
+  Ahead all = {rows, end, FEW_ROWS};
+  prefetch(table, all);
+  const FeatureInfo& last = info[table.features - 1];
+  const size_t count = last.firstCell + last.binCount - info->firstCell;
+  if (overwrite) memset(cells + info->firstCell, 0, count * sizeof(Cell));
+  for (; rows < end; rows++) {
+    const Pair pair = table.pairs[*rows];
+    if (pair.hessian == 0) continue;
+    const Sums term = {double(pair.gradient), double(pair.hessian)};
+    const u8* bins = table.bins + *rows * table.stride;
+    for (u32 feature = 0; feature < table.features; feature++) {
+      Cell& cell = cells[info[feature].firstCell + bins[feature]];
+      *reinterpret_cast<Sums*>(&cell.gradient) += term;
+      cell.count++;
+    }
+  }
+}
+
+enum LockState : u32 { EMPTY, BUSY, FILLED };
+
+/** Takes the cells' spin lock, and returns whether no task has written to them yet. */
+INLINE bool lockCells(u32* lock) {
+  u32 state = BUSY;
+  while (state == BUSY) state = __atomic_exchange_n(lock, BUSY, __ATOMIC_SEQ_CST);
+  return state == EMPTY;
+}
+
+INLINE void unlockCells(u32* lock) { __atomic_store_n(lock, FILLED, __ATOMIC_SEQ_CST); }
+
 INLINE void sumRows(Memory memory, const Training& training, const HistogramTask& task, u8* space) {
   auto& scratch = *reinterpret_cast<HistogramScratch*>(space);
   const u32 features = task.endFeature - task.firstFeature;
   const FeatureInfo* info = memory.at<FeatureInfo>(training.featureInfo) + task.firstFeature;
-  for (u32 feature = 0; feature < features; feature++)
-    memset(scratch.cells[feature], 0, info[feature].binCount * sizeof(Packed));
-
   const Rows table = {memory.at<u8>(training.bins) + task.firstFeature, memory.at<Pair>(task.pairs),
                       training.stride, features};
-  const u32 passes = (features + PASS - 1) / PASS;
+  const u32* rows = memory.at<u32>(task.begin);
   const u32* end = memory.at<u32>(task.end);
-  for (const u32* rows = memory.at<u32>(task.begin); rows < end;) {
+  Cell* cells = memory.at<Cell>(task.cells);
+  u32* lock = memory.at<u32>(task.lock);
+  const FeatureInfo& last = info[features - 1];
+  if ((end - rows) * features < last.firstCell + last.binCount - info->firstCell) {
+    addFewRows(table, rows, end, info, cells, lockCells(lock));
+    return unlockCells(lock);
+  }
+
+  for (u32 feature = 0; feature < features; feature++)
+    memset(scratch.cells[feature], 0, info[feature].binCount * sizeof(Packed));
+  const u32 passes = (features + PASS - 1) / PASS;
+  while (rows < end) {
     const u32 count = smaller(BLOCK, end - rows);
     const u32 kept = features <= 16 ? gather<16>(table, rows, count, scratch)
                                     : gather<32>(table, rows, count, scratch);
@@ -130,14 +168,11 @@ INLINE void sumRows(Memory memory, const Training& training, const HistogramTask
     }
   }
 
-  enum { EMPTY, BUSY, FILLED };
-  u32* lock = memory.at<u32>(task.lock);
-  u32 state = BUSY;
-  while (state == BUSY) state = __atomic_exchange_n(lock, BUSY, __ATOMIC_SEQ_CST);
+  const bool overwrite = lockCells(lock);
   for (u32 feature = 0; feature < features; feature++) {
-    Cell* wide = memory.at<Cell>(task.cells) + info[feature].firstCell;
-    if (state == EMPTY) widen<true>(scratch.cells[feature], wide, info[feature].binCount);
+    Cell* wide = cells + info[feature].firstCell;
+    if (overwrite) widen<true>(scratch.cells[feature], wide, info[feature].binCount);
     else widen<false>(scratch.cells[feature], wide, info[feature].binCount);
   }
-  __atomic_store_n(lock, FILLED, __ATOMIC_SEQ_CST);
+  unlockCells(lock);
 }
