@@ -22,6 +22,7 @@ import {
   GradientBoostingRegressor,
   RandomForestClassifier,
 } from '../src/index.js';
+import { pretendCores } from './helpers/cores.js';
 import { kernelsBothWays } from './helpers/programs.js';
 
 // In CI, a build without the addon fails these tests.
@@ -56,6 +57,7 @@ describe.skipIf(lacksAddon)('the model is the same byte for byte', () => {
   afterEach(() => vi.unstubAllEnvs());
 
   async function compare(Model, options, ...data) {
+    pretendCores(3);
     const models = [];
     for (const [setting, threads, kernels] of [
       ['off', 1, 'wasm'],

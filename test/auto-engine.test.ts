@@ -5,6 +5,7 @@ import * as select from '../src/engine/select.js';
 import { isSoftwareRenderer } from '../src/engine/software-adapter.js';
 import * as library from '../src/index.js';
 import { whyUnavailable } from './helpers/backends.js';
+import { pretendCores } from './helpers/cores.js';
 import { normalData, range } from './helpers/data.js';
 import { chainModel } from './helpers/models.js';
 
@@ -65,6 +66,7 @@ describe.skipIf(await whyUnavailable('webgpu'))('auto on the webgpu backend', ()
     poseAs(H100);
     expect(await boosterOn({}, 50_000)).toBe('simd');
     expect(await boosterOn({ nEstimators: 5 })).toBe('simd');
+    pretendCores(16);
     expect(await boosterOn({ threads: 16 })).toBe('simd');
     expect(await boosterOn({ maxLeaves: 2000 })).toBe('simd');
   });

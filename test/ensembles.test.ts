@@ -14,6 +14,7 @@ import {
   RandomForestRegressor,
 } from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
+import { pretendCores } from './helpers/cores.js';
 import { custom } from './helpers/custom.js';
 import { column, mean, mixedData, normalData, range, total } from './helpers/data.js';
 import { RELEASE } from './helpers/release.js';
@@ -133,6 +134,7 @@ describe('bagging and forests', () => {
   });
 
   test('a forest is the same on 1, 2 and 5 threads', async () => {
+    pretendCores(5);
     const data = normalData(20_000, 10);
     const models = [];
     for (const threads of [1, 2, 5])

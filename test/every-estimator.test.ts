@@ -3,6 +3,7 @@ import * as tf from '@tensorflow/tfjs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as library from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
+import { pretendCores } from './helpers/cores.js';
 import { column, mixedData, range } from './helpers/data.js';
 
 const { fromJSON, ...exported } = library;
@@ -127,6 +128,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
   });
 
   test('depends on the seed only if it draws, and never on the threads', async () => {
+    pretendCores(3);
     const expected = await values(fitted);
     expect(await values(await create({ threads: 3 }).fit(x, y))).toEqual(expected);
     const reseeded = await values(await create({ seed: 1 }).fit(x, y));

@@ -4,6 +4,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { ThreadPool } from '../src/engine/simd/thread-pool.js';
 import * as library from '../src/index.js';
 import { abortEverywhere } from './helpers/abort.js';
+import { pretendCores } from './helpers/cores.js';
 import { mixedData, normalData, range } from './helpers/data.js';
 
 const { GradientBoostingClassifier, RandomForestClassifier } = library;
@@ -145,6 +146,7 @@ describe('workers', () => {
     ['booster', () => booster({ nEstimators: 3, threads: 3 })],
     ['forest', () => forest({ nEstimators: 30, maxDepth: 3, threads: 3 })],
   ])('one that dies ends a %s with an error, and the others with it', async (_, create) => {
+    pretendCores(3);
     const model = create();
     let workers;
     const onProgress = ({ iteration }) => {
@@ -164,6 +166,7 @@ describe('workers', () => {
     const threads = process.getBuiltinModule('node:worker_threads');
     const { Worker } = threads;
     const started = [];
+    pretendCores(4);
     threads.Worker = class extends Worker {
       constructor(...args) {
         if (started.length === 2) throw new Error('EAGAIN');

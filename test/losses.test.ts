@@ -17,6 +17,7 @@ import { huber, pinball } from '../src/loss/robust.js';
 import { squaredError } from '../src/loss/squared-error.js';
 import { tweedie } from '../src/loss/tweedie.js';
 import { assertAllClose } from './helpers/assert.js';
+import { pretendCores } from './helpers/cores.js';
 import { column, mixedData, range, rankingData } from './helpers/data.js';
 
 const { x, amount, three, binary } = mixedData(400);
@@ -168,6 +169,7 @@ describe('robust losses', () => {
   });
 
   test.each(LOSSES)('%j resumes exactly, on any number of threads', async (options) => {
+    pretendCores(3);
     const common = { ...options, subsample: 0.7, monotoneConstraints: { steps: 1 } };
     const initModel = fromJSON(
       JSON.stringify(await regress({ ...common, nEstimators: 4, threads: 3 }, x, amount)),

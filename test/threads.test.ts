@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { TaskQueue } from '../src/engine/simd/task-queue.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
+import { pretendCores } from './helpers/cores.js';
 import { mixedData, normalData } from './helpers/data.js';
 
 /** Counts the tasks that the calling thread did not run itself. */
@@ -31,6 +32,7 @@ test.each([
   ['regression', GradientBoostingRegressor, [mixed.x, mixed.amount]],
   ['wide binary', GradientBoostingClassifier, [wide.x, wide.y]],
 ])('%s gives identical models on 1, 2 and 5 threads', async (_, Model, data) => {
+  pretendCores(5);
   const results = [];
   for (const threads of [1, 2, 5]) {
     const model = new Model({ nEstimators: 20, threads, engine: 'simd' });
@@ -47,4 +49,13 @@ test.each([
     );
   }
   expect(results[1] === results[0] && results[2] === results[0]).toBe(true);
+});
+
+test('a fit that asks for more threads than there are cores starts a worker for each other core', async () => {
+  pretendCores(3);
+  const started = vi.fn();
+  process.on('worker', started);
+  const model = new GradientBoostingRegressor({ nEstimators: 2, threads: 64 });
+  await model.fit(wide.x, wide.y).finally(() => process.off('worker', started));
+  expect([model.trainingInfo.threads, started.mock.calls.length]).toEqual([3, 2]);
 });

@@ -95,10 +95,11 @@ export function selectEngine(choice: EngineChoice, job: Job): Engine {
   throw new EnsembleError('ENGINE_UNAVAILABLE', `Engine ${choice} cannot run: ${reason}.`);
 }
 
-/** Returns the number of threads. A fit uses `wanted`, and a prediction takes it as an upper bound. */
+/** Returns the number of threads, at most one per core. Only a fit that asks gets several when small. */
 export function selectThreads(wanted: number | undefined, { kind, size }: Job): number {
-  if (kind === 'fit' && wanted !== undefined) return usableThreads(wanted);
-  return size < MIN_SIZE_FOR_WORKERS[kind] ? 1 : Math.min(wanted ?? Infinity, usableThreads());
+  const isAsked = kind === 'fit' && wanted !== undefined;
+  if (!isAsked && size < MIN_SIZE_FOR_WORKERS[kind]) return 1;
+  return Math.min(wanted ?? Infinity, usableThreads());
 }
 
 /** Opens a fit's tensor where it is, if the `webgpu` engine may be chosen and could bin it there. */

@@ -28,7 +28,7 @@ export interface CommonOptions {
    * The engine to train and predict on. The default, `'auto'`, chooses by the active tfjs backend.
    */
   readonly engine?: EngineChoice;
-  /** CPU threads, the calling one included. Default: one per core. */
+  /** CPU threads, the calling one included. The default, and the most that run, is one per core. */
   readonly threads?: number;
   /** Names or indices of number columns that hold categories. */
   readonly categoricalFeatures?: readonly (string | number)[];

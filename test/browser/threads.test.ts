@@ -30,7 +30,10 @@ describe.skipIf(lacksBrowser()).each([true, false])(
     ])("%s: simd gives Node's %s, and lets the event loop turn", async (where, estimator) => {
       const job = [estimator, { nEstimators: 30, threads: 3 }, 20_000];
       const { values, ...ran } = await tab.call(where, 'cpu', ...job);
-      expect(ran).toEqual({ engine: 'simd', threads: isolated ? 3 : 1, yielded: true });
+      const threads = isolated
+        ? Math.min(3, await tab.page.evaluate('navigator.hardwareConcurrency'))
+        : 1;
+      expect(ran).toEqual({ engine: 'simd', threads, yielded: true });
       assertAllClose(values, await inNode(...job), 1e-12);
       expect(workers >= 2).toBe(isolated);
     });

@@ -12,15 +12,15 @@ export const node =
 /** Whether this thread may call `Atomics.wait`. A browser's main thread may not. */
 export const MAY_WAIT = typeof document === 'undefined' || node !== undefined;
 
-/** How many threads a request for `wanted` gets. The default is one per core. */
-export function usableThreads(wanted?: number): number {
+/** The most threads to use: one per core, since more would only wait for each other. */
+export function usableThreads(): number {
   if (typeof SharedArrayBuffer !== 'function') return 1;
   if (!node) {
     const canShare = globalThis.crossOriginIsolated && typeof Worker === 'function';
-    return canShare ? (wanted ?? navigator.hardwareConcurrency) : 1;
+    return canShare ? navigator.hardwareConcurrency : 1;
   }
   if (node.permission && !node.permission.has('worker')) return 1;
-  return wanted ?? node.getBuiltinModule('node:os').availableParallelism();
+  return node.getBuiltinModule('node:os').availableParallelism();
 }
 
 /** What a program with imports needs. It is kept out of the pool, which a page that only predicts loads. */
