@@ -176,7 +176,8 @@ export function softmaxLogLoss(training: Training, task: u32, thread: u32): void
       const isOwn = f32x4.eq(y, f32x4.splat(<f32>k));
       const p = f32x4.div(v128.load(exps + (k << 4)), total);
       const gradient = f32x4.sub(p, v128.and(one, isOwn));
-      if (training.totals) {
+      // Only a row's own class adds to its loss.
+      if (training.totals && (training.sumsSlope || v128.any_true(isOwn))) {
         const value = f32x4.add(logTotal, f32x4.sub(maxScore, loadScores(training, k, row)));
         addLoss(training, task, k, row, v128.and(value, isOwn), gradient);
       }

@@ -94,29 +94,39 @@ export function cellAt(scan: Scan, info: FeatureInfo, column: u32, bin: u32): Ce
   return element<Cell>(scan.histogram + column * scan.columnBytes, info.firstCell + bin);
 }
 
+/** A stable insertion sort of `scan.order`. */
+function sortCategories(scan: Scan, cells: usize, length: u32): void {
+  const order = scan.order;
+  const keys = scan.keys;
+  const mean = load<f64>(scan.totals + (scan.leadColumn << 3)) / scan.hessian;
+  for (let next: u32 = 0; next < length; next++) {
+    const bin = <u32>load<u8>(order + next);
+    const cell = element<Cell>(cells, bin);
+    const key = (cell.gradient - cell.hessian * mean) / (cell.hessian + scan.smoothing);
+    let at = next;
+    for (; at > 0 && load<f64>(keys + ((at - 1) << 3)) > key; at--) {
+      store<f64>(keys + (at << 3), load<f64>(keys + ((at - 1) << 3)));
+      store<u8>(order + at, load<u8>(order + at - 1));
+    }
+    store<f64>(keys + (at << 3), key);
+    store<u8>(order + at, bin);
+  }
+}
+
 /**
  * Lists the occupied bins in `scan.order`, and returns their number. A numeric feature's bins ascend,
  * without the missing bin. Categories are sorted by (G − H·Ḡ)/(H + smoothing) (Fisher, 1958).
  */
 export function orderBins(scan: Scan, info: FeatureInfo): u32 {
   const order = scan.order;
-  const keys = scan.keys;
-  const mean = load<f64>(scan.totals + (scan.leadColumn << 3)) / scan.hessian;
+  const cells = changetype<usize>(cellAt(scan, info, scan.leadColumn, 0));
   let length: u32 = 0;
+  // Every bin is written, and an empty one is then overwritten, since a branch on it would be unpredictable.
   for (let bin: u32 = info.categorical ? 0 : 1; bin < info.binCount; bin++) {
-    const cell = cellAt(scan, info, scan.leadColumn, bin);
-    if (cell.count === 0) continue;
-    let at = length++;
-    if (info.categorical) {
-      const key = (cell.gradient - cell.hessian * mean) / (cell.hessian + scan.smoothing);
-      for (; at > 0 && load<f64>(keys + ((at - 1) << 3)) > key; at--) {
-        store<f64>(keys + (at << 3), load<f64>(keys + ((at - 1) << 3)));
-        store<u8>(order + at, load<u8>(order + at - 1));
-      }
-      store<f64>(keys + (at << 3), key);
-    }
-    store<u8>(order + at, bin);
+    store<u8>(order + length, bin);
+    length += u32(element<Cell>(cells, bin).count !== 0);
   }
+  if (info.categorical) sortCategories(scan, cells, length);
   return length;
 }
 
@@ -254,20 +264,24 @@ export function bestNumericScore(scan: Scan, info: FeatureInfo, missingLeft: boo
   return max(f64x2.extract_lane(best, 0), f64x2.extract_lane(best, 1));
 }
 
-/** Scans with missing values on the right, then on the left. Given `binPositions`, tries only the drawn cut. */
+/**
+ * Scans with missing values on the right, then on the left. Given `binPositions`, tries only the drawn cut.
+ * It returns the number of bins that it leaves in `scan.order`.
+ */
 export function scanFeature(
   scan: Scan,
   info: FeatureInfo,
   binPositions: usize,
   draw: u32,
   best: Candidate,
-): void {
-  let length = orderBins(scan, info);
+): u32 {
+  const occupied = orderBins(scan, info);
   const first = binPositions
-    ? drawnPosition(scan.order, length, info.categorical ? 0 : binPositions, draw)
+    ? drawnPosition(scan.order, occupied, info.categorical ? 0 : binPositions, draw)
     : 0;
-  if (binPositions) length = min(length, first + 1);
+  const length = binPositions ? min(occupied, first + 1) : occupied;
   scanInOrder(scan, info, first, length, false, best);
   if (!info.categorical && cellAt(scan, info, 0, 0).count > 0)
     scanInOrder(scan, info, first, length, true, best);
+  return occupied;
 }

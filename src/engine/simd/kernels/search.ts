@@ -138,11 +138,9 @@ export function describeSplit(job: SearchJob, index: u32, thread: u32): void {
   const width = training.leafWidth;
   const info = element<FeatureInfo>(training.featureInfo, feature);
   const scan = openScan(training, node.histogram, node.tree, info, scratchOf(training, thread));
-  if (found && hasFastScan(training, info)) {
-    best.score = -1;
-    scanFeature(scan, info, 0, 1, best);
-  }
-  let length = orderBins(scan, info);
+  const needsBin = found && hasFastScan(training, info);
+  if (needsBin) best.score = -1;
+  let length = needsBin ? scanFeature(scan, info, 0, 1, best) : orderBins(scan, info);
   const missingIsLast = !info.categorical && cellAt(scan, info, 0, 0).count > 0;
   if (missingIsLast) store<u8>(scan.order + length++, 0);
   memory.fill(node.sides, 0, 64);
