@@ -29,17 +29,17 @@ import { kernelsBothWays } from './helpers/programs.js';
 const lacksAddon = !BUILT_ADDON && !process.env.CI;
 if (lacksAddon) console.warn('Skipping the native addon, which the build could not compile.');
 
-/** The columns take turns: continuous, almost always 0, of three values, and often missing. */
+/** The columns take turns: continuous, almost always 0, of 2 to 30 values, and often missing. */
 function table(rows, features) {
   const random = seedrandom.alea(`${rows} ${features}`);
   const kinds = [
     () => random(),
     () => (random() < 0.95 ? 0 : random()),
-    () => Math.floor(3 * random()),
+    (column) => Math.floor([3, 2, 17, 30][(column >> 2) % 4] * random()),
     () => (random() < 0.3 ? NaN : random()),
   ];
   const data = Float32Array.from({ length: rows * features }, (_, at) =>
-    kinds[(at % features) % 4](),
+    kinds[(at % features) % 4](at % features),
   );
   const amount = Float32Array.from({ length: rows }, (_, row) =>
     data

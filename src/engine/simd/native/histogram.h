@@ -59,10 +59,10 @@ template <u32 BYTES>
 INLINE u32 gather(const Rows table, const u32* rows, u32 count, HistogramScratch& scratch) {
   u32 kept = 0;
   for (u32 index = 0; index < count; index++) {
-    const Pair pair = table.pairs[rows[index]];
-    memcpy(scratch.bins[kept], table.bins + rows[index] * table.stride, BYTES);
-    scratch.terms[kept][0] = pair.gradient;
-    scratch.terms[kept][1] = int64_t{pair.hessian} << 16 | 1;
+    const u32 row = rows[index];
+    const Pair pair = table.pairs[row];
+    memcpy(scratch.bins[kept], table.bins + row * table.stride, BYTES);
+    scratch.terms[kept] = Packed{pair.gradient, int64_t{pair.hessian} << 16 | 1};
     kept += pair.hessian != 0;
   }
   return kept;
@@ -75,7 +75,9 @@ INLINE void add(HistogramScratch& scratch, u32 rows, u32 first, u32 width, const
   // Each width has a loop of its own, so that the features are unrolled.
   if constexpr (WIDTH > 1)
     if (width < WIDTH) return add<WIDTH - 1>(scratch, rows, first, width, table, ahead);
-  const auto cells = scratch.cells + first;
+  auto cells = scratch.cells + first;
+  // Hiding where the pointer came from stops GCC from spending a register on each feature.
+  asm("" : "+r"(cells));
   const u8* bins = scratch.bins[0] + first;
   for (u32 row = 0; row < rows;) {
     prefetch(table, ahead);
@@ -161,6 +163,8 @@ INLINE void sumRows(Memory memory, const Training& training, const HistogramTask
     rows += count;
     const u32 bursts = passes * (kept / BURST) + 1;
     Ahead ahead = {rows, rows + smaller(BLOCK, end - rows), (BLOCK + bursts - 1) / bursts};
+    // The processor fetches ahead by itself where the rows are close together.
+    if ((rows[-1] - *(rows - count)) * table.stride < 48 * count) ahead.end = rows;
     for (u32 first = 0, left = passes; left > 0; left--) {
       const u32 width = (features - first) / left;
       add<PASS>(scratch, kept, first, width, table, ahead);
