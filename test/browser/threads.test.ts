@@ -35,7 +35,8 @@ describe.skipIf(lacksBrowser()).each([true, false])(
         : 1;
       expect(ran).toEqual({ engine: 'simd', threads, yielded: true });
       assertAllClose(values, await inNode(...job), 1e-12);
-      expect(workers >= 2).toBe(isolated);
+      if (isolated) expect(workers).toBeGreaterThanOrEqual(threads - 1);
+      else expect(workers).toBe(0);
     });
 
     test.skipIf(isolated)('webgpu trains in a Web Worker', async () => {
