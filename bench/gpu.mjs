@@ -87,6 +87,7 @@ async function measure(name, engine, { train, test }) {
   const row = {
     workload: name,
     engine: fitted.trainingInfo.engine,
+    kernels: fitted.trainingInfo.kernels,
     'fit, s': fit.seconds.toFixed(3),
     runs: fit.runs,
     'to the first tree, s': fitted.trainingInfo.history[0].seconds.toFixed(3),

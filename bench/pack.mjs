@@ -2,7 +2,7 @@
 // Builds one archive that runs the conformance suite and the GPU benchmark on a Linux machine with
 // neither Node nor a network. It carries this Node and this platform's Dawn.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 
@@ -63,6 +63,8 @@ for (const [name, main] of [
 for (const file of ['package.json', 'index.js', `dist/linux-${process.arch}/dawn.node`]) {
   cpSync(join('node_modules/webgpu', file), join(stage, 'node_modules/webgpu', file));
 }
+// The addon is beside the code that loads it, so that `simd` is timed at its best.
+if (existsSync('dist/kernels.node')) cpSync('dist/kernels.node', join(stage, 'kernels.node'));
 cpSync(process.execPath, join(stage, 'node'), { dereference: true });
 writeFileSync(join(stage, 'run'), RUN, { mode: 0o755 });
 

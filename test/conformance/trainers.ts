@@ -1,6 +1,7 @@
 // Opens an engine's trainer, and follows rows down the trees that it returns.
 import { createTrainer as createSimdTrainer } from '../../src/engine/simd/trainer.js';
 import { TensorSplitter } from '../../src/engine/tensor/splitter.js';
+import { budgetsOf, chosenBudgets } from '../../src/engine/webgpu/budgets.js';
 import { Gpu } from '../../src/engine/webgpu/gpu.js';
 import { createTrainer as createDeviceTrainer } from '../../src/engine/webgpu/training/trainer.js';
 import { hasBin } from '../../src/tree/bin-set.js';
@@ -12,12 +13,12 @@ import { binOf } from './brute-force.js';
 /** Runs `work` with some of the `Budgets` of the webgpu engine changed. */
 export async function withBudgets(budgets, work) {
   const gpu = Gpu.active();
-  const before = gpu.budgets;
-  gpu.budgets = { ...before, ...budgets };
+  const before = budgetsOf(gpu);
+  chosenBudgets.set(gpu, { ...before, ...budgets });
   try {
     return await work();
   } finally {
-    gpu.budgets = before;
+    chosenBudgets.set(gpu, before);
   }
 }
 

@@ -1,6 +1,6 @@
 // The webgpu engine grows trees in its own kernels. They must be the grower's trees, however the work is cut up.
 import assert from 'node:assert/strict';
-import { GPU_BUDGETS } from '../../src/engine/webgpu/budgets.js';
+import { chosenBudgets, GPU_BUDGETS } from '../../src/engine/webgpu/budgets.js';
 import { Gpu } from '../../src/engine/webgpu/gpu.js';
 import { layOut } from '../../src/engine/webgpu/training/layout.js';
 import {
@@ -144,7 +144,8 @@ export const webgpuTreeCases = {
 
   'keeps the ranges of nodes within one buffer, however many shards there are'() {
     const { device } = Gpu.active();
-    const gpu = { device, budgets: GPU_BUDGETS, bindingBytes: 2 ** 27 };
+    const gpu = { device, bindingBytes: 2 ** 27 };
+    chosenBudgets.set(gpu, GPU_BUDGETS);
     const task = randomTask({ rows: 10, features: Array(28).fill(number(9)), maxLeaves: Infinity });
     for (const rows of [1e8, 1e9]) {
       const layout = layOut({ ...task, table: { ...task.table, rows } }, gpu);

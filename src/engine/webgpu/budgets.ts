@@ -1,3 +1,6 @@
+import { isSoftwareDevice } from '../device-health.js';
+import type { Gpu } from './gpu.js';
+
 /** How much of a device a fit takes. No budget changes a model, though one may refuse a tree for its size. */
 export interface Budgets {
   /**
@@ -22,9 +25,19 @@ export const GPU_BUDGETS: Budgets = {
 };
 
 /** A software driver is about 100 times slower, and pays for every workgroup that finds nothing to do. */
-export const SOFTWARE_BUDGETS: Budgets = {
+const SOFTWARE_BUDGETS: Budgets = {
   submissionWork: 2 ** 24,
   workgroups: 16,
   histogramBytes: 2 ** 27,
   bufferBytes: 2 ** 31,
 };
+
+/** Each device's budgets. They are kept apart from `Gpu`, which a page that only predicts loads too. */
+export const chosenBudgets = new WeakMap<Gpu, Budgets>();
+
+export function budgetsOf(gpu: Gpu): Budgets {
+  const budgets =
+    chosenBudgets.get(gpu) ?? (isSoftwareDevice(gpu.device) ? SOFTWARE_BUDGETS : GPU_BUDGETS);
+  chosenBudgets.set(gpu, budgets);
+  return budgets;
+}

@@ -1,5 +1,6 @@
 import { sum } from '../../core/math.js';
 import { pinBackend } from '../backend.js';
+import { budgetsOf } from './budgets.js';
 import type { Buffers } from './buffers.js';
 import type { BoundKernel, Gpu } from './gpu.js';
 
@@ -61,7 +62,7 @@ export class CheckedQueue {
   /** Submits the dispatches in order, in as many submissions as the watchdog calls for. */
   dispatch(dispatches: readonly Dispatch[]): void {
     this.checked(() => {
-      for (const run of submissionsOf(dispatches, this.gpu.budgets.submissionWork)) {
+      for (const run of submissionsOf(dispatches, budgetsOf(this.gpu).submissionWork)) {
         this.gpu.submit((encoder) => {
           const pass = encoder.beginComputePass();
           for (const { pipeline, bindGroup, groups } of run) {

@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError, messageOf, outOfMemory } from '../../core/errors.js';
-import { checkNotLost, isSoftwareDevice } from '../device-health.js';
-import { type Budgets, GPU_BUDGETS, SOFTWARE_BUDGETS } from './budgets.js';
+import { checkNotLost } from '../device-health.js';
 
 /** The part of tfjs's WebGPUBackend that is used, so that its package need not be imported. */
 interface Backend extends tf.KernelBackend {
@@ -35,7 +34,6 @@ export class Gpu {
   readonly device: GPUDevice;
   /** The largest buffer that a shader can see. */
   readonly bindingBytes: number;
-  budgets: Budgets;
   private readonly backend: Backend;
   /** By the shader's code. */
   private readonly pipelines = new Map<string, GPUComputePipeline>();
@@ -53,7 +51,6 @@ export class Gpu {
     const { maxStorageBufferBindingSize, maxBufferSize } = this.device.limits;
     // Shaders index with 32 bits.
     this.bindingBytes = Math.min(maxStorageBufferBindingSize, maxBufferSize, 2 ** 31);
-    this.budgets = isSoftwareDevice(this.device) ? SOFTWARE_BUDGETS : GPU_BUDGETS;
   }
 
   checkFits(what: string, bytes: number): void {

@@ -1,11 +1,13 @@
 // Runs a kernel of shaders/pieces.ts over a view of a table's values. The values pass through one small
 // buffer, a piece for each submission, so the table may be larger than a binding or than the device.
+
 import { clamp, indices } from '../../core/math.js';
 import type { DeviceMatrix } from '../../data/device-values.js';
 import { isFloat32 } from '../../data/matrix.js';
 import type { Subset } from '../../data/rows.js';
 import { subsetMatrix } from '../../data/subset.js';
 import type { Matrix } from '../../data/types.js';
+import { budgetsOf } from './budgets.js';
 import type { Buffers } from './buffers.js';
 import type { CheckedQueue } from './checked-queue.js';
 import type { Binding, Gpu, Shader } from './gpu.js';
@@ -58,7 +60,7 @@ export class PieceFeed {
     this.columns = view.columns?.length ?? width;
     this.gathers = 'data' in x && 2 * (view.rows?.length ?? rows) * this.columns < rows * width;
     this.width = this.gathers ? this.columns : width;
-    const cells = Math.min(PIECE_BYTES / this.cellBytes, gpu.budgets.submissionWork / CELL_WORK);
+    const cells = Math.min(PIECE_BYTES / this.cellBytes, budgetsOf(gpu).submissionWork / CELL_WORK);
     this.pieceRows = clamp(Math.floor(cells / this.width), 1, rows);
   }
 
@@ -89,7 +91,7 @@ export class PieceFeed {
         this.sendValues(first, last, inputs.values, inputs.rowList);
       });
       const cells = rows * this.columns;
-      const groups = Math.min(Math.ceil(cells / PIECE_LANES), gpu.budgets.workgroups);
+      const groups = Math.min(Math.ceil(cells / PIECE_LANES), budgetsOf(gpu).workgroups);
       queue.dispatch([{ ...kernel, groups, work: CELL_WORK * cells }]);
       first = last;
     }

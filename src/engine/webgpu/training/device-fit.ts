@@ -1,6 +1,7 @@
 import { spans } from '../../../core/math.js';
 import { BINS, binCount } from '../../../data/bins.js';
 import { writeBins } from '../bins.js';
+import { budgetsOf } from '../budgets.js';
 import { Buffers } from '../buffers.js';
 import { CheckedQueue, type Dispatch } from '../checked-queue.js';
 import { type Binding, Gpu } from '../gpu.js';
@@ -116,7 +117,7 @@ export class DeviceFit {
     const all = { ...this.shared, ...shard, ...own } as Record<BufferName | Own, Binding>;
     const bindings = shader.bindings.map((name) => all[name]);
     // Grids are fixed, and workgroups stride over the tasks, since Dawn adds a dispatch to check an indirect one.
-    const groups = Math.min(Math.ceil(size.tasks), this.gpu.budgets.workgroups);
+    const groups = Math.min(Math.ceil(size.tasks), budgetsOf(this.gpu).workgroups);
     return { ...this.gpu.bind(shader, bindings), groups, work: size.work };
   }
 

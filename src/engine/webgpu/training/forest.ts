@@ -1,8 +1,10 @@
 // Grows a forest's trees many at a time. They share the bins and targets, and each has its own weights.
+
 import { clamp } from '../../../core/math.js';
 import { checkpoint } from '../../../core/pause.js';
 import { cartTask, inTargetUnits } from '../../../tree/cart.js';
 import type { ForestGrower, RoundDraw, TrainingTask, TreeDraw } from '../../../tree/contract.js';
+import { budgetsOf } from '../budgets.js';
 import { Gpu } from '../gpu.js';
 import { treeStructs } from '../shaders/structs.js';
 import { decodeRound } from './decode.js';
@@ -15,13 +17,13 @@ const MAX_TREES = 32;
 const BUDGET_BYTES = 2 ** 29;
 
 function treesAtOnce(task: TrainingTask): number {
-  const { budgets, bindingBytes } = Gpu.active();
+  const gpu = Gpu.active();
   const { Node, Record } = treeStructs(task.leafWidth);
   const nodes = 2 * Math.min(task.policy.maxLeaves, possibleLeaves(task));
   // A row has a weight, two places in the lists of rows, and a pair for each column.
   const treeWords =
     task.table.rows * (3 + 2 * task.leafWidth) + nodes * (Node.words + Record.words);
-  const budget = Math.min(BUDGET_BYTES, budgets.bufferBytes, bindingBytes);
+  const budget = Math.min(BUDGET_BYTES, budgetsOf(gpu).bufferBytes, gpu.bindingBytes);
   return clamp(Math.floor(budget / (4 * treeWords)), 1, MAX_TREES);
 }
 

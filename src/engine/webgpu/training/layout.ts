@@ -1,8 +1,10 @@
 // Sizes a fit's buffers and dispatches to its task and the device's budgets.
+
 import { clamp, roundUp } from '../../../core/math.js';
 import { BINS, rowStride } from '../../../data/bins.js';
 import { type TrainingTask, treesPerRound } from '../../../tree/contract.js';
 import { ROWS_PER_SUM } from '../../row-tensors.js';
+import { budgetsOf } from '../budgets.js';
 import type { Gpu } from '../gpu.js';
 import { FEATURE_BYTES } from '../shaders/build.js';
 import {
@@ -135,7 +137,8 @@ export function layOut(
   gpu: Gpu,
   nodeWords = treeStructs(task.leafWidth).Node.words,
 ): Layout {
-  const { budgets, bindingBytes, device } = gpu;
+  const { bindingBytes, device } = gpu;
+  const budgets = budgetsOf(gpu);
   const { table, leafWidth, policy } = task;
   const features = table.features.length;
   const bufferBytes = Math.min(budgets.bufferBytes, bindingBytes);

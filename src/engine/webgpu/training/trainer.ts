@@ -1,5 +1,6 @@
 // The trainer of the webgpu engine. For the losses that its kernels evaluate, the device runs whole rounds
 // by itself. For other work it grows a round with the same kernels, and then stops for the host.
+
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../../core/errors.js';
 import type { Derivatives } from '../../../loss/loss.js';
@@ -17,6 +18,7 @@ import type {
 import { runInSteps } from '../../../tree/run-in-steps.js';
 import { TensorReweighter } from '../../reweighter.js';
 import { derivativeTensors, measureLoss, type RowTensors, readRows } from '../../row-tensors.js';
+import { budgetsOf } from '../budgets.js';
 import { interleave } from '../shaders/leaves.js';
 import { DEVICE_LOSSES } from '../shaders/losses.js';
 import { LANES, ORDER } from '../shaders/structs.js';
@@ -109,7 +111,7 @@ class DeviceTrainer implements Trainer {
   private writeDerivatives(given?: Derivatives): void {
     const { gpu, queue, task, shards } = this.fit;
     for (const [index, { pairs }] of shards.entries()) {
-      const groups = Math.min(Math.ceil(pairs.size / 8 / LANES), gpu.budgets.workgroups);
+      const groups = Math.min(Math.ceil(pairs.size / 8 / LANES), budgetsOf(gpu).workgroups);
       // The tensors are disposed before the pass is submitted, but nothing reuses them in between.
       queue.send((encoder) =>
         tf.tidy(() => {

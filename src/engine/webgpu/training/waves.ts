@@ -1,8 +1,10 @@
 // Keeps the device supplied with waves. The device decides what each wave does and starts each round
 // itself, so the host only orders rounds ahead, and reads back whichever have settled after each batch.
+
 import { checkpoint } from '../../../core/pause.js';
 import { unlessAborted } from '../../../core/unless-aborted.js';
 import type { RoundDraw } from '../../../tree/contract.js';
+import { budgetsOf } from '../budgets.js';
 import { Progress, State } from '../shaders/structs.js';
 import type { DeviceFit } from './device-fit.js';
 import { Pacer, type WaveCounts } from './pacer.js';
@@ -40,7 +42,7 @@ export class Waves {
   constructor(fit: DeviceFit) {
     this.fit = fit;
     this.ring = new RoundRing(fit);
-    this.pacer = new Pacer(fit.task, fit.layout, fit.gpu.budgets.batchWaves);
+    this.pacer = new Pacer(fit.task, fit.layout, budgetsOf(fit.gpu).batchWaves);
   }
 
   /** Yields the trees of a round for each draw. `flags` are of `ORDER`. */
