@@ -112,11 +112,6 @@ export function download(tensor: tf.Tensor): Promise<Float32Array> {
   return unlessLost(tensor.data<'float32'>()).finally(() => tensor.dispose());
 }
 
-/** Whether a WebGPU device is emulated on the CPU. */
-export function isSoftwareDevice({ adapterInfo }: GPUDevice): boolean {
-  return isSoftwareAdapter(adapterInfo);
-}
-
 const emulated = new WeakMap<AnyBackend, boolean>();
 
 /** Whether the active backend is WebGL or WebGPU on a driver that runs on the CPU. */

@@ -92,10 +92,7 @@ export class GrowerTrainer implements Trainer {
     if (draw.weights) await splitter.setWeights(draw.weights);
     await splitter.beginRound(draw.sample ?? ALL_ROWS, given);
     const trees = (await new Grower(splitter, task, draw).grow(signal)).map(keptNodes);
-    this.parts = [];
-    for (const tree of trees) {
-      for (const node of tree) this.parts.push(node.kept ? [] : leafParts(node));
-    }
+    this.parts = trees.flat().map((node) => (node.kept ? [] : leafParts(node)));
     const nodes = recordNodes(trees, task);
     if (!task.weights) nodes.weight.set(nodes.count);
     else if (task.objective.loss.unitHessian) nodes.weight.set(nodes.hessian);

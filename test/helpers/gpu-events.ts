@@ -1,3 +1,5 @@
+import { methodSpies } from './method-spies.js';
+
 /**
  * Lists what `work` asks of WebGPU, in order, by wrapping WebGPU itself. An event is a `submit` with its
  * `dispatches`, a `map` that asks for a readback, or a `read` of one that has arrived.
@@ -9,16 +11,7 @@ export async function withEvents(work, onEvent = (_events) => {}) {
     events.push(event);
     onEvent(events);
   };
-  const undo = [];
-  const wrap = ({ prototype }, method, after) => {
-    const original = prototype[method];
-    prototype[method] = function (...args) {
-      const result = original.apply(this, args);
-      after(this, args, result);
-      return result;
-    };
-    undo.push(() => Object.assign(prototype, { [method]: original }));
-  };
+  const { wrap, restore } = methodSpies();
   const entriesOf = new WeakMap();
   const mapped = new WeakSet();
   let [name, entries, dispatches] = [undefined, undefined, []];
@@ -42,6 +35,6 @@ export async function withEvents(work, onEvent = (_events) => {}) {
     await work();
     return events;
   } finally {
-    for (const restore of undo) restore();
+    restore();
   }
 }

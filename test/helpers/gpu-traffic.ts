@@ -1,3 +1,5 @@
+import { methodSpies } from './method-spies.js';
+
 /** Counts what crosses between host and device while `work` runs, by wrapping WebGPU itself. */
 export async function withTraffic(work) {
   const traffic = {
@@ -10,16 +12,7 @@ export async function withTraffic(work) {
     dispatches: 0,
     liveBuffers: new Set(),
   };
-  const undo = [];
-  const wrap = ({ prototype }, method, note) => {
-    const original = prototype[method];
-    prototype[method] = function (...args) {
-      const result = original.apply(this, args);
-      note(this, args, result);
-      return result;
-    };
-    undo.push(() => Object.assign(prototype, { [method]: original }));
-  };
+  const { wrap, restore } = methodSpies();
   wrap(GPUBuffer, 'mapAsync', (buffer, [, , size = buffer.size]) => {
     traffic.readbacks++;
     traffic.bytesRead += size;
@@ -43,6 +36,6 @@ export async function withTraffic(work) {
     await work(traffic);
     return traffic;
   } finally {
-    for (const restore of undo) restore();
+    restore();
   }
 }

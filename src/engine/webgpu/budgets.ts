@@ -1,4 +1,4 @@
-import { isSoftwareDevice } from '../device-health.js';
+import { backendIsEmulated } from '../device-health.js';
 import type { Gpu } from './gpu.js';
 
 /** How much of a device a fit takes. No budget changes a model, though one may refuse a tree for its size. */
@@ -36,8 +36,7 @@ const SOFTWARE_BUDGETS: Budgets = {
 export const chosenBudgets = new WeakMap<Gpu, Budgets>();
 
 export function budgetsOf(gpu: Gpu): Budgets {
-  const budgets =
-    chosenBudgets.get(gpu) ?? (isSoftwareDevice(gpu.device) ? SOFTWARE_BUDGETS : GPU_BUDGETS);
+  const budgets = chosenBudgets.get(gpu) ?? (backendIsEmulated() ? SOFTWARE_BUDGETS : GPU_BUDGETS);
   chosenBudgets.set(gpu, budgets);
   return budgets;
 }

@@ -1,5 +1,5 @@
 // WGSL structs, declared once for both sides: shaders get their text, and the host gets their offsets.
-import { roundUp } from '../../core/math.js';
+import { clamp, roundUp } from '../../core/math.js';
 
 /** A WGSL type. Its size and alignment are in 32-bit words. */
 interface Type {
@@ -34,9 +34,8 @@ export function array({ name, words, align }: Type, length?: number): Type {
 /** WGSL need not honour infinities, so the largest float32 stands in for them. */
 const MAX_FLOAT = 3.4e38;
 
-export function floatBits(...values: number[]): Uint32Array {
-  const finite = values.map((value) => Math.max(-MAX_FLOAT, Math.min(value, MAX_FLOAT)));
-  return new Uint32Array(Float32Array.from(finite).buffer);
+function floatBits(value: number): number {
+  return new Uint32Array(Float32Array.of(clamp(value, -MAX_FLOAT, MAX_FLOAT)).buffer)[0];
 }
 
 export function struct<Field extends string>(
@@ -61,7 +60,7 @@ export function struct<Field extends string>(
     pack: (values) =>
       Uint32Array.from(entries, ([field, type]) => {
         const value = Number(values[field]);
-        return type === f32 ? floatBits(value)[0] : Math.min(value, 2 ** 32 - 1);
+        return type === f32 ? floatBits(value) : Math.min(value, 2 ** 32 - 1);
       }),
   };
 }
