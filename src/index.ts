@@ -1,6 +1,7 @@
 // Estimators, loading, metrics, model selection and explanations, for Node and browsers.
 export { EnsembleError, type ErrorCode } from './core/errors.js';
-export { type Fold, kFold, timeSeriesSplit } from './data/folds.js';
+export type { Fold } from './data/cv-option.js';
+export { kFold, timeSeriesSplit } from './data/folds.js';
 export type {
   Batch,
   BatchSource,

@@ -46,7 +46,7 @@ describe.skipIf(await whyUnavailable('webgpu'))('auto on the webgpu backend', ()
     spy.mockRestore();
     return message;
   }
-  const boosterOn = (options, rows = 400_000) =>
+  const boosterOn = (options, rows = 800_000) =>
     engineOfFit('GradientBoostingRegressor', options, rows);
 
   test.each([

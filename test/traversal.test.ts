@@ -40,6 +40,7 @@ function randomTree({ below, normal }, leaves, thresholds, levels) {
 
 test.each([
   { leaves: 2, levels: 3, values: 5 },
+  { leaves: 8, levels: 3, values: 12 },
   { leaves: 31, levels: 40, values: 30 },
   { leaves: 256, levels: 255, values: 900 },
   { leaves: 257, levels: 255, values: 900 },

@@ -15,6 +15,8 @@ export interface EncodeOptions {
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
 /** `encode` yields to the event loop after this many cells. */
 const CELLS_PER_SLICE = 2 ** 18;
+/** Float columns are copied in blocks of so few rows that the output stays in the cache. */
+const BLOCK_ROWS = 64;
 
 const normalizeName = (name: string): string =>
   name
@@ -48,24 +50,29 @@ function codingFunction(feature: Feature): ((value: number) => number) | undefin
   return (value) => (value < 0 ? last : Math.min(Math.floor(value), last));
 }
 
-/** Copies the defined `columns` into row-major `data`, in blocks of 64 rows that stay in the cache. */
-function interleave(
-  columns: readonly SourceColumn['floats'][],
-  { indices }: RowSelection,
+/**
+ * Copies a block of one float column into row-major `data`, through `small` if it holds categories.
+ * Returns the position of the first cell that `small` lacks, or `end`.
+ */
+function copyFloats(
+  { floats: cells = new Float32Array(), step = 1 }: SourceColumn,
+  small: Int32Array | undefined,
+  indices: Int32Array | undefined,
   start: number,
   end: number,
   data: Matrix['data'],
-): void {
-  const width = columns.length;
-  for (let first = start; first < end; first += 64) {
-    const last = Math.min(first + 64, end);
-    for (let column = 0; column < width; column++) {
-      const cells = columns[column];
-      if (!cells) continue;
-      for (let position = first; position < last; position++)
-        data[position * width + column] = cells[indices ? indices[position] : position];
+  column: number,
+  width: number,
+): number {
+  for (let position = start; position < end; position++) {
+    let value = cells[(indices ? indices[position] : position) * step];
+    if (small && !Number.isNaN(value)) {
+      value = value >>> 0 === value && value < small.length ? small[value] : -1;
+      if (value < 0) return position;
     }
+    data[position * width + column] = value;
   }
+  return end;
 }
 
 /**
@@ -152,10 +159,34 @@ export class Encoder {
     const codes = this.codes.map((map, column) =>
       source.matrix && !this.numericCategories[column] ? undefined : map,
     );
-    const floats = columns.map((each, column) => (codes[column] ? undefined : each.floats));
-    const others = [...columns.keys()].filter((column) => !floats[column]);
+    const others = [...columns.keys()].filter((column) => !columns[column].floats);
     const fill = (start: number, end: number): void => {
-      if (others.length < width) interleave(floats, rows, start, end, data);
+      for (let first = start; first < end && others.length < width; first += BLOCK_ROWS) {
+        const last = Math.min(first + BLOCK_ROWS, end);
+        for (let column = 0; column < width; column++) {
+          const from = columns[column];
+          for (let at = first; from.floats && at < last; at++) {
+            at = copyFloats(
+              from,
+              codes[column]?.small,
+              rows.indices,
+              at,
+              last,
+              data,
+              column,
+              width,
+            );
+            if (at === last) break;
+            const row = inputRow(rows, at);
+            data[at * width + column] = this.encodeCell(
+              from.read(row),
+              from,
+              column,
+              source.firstRow + row,
+            );
+          }
+        }
+      }
       for (let position = start; position < end && others.length > 0; position++) {
         const row = inputRow(rows, position);
         for (let index = 0; index < others.length; index++) {

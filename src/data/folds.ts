@@ -1,27 +1,11 @@
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_ROWS } from '../core/limits.js';
 import { indices } from '../core/math.js';
-import {
-  checkOptions,
-  either,
-  flag,
-  integer,
-  isRecord,
-  perRow,
-  type Rules,
-  rule,
-  seedRule,
-} from '../core/options.js';
-import { type Random, randomStream, sampleWithoutReplacement } from '../core/random.js';
-import { isList } from './matrix.js';
+import { checkOptions, flag, integer, perRow, type Rules, seedRule } from '../core/options.js';
+import { randomStream } from '../core/random.js';
+import type { Fold } from './cv-option.js';
+import { groupRows, rowOrder } from './row-groups.js';
 import type { Label, Target } from './types.js';
-import { openValuesSync, readLabel } from './values.js';
-
-/** One split of a cross-validation: the row numbers to train on, and the row numbers to test on. */
-export interface Fold {
-  readonly train: ArrayLike<number>;
-  readonly test: ArrayLike<number>;
-}
 
 export interface KFoldOptions {
   /** The number of folds, at least 2. Default 5. */
@@ -52,17 +36,6 @@ const K_FOLD_RULES: Rules<KFoldOptions> = {
 };
 const TIME_SERIES_RULES: Rules<TimeSeriesSplitOptions> = { nSplits: integer(1), gap: integer(0) };
 
-export const CV_RULE = either(
-  integer(2),
-  rule(
-    'an array of { train, test } row numbers',
-    (value) =>
-      Array.isArray(value) &&
-      value.length > 0 &&
-      value.every((fold) => isRecord(fold) && isList(fold.train) && isList(fold.test)),
-  ),
-);
-
 function checkEnough(count: number, what: string, needed: number): void {
   if (Number.isInteger(count) && count >= needed) return;
   throw invalidData(`These folds need at least ${needed} ${what}; received ${show(count)}.`);
@@ -70,22 +43,6 @@ function checkEnough(count: number, what: string, needed: number): void {
 
 function checkSize(rows: number, folds: number): void {
   checkLimit('These folds would list', rows * folds, 'rows', MAX_ROWS);
-}
-
-/** Returns the row numbers, shuffled if `random` is given. */
-export function rowOrder(rows: number, random?: Random): Int32Array {
-  return random ? sampleWithoutReplacement(rows, rows, random) : indices(rows);
-}
-
-/** Groups the rows by their value in `given`. Each group lists its rows in the order of `order`. */
-export function groupRows(order: Int32Array, given: unknown, name: string): number[][] {
-  const values = openValuesSync(given, name, order.length);
-  const groups = new Map<Label, number[]>();
-  for (const row of order) {
-    const key = readLabel(values, row);
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
-  return [...groups.values()];
 }
 
 /** A stratified holdout: takes up to `testRows` from the groups' ends, in proportion to size. */

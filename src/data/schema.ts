@@ -62,6 +62,27 @@ export function countCategory(
   );
 }
 
+/**
+ * Counts a float column's cells for as long as they are small codes that have been seen before.
+ * Returns the position of the first other cell, or `end`.
+ */
+function countSeenCodes(
+  { floats, step = 1 }: SourceColumn,
+  { indices }: RowSelection,
+  start: number,
+  end: number,
+  counts: Int32Array,
+): number {
+  if (!floats) return start;
+  for (let position = start; position < end; position++) {
+    const cell = floats[(indices ? indices[position] : position) * step];
+    if (Number.isNaN(cell)) continue;
+    if (cell >>> 0 !== cell || cell >= SMALL_CODES || counts[cell] === 0) return position;
+    counts[cell]++;
+  }
+  return end;
+}
+
 export async function countCategories(
   name: string,
   column: SourceColumn,
@@ -74,6 +95,8 @@ export async function countCategories(
   for (const [start, end] of spans(rows.count, ROWS_PER_SLICE)) {
     await checkpoint(signal);
     for (let position = start; position < end; position++) {
+      position = countSeenCodes(column, rows, position, end, smallCounts);
+      if (position === end) break;
       const row = inputRow(rows, position);
       const cell = column.read(row);
       if (isCodeBelow(cell, smallCounts.length) && smallCounts[cell]++ > 0) continue;

@@ -9,8 +9,9 @@ import type { ArrowTable, Matrix } from './types.js';
 export interface SourceColumn {
   /** The array type that holds every cell exactly, where that is known without looking. */
   readonly numeric?: 'float32' | 'float64';
-  /** The column's own array, if it is a float array, so that it can be copied without `read`. */
+  /** The cells, if they are in a float array, so that loops need not `read`. Row r is at r · `step`. */
   readonly floats?: Float32Array | Float64Array;
+  readonly step?: number;
   read(row: number): unknown;
 }
 
@@ -48,12 +49,17 @@ function fromPositions(
   };
 }
 
+const floatsOf = (cells: unknown): SourceColumn['floats'] =>
+  cells instanceof Float64Array || cells instanceof Float32Array ? cells : undefined;
+
 function fromMatrix(matrix: Matrix): Cells {
   const { data, shape } = matrix;
   const [rows, width] = shape;
   const numeric = isFloat32(data) ? 'float32' : 'float64';
   const columnAt = (column: number): SourceColumn => ({
     numeric,
+    floats: floatsOf(data)?.subarray(column),
+    step: width,
     read: (row) => data[row * width + column],
   });
   return fromPositions(rows, width, columnAt, matrix);
@@ -106,8 +112,7 @@ function fromRecords(rows: readonly unknown[], first: number): Cells {
 
 function columnOf(cells: ArrayLike<unknown>): SourceColumn {
   const numeric = isFloat32(cells) ? 'float32' : ArrayBuffer.isView(cells) ? 'float64' : undefined;
-  const floats = cells instanceof Float64Array || cells instanceof Float32Array ? cells : undefined;
-  return { numeric, floats, read: (row) => cells[row] };
+  return { numeric, floats: floatsOf(cells), read: (row) => cells[row] };
 }
 
 function fromArrow(table: ArrowTable): Cells {

@@ -11,8 +11,8 @@ const MAX_OVERHEAD = 0.5;
 
 /** Seconds of one core on `simd`. */
 const SIMD = {
-  /** For one cell of the table, in one tree of a fit. */
-  trainCell: 10e-9,
+  /** For one cell of the table in one tree of a fit, by what drives the fit. */
+  trainCell: { device: 4e-9, host: 4e-9, forest: 10e-9 },
   /** For one cell of a prediction's input or output. */
   predictCell: 10e-9,
   /** Times √leaves, for one row in one tree. That fits trees of 31 leaves, of 255 and full ones. */
@@ -68,7 +68,7 @@ export interface PredictionWork {
 
 export function fitRepaysDevice(work: FitWork, threads: number): boolean {
   const { cells, treesPerRound, rounds, driver } = work;
-  const simd = (cells * treesPerRound * rounds * SIMD.trainCell) / threads;
+  const simd = (cells * treesPerRound * rounds * SIMD.trainCell[driver]) / threads;
   const waits = Math.ceil(rounds * WAITS_PER_ROUND[driver]);
   // The device bins the values, which are counted as float32.
   const overhead = DEVICE.startFit + 4 * cells * DEVICE.byte + waits * DEVICE.readback;

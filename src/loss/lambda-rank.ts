@@ -6,7 +6,7 @@ import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { discount, discountedGain } from '../core/ranks.js';
-import { groupRows } from '../data/folds.js';
+import { groupRows } from '../data/row-groups.js';
 import { inputRow } from '../data/rows.js';
 import type { NumericTarget } from '../data/targets.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';

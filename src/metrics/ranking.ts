@@ -2,7 +2,7 @@ import { invalidData } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions, integer, perRow, type Rules } from '../core/options.js';
 import { discountedGain } from '../core/ranks.js';
-import { groupRows } from '../data/folds.js';
+import { groupRows } from '../data/row-groups.js';
 import type { Label, Target } from '../data/types.js';
 import { columnsOf, openPair } from './inputs.js';
 

@@ -9,8 +9,9 @@ import {
   seedRule,
 } from '../core/options.js';
 import { randomStream } from '../core/random.js';
-import { groupRows, holdOut, rowOrder } from '../data/folds.js';
+import { holdOut } from '../data/folds.js';
 import { isTensor } from '../data/matrix.js';
+import { groupRows, rowOrder } from '../data/row-groups.js';
 import type { ArrowTable, ArrowVector, Cell, Input, Label, Target } from '../data/types.js';
 import { openValuesSync } from '../data/values.js';
 import { type Amount, COUNT } from '../ensemble/trees/options.js';

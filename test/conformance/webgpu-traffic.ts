@@ -150,13 +150,13 @@ export const webgpuTrafficCases = {
     return `${waits.join(' and ')} waits`;
   },
 
-  async 'repeats four dispatches, and makes no bind group or pipeline after the first round'() {
+  async 'repeats four dispatches, and makes no buffer, bind group or pipeline after the first round'() {
     const model = new GradientBoostingClassifier({ engine, nEstimators: 12 });
     const marks = [];
     const events = await withEvents(() =>
       withTraffic((traffic) =>
         model.fit(mixed.x, mixed.binary, {
-          onProgress: () => marks.push([traffic.bindGroups, traffic.pipelines]),
+          onProgress: () => marks.push([traffic.created, traffic.bindGroups, traffic.pipelines]),
         }),
       ),
     );

@@ -138,9 +138,9 @@ export class StreamSummary {
     for (const [index, summary] of [...this.columns.values()].entries()) {
       const column = source.positional?.[index] ?? source.column(summary.name);
       if (column && !this.known) summary.count(column, rows, source.firstRow);
-      const floats = column?.floats;
+      const { floats, step = 1 } = column ?? {};
       for (let at = 0; at < picks.length; at += 2) {
-        const value = floats ? floats[picks[at]] : toScalar(column?.read(picks[at]));
+        const value = floats ? floats[picks[at] * step] : toScalar(column?.read(picks[at]));
         summary.sample[picks[at + 1]] = typeof value === 'number' ? value : NaN;
       }
     }

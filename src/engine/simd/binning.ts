@@ -40,18 +40,23 @@ function sampleRows(rows: number, seed: number): Int32Array {
   return sample;
 }
 
+function copyColumn(
+  { data, shape }: Matrix,
+  rows: Int32Array,
+  column: number,
+  target: Float64Array,
+  first: number,
+): void {
+  const width = shape[1];
+  const end = Math.min(first + 64, rows.length);
+  for (let i = first; i < end; i++) target[i] = data[rows[i] * width + column];
+}
+
 /** Transposes the sample into `target`, [columns, rows], 64 rows at a time so as to stay in the cache. */
 function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Float64Array): void {
-  const { data } = x;
-  const width = x.shape[1];
-  for (let first = 0; first < rows.length; first += 64) {
-    const end = Math.min(first + 64, rows.length);
-    for (let j = 0; j < columns.length; j++) {
-      const column = columns[j];
-      for (let i = first, to = j * rows.length; i < end; i++)
-        target[to + i] = data[rows[i] * width + column];
-    }
-  }
+  const targets = Array.from(columns, (_, j) => target.subarray(j * rows.length));
+  for (let first = 0; first < rows.length; first += 64)
+    for (let j = 0; j < columns.length; j++) copyColumn(x, rows, columns[j], targets[j], first);
 }
 
 async function findBins(
@@ -77,7 +82,8 @@ async function findBins(
     scratch: heap.allocate(scratchBytes * pool.threads),
     scratchBytes,
   };
-  for (let i = 0; i < rows.length; i++) heap.f32[job.weights / 4 + i] = weights?.[rows[i]] ?? 1;
+  const sampleWeights = heap.f32.subarray(job.weights / 4).fill(1, 0, rows.length);
+  for (let i = 0; weights && i < rows.length; i++) sampleWeights[i] = weights[rows[i]];
   const chunks = spans(numeric.length, perChunk).map((span) =>
     Int32Array.from(numeric.slice(...span)),
   );

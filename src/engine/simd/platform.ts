@@ -46,7 +46,9 @@ const SHARED_FLAG = 2;
 const modules = new Map<Program, WebAssembly.Module[]>();
 
 function compile({ base64, memoryFlagsAt }: Program, shared: boolean): WebAssembly.Module {
-  const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   if (shared) bytes[memoryFlagsAt] |= SHARED_FLAG;
   return new WebAssembly.Module(bytes);
 }

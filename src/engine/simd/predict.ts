@@ -12,11 +12,14 @@ import { type RowKernel, rowJobs } from './row-jobs.js';
 import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
 import { type Job, runJobs, runJobsSync, type ThreadPool } from './thread-pool.js';
 
-/** A block of rows should stay in the L1 cache while every tree visits them. */
-const BLOCK_BYTES = 2 ** 14;
-/** A forest with more nodes does not fit in a cache, so larger blocks spread the cost of loading a tree. */
+/** How many rows the `traverse` kernel takes down a tree at a time. */
+const TRAVERSE_BLOCK = 256;
+/** A forest with more nodes does not fit in a cache, so tasks of many rows spread the cost of loading a tree. */
 const CACHED_NODES = 2 ** 15;
-const LARGE_FOREST_BLOCK_BYTES = 2 ** 19;
+/** Rows × trees in such a task, which must stay short enough for the caller to yield. */
+const WALKS_PER_TASK = 2 ** 19;
+/** The input of a task, which the kernel reads again for every tree. */
+const BYTES_PER_TASK = 2 ** 21;
 /** A `sweep` task takes up to 4 blocks of rows, as long as blocks × splits stays below this. */
 const SPLITS_PER_TASK = 2 ** 13;
 
@@ -84,17 +87,17 @@ function traverseKernel(
 ): RowKernel {
   const rowBytes = features * data.BYTES_PER_ELEMENT;
   const isLarge = countNodes(resident.forest) > CACHED_NODES;
-  // A task is also kept short enough for the caller to yield.
-  const maxRows = isLarge ? Math.min(rows / (4 * threads), 2 ** 18 / request.trees) : 256;
-  const bytes = isLarge ? LARGE_FOREST_BLOCK_BYTES : BLOCK_BYTES;
-  const rowsPerTask = Math.max(Math.floor(Math.min(bytes / rowBytes, maxRows)), 32);
+  const maxRows = isLarge
+    ? Math.min(rows / (4 * threads), WALKS_PER_TASK / request.trees)
+    : TRAVERSE_BLOCK;
+  const rowsPerTask = Math.max(Math.floor(Math.min(BYTES_PER_TASK / rowBytes, maxRows)), 32);
   const job = {
     ...uploadForest(heap, resident.forest),
     trees: request.trees,
     groups: resident.forest.groups,
     leafWidth: resident.forest.leafWidth,
     wantLeaves: Number(request.leaves),
-    scratch: heap.allocate(20 * rowsPerTask * threads),
+    scratch: heap.allocate(20 * TRAVERSE_BLOCK * threads),
   };
   return {
     name: 'traverse',

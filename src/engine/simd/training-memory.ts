@@ -130,7 +130,8 @@ export function loadTraining(
       : 0,
     binPositions: task.policy.randomCuts ? heap.upload(task.policy.randomCuts) : 0,
     featureInfo: heap.records(LAYOUTS.FeatureInfo, featureInfo),
-    rowsPerTask: roundUp(Math.max(ROWS_PER_TASK / columns, 256), 4),
+    // Tasks do not depend on the threads, since the loss is summed task by task.
+    rowsPerTask: roundUp(Math.max(Math.min(ROWS_PER_TASK / columns, rows / 8), 256), 4),
   };
   const address = heap.records(LAYOUTS.Training, [fields]);
 

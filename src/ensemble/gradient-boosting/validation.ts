@@ -1,7 +1,8 @@
 import { EnsembleError, invalidData } from '../../core/errors.js';
 import { randomStream } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
-import { groupRows, holdOut, rowOrder } from '../../data/folds.js';
+import { holdOut } from '../../data/folds.js';
+import { groupRows, rowOrder } from '../../data/row-groups.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
 import type { PlainTarget } from '../../data/types.js';
 import type { AdditiveModel } from '../../format/forest.js';

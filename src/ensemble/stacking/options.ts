@@ -1,5 +1,5 @@
 import { flag, type WithDefaults } from '../../core/options.js';
-import { CV_RULE, type Fold } from '../../data/folds.js';
+import { CV_RULE, type Fold } from '../../data/cv-option.js';
 import type { Estimator } from '../estimator.js';
 import {
   type ClassifierOptions,

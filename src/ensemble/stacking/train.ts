@@ -1,9 +1,10 @@
 // Stacked generalisation (Wolpert, 1992): a final estimator learns to combine the members' out-of-fold
 // predictions, and each member is then refitted on all the rows.
 import { EnsembleError } from '../../core/errors.js';
+import type { Fold } from '../../data/cv-option.js';
 import { Dataset } from '../../data/dataset.js';
 import { Encoder } from '../../data/encoder.js';
-import { checkFolds, type Fold, kFold } from '../../data/folds.js';
+import { checkFolds, kFold } from '../../data/folds.js';
 import { inputRow } from '../../data/rows.js';
 import { subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';

@@ -50,3 +50,44 @@ export function binValues<T>(
     store<u8>(to, below + u32(!isNaN(value)));
   }
 }
+
+/** With under 16 edges, comparing 16 values with each edge in turn is faster than `binValues`. */
+export function hasFewEdges(table: usize): bool {
+  return load<f64>(table, EXACT_AT + 8 * 15) === Infinity;
+}
+
+/** @inline */
+function loadFour(from: usize, step: u32): v128 {
+  const two = v128.load32_lane(from + step, v128.load32_zero(from), 1);
+  return v128.load32_lane(from + 3 * step, v128.load32_lane(from + 2 * step, two, 2), 3);
+}
+
+/** Narrows four masks of 32-bit lanes to one of bytes. */
+/** @inline */
+function toBytes(a: v128, b: v128, c: v128, d: v128): v128 {
+  return i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(a, b), i16x8.narrow_i32x4_s(c, d));
+}
+
+/** Returns the bins of 16 float32 values, as `binValues` would write them. */
+export function binSixteen(table: usize, values: usize, step: u32): v128 {
+  const a = loadFour(values, step);
+  const b = loadFour(values + 4 * step, step);
+  const c = loadFour(values + 8 * step, step);
+  const d = loadFour(values + 12 * step, step);
+  // A true mask is −1, so this counts downwards.
+  let bins = toBytes(f32x4.eq(a, a), f32x4.eq(b, b), f32x4.eq(c, c), f32x4.eq(d, d));
+  for (let at = table; load<f64>(at, EXACT_AT) < Infinity; at += 8) {
+    const exact = load<f64>(at, EXACT_AT);
+    const bits = reinterpret<i32>(<f32>exact);
+    // A float32 is above an edge exactly when it is above the edge rounded down.
+    const edge = i32x4.splat(bits - i32(<f64>(<f32>exact) > exact) * ((bits >> 31) | 1));
+    const above = toBytes(
+      f32x4.gt(a, edge),
+      f32x4.gt(b, edge),
+      f32x4.gt(c, edge),
+      f32x4.gt(d, edge),
+    );
+    bins = i8x16.add(bins, above);
+  }
+  return i8x16.neg(bins);
+}

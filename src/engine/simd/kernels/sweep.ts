@@ -3,7 +3,7 @@
 // Splits come in preorder. A split whose first leaf is at the cursor is on the row's path, and if the
 // row goes right there, the cursor moves past the leaves of the left subtree.
 // Scratch: u8 [BLOCK] leaves, f64 [outputs, BLOCK] sums, u8 [columns, BLOCK] bins.
-import { binValues, EDGE_TABLE_BYTES } from './edge-table';
+import { binSixteen, binValues, EDGE_TABLE_BYTES, hasFewEdges } from './edge-table';
 
 const BLOCK: u32 = 64;
 
@@ -53,7 +53,11 @@ function binColumns<T>(job: SweepJob, first: u32, rows: u32, bins: usize): void 
     const to = bins + index * BLOCK;
     const lastBin = load<u32>(column, 8);
     if (lastBin === 0) {
-      binValues<T>(job.edgeTables + index * EDGE_TABLE_BYTES, values, rowBytes, rows, to, 1);
+      const table = job.edgeTables + index * EDGE_TABLE_BYTES;
+      if (sizeof<T>() === 4 && rows === BLOCK && hasFewEdges(table)) {
+        for (let row: u32 = 0; row < BLOCK; row += 16)
+          v128.store(to + row, binSixteen(table, values + row * rowBytes, rowBytes));
+      } else binValues<T>(table, values, rowBytes, rows, to, 1);
       continue;
     }
     const categories = <f64>load<u32>(column, 4);

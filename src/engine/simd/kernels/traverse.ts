@@ -1,9 +1,9 @@
 // Predicts with trees of any size. A block of rows goes down a tree one level at a time, with no branch
 // on the data, so that the processor overlaps the cache misses of the rows' walks.
 // Scratch:
-//   walks    u32 [rowsPerTask, 4]  each unfinished walk: the addresses of its node, its row of x and its
-//                                  entry in `reached`, then a spare word
-//   reached  u32 [rowsPerTask]     the address of the node that each row has reached
+//   walks    u32 [BLOCK, 4]  each unfinished walk: the addresses of its node, its row of x and its
+//                            entry in `reached`, then a spare word
+//   reached  u32 [BLOCK]     the address of the node that each row has reached
 
 @unmanaged
 class TraverseJob {
@@ -33,6 +33,8 @@ export const LEFT_AT = 12;
 export const MISSING_RIGHT: u32 = 1;
 export const CATEGORICAL: u32 = 2;
 
+/** A block's rows and walks stay in the L1 cache, which leaves the L2 cache to the tree. */
+const BLOCK: u32 = 256;
 const WALK_BYTES: u32 = 16;
 /** Finished walks are dropped from the list after each run of this many levels. */
 const LEVELS_AT_ONCE = 4;
@@ -46,25 +48,27 @@ export function categoryGoesRight(sets: usize, node: usize, value: f64): u32 {
   return ((load<u32>(set + ((bit >> 5) << 2), 8) >> (bit & 31)) & 1) ^ 1;
 }
 
+/** Returns the child that the row goes to, or the node itself if it is a leaf. */
+/** @inline */
+function step<T>(nodes: usize, sets: usize, node: usize, row: usize): usize {
+  const test = load<u32>(node, TEST_AT);
+  const value = <f64>load<T>(row + (test & ~3) * (<u32>sizeof<T>() >> 2));
+  let right = u32(value > load<f64>(node));
+  if (test & CATEGORICAL) right = categoryGoesRight(sets, node, value);
+  else if (isNaN(value)) right = test & MISSING_RIGHT;
+  const left = load<u32>(node, LEFT_AT);
+  return select<usize>(nodes + ((left + right) << 4), node, left);
+}
+
 /** Takes each walk down a level, unless it is at a leaf. */
 function advance<T>(nodes: usize, sets: usize, walks: usize, end: usize): void {
-  for (let walk = walks; walk < end; walk += WALK_BYTES) {
-    const node = load<usize>(walk);
-    const test = load<u32>(node, TEST_AT);
-    const value = <f64>load<T>(load<usize>(walk, 4) + (test & ~3) * (<u32>sizeof<T>() >> 2));
-    let right = u32(value > load<f64>(node));
-    if (test & CATEGORICAL) right = categoryGoesRight(sets, node, value);
-    else right |= u32(isNaN(value)) & test;
-    const left = load<u32>(node, LEFT_AT);
-    const child = nodes + ((left + right) << 4);
-    // The mask is 0 at a leaf, whose `left` is 0, so the walk stays there.
-    store<u32>(walk, node + ((child - node) & (-(<i32>left) >> 31)));
-  }
+  for (let walk = walks; walk < end; walk += WALK_BYTES)
+    store<u32>(walk, step<T>(nodes, sets, load<usize>(walk), load<usize>(walk, 4)));
 }
 
 /** Writes the address of each row's leaf to `reached`. */
 function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: usize): void {
-  const reached = walks + job.rowsPerTask * WALK_BYTES;
+  const reached = walks + BLOCK * WALK_BYTES;
   const rowBytes = job.features * <u32>sizeof<T>();
   let end = walks;
   for (let row: u32 = 0; row < rows; row++, end += WALK_BYTES) {
@@ -91,36 +95,42 @@ function descend<T>(job: TraverseJob, x: usize, rows: u32, root: usize, walks: u
   }
 }
 
-export function traverse(job: TraverseJob, task: u32, thread: u32): void {
-  const first = task * job.rowsPerTask;
-  const rows = min(job.rowsPerTask, job.rows - first);
-  const walks = job.scratch + thread * job.rowsPerTask * (WALK_BYTES + 4);
-  const reached = walks + job.rowsPerTask * WALK_BYTES;
+/** Walks `rows` rows from `first` down one tree, and writes or adds what they reach. */
+function visit(job: TraverseJob, tree: u32, first: u32, rows: u32, walks: usize): void {
+  const reached = walks + BLOCK * WALK_BYTES;
   const width = job.leafWidth;
   const outBytes = (job.wantLeaves ? job.trees : job.groups * width) << 3;
   const out = job.out + first * outBytes;
   const nodes = job.nodes;
-  memory.fill(out, 0, rows * outBytes);
+  const root = nodes + (load<u32>(job.roots + (tree << 2)) << 4);
+  if (job.isFloat64) descend<f64>(job, job.x + ((first * job.features) << 3), rows, root, walks);
+  else descend<f32>(job, job.x + ((first * job.features) << 2), rows, root, walks);
 
+  if (job.wantLeaves) {
+    for (let row: u32 = 0; row < rows; row++) {
+      const leaf = (load<u32>(reached + (row << 2)) - root) >> 4;
+      store<f64>(out + row * outBytes + (tree << 3), <f64>leaf);
+    }
+    return;
+  }
+  for (let column: u32 = 0; column < width; column++) {
+    const values = job.values + (column << 3);
+    let sum = out + (((tree % job.groups) * width + column) << 3);
+    for (let row: u32 = 0; row < rows; row++, sum += outBytes) {
+      const leaf = (load<u32>(reached + (row << 2)) - nodes) >> 4;
+      store<f64>(sum, load<f64>(sum) + load<f64>(values + ((leaf * width) << 3)));
+    }
+  }
+}
+
+export function traverse(job: TraverseJob, task: u32, thread: u32): void {
+  const first = task * job.rowsPerTask;
+  const last = min(first + job.rowsPerTask, job.rows);
+  const walks = job.scratch + thread * BLOCK * (WALK_BYTES + 4);
+  const outBytes = (job.wantLeaves ? job.trees : job.groups * job.leafWidth) << 3;
+  memory.fill(job.out + first * outBytes, 0, (last - first) * outBytes);
   for (let tree: u32 = 0; tree < job.trees; tree++) {
-    const root = nodes + (load<u32>(job.roots + (tree << 2)) << 4);
-    if (job.isFloat64) descend<f64>(job, job.x + ((first * job.features) << 3), rows, root, walks);
-    else descend<f32>(job, job.x + ((first * job.features) << 2), rows, root, walks);
-
-    if (job.wantLeaves) {
-      for (let row: u32 = 0; row < rows; row++) {
-        const leaf = (load<u32>(reached + (row << 2)) - root) >> 4;
-        store<f64>(out + row * outBytes + (tree << 3), <f64>leaf);
-      }
-      continue;
-    }
-    for (let column: u32 = 0; column < width; column++) {
-      const values = job.values + (column << 3);
-      let sum = out + (((tree % job.groups) * width + column) << 3);
-      for (let row: u32 = 0; row < rows; row++, sum += outBytes) {
-        const leaf = (load<u32>(reached + (row << 2)) - nodes) >> 4;
-        store<f64>(sum, load<f64>(sum) + load<f64>(values + ((leaf * width) << 3)));
-      }
-    }
+    for (let row = first; row < last; row += BLOCK)
+      visit(job, tree, row, min(BLOCK, last - row), walks);
   }
 }
