@@ -8,7 +8,7 @@ import { fromJSON } from 'tfjs-ensemble';
 import { createModel, here, median, printTable, timed } from './measure.mjs';
 import { generate, split, WORKLOADS } from './workloads.mjs';
 
-const SIZES = { fit: [300, 1200, 4800, 19_200], predict: [10_000, 40_000, 160_000, 640_000] };
+const SIZES = { fit: [1200, 4800, 19_200, 76_800], predict: [10_000, 40_000, 160_000, 640_000] };
 const { values: flags } = parseArgs({
   options: { runs: { type: 'string', default: '3' }, job: { type: 'string' } },
 });

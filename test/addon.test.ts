@@ -114,8 +114,8 @@ describe.skipIf(lacksAddon)('the built package', () => {
     const { dlopen } = process;
     process.dlopen = (module, path) => {
       dlopen(module, path);
-      for (const [name, { sumRows, divideRows, adviseHugePages }] of Object.entries(module.exports))
-        module.exports[name] = { divideRows, adviseHugePages, sumRows: (...args) => (calls++, sumRows(...args)) };
+      for (const [name, { sumRows, ...others }] of Object.entries(module.exports))
+        module.exports[name] = { ...others, sumRows: (...args) => (calls++, sumRows(...args)) };
     };
     const x = Array.from({ length: 200 }, (_, row) => [row % 20]);
     const y = x.map(([value]) => value > 9);

@@ -66,9 +66,17 @@ export interface PredictionWork {
   readonly isFloat32: boolean;
 }
 
+/** Estimates how long one core takes on `simd`. */
+export function simdSeconds(work: FitWork | PredictionWork): number {
+  if ('rounds' in work)
+    return work.cells * work.treesPerRound * work.rounds * SIMD.trainCell[work.driver];
+  const { rows, features, width, trees, leaves } = work;
+  return rows * ((features + width) * SIMD.predictCell + trees * Math.sqrt(leaves) * SIMD.walk);
+}
+
 export function fitRepaysDevice(work: FitWork, threads: number): boolean {
-  const { cells, treesPerRound, rounds, driver } = work;
-  const simd = (cells * treesPerRound * rounds * SIMD.trainCell[driver]) / threads;
+  const { cells, rounds, driver } = work;
+  const simd = simdSeconds(work) / threads;
   const waits = Math.ceil(rounds * WAITS_PER_ROUND[driver]);
   // The device bins the values, which are counted as float32.
   const overhead = DEVICE.startFit + 4 * cells * DEVICE.byte + waits * DEVICE.readback;
@@ -77,12 +85,13 @@ export function fitRepaysDevice(work: FitWork, threads: number): boolean {
 
 /** `ranked` says whether the host must replace each value by its rank before the upload. */
 export function predictionRepaysDevice(
-  { rows, features, width, trees, leaves }: PredictionWork,
+  work: PredictionWork,
   ranked: boolean,
   threads: number,
 ): boolean {
+  const { rows, features, width, trees, leaves } = work;
   const cells = rows * (features + width);
-  const simd = (cells * SIMD.predictCell + rows * trees * Math.sqrt(leaves) * SIMD.walk) / threads;
+  const simd = simdSeconds(work) / threads;
   // The readbacks of the pieces in flight overlap.
   const waits = Math.ceil((rows * Math.max(features, width)) / CELLS_PER_PIECE / PIECES_IN_FLIGHT);
   const overhead =

@@ -8,6 +8,7 @@ import {
   fitRepaysDevice,
   type PredictionWork,
   predictionRepaysDevice,
+  simdSeconds,
 } from './cost-model.js';
 import { backendFault, backendIsEmulated, checkBackendIsSound, REMEDY } from './device-health.js';
 import type { Engine, EngineName } from './engine.js';
@@ -39,6 +40,9 @@ export const SYNC_ENGINE_CHOICES = ['auto', 'simd'] as const;
 
 /** The sizes from which workers are started. docs/performance.md has the measurements. */
 const MIN_SIZE_FOR_WORKERS = { fit: 2 ** 15, predict: 2 ** 18 };
+/** Until a process has this much work of a kind, V8's compilers make better use of the other cores. */
+const SECONDS_BEFORE_WORKERS = 0.25;
+const secondsSoFar = { fit: 0, predict: 0 };
 
 export interface Job {
   readonly kind: 'fit' | 'predict';
@@ -78,7 +82,7 @@ function suitsDevice(job: Job): boolean {
   if (resident) return true;
   if (!work || backendFault() || backendIsEmulated()) return false;
   const isWebGPU = activeBackend() === 'webgpu';
-  const threads = selectThreads(job.threads, job);
+  const threads = Math.min(job.threads ?? Infinity, usableThreads());
   // `tensor` never repays training: at each level of a tree it visits every cell and then waits.
   if ('rounds' in work) return isWebGPU && fitRepaysDevice(work, threads);
   return predictionRepaysDevice(work, !(isWebGPU && work.isFloat32), threads);
@@ -95,10 +99,15 @@ export function selectEngine(choice: EngineChoice, job: Job): Engine {
   throw new EnsembleError('ENGINE_UNAVAILABLE', `Engine ${choice} cannot run: ${reason}.`);
 }
 
-/** Returns the number of threads, at most one per core. Only a fit that asks gets several when small. */
-export function selectThreads(wanted: number | undefined, { kind, size }: Job): number {
+/**
+ * Returns the number of threads, at most one per core, and counts the job as started. Only a fit that
+ * asks gets several when it is small.
+ */
+export function selectThreads(wanted: number | undefined, { kind, size, work, deep }: Job): number {
+  secondsSoFar[kind] += work ? simdSeconds(work) : 0;
+  const isEarly = work && !deep && !wanted && secondsSoFar[kind] < SECONDS_BEFORE_WORKERS;
   const isAsked = kind === 'fit' && wanted !== undefined;
-  if (!isAsked && size < MIN_SIZE_FOR_WORKERS[kind]) return 1;
+  if (isEarly || (!isAsked && size < MIN_SIZE_FOR_WORKERS[kind])) return 1;
   return Math.min(wanted ?? Infinity, usableThreads());
 }
 

@@ -53,6 +53,8 @@ export function addonStatus(): AddonStatus {
 
 /** A smaller memory gains less from huge pages than it costs to clear them. */
 const MIN_BYTES_FOR_HUGE_PAGES = 2 ** 24;
+/** A finished job gives back the memory above this, so that it does not add to the next step's peak. */
+const BYTES_KEPT_WHEN_IDLE = 2 ** 27;
 const links = new Map<Addon['instructions'] | undefined, Link>();
 
 /** Links the training binary to the addon, or to nothing where that may not run. */
@@ -68,6 +70,10 @@ export function linkAddon(): Link {
     onGrow({ buffer }) {
       if (buffer.byteLength >= MIN_BYTES_FOR_HUGE_PAGES)
         loops?.adviseHugePages(new Uint8Array(buffer));
+    },
+    onIdle({ buffer }) {
+      if (buffer.byteLength > BYTES_KEPT_WHEN_IDLE)
+        loops?.discardPages(new Uint8Array(buffer, BYTES_KEPT_WHEN_IDLE));
     },
   };
   links.set(addon?.instructions, link);

@@ -14,7 +14,7 @@ export const CACHE_LINE = 64;
 
 /** A stack allocator over WebAssembly memory. Allocated bytes are not zeroed. */
 export class Heap {
-  private readonly memory: WebAssembly.Memory;
+  readonly memory: WebAssembly.Memory;
   private readonly onGrow: () => void;
   /** The next free address. Restoring an earlier value frees everything allocated since. */
   top = 0;

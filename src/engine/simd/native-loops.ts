@@ -13,6 +13,7 @@ interface NativeLoops {
   readonly sumRows: Loop;
   readonly divideRows: Loop;
   adviseHugePages(memory: Uint8Array): void;
+  discardPages(memory: Uint8Array): void;
 }
 
 /** Returns the loops for each instruction set that this processor has. */

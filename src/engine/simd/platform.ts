@@ -30,6 +30,8 @@ export interface Link {
   readonly workerSource: string;
   imports(memory: WebAssembly.Memory): WebAssembly.Imports;
   onGrow(memory: WebAssembly.Memory): void;
+  /** Called when a job has ended, and the heap holds nothing. */
+  onIdle(memory: WebAssembly.Memory): void;
 }
 
 /** A WebAssembly binary that imports unshared memory. One flag switches it to shared memory. */

@@ -96,6 +96,7 @@ export class ThreadPool {
       return;
     }
     this.heap.clear();
+    this.link?.onIdle(this.heap.memory);
     const timer = setTimeout(() => {
       idle.delete(this.threads);
       this.destroy();

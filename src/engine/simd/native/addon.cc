@@ -27,20 +27,28 @@ static napi_value call(napi_env env, napi_callback_info info) {
   return nullptr;
 }
 
-/** Asks Linux to back a Uint8Array with huge pages, which spare scattered reads most TLB misses. */
-static napi_value adviseHugePages([[maybe_unused]] napi_env env,
-                                  [[maybe_unused]] napi_callback_info info) {
-#ifdef MADV_HUGEPAGE
+/** Gives Linux advice on the pages of a Uint8Array that starts at a page. A refusal changes nothing. */
+template <int ADVICE>
+static napi_value advise([[maybe_unused]] napi_env env, [[maybe_unused]] napi_callback_info info) {
+#ifdef __linux__
   size_t count = 1, bytes;
   napi_value view;
   void* base;
-  // This is only advice, so a refusal changes nothing.
   if (!napi_get_cb_info(env, info, &count, &view, nullptr, nullptr) &&
       !napi_get_typedarray_info(env, view, nullptr, &bytes, &base, nullptr, nullptr))
-    madvise(base, bytes, MADV_HUGEPAGE);
+    madvise(base, bytes, ADVICE);
 #endif
   return nullptr;
 }
+
+#ifndef __linux__
+#undef MADV_DONTNEED
+enum { MADV_HUGEPAGE, MADV_DONTNEED };
+#endif
+/** Huge pages spare scattered reads most TLB misses. */
+constexpr napi_callback adviseHugePages = advise<MADV_HUGEPAGE>;
+/** Returns the pages to the system, which WebAssembly cannot do. They then read as zeros. */
+constexpr napi_callback discardPages = advise<MADV_DONTNEED>;
 
 #ifdef AVX2
 AVX2 static void sumRowsAvx2(Memory memory, const Training& training, const HistogramTask& task,
@@ -52,12 +60,13 @@ AVX2 static void sumRowsAvx2(Memory memory, const Training& training, const Hist
 static void exportLoops(napi_env env, napi_value exports, const char* name, napi_callback sum,
                         napi_callback divide) {
   const napi_property_descriptor methods[] = {
-      {"sumRows", nullptr, sum, nullptr, nullptr, nullptr, napi_default, nullptr},
-      {"divideRows", nullptr, divide, nullptr, nullptr, nullptr, napi_default, nullptr},
-      {"adviseHugePages", nullptr, adviseHugePages, nullptr, nullptr, nullptr, napi_default, nullptr},
+      {"sumRows", nullptr, sum, nullptr, nullptr, nullptr, napi_enumerable, nullptr},
+      {"divideRows", nullptr, divide, nullptr, nullptr, nullptr, napi_enumerable, nullptr},
+      {"adviseHugePages", nullptr, adviseHugePages, nullptr, nullptr, nullptr, napi_enumerable, nullptr},
+      {"discardPages", nullptr, discardPages, nullptr, nullptr, nullptr, napi_enumerable, nullptr},
   };
   napi_value loops;
-  if (!napi_create_object(env, &loops) && !napi_define_properties(env, loops, 3, methods))
+  if (!napi_create_object(env, &loops) && !napi_define_properties(env, loops, 4, methods))
     napi_set_named_property(env, exports, name, loops);
 }
 
