@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { TaskQueue } from '../src/engine/simd/task-queue.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
@@ -58,4 +59,16 @@ test('a fit that asks for more threads than there are cores starts a worker for 
   const model = new GradientBoostingRegressor({ nEstimators: 2, threads: 64 });
   await model.fit(wide.x, wide.y).finally(() => process.off('worker', started));
   expect([model.trainingInfo.threads, started.mock.calls.length]).toEqual([3, 2]);
+});
+
+test('by default, workers start only once a process has had enough work', () => {
+  const program = `
+    import { GradientBoostingRegressor } from 'tfjs-ensemble';
+    process.getBuiltinModule('node:os').availableParallelism = () => 3;
+    const x = { data: Float32Array.from({ length: 400_000 }, (_, at) => at % 7), shape: [20_000, 20] };
+    const y = x.data.slice(0, 20_000);
+    const fit = () => new GradientBoostingRegressor({ maxLeaves: 2 }).fit(x, y);
+    console.log([await fit(), await fit()].map(({ trainingInfo }) => trainingInfo.threads).join());`;
+  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', program]);
+  expect(String(printed).trim()).toBe('1,3');
 });
