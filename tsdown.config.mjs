@@ -8,6 +8,7 @@ const entry = {
   layers: 'src/layers/index.ts',
   node: 'src/node/index.ts',
   plot: 'src/plot/index.ts',
+  table: 'src/table/index.ts',
 };
 /** Absent where it could not be compiled. */
 const addon = ['src/engine/simd/kernels.node'].filter(existsSync);

@@ -1,5 +1,5 @@
 // npm run bench:csv -- [--rows 300000] [--runs 3]
-// Times a whole read of a numeric CSV file, with and without src/node/table/plain-numbers.ts.
+// Times a whole read of a numeric CSV file, with and without src/table/plain-numbers.ts.
 // The two readers run in turn, each in a fresh process.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';

@@ -15,6 +15,7 @@ const LAYERS = [
   ['ensemble'],
   ['selection', 'layers', 'interop', 'explain'],
   ['plot'],
+  ['table'],
   ['index.ts'],
   ['node'],
   ['cli'],

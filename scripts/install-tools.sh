@@ -75,7 +75,8 @@ for tool in "$@"; do
     binding) build_tfjs_node ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
-    peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas ;;
+    peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas \
+      polars pyarrow openpyxl xlsxwriter ;;
     deno) conda_env deno deno ;;
     node22 | node24) conda_env "$tool" "nodejs=${tool#node}" ;;
     js-peers) install_js_peers ;;

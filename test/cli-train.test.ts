@@ -35,7 +35,10 @@ describe.concurrent('train', () => {
     const prices = rows.map(({ price }) => price);
     const model = new GradientBoostingRegressor({ seed: 3, earlyStoppingRounds: 3 });
     await model.fit(part(features, false), part(prices, false));
-    expect(JSON.parse(read('a.json'))).toEqual(JSON.parse(JSON.stringify(model)));
+    expect(JSON.parse(read('a.json'))).toEqual({
+      ...JSON.parse(JSON.stringify(model)),
+      reading: { decimal: '.', delimiter: ',' },
+    });
 
     const [truth, predicted] = [part(prices, true), model.predictSync(part(features, true))];
     const rmse = (guess) => Math.sqrt(mean(truth.map((y, row) => (y - guess(row)) ** 2)));

@@ -2,8 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as flechette from '@uwdata/flechette';
+import * as lz4 from 'compress-utils/lz4';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import lz4 from 'lz4js';
 import '@tensorflow/tfjs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier, GradientBoostingRanker } from '../src/index.js';
@@ -53,10 +53,11 @@ function arrow(options) {
   return flechette.tableToIPC(table, options);
 }
 
+await lz4.preload();
 const { LZ4_FRAME } = flechette.CompressionType;
 flechette.setCompressionCodec(LZ4_FRAME, {
-  encode: (bytes) => lz4.compress(bytes),
-  decode: (bytes) => lz4.decompress(bytes),
+  encode: (bytes) => lz4.compressSync(bytes),
+  decode: (bytes) => lz4.decompressSync(bytes),
 });
 
 describe.each([

@@ -1,4 +1,4 @@
-import type { ImportOptions } from '../interop/index.js';
+import type { ImportOptions, XGBoostOptions } from '../interop/imported.js';
 import { saveModelFile } from '../node/model-file.js';
 import { writeAtomically } from '../node/write-atomically.js';
 import { checkFiles } from './files.js';
@@ -7,17 +7,26 @@ import { interruptible } from './interrupt.js';
 import { openModel } from './open-model.js';
 import { print } from './terminal.js';
 
-interface ConvertFlags extends ModelFlags, Pick<ImportOptions, 'featureNames' | 'categories'> {
+interface ConvertFlags
+  extends ModelFlags,
+    XGBoostOptions,
+    Pick<ImportOptions, 'featureNames' | 'categories'> {
   readonly out: string;
   readonly classes?: string[];
 }
 
 export async function convert(path: string, flags: ConvertFlags): Promise<void> {
-  const { out, featureNames, categories } = flags;
+  const { out, featureNames, categories, allRounds, zeroIsMissing } = flags;
   await checkFiles([path], { '--out': out });
   const areNumbers = flags.classes?.every((label) => String(Number(label)) === label);
   const classes = areNumbers ? flags.classes?.map(Number) : flags.classes;
-  const { model, format } = await openModel(path, flags, { featureNames, classes, categories });
+  const { model, format } = await openModel(path, flags, {
+    featureNames,
+    classes,
+    categories,
+    allRounds,
+    zeroIsMissing,
+  });
   const to = /\.onnx$/i.test(out) ? 'onnx' : 'tfjs-ensemble';
   await interruptible(async () =>
     to === 'onnx'

@@ -5,7 +5,7 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import type { ModelFlags, ReadingFlags, Roles } from './flags.js';
 import { checkQueries } from './models.js';
-import { checkRoles, withModelTable } from './open-data.js';
+import { checkRoles, withFileNames, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
 import { print } from './terminal.js';
@@ -28,8 +28,8 @@ export async function evaluate(
   if (model.task === 'ranking' && weight !== undefined)
     throw invalidOption('--weight does not apply to NDCG, in which each query counts the same.');
   await withModelTable(model, path, flags, async ({ table, features, notes }) => {
-    checkRoles(table, flags, notes);
-    const data = { table, features, target, weight, group };
+    const data = { table, features, ...withFileNames({ target, weight, group }, table) };
+    checkRoles(table, data, notes);
     const read = (): AsyncIterable<Examples> => readExamples(data, () => true);
     const predicted = await predictAll(model, data, read());
     if (!predicted) throw invalidData('Every row has weight 0.');

@@ -1,8 +1,9 @@
 // Reads a table's rows as examples: features, a target, and optionally a weight and a group.
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { toScalar } from '../data/cells.js';
+import { type Origin, origins, withOrigin } from '../data/reading.js';
 import type { Cell, Label } from '../data/types.js';
-import type { Table, TableBatch } from '../node/table/open-table.js';
+import type { Table, TableBatch } from '../table/types.js';
 import type { Roles } from './flags.js';
 import type { RowFilter } from './split.js';
 
@@ -90,7 +91,7 @@ export async function* readExamples(data: Labelled, wanted: RowFilter): AsyncGen
       pick(name) as ArrayLike<Value>;
     const columns = Object.fromEntries([...data.features].map(([name, at]) => [name, take(at)]));
     yield {
-      xs: { columns },
+      xs: { columns: withOrigin(columns, data.table.origin) },
       ys: take<Label>(data.target),
       sampleWeight: data.weight === undefined ? undefined : take<number>(data.weight),
       group: data.group === undefined ? undefined : take<Label>(data.group),
@@ -112,15 +113,24 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
   const [ys, rows]: [Label[], number[]] = [[], []];
   let sampleWeight: number[] | undefined;
   let group: Label[] | undefined;
+  let origin: Origin | undefined;
   for await (const batch of batches) {
-    for (const [name, cells] of Object.entries(batch.xs.columns))
+    for (const [name, cells] of Object.entries(batch.xs.columns)) {
       columns.set(name, append(columns.get(name), cells) ?? []);
+      origin ??= origins.get(cells);
+    }
     append(ys, batch.ys);
     append(rows, batch.rows);
     sampleWeight = append(sampleWeight, batch.sampleWeight);
     group = append(group, batch.group);
   }
-  return { xs: { columns: Object.fromEntries(columns) }, ys, sampleWeight, group, rows };
+  return {
+    xs: { columns: withOrigin(Object.fromEntries(columns), origin) },
+    ys,
+    sampleWeight,
+    group,
+    rows,
+  };
 }
 
 /** Rethrows `error`, replacing a row number among the `given` rows with its place in the file. */

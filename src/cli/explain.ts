@@ -8,7 +8,7 @@ import { checkFiles } from './files.js';
 import type { Roles } from './flags.js';
 import { type Importances, shuffledImportances, treeImportances } from './importances.js';
 import { checkQueries, ifSupported } from './models.js';
-import { checkRoles, withModelTable } from './open-data.js';
+import { checkRoles, withFileNames, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { writeRecords } from './records.js';
 import { type RowFlags, writeRowResults } from './row-results.js';
@@ -93,7 +93,7 @@ export async function explain(
   if (target === undefined) return writeShap(model, path, flags);
   checkQueries(model, group);
   await withModelTable(model, path, flags, async ({ table, features, notes }) => {
-    const data = { table, features, target, group };
+    const data = { table, features, ...withFileNames({ target, group }, table) };
     const { missing } = checkRoles(table, data, notes);
     const sample = await collect(
       readExamples(data, startSample(table.rows - missing, SHUFFLED_ROWS)),

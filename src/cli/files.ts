@@ -4,6 +4,7 @@ import { constants, type Stats } from 'node:fs';
 import { access, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { writeAtomically } from '../node/write-atomically.js';
+import { writeOutput } from './terminal.js';
 import { invalidOption } from './wording.js';
 
 const statOf = (path: string): Promise<Stats | undefined> => stat(path).catch(() => undefined);
@@ -53,6 +54,5 @@ export async function checkFiles(
 /** Writes atomically to the file `out`, or else to standard output with backpressure. */
 export async function writeText(pieces: AsyncIterable<string>, out?: string): Promise<void> {
   if (out !== undefined) return writeAtomically(out, pieces);
-  for await (const piece of pieces)
-    if (!process.stdout.write(piece)) await once(process.stdout, 'drain');
+  for await (const piece of pieces) if (!writeOutput(piece)) await once(process.stdout, 'drain');
 }

@@ -1,7 +1,7 @@
 // The flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { BACKENDS, type BackendName } from '../node/backends.js';
-import type { TableOptions } from '../node/table/open-table.js';
+import type { TableOptions } from '../table/types.js';
 
 export const FORMATS = ['xgboost', 'lightgbm', 'catboost', 'onnx'] as const;
 export const MODELS = [
@@ -17,7 +17,7 @@ export const MODELS = [
 ] as const;
 
 export type ModelName = (typeof MODELS)[number];
-export type ReadingFlags = Omit<TableOptions, 'signal'>;
+export type ReadingFlags = Omit<TableOptions, 'signal' | 'like'>;
 
 export interface CommonFlags {
   readonly json?: boolean;
@@ -79,5 +79,15 @@ export function addReadingFlags(command: Command): Command {
       text === '\\t' ? '\t' : text,
     )
     .addOption(choice('--decimal <mark>', 'the decimal mark', ['.', ',']))
-    .addOption(choice('--date-order <order>', 'of dates such as 01/02/2024', ['dmy', 'mdy']));
+    .addOption(choice('--date-order <order>', 'of dates such as 01/02/2024', ['dmy', 'mdy']))
+    .option('--encoding <label>', 'of text, such as windows-1252 (default: UTF-8)')
+    .option('--header <names>', 'names for the columns of a file that has none, as a,b', list)
+    .option('--no-header', 'the file has no names: call its columns f0, f1, …')
+    .option('--sheet <name>', "a workbook's sheet, by name or by number from 1")
+    .addOption(
+      choice('--bad-rows <action>', 'for a row that is unreadable or a total (default: error)', [
+        'error',
+        'skip',
+      ]),
+    );
 }

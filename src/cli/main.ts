@@ -10,7 +10,7 @@ import { nameFlags } from './wording.js';
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` closed the pipe early, which is no error.
   if (error.code === 'EPIPE') process.exit();
-  say(`error: ${error.message}`);
+  say(`error: Cannot write standard output: ${error.message}`);
   process.exit(1);
 });
 

@@ -1,18 +1,11 @@
 // Opens the data file, and finds the columns that a command or a model names.
 import { closest, distance } from 'fastest-levenshtein';
 import { invalidData, show } from '../core/errors.js';
-import { hasNumericCategories } from '../data/encoder.js';
-import type { Feature } from '../data/types.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import {
-  type ColumnSummary,
-  openTable,
-  peekNames,
-  type Table,
-  type TableOptions,
-} from '../node/table/open-table.js';
-import { listNames } from '../node/table/options.js';
+import { openTable, peekNames } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
+import { areUnnamed, listNames, NameMatcher } from '../table/names.js';
+import type { ColumnSummary, OpenOptions, Table } from '../table/types.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { say, withProgress } from './terminal.js';
@@ -28,19 +21,34 @@ export class Notes {
   }
 }
 
-/** Keeps the table open while `use` runs. The user's --types override `wanted.types`. */
+type Flags = ReadingFlags & Partial<Roles>;
+
+function optionsOf(flags: Flags): OpenOptions {
+  const { drop, types, missing, delimiter, decimal, dateOrder, target, group } = flags;
+  const { encoding, header, sheet, badRows } = flags;
+  return {
+    ...{ drop, types, missing, delimiter, decimal, dateOrder, encoding, header, sheet, badRows },
+    ...{ target, group, sought: roleColumns(flags) },
+  };
+}
+
+/** Returns the flags with each role's column named as the file spells it. */
+export function withFileNames<Given extends Partial<Roles>>(flags: Given, table: Table): Given {
+  const [target, weight, group] = [flags.target, flags.weight, flags.group].map(
+    (name) => name && table.nameOf(name),
+  );
+  return { ...flags, target, weight, group };
+}
+
+/** Keeps the table open while `use` runs. */
 export async function withTable<Result>(
   path: string,
-  flags: ReadingFlags,
-  wanted: Pick<TableOptions, 'columns' | 'types'>,
+  flags: Flags,
+  wanted: OpenOptions,
   use: (table: Table, notes: Notes) => Promise<Result>,
 ): Promise<Result> {
-  const { drop, missing, delimiter, decimal, dateOrder } = flags;
-  const columns = wanted.columns && [...new Set(wanted.columns)];
-  const types = { ...wanted.types, ...flags.types };
-  const options = { columns, drop, types, missing, delimiter, decimal, dateOrder };
   const table = await withProgress('Reading', (onProgress) =>
-    openTable(path, { ...options, onProgress }),
+    openTable(path, { ...optionsOf(flags), ...wanted, onProgress }),
   );
   try {
     const notes = new Notes();
@@ -72,29 +80,16 @@ export function columnOf({ schema }: Table, name: string, flag: string): ColumnS
 }
 
 /** Returns the column names. A wrong --target, --weight or --group fails before a long read. */
-export async function checkHeader(
-  path: string,
-  flags: ReadingFlags & Partial<Roles>,
-): Promise<string[]> {
-  const { names, areAll } = await peekNames(path, { delimiter: flags.delimiter });
+export async function checkHeader(path: string, flags: Flags, like?: AnyModel): Promise<string[]> {
+  const { names, areAll } = await peekNames(path, { ...optionsOf(flags), like });
+  const matcher = new NameMatcher(roleColumns(flags));
+  matcher.add(names);
   for (const role of ['target', 'weight', 'group'] as const) {
     const name = flags[role];
-    if (areAll && name !== undefined && !names.includes(name))
+    if (areAll && name !== undefined && !matcher.columnOf.has(name))
       throw unknownColumn(names, name, `--${role}`);
   }
   return names;
-}
-
-/** Finds each feature's column: the exact name, or else the one unused name in another case. */
-function matchCase(features: string[], header: string[]): string[] {
-  const [wanted, present] = [new Set(features), new Set(header)];
-  const free = header.filter((name) => !wanted.has(name));
-  return features.map((name) => {
-    if (present.has(name)) return name;
-    const isAlike = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
-    const alike = free.filter(isAlike);
-    return alike.length === 1 && features.filter(isAlike).length === 1 ? alike[0] : name;
-  });
 }
 
 export function roleColumns({ target, weight, group }: Partial<Roles>): string[] {
@@ -118,68 +113,36 @@ export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSumm
   return target;
 }
 
-/** Whether the features have only the placeholder names that libraries give a matrix's columns. */
-const isUnnamed = (features: readonly Feature[]): boolean =>
-  features.every(({ name }, at) => [`f${at}`, `Column_${at}`, `${at}`].includes(name));
-
-function byPosition(model: AnyModel, table: Table, others: string[], notes: Notes): string[] {
-  const wanted = model.features.map(({ name }) => name);
-  const names = table.schema.map(({ name }) => name);
-  if (wanted.every((name) => names.includes(name))) return wanted;
-  const free = names.filter((name) => !others.includes(name));
-  if (free.length !== wanted.length) {
-    throw invalidData(
-      `The model's ${wanted.length} features have no names, and the file has ${free.length} ` +
-        'columns for them. Use --drop, or name them with convert --feature-names.',
-    );
-  }
-  notes.add(`The model's features have no names, so they are taken in order: ${listNames(free)}.`);
-  return free;
-}
-
-/**
- * The type to read a feature's column as. Inferring the type from a few rows could differ from
- * training: "7" must stay text if the training file also held "007" and "A7".
- */
-function typeFor(feature: Feature): ColumnSummary['type'] | undefined {
-  return hasNumericCategories(feature) ? undefined : feature.type;
-}
-
 interface ModelTable {
   readonly table: Table;
   readonly features: FeatureColumns;
   readonly notes: Notes;
 }
 
-/** Reads only the model's features, and the columns that `flags` name. */
+/** Reads the model's features as they were read in training, and the columns that `flags` name. */
 export async function withModelTable<Result>(
   model: AnyModel,
   path: string,
-  flags: ReadingFlags & Partial<Roles> & { readonly keep?: string[] },
+  flags: Flags & { readonly keep?: string[] },
   use: (data: ModelTable) => Promise<Result>,
 ): Promise<Result> {
-  const { keep = [], target } = flags;
+  const { keep = [] } = flags;
   const features = model.features.map(({ name }) => name);
-  const names = matchCase(features, await checkHeader(path, flags));
+  const matcher = new NameMatcher(features);
+  matcher.add(await checkHeader(path, flags, model));
   const others = [...roleColumns(flags), ...keep];
-  const unnamed = isUnnamed(model.features);
-  const classes = model.task === 'classification' ? model.classes : [];
-  const types = [
-    // Read --keep columns as text, so that an id such as 007 is written back unchanged.
-    ...keep.filter((name) => !names.includes(name)).map((name) => [name, 'category']),
-    ...(unnamed ? [] : model.features.map((feature, at) => [names[at], typeFor(feature)])),
-    [target, target && typeFor({ name: target, type: 'category', categories: classes })],
-  ].filter(([, type]) => type);
+  // Read --keep columns as text, so that an id such as 007 is written back unchanged.
+  const asText = keep.filter((name) => !matcher.expectedOf.has(name) && !features.includes(name));
   const wanted = {
-    columns: unnamed ? undefined : [...names, ...others],
-    types: Object.fromEntries(types),
+    like: model,
+    sought: [...roleColumns(flags), ...asText],
+    columns: areUnnamed(features) ? undefined : [...features, ...others],
+    types: {
+      ...Object.fromEntries(asText.map((name) => [name, 'category' as const])),
+      ...flags.types,
+    },
   };
-  return withTable(path, flags, wanted, (table, notes) => {
-    const columns = unnamed ? byPosition(model, table, others, notes) : names;
-    return use({
-      table,
-      notes,
-      features: new Map(features.map((name, at) => [name, columns[at]])),
-    });
-  });
+  return withTable(path, flags, wanted, (table, notes) =>
+    use({ table, notes, features: new Map(features.map((name) => [name, table.nameOf(name)])) }),
+  );
 }

@@ -2,10 +2,11 @@
 import { readFile } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import type { ImportOptions } from '../interop/index.js';
+import type { ImportOptions, XGBoostOptions } from '../interop/imported.js';
 import { parseModelFile } from '../node/model-file.js';
 import { FORMATS, type ModelFlags } from './flags.js';
-import { invalidOption } from './wording.js';
+import { say } from './terminal.js';
+import { flagOf, invalidOption } from './wording.js';
 
 type Format = NonNullable<ModelFlags['from']> | 'tfjs-ensemble';
 
@@ -20,6 +21,7 @@ const SIGNATURES: [Format, RegExp][] = [
   ['catboost', /^CBM1|"(features_info|model_info|oblivious_trees|ctr_data)"/],
 ];
 const HEAD_BYTES = 4096;
+const ONLY_XGBOOST = ['allRounds', 'zeroIsMissing'];
 
 function formatOf(path: string, bytes: Buffer): Format {
   const head = bytes.toString('latin1', 0, HEAD_BYTES);
@@ -34,28 +36,40 @@ function formatOf(path: string, bytes: Buffer): Format {
 export async function openModel(
   path: string,
   { from }: ModelFlags,
-  options: ImportOptions = {},
+  options: ImportOptions & XGBoostOptions = {},
 ): Promise<{ model: AnyModel; format: Format }> {
   const bytes = await readFile(path);
   const format = from ?? formatOf(path, bytes);
-  if (format === 'tfjs-ensemble' && Object.values(options).some(Boolean)) {
-    throw invalidOption(
-      `--feature-names, --classes and --categories are for imported models, and ${path} is ours.`,
-    );
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const refused = given.find(
+    ([name]) => format === 'tfjs-ensemble' || (format !== 'xgboost' && ONLY_XGBOOST.includes(name)),
+  );
+  if (refused) {
+    const kind = ONLY_XGBOOST.includes(refused[0]) ? "XGBoost's" : 'imported';
+    const whose = format === 'tfjs-ensemble' ? 'ours' : `from ${format}`;
+    throw invalidOption(`${flagOf(refused[0])} is for ${kind} models, and ${path} is ${whose}.`);
   }
   try {
     if (format === 'tfjs-ensemble') return { model: await parseModelFile(bytes), format };
     const { importXGBoost, importLightGBM, importCatBoost, importOnnx } = await import(
       '../interop/index.js'
     );
-    const read = {
+    const read: (file: Uint8Array, options: object) => AnyModel = {
       xgboost: importXGBoost,
       lightgbm: importLightGBM,
       catboost: importCatBoost,
       onnx: importOnnx,
     }[format];
-    return { model: read(bytes, options), format };
+    const model = read(bytes, Object.fromEntries(given));
+    const note = (await import('../interop/imported.js')).importNotes.get(model);
+    if (note) say(`note: ${note.replace('the allRounds option', 'convert --all-rounds')}`);
+    return { model, format };
   } catch (error) {
+    if (error instanceof EnsembleError)
+      error.message = error.message.replace(
+        /\b(?:in )?option categories/,
+        'with convert --categories',
+      );
     return rethrowFrom(path)(error);
   }
 }

@@ -2,8 +2,10 @@
 import { invalidData, show } from '../core/errors.js';
 import { MAX_CLASSES } from '../core/limits.js';
 import type { Task } from '../data/types.js';
-import type { ColumnSummary, Table } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
+import { isMostlyUnique, reasonToLeaveOut } from '../table/leave-out.js';
+import { describeAlikeCategories } from '../table/remarks.js';
+import type { ColumnSummary, Table } from '../table/types.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { type Notes, roleColumns } from './open-data.js';
@@ -65,26 +67,6 @@ export function checkTarget(target: ColumnSummary, task: Task, rows: number): vo
   );
 }
 
-/** Whether a column trips the library's many-categories warning, or has 20+ values, all unique. */
-function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number): boolean {
-  const present = rows - missing;
-  return (distinct > 100 && distinct > present / 2) || (distinct >= 20 && distinct === present);
-}
-
-const ID_NAME = /^(id|index|row|.*[ _.]id)$/i;
-
-/** Why to leave a column out, if at all. A row number leaks the target of a file sorted by it. */
-function reasonToDrop(column: ColumnSummary, rows: number): string | undefined {
-  const { name, type, missing, whole, min = NaN, max = NaN, distinct = rows } = column;
-  if (missing === rows) return 'it is empty';
-  if (type === 'category' && isMostlyUnique(column, rows))
-    return `with ${formatCount(distinct, 'distinct text')} in ${formatCount(rows, 'row')}, it looks like an id`;
-  const isSequence = whole && missing === 0 && distinct === rows && max - min + 1 === rows;
-  return isSequence && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
-    ? 'it numbers the rows'
-    : undefined;
-}
-
 export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes): FeatureColumns {
   const roles = roleColumns(flags);
   const asked = [...(flags.columns ?? []), ...Object.keys(flags.types ?? {})];
@@ -92,13 +74,15 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
   for (const column of table.schema) {
     const { name, type } = column;
     if (roles.includes(name)) continue;
-    const reason = !asked.includes(name) && reasonToDrop(column, table.rows);
+    const reason = !asked.includes(name) && reasonToLeaveOut(column, table);
     if (!reason) features.set(name, name);
     else
       notes.add(
         `Left out column ${show(name)}: ${reason}. To use it, pass --types ${show(`${name}=${type}`)}.`,
       );
   }
+  for (const note of describeAlikeCategories(table, [...features.keys(), flags.target]))
+    notes.add(note);
   if (features.size > 0) return features;
   throw invalidData(`The file has no column to predict ${show(flags.target)} from.`);
 }

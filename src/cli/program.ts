@@ -8,7 +8,7 @@ import { say } from './terminal.js';
 import { flagOf } from './wording.js';
 
 const NAME = 'tfjs-ensemble';
-const DATA = 'CSV, TSV, JSON, JSON Lines (any of them gzipped), Parquet or Arrow';
+const DATA = 'CSV, TSV, JSON, JSON Lines (any of them gzipped), .xlsx, Parquet or Arrow';
 const MODEL = 'a model of ours, or from XGBoost, LightGBM, CatBoost or ONNX';
 const KEEP = ['--keep <columns>', 'columns to copy to the output, such as an id', list] as const;
 const OUT = ['--out <file>', 'where to write (default: standard output)'] as const;
@@ -171,6 +171,8 @@ function addConvert(command: Command): void {
     .option('--feature-names <names>', "names for an imported model's columns, as a,b", list)
     .option('--classes <labels>', "an imported classifier's labels, in its order", list)
     .option('--categories <json>', 'what codes stand for, as {"job":["clerk","pilot"]}', json)
+    .option('--all-rounds', "keep an XGBoost model's rounds after its best_iteration")
+    .option('--zero-is-missing', 'for an XGBoost model that was trained on sparse input')
     .addHelpText(
       'after',
       examples(

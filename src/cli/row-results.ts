@@ -41,7 +41,7 @@ export function writeRowResults(
         const perRow = results.length / batch.rows;
         const kept = (line: number): Cell[] =>
           keep.map((name) => {
-            const cell = batch.columns[name][Math.floor(line / perRow)];
+            const cell = batch.columns[table.nameOf(name)][Math.floor(line / perRow)];
             return Number.isNaN(cell) ? null : cell;
           });
         yield keep.length > 0 ? results.map((cells, line) => [...kept(line), ...cells]) : results;

@@ -8,7 +8,7 @@ import type { AnyModel } from '../ensemble/from-json.js';
 import { weightedQuantile } from '../loss/robust.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';
 import { scorerFor } from '../metrics/scorers.js';
-import { listNames } from '../node/table/options.js';
+import { listNames } from '../table/names.js';
 import type { Ran } from './backend.js';
 import { type Examples, type Labelled, locateError } from './examples.js';
 import { aligned, formatScore } from './terminal.js';
@@ -57,7 +57,7 @@ export function quantilesOf({ options }: AnyModel): number[] | undefined {
 /** Returns a function that maps targets to the model's labels, such as a file's "1" to class 1. */
 export function truthReader(model: AnyModel, data: Labelled): (batch: Examples) => Label[] {
   const classes = model.task === 'classification' ? model.classes : undefined;
-  const codes = classes && new CategoryCodes(classes);
+  const codes = classes && new CategoryCodes({ categories: classes });
   return ({ ys, rows }) =>
     Array.from(ys, (label, at) => {
       const known = classes && codes ? classes[codes.codeOf(label, false)] : label;

@@ -1,4 +1,18 @@
 // Results go to standard output. Notes and progress go to standard error.
+import { fstatSync, writeFileSync } from 'node:fs';
+import { namingFile } from '../node/write-atomically.js';
+
+/** Writes all of `text` to standard output, or throws. Returns false if a pipe should drain first. */
+export function writeOutput(text: string): boolean {
+  if (!fstatSync(process.stdout.fd).isFile()) return process.stdout.write(text);
+  try {
+    // For a file, Node's stream ignores a write that a full disk cuts short.
+    writeFileSync(process.stdout.fd, text);
+    return true;
+  } catch (error) {
+    throw namingFile(error, 'standard output');
+  }
+}
 
 /** Replaces control characters, so that text from a file cannot move the cursor or break a line. */
 const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
@@ -11,7 +25,7 @@ export function say(line: string): void {
 /** Writes `result` to standard output under --json, and otherwise `lines`. */
 export function print({ json }: { json?: boolean }, result: object, lines: string[]): void {
   const text = json ? JSON.stringify(result, null, 2) : lines.map(printable).join('\n');
-  process.stdout.write(`${text}\n`);
+  writeOutput(`${text}\n`);
 }
 
 /** Formats a table as lines, with each column padded to its longest cell. */

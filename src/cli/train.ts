@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { show } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/from-json.js';
-import type { Table } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
+import type { Table } from '../table/types.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Checkpoint, checkpointPath, loadCheckpoint } from './checkpoint.js';
 import { checkEstimatorFlags, createModel, estimatorFlags } from './estimator-flags.js';
@@ -10,7 +10,14 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
-import { checkHeader, checkRoles, type Notes, roleColumns, withTable } from './open-data.js';
+import {
+  checkHeader,
+  checkRoles,
+  type Notes,
+  roleColumns,
+  withFileNames,
+  withTable,
+} from './open-data.js';
 import {
   checkTarget,
   chooseFeatures,
@@ -142,6 +149,6 @@ export async function train(path: string, flags: TrainFlags): Promise<void> {
   await startBackend(flags.backend);
   const columns = flags.columns && [...flags.columns, ...roleColumns(flags)];
   await withTable(path, flags, { columns }, (table, notes) =>
-    trainOn(table, notes, path, flags, resumed),
+    trainOn(table, notes, path, withFileNames(flags, table), resumed),
   );
 }

@@ -46,6 +46,16 @@ export function isArrowText(type: ArrowType): boolean {
   return [TYPE.utf8, TYPE.largeUtf8, TYPE.utf8View].includes(valueType(type).typeId);
 }
 
+/** Whether the type holds times of day or durations, in its `unit`. */
+export function isArrowTime(type: ArrowType): boolean {
+  return [TYPE.time, TYPE.duration].includes(valueType(type).typeId);
+}
+
+/** `unit` is Arrow's `TimeUnit`: 0 to 3 for seconds, milliseconds, microseconds and nanoseconds. */
+export function toMilliseconds(count: number, unit: number): number {
+  return unit ? count / 1000 ** (unit - 1) : 1000 * count;
+}
+
 /** apache-arrow gives a decimal unscaled, as the little-endian words of its two's complement. */
 function fromDecimal(cell: unknown, scale: number): number {
   if (typeof cell === 'number') return cell;
@@ -63,16 +73,21 @@ export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
         'string or boolean. Flatten it or leave it out.',
     );
   }
-  const { typeId, precision, scale = 0 } = valueType(vector.type);
+  const { typeId, precision, scale = 0, unit = 1 } = valueType(vector.type);
   if (isArrowText(vector.type) || typeId === TYPE.bool) return Array.from(vector) as Cell[];
   if (typeId === TYPE.date || typeId === TYPE.timestamp)
     return Array.from(vector, (time) =>
       time === null ? null : new Date(Math.floor(Number(time))),
     );
+  if (isArrowTime(vector.type))
+    return Float64Array.from(vector, (cell) => toMilliseconds(Number(cell ?? NaN), unit));
   const isSingle = typeId === TYPE.float && precision === SINGLE_PRECISION;
   const numbers = new (isSingle ? Float32Array : Float64Array)(vector.length);
   let row = 0;
   for (const cell of vector) {
+    // Rounding would merge long ids.
+    if (typeof cell === 'bigint' && typeId === TYPE.int && !Number.isSafeInteger(Number(cell)))
+      return Array.from(vector) as Cell[];
     if (cell === null) numbers[row++] = NaN;
     else numbers[row++] = typeId === TYPE.decimal ? fromDecimal(cell, scale) : Number(cell);
   }

@@ -1,5 +1,5 @@
 import { parseNumber } from './cells.js';
-import type { Label } from './types.js';
+import type { Feature, Label } from './types.js';
 
 /** Whole numbers below this are looked up in an array, which is several times faster than a `Map`. */
 export const SMALL_CODES = 4096;
@@ -30,7 +30,7 @@ export class CategoryCodes {
   private readonly types = new Set<string>();
   private readonly rounded: Map<number, number>;
 
-  constructor(categories: readonly Label[]) {
+  constructor({ categories = [], lastIsOther }: Pick<Feature, 'categories' | 'lastIsOther'>) {
     for (const [code, category] of categories.entries()) {
       this.codes.set(category, code);
       this.types.add(typeof category);
@@ -41,6 +41,8 @@ export class CategoryCodes {
       for (const [code, category] of categories.entries()) {
         const word = typeof category === 'string' ? category.toLowerCase() : '';
         if (word === 'true' || word === 'false') this.codes.set(word === 'true', code);
+        // CatBoost saves booleans as digits.
+        else if (lastIsOther && (word === '1' || word === '0')) this.codes.set(word === '1', code);
       }
     }
     this.rounded = float32Codes(categories);

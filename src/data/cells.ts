@@ -16,6 +16,12 @@ export function toScalar(cell: unknown): Label | undefined {
   return isDate(cell) ? cell.getTime() : undefined;
 }
 
+/** Like `toScalar`, but a bigint that float64 would round, and so merge with others, becomes text. */
+export function toCategory(cell: unknown): Label | undefined {
+  const value = toScalar(cell);
+  return typeof cell === 'bigint' && !Number.isSafeInteger(value) ? String(cell) : value;
+}
+
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$|^[+-]?Infinity$/i;
 const ISO_DATE =
   /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/;

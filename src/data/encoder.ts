@@ -2,7 +2,8 @@ import { invalidData, show } from '../core/errors.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { CategoryCodes, isCodeBelow } from './category-codes.js';
-import { parseNumber, toScalar } from './cells.js';
+import { parseNumber, toCategory, toScalar } from './cells.js';
+import type { Reading } from './reading.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
 import type { Feature, Matrix } from './types.js';
@@ -81,18 +82,21 @@ function copyFloats(
  */
 export class Encoder {
   readonly features: readonly Feature[];
+  /** How the training file was read, if there was one. */
+  readonly reading?: Reading;
   private readonly codes: (CategoryCodes | undefined)[];
   private readonly numericCategories: boolean[];
   private readonly codingFunctions: ReturnType<typeof codingFunction>[];
   private readonly matrixNeedsCoding: boolean;
 
-  constructor(features: readonly Feature[]) {
+  constructor(features: readonly Feature[], reading?: Reading) {
+    this.reading = reading;
     // Callers see these, and predictions depend on them.
     for (const feature of features) Object.freeze(Object.freeze(feature).categories);
     this.features = Object.freeze(features);
     this.codingFunctions = features.map(codingFunction);
-    this.codes = features.map(({ categories }, column) =>
-      categories && !this.codingFunctions[column] ? new CategoryCodes(categories) : undefined,
+    this.codes = features.map((feature, column) =>
+      feature.categories && !this.codingFunctions[column] ? new CategoryCodes(feature) : undefined,
     );
     this.matrixNeedsCoding = features.some(needsCoding);
     this.numericCategories = features.map(hasNumericCategories);
@@ -120,16 +124,6 @@ export class Encoder {
       await checkpoint(options.signal);
     }
     return matrix;
-  }
-
-  /** Converts a coded matrix to the form that callers pass as a tensor or `Matrix`. */
-  toPublic({ data: coded, shape }: Matrix): { data: Float32Array; shape: [number, number] } {
-    const data = new Float32Array(coded);
-    for (const [column, { categories = [] }] of this.features.entries()) {
-      if (!this.numericCategories[column]) continue;
-      for (let i = column; i < data.length; i += shape[1]) data[i] = Number(categories[coded[i]]);
-    }
-    return { data, shape: [shape[0], shape[1]] };
   }
 
   checkWidth(width: number): void {
@@ -228,8 +222,8 @@ export class Encoder {
   }
 
   private encodeCell(cell: unknown, from: SourceColumn, column: number, row: number): number {
-    const value = toScalar(cell);
     const codes = this.codes[column];
+    const value = (codes ? toCategory : toScalar)(cell);
     const { name, type, categories = [], lastIsOther } = this.features[column];
     if (codes && value !== undefined) {
       const code = codes.codeOf(value, from.numeric === 'float32');

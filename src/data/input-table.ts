@@ -49,7 +49,8 @@ export class InputTable {
     signal?: AbortSignal,
   ): Promise<Encoder> {
     if (!rows.indices && this.latest && canReuse(this.latest, options)) return this.latest.encoder;
-    const encoder = new Encoder(await inferFeatures(this.source, rows, options, signal));
+    const features = await inferFeatures(this.source, rows, options, signal);
+    const encoder = new Encoder(features, this.source.origin?.reading);
     this.latest = rows.indices ? undefined : { options, encoder };
     return encoder;
   }

@@ -4,7 +4,7 @@ import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { isCodeBelow, SMALL_CODES } from './category-codes.js';
-import { compareLabels, isDate, toScalar } from './cells.js';
+import { compareLabels, isDate, toCategory } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
 import type { Feature, Label } from './types.js';
@@ -100,7 +100,7 @@ export async function countCategories(
       const row = inputRow(rows, position);
       const cell = column.read(row);
       if (isCodeBelow(cell, smallCounts.length) && smallCounts[cell]++ > 0) continue;
-      const value = toScalar(cell);
+      const value = toCategory(cell);
       if (value !== undefined && !Number.isNaN(value)) countCategory(counts, value, name, row);
     }
   }

@@ -3,6 +3,7 @@ import { checkLimit, MAX_FEATURES, MAX_ROWS } from '../core/limits.js';
 import { isRecord } from '../core/options.js';
 import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
 import { isFloat32, isList, isMatrix, isTensor } from './matrix.js';
+import { type Origin, origins } from './reading.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { ArrowTable, Matrix } from './types.js';
 
@@ -22,6 +23,8 @@ export interface Source {
   readonly firstRow: number;
   /** Set when the input is a `Matrix`, whose data can often be used with no copy. */
   readonly matrix?: Matrix;
+  /** Set when a table reader made the columns. */
+  readonly origin?: Origin;
   /** The columns in order, if the input has no column names. */
   readonly positional?: readonly SourceColumn[];
   /** The names of the columns that these rows have, in order of first appearance. */
@@ -130,6 +133,7 @@ function fromArrow(table: ArrowTable): Cells {
 function fromColumns(given: Record<string, unknown>): Cells {
   const columns = new Map<string, SourceColumn>();
   let rows = 0;
+  let origin: Origin | undefined;
   for (const [name, cells] of Object.entries(given)) {
     if (!isList(cells)) {
       throw invalidData(`Column ${show(name)} must be an array; received ${show(cells)}.`);
@@ -141,12 +145,13 @@ function fromColumns(given: Record<string, unknown>): Cells {
       );
     }
     rows = cells.length;
+    origin ??= origins.get(cells);
     columns.set(
       name,
       columnOf(isArrowVector(cells) ? arrowCells(cells, `Column ${show(name)}`) : cells),
     );
   }
-  return { rows, names: () => [...columns.keys()], column: (name) => columns.get(name) };
+  return { rows, origin, names: () => [...columns.keys()], column: (name) => columns.get(name) };
 }
 
 function openCells(x: unknown, first: number): Cells {

@@ -28,6 +28,7 @@ export interface ArrowType {
   readonly dictionary?: ArrowType;
   readonly precision?: number;
   readonly scale?: number;
+  readonly unit?: number;
 }
 
 /** The part of an Apache Arrow `Vector` that this library uses. */

@@ -14,7 +14,7 @@ export function floorToFloat32(value: number): number {
 }
 
 /** How many of the ascending `thresholds` are below `value`. */
-function rank(thresholds: Float64Array, value: number): number {
+export function rank(thresholds: Float64Array, value: number): number {
   let low = 0;
   let high = thresholds.length;
   while (low < high) {

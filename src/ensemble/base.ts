@@ -16,6 +16,7 @@ import { toJson } from '../format/json.js';
 import type { ModelJSON } from '../format/model.js';
 import { inspectTree, type TreeNode } from '../tree/inspect.js';
 import type { Algorithm } from './algorithm.js';
+import { encodeFloat32 } from './encode-float32.js';
 import type { FitInput, Fitter } from './fit.js';
 import type { Fitted, TrainingInfo } from './fitted.js';
 import {
@@ -141,15 +142,16 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   }
 
   /**
-   * Converts rows to the float32 matrix that a tensor for `predictTensor` must hold.
+   * Converts rows to the float32 matrix that a tensor for `predictTensor` must hold. Each value is
+   * rounded so that it reaches the same leaves as before. If no float32 can, this throws.
    *
    * @param x Rows with the features that the model was fitted on.
    * @param options How to treat a feature that `x` lacks.
    */
   encode(x: Input, options: EncodeOptions = {}): { data: Float32Array; shape: [number, number] } {
-    const { encoder } = this.fitted;
+    const { fitted } = this;
     const checked = checkOptions('encode', ENCODE_RULES, options);
-    return this.withEncoded(x, checked, (coded) => encoder.toPublic(coded));
+    return this.withEncoded(x, checked, (coded) => encodeFloat32(fitted, coded));
   }
 
   /**

@@ -29,6 +29,12 @@ export interface Request extends PredictOptions, OutputOption {
  */
 export type DisposeScope = 'caches' | 'all';
 
+export interface Part {
+  readonly predictor: Predictor;
+  /** For each of the part's features, the ensemble's feature, or a negative number if it is none. */
+  readonly columns?: readonly number[];
+}
+
 /** What `fit` learned: a function of coded rows. */
 export interface Predictor {
   /** The number of columns in the `'value'` output. */
@@ -36,6 +42,8 @@ export interface Predictor {
   readonly trees: readonly Tree[];
   /** The fitted members, unless they are stored as a forest. */
   readonly estimators?: readonly Estimator[];
+  /** The predictors that it runs, each with the features that it passes on, if not all. */
+  readonly parts?: readonly Part[];
   predict(x: Matrix, request: Request): Promise<Prediction>;
   predictSync(x: Matrix, request: Request): Matrix;
   /** The caller must wrap this in `tf.tidy`. */

@@ -6,6 +6,7 @@ import type { FeatureBins } from '../data/bins.js';
 import { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
 import { type Precheck, readTargetRows } from '../data/read-dataset.js';
+import type { Origin } from '../data/reading.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { readBatches } from '../data/stream/batches.js';
@@ -40,6 +41,7 @@ interface BinningPlan {
   readonly features: readonly FeatureBins[];
   readonly inputRows: number;
   readonly threads: number;
+  readonly origin?: Origin;
 }
 
 /** The first pass. */
@@ -78,7 +80,7 @@ async function planBins<Target extends AnyTarget>(
   const bins = await findSampleBins(sample, { maxBins, seed: options.seed, threads, signal });
   const features =
     init && replays ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
-  return { encoder, features, inputRows, threads };
+  return { encoder, features, inputRows, threads, origin: summary.origin };
 }
 
 function rowCountChanged(first: number, second: string | number): EnsembleError {
@@ -88,13 +90,22 @@ function rowCountChanged(first: number, second: string | number): EnsembleError 
   );
 }
 
+function checkSameFile(first?: Origin, second?: Origin): void {
+  if (!first?.path || first.path !== second?.path || first.version === second.version) return;
+  throw invalidData(`In ${first.path}: The file changed while it was being read.`);
+}
+
 /** Runs both passes, and returns a dataset that holds bins but no raw values. */
 export async function readStream<Target extends AnyTarget>(
   source: unknown,
   reading: Reading<Target>,
   options: EngineSettings,
 ): Promise<Dataset<Target>> {
-  const { encoder, features, inputRows, threads } = await planBins(source, reading, options);
+  const { encoder, features, inputRows, threads, origin } = await planBins(
+    source,
+    reading,
+    options,
+  );
   const { signal } = options;
   const { classWeight } = reading.schema;
   const { binMatrix } = await loadBinning();
@@ -112,6 +123,7 @@ export async function readStream<Target extends AnyTarget>(
   // Targets and weights come from this read too, since its order may differ from the first's.
   let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
+    checkSameFile(origin, batch.x.origin);
     if (batch.x.firstRow + batch.x.rows > inputRows) throw rowCountChanged(inputRows, 'more');
     targets ??= new TargetBuffer(batch, classWeight);
     const rows = targets.append(batch);

@@ -41,6 +41,7 @@ export function writeEstimator({
     estimator: algorithm.name,
     options: savedOptions(options),
     features: encoder.features,
+    reading: encoder.reading,
     outputs,
     summary,
     model: predictor.write(),
@@ -50,7 +51,7 @@ export function writeEstimator({
 /** Builds the fitted model from a saved one, and checks that its outputs suit the estimator. */
 export function readFitted(
   { task, algorithm }: Pick<OwnEstimator, 'task' | 'algorithm'>,
-  { features, outputs, summary, model }: SavedModel<unknown>,
+  { features, reading, outputs, summary, model }: SavedModel<unknown>,
   load: ReadContext['load'],
 ): Fitted {
   if ((task === 'classification') !== Boolean(outputs.classes)) {
@@ -60,5 +61,5 @@ export function readFitted(
   if (predictor.width !== outputs.width) {
     throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
   }
-  return { encoder: new Encoder(features), outputs, predictor, summary };
+  return { encoder: new Encoder(features, reading), outputs, predictor, summary };
 }

@@ -1,6 +1,7 @@
 // The top-level fields that every saved estimator has. docs/model-format.md describes them.
 
 import { EnsembleError, messageOf } from '../core/errors.js';
+import type { Reading } from '../data/reading.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
 import type { Feature, Label } from '../data/types.js';
 import {
@@ -58,11 +59,14 @@ export interface SavedModel<Body> {
   readonly estimator: string;
   readonly options: object;
   readonly features: readonly Feature[];
+  readonly reading?: Reading;
   readonly outputs: Outputs;
   readonly summary: Summary;
   /** The part whose layout depends on the estimator: its trees, members or coefficients. */
   readonly model: Body;
 }
+
+const copyOf = <Copy>(json: unknown): Copy => JSON.parse(JSON.stringify(json));
 
 function encodeFields(record: object): Json {
   return Object.fromEntries(
@@ -74,6 +78,7 @@ export function writeModel({
   estimator,
   options,
   features,
+  reading,
   outputs,
   summary,
   model,
@@ -91,6 +96,7 @@ export function writeModel({
       ...(lastIsOther && { lastIsOther }),
       ...(zeroIsMissing && { zeroIsMissing }),
     })),
+    ...(reading && { reading: copyOf<Json>(reading) }),
     outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
     summary: encodeFields(summary),
     model,
@@ -192,6 +198,7 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
       options.map(([name, value]) => [name, decodeValue(value, `options.${name}`)]),
     ),
     features,
+    reading: saved.reading === undefined ? undefined : copyOf(saved.reading),
     outputs: readOutputs(saved.outputs),
     summary: readSummary(saved.summary),
     model: saved.model,

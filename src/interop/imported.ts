@@ -24,19 +24,30 @@ export interface ImportOptions<L extends Label = Label> {
   readonly categories?: Readonly<Record<string, readonly Label[]>>;
 }
 
+/** The further options of `importXGBoost`. */
+export interface XGBoostOptions {
+  /** Keeps the rounds after `best_iteration`, which continued training leaves stale. Default false. */
+  readonly allRounds?: boolean;
+  /** Takes 0 for missing, as XGBoost does an absent entry of sparse input. Default false. */
+  readonly zeroIsMissing?: boolean;
+}
+
 /** Converts another library's model file. The `task` option narrows the type of the result. */
-export interface Importer<File> {
+export interface Importer<File, Own = unknown> {
   <L extends Label = Label>(
     file: File,
-    options: ImportOptions<L> & { task: 'classification' },
+    options: ImportOptions<L> & Own & { task: 'classification' },
   ): AnyClassifier<L>;
   <Y extends RegressionValue = number>(
     file: File,
-    options: ImportOptions & { task: 'regression' },
+    options: ImportOptions & Own & { task: 'regression' },
   ): AnyRegressor<Y>;
-  (file: File, options: ImportOptions & { task: 'ranking' }): AnyRanker;
-  (file: File, options?: ImportOptions): AnyModel;
+  (file: File, options: ImportOptions & Own & { task: 'ranking' }): AnyRanker;
+  (file: File, options?: ImportOptions & Own): AnyModel;
 }
+
+/** For the command line: what a user should know of how a model was imported. */
+export const importNotes = new WeakMap<AnyModel, string>();
 
 /** What the reader of each file format returns. */
 export interface ImportedModel {
@@ -58,6 +69,7 @@ export interface ImportedModel {
   readonly multiOutput?: boolean;
   /** The estimator's options, such as `loss`. */
   readonly options?: object;
+  readonly note?: string;
 }
 
 function isList(value: unknown, types: readonly string[]): boolean {
@@ -163,18 +175,24 @@ function importedModel(imported: ImportedModel, options: ImportOptions): AnyMode
 }
 
 /** Wraps the reader of one file format as a public function. Errors call that function `name`. */
-export function importer<File>(
+export function importer<File, Own = unknown>(
   name: string,
-  read: (file: File, options: ImportOptions) => ImportedModel,
-): Importer<File> {
-  const run = (file: File, given: ImportOptions = {}): AnyModel => {
-    const options = checkOptions(name, RULES, given);
+  read: (file: File, options: ImportOptions & Own) => ImportedModel,
+  ownRules?: Rules<Own>,
+): Importer<File, Own> {
+  const run = (file: File, given = {}): AnyModel => {
+    const rules = { ...RULES, ...ownRules } as Rules<ImportOptions>;
+    const options = checkOptions(name, rules, given) as ImportOptions & Own;
     const imported = read(file, options);
-    if (!options.task || options.task === imported.task) return importedModel(imported, options);
+    if (!options.task || options.task === imported.task) {
+      const model = importedModel(imported, options);
+      if (imported.note) importNotes.set(model, imported.note);
+      return model;
+    }
     throw new EnsembleError(
       'INVALID_MODEL',
       `Expected a ${options.task} model, but this is a ${imported.task} model.`,
     );
   };
-  return run as Importer<File>;
+  return run as Importer<File, Own>;
 }

@@ -3,6 +3,17 @@ import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { EnsembleError } from '../core/errors.js';
 
+/** A failed write names no file, or only the temporary one. The error keeps its `code`. */
+export function namingFile(error: unknown, name: string): unknown {
+  const { syscall } = Object(error) as NodeJS.ErrnoException;
+  if (
+    error instanceof Error &&
+    ['open', 'write', 'fsync', 'close', 'rename'].includes(syscall ?? '')
+  )
+    error.message = `Cannot write ${name}: ${error.message}`;
+  return error;
+}
+
 /** Writes a temporary file and renames it, so `path` holds either the old or the whole new file. */
 export async function writeAtomically(
   path: string,
@@ -14,7 +25,9 @@ export async function writeAtomically(
     throw new EnsembleError('INVALID_OPTION', `${path} exists and is not a file.`);
   const target = existing ? await realpath(path) : path;
   const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
-  const file = await open(temporary, 'wx', existing?.mode);
+  const file = await open(temporary, 'wx', existing?.mode).catch((error) => {
+    throw namingFile(error, path);
+  });
   try {
     try {
       if (existing) await file.chmod(existing.mode);
@@ -26,6 +39,6 @@ export async function writeAtomically(
     await rename(temporary, target);
   } catch (error) {
     await rm(temporary, { force: true });
-    throw error;
+    throw namingFile(error, path);
   }
 }

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { isRecord } from '../core/options.js';
 import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from '../data/arrow.js';
 import { checkNotDisposed, isList, isMatrix, isTensor } from '../data/matrix.js';
+import { origins, withOrigin } from '../data/reading.js';
 import { openSource } from '../data/source.js';
 import { subsetMatrix } from '../data/subset.js';
 
@@ -30,7 +31,13 @@ export function takeRows<Data>(data: Data, rows: Int32Array): Data {
       : (cells as Data);
   }
   const columns = isRecord(data) && isRecord(data.columns) ? Object.entries(data.columns) : [];
+  const taken = Object.fromEntries(
+    columns.map(([name, cells]) => [name, takeRows(cells as object, rows)]),
+  );
   return {
-    columns: Object.fromEntries(columns.map(([name, cells]) => [name, takeRows(cells, rows)])),
+    columns: withOrigin(
+      taken,
+      columns.map(([, cells]) => origins.get(cells as object)).find(Boolean),
+    ),
   } as Data;
 }

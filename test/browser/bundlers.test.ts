@@ -12,7 +12,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { build, createServer } from 'vite';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier } from '../../src/index.js';
@@ -106,6 +106,20 @@ describe.skipIf(lacksBrowser())('the packed library', () => {
     expect(main).not.toMatch(/^\/\/ [^(\n]*node_modules\/util\/util\.js$/m);
     const server = await serve({ files: { '/index.html': PAGE, '/main.js': main } });
     expect(await visit(server)).toEqual(prediction.map((value) => expect.closeTo(value, 5)));
+  });
+
+  test('reads text, a workbook and Arrow when built by Vite', async () => {
+    const files = JSON.parse(gunzipSync(readFileSync('test/fixtures/tables/files.json.gz')));
+    const names = ['same pandas.xlsx', 'same polars-lz4.arrow', 'same polars-zstd.parquet'];
+    const config = project(`import { parseTable } from 'tfjs-ensemble/table';
+      const files = ${JSON.stringify(names.map((name) => [name, files[name]]))}.map(
+        ([name, base64]) => new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name),
+      );
+      self.result = Promise.all(['x;k\\n0;a\\n0,25;b', ...files].map(async (file) => (await parseTable(file)).columns.x[1]));`);
+    await build(config);
+    expect(await visit(await serve({ folder: join(config.root, 'dist') }))).toEqual([
+      0.25, 0.25, 0.25, 0.25,
+    ]);
   });
 
   test('trains and predicts from a script tag', async () => {

@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import ts from 'typescript';
 
-const ENTRIES = ['', 'interop/', 'layers/', 'node/', 'plot/'].map((dir) => `src/${dir}index.ts`);
+const ENTRIES = ['', 'interop/', 'layers/', 'node/', 'plot/', 'table/'].map(
+  (dir) => `src/${dir}index.ts`,
+);
 
 const { config } = ts.parseConfigFileTextToJson('', readFileSync('tsconfig.json', 'utf8'));
 const program = ts.createProgram(

@@ -136,6 +136,7 @@ export async function exampleContext(code) {
     import('tfjs-ensemble/layers'),
     import('tfjs-ensemble/node'),
     import('tfjs-ensemble/plot'),
+    import('tfjs-ensemble/table'),
   ]);
   return Object.assign({}, library, ...entries, await commonVariables());
 }

@@ -1,7 +1,8 @@
 // The report's markup. Every string goes through `element`, which escapes it.
-import type { ColumnSummary } from '../../node/table/open-table.js';
+
 import { formatCount, formatValue } from '../../plot/format.js';
 import { type Content, element, type Markup } from '../../plot/svg.js';
+import type { ColumnSummary } from '../../table/types.js';
 import { beatsBaseline, METRIC_TITLES, type Score } from '../scores.js';
 import { formatScore } from '../terminal.js';
 import { flagOf } from '../wording.js';

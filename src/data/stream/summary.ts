@@ -3,8 +3,9 @@ import { type EnsembleError, invalidData, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { type Random, randomStream } from '../../core/random.js';
 import { SAMPLE_ROWS } from '../bins.js';
-import { isDate, toScalar } from '../cells.js';
+import { isDate, toCategory, toScalar } from '../cells.js';
 import { Encoder } from '../encoder.js';
+import type { Origin } from '../reading.js';
 import { inputRow, type RowSelection } from '../rows.js';
 import {
   categoryFeature,
@@ -45,7 +46,7 @@ class ColumnSummary {
         this.type = 'category';
       } else if (this.type === 'number' && isDate(cell)) this.type = 'date';
       const { counts } = this;
-      const value = toScalar(cell);
+      const value = toCategory(cell);
       if (!counts || value === undefined || Number.isNaN(value)) continue;
       countCategory(counts, value, this.name, firstRow + row);
       if (this.type !== 'category' && counts.size > MAX_COUNTED_NUMBERS) this.counts = undefined;
@@ -80,6 +81,8 @@ export class StreamSummary {
   private rows = 0;
   /** The first batch's form, named or a number of unnamed columns, which every batch must share. */
   private form?: string;
+  /** The file that the batches are from, if any. */
+  origin?: Origin;
 
   /** With `known`, the features are those of an existing model. */
   constructor(options: SchemaOptions, seed: number, known?: Encoder) {
@@ -92,6 +95,7 @@ export class StreamSummary {
   async add(source: Source, rows: RowSelection): Promise<void> {
     const form = source.positional ? `${source.positional.length} values` : 'named columns';
     this.form ??= form;
+    this.origin ??= source.origin;
     if (form !== this.form) {
       throw invalidData(`Row ${source.firstRow} of x has ${form}, but row 0 has ${this.form}.`);
     }
@@ -129,7 +133,10 @@ export class StreamSummary {
     const { categoricalFeatures = [], maxBins } = this.options;
     checkColumnCount(columns.length);
     findColumns('categoricalFeatures', [...this.columns.keys()], categoricalFeatures);
-    return new Encoder(columns.map((column) => column.feature(maxBins, this.rows)));
+    return new Encoder(
+      columns.map((column) => column.feature(maxBins, this.rows)),
+      this.origin?.reading,
+    );
   }
 
   private addRows(source: Source, rows: RowSelection): void {

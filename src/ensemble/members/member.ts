@@ -44,8 +44,8 @@ export function overridesFit({ fit }: Estimator): boolean {
 /** A fitted estimator inside an ensemble. It predicts from the ensemble's coded rows. */
 export class Member {
   readonly estimator: Estimator;
-  private readonly predictor: Predictor;
-  private readonly columns?: readonly number[];
+  readonly predictor: Predictor;
+  readonly columns?: readonly number[];
   /** What an external estimator was fitted on. If it derived other features, it cannot be saved. */
   private readonly externalInput?: { readonly name: string; readonly nFeatures: number };
 

@@ -85,6 +85,10 @@ export class VotingPredictor implements Predictor {
     this.rule = rule;
   }
 
+  get parts(): readonly Member[] {
+    return this.members;
+  }
+
   async predict(x: Matrix, request: Request): Promise<Prediction> {
     const parts = await predictEach(this.voters(request), x, request);
     return { ...parts[0], ...this.aggregate(parts) };

@@ -9,11 +9,13 @@ import { Member } from '../members/member.js';
 import { predictEach, readMembers } from '../members/voting-predictor.js';
 import {
   type DisposeScope,
+  type Part,
   type Prediction,
   type Predictor,
   type Request,
   refuseLeaves,
 } from '../predictor.js';
+import { isOwnEstimator } from '../registry.js';
 
 /** How the members' outputs become meta-features, which are the final estimator's input. */
 interface MetaLayout {
@@ -88,6 +90,16 @@ export class StackingPredictor implements Predictor {
     this.layout = layout;
     this.estimators = members.map(({ estimator }) => estimator);
     this.finalEstimator = final.estimator;
+  }
+
+  /** The final estimator's features are the members' outputs, and then any that pass through. */
+  get parts(): readonly Part[] {
+    const { members, width, final } = this;
+    const count = isOwnEstimator(final.estimator)
+      ? final.estimator.fitted.encoder.features.length
+      : 0;
+    const columns = Array.from({ length: count }, (_, column) => column - members.length * width);
+    return [...members, { predictor: final.predictor, columns }];
   }
 
   async predict(x: Matrix, request: Request): Promise<Prediction> {

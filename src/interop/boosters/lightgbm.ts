@@ -16,7 +16,9 @@ import {
   readCount,
   textOf,
   unsupported,
+  withIds,
 } from './file.js';
+import { LISTS_KEY, withPandasCategories } from './pandas-categories.js';
 
 const OBJECTIVES = new Map<string, Objective>([
   ...named('regression regression_l1 huber fair quantile mape custom', {
@@ -181,25 +183,14 @@ function readFeatures(
     return { name, zeroIsMissing: zeroModes.get(index) || undefined };
   });
 
-  // The file lists the categories of each pandas category column, but does not name the columns.
-  const key = 'pandas_categorical';
-  const json = parseJson(lineAfter(footer, `${key}:`) ?? 'null', key, 'It may be cut short.');
-  const lists = readArray(json ?? [], key).map((list, i) => readLabels(list, `${key}[${i}]`));
-  const columns = [...features.keys()].filter((index) => features[index].type === 'category');
-  const fits = (column: number, i: number): boolean =>
-    infos[column].split(':').every((code) => !(Number(code) >= lists[i].length));
-  if (lists.length === columns.length && columns.every(fits)) {
-    for (const [i, column] of columns.entries())
-      features[column] = { ...features[column], categories: lists[i] };
-  } else if (lists.length > 0 && !options.categories) {
-    throw new EnsembleError(
-      'INVALID_OPTION',
-      `The file's ${lists.length} lists in ${key} do not pair with its ${columns.length} ` +
-        'categorical features, as when a pandas column is ordered. Give the categories of each ' +
-        'such column in option categories, or {} to pass codes.',
-    );
-  }
-  return features;
+  const line = lineAfter(footer, `${LISTS_KEY}:`) ?? 'null';
+  const lists = readArray(
+    parseJson(line, LISTS_KEY, 'It may be cut short.', true) ?? [],
+    LISTS_KEY,
+  ).map((list, i) =>
+    readLabels(withIds(readArray(list, `${LISTS_KEY}[${i}]`)), `${LISTS_KEY}[${i}]`),
+  );
+  return withPandasCategories(features, infos, lists, options);
 }
 
 /** Reads a line such as "objective=binary sigmoid:1". A custom objective writes no such line. */

@@ -1,6 +1,7 @@
 // Decodes the UBJSON (Universal Binary JSON) that XGBoost writes. The decoder on npm trusts counts
 // and reads past the end of its input, so a truncated file would fill the memory.
 import { EnsembleError, messageOf } from '../../core/errors.js';
+import { exactInteger } from './file.js';
 
 const NUMBERS: Record<string, [bytes: number, read: (view: DataView, at: number) => number]> = {
   i: [1, (view, at) => view.getInt8(at)],
@@ -49,6 +50,7 @@ function decode(bytes: Uint8Array): unknown {
     return list;
   };
   const value = (depth: number, marker = next()): unknown => {
+    if (marker === 'L') return exactInteger(view.getBigInt64(take(8)));
     if (NUMBERS[marker]) return number(marker);
     if (marker in CONSTANTS) return CONSTANTS[marker];
     if (marker === 'S' || marker === 'C') return text(marker === 'S' ? length() : 1);

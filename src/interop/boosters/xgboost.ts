@@ -1,9 +1,17 @@
 // Reads XGBoost's `save_model` files, in JSON or UBJSON.
 import { show } from '../../core/errors.js';
 import { MAX_FEATURES } from '../../core/limits.js';
+import { flag } from '../../core/options.js';
 import type { Feature, Label } from '../../data/types.js';
+import { readLabels } from '../../format/model.js';
 import { invalidModel, readArray, readNumbers, readRecord } from '../../format/values.js';
-import { type ImportedModel, type Importer, type ImportOptions, importer } from '../imported.js';
+import {
+  type ImportedModel,
+  type Importer,
+  type ImportOptions,
+  importer,
+  type XGBoostOptions,
+} from '../imported.js';
 import { float32Below } from '../thresholds.js';
 import type { ForeignNode } from '../tree-builder.js';
 import { assemble, MAX_OUTPUTS } from './assemble.js';
@@ -17,6 +25,7 @@ import {
   readString,
   textOf,
   unsupported,
+  withIds,
 } from './file.js';
 import { isUbjson, parseUbjson } from './ubjson.js';
 import { findObjective } from './xgboost-objectives.js';
@@ -27,7 +36,12 @@ function parse(file: ModelFile): Fields {
   const json =
     typeof file !== 'string' && isUbjson(bytesOf(file))
       ? parseUbjson(bytesOf(file))
-      : parseJson(textOf(file), 'The XGBoost model', `${HOW_TO_SAVE} Pass a .ubj file as bytes.`);
+      : parseJson(
+          textOf(file),
+          'The XGBoost model',
+          `${HOW_TO_SAVE} Pass a .ubj file as bytes.`,
+          true,
+        );
   if (Array.isArray(json)) throw unsupported("The output of XGBoost's dump_model", HOW_TO_SAVE);
   const top = readRecord(json, 'the top level');
   if (!top.learner) throw unsupported("A file without XGBoost's learner", HOW_TO_SAVE);
@@ -118,10 +132,22 @@ function readNodes(tree: Fields, path: string, width: number, scale: number): Fo
 /** XGBoost before 3.4 counts characters as bytes, and so truncates non-ASCII category names. */
 const WRITES_WHOLE_NAMES = 304;
 
+/** The number of values of each unsigned `type` of categories that UBJSON holds as signed. */
+const UNSIGNED_RANGES = new Map<unknown, number>([
+  [12, 2 ** 16],
+  [14, 2 ** 32],
+]);
+
 /** Reads a column's categories, which XGBoost saves from 3.1: integers, or joined UTF-8 strings. */
-function readCategories({ offsets, values }: Fields, path: string, version: number): Label[] {
+function readCategories({ offsets, values, type }: Fields, path: string, version: number): Label[] {
+  if (offsets === undefined) {
+    const range = UNSIGNED_RANGES.get(type) ?? 0;
+    const labels = withIds(readArray(values, `${path}.values`));
+    return readLabels(labels, `${path}.values`).map((label) =>
+      typeof label === 'number' && label < 0 ? label + range : label,
+    );
+  }
   const numbers = readIntegers(values, `${path}.values`);
-  if (offsets === undefined) return numbers;
   const ends = readIntegers(offsets, `${path}.offsets`);
   const bytes = Uint8Array.from(numbers);
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
@@ -141,7 +167,7 @@ function readFeatures(
   model: Fields,
   count: number,
   version: number,
-  { featureNames, categories = {} }: ImportOptions,
+  { featureNames, categories = {}, zeroIsMissing }: ImportOptions & XGBoostOptions,
 ): Partial<Feature>[] {
   const [names, types] = ['feature_names', 'feature_types'].map((key) => {
     const list = readArray(learner[key] ?? [], key);
@@ -150,7 +176,7 @@ function readFeatures(
   const encodings = readRecords(readRecord(model.cats ?? { enc: [] }, 'cats').enc, 'cats.enc');
   return Array.from({ length: Math.min(count, MAX_FEATURES) }, (_, index) => {
     const name = names[index];
-    if (types[index] !== 'c') return { name };
+    if (types[index] !== 'c') return { name, zeroIsMissing: zeroIsMissing || undefined };
     const isGiven = Object.hasOwn(categories, featureNames?.[index] ?? name ?? `f${index}`);
     const levels =
       encodings[index] && !isGiven
@@ -171,27 +197,44 @@ function readBaseScores(json: unknown, outputs: number): number[] {
   throw invalidModel('base_score', `a number, or one for each of ${outputs} outputs`, json);
 }
 
-/** The indices of the trees up to `best_iteration`, ordered so tree t is in group t mod groups. */
-function orderTrees(learner: Fields, model: Fields, count: number, groups: number): number[] {
+/** The indices of the trees, ordered so that tree t is in group t mod groups. */
+function orderTrees(model: Fields, count: number, groups: number): number[] {
   const byGroup = Array.from({ length: groups }, (): number[] => []);
   const isGroup = (group: number): boolean => group in byGroup;
   const treeGroups = readNumbers(model.tree_info, 'tree_info', count, `below ${groups}`, isGroup);
   for (const [tree, group] of treeGroups.entries()) byGroup[group].push(tree);
   if (byGroup.some(({ length }) => length * groups !== count))
     throw invalidModel('tree_info', `as many trees for each of ${groups} outputs`, treeGroups);
+  return Array.from({ length: count }, (_, at) => byGroup[at % groups][Math.floor(at / groups)]);
+}
 
+/** How many of the `count` trees come up to `best_iteration`, and a note if that is not all. */
+function bestTrees(
+  learner: Fields,
+  model: Fields,
+  count: number,
+  groups: number,
+): { kept: number; note?: string } {
   const { best_iteration } = readRecord(learner.attributes ?? {}, 'attributes');
   const { num_parallel_tree } = readRecord(model.gbtree_model_param, 'gbtree_model_param');
   const perRound = groups * readCount(num_parallel_tree, 'num_parallel_tree', 1);
   const rounds =
     best_iteration === undefined ? Infinity : readCount(best_iteration, 'best_iteration', 0) + 1;
-  return Array.from(
-    { length: Math.min(count, rounds * perRound) },
-    (_, at) => byGroup[at % groups][Math.floor(at / groups)],
-  );
+  if (rounds * perRound >= count) return { kept: count };
+  const note =
+    `The model keeps ${rounds} of its ${count / perRound} rounds, up to its best_iteration. If it was ` +
+    'trained further after early stopping, keep them all with the allRounds option.';
+  return { kept: rounds * perRound, note };
 }
 
-function read(file: ModelFile, options: ImportOptions): ImportedModel {
+/** Sends the category of code 0 the way of a missing value, which is what sparse input makes of it. */
+function withZeroMissing(node: ForeignNode): ForeignNode {
+  if (!('codes' in node) || !node.codes) return node;
+  const others = node.codes.filter((code) => code !== 0);
+  return { ...node, codes: node.missingLeft ? others : [0, ...others] };
+}
+
+function read(file: ModelFile, options: ImportOptions & XGBoostOptions): ImportedModel {
   const top = parse(file);
   const version = readVersion(top.version);
   const learner = readRecord(top.learner, 'learner');
@@ -220,15 +263,22 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
   const dropWeights = booster.weight_drop ?? model.weight_drop;
   const scales =
     dropWeights === undefined ? [] : readNumbers(dropWeights, 'weight_drop', saved.length);
-  const trees = orderTrees(learner, model, saved.length, groups).map((index) =>
-    readNodes(saved[index], `trees[${index}]`, leafWidth, Math.fround(scales[index] ?? 1)),
-  );
+  const { kept, note } = options.allRounds
+    ? { kept: saved.length, note: undefined }
+    : bestTrees(learner, model, saved.length, groups);
+  const trees = orderTrees(model, saved.length, groups)
+    .slice(0, kept)
+    .map((index) =>
+      readNodes(saved[index], `trees[${index}]`, leafWidth, Math.fround(scales[index] ?? 1)),
+    )
+    .map((nodes) => (options.zeroIsMissing ? nodes.map(withZeroMissing) : nodes));
   const features = readFeatures(learner, model, featureCount, version, options);
   return {
     ...assemble({ trees, leafWidth, featureCount, features }, options),
     task,
     link,
     groups,
+    note,
     baseline: toMargin ? scores.map(toMargin) : scores,
   };
 }
@@ -237,7 +287,8 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
  * Converts an XGBoost model to a fitted gradient boosting estimator.
  *
  * @param file The text or bytes of a JSON or UBJSON file from `save_model`, in XGBoost 1.7 to 3.x.
- * @param options The expected task, and names for the classes, features and categories.
+ * @param options The expected task, names for the classes, features and categories, and how
+ *   the model was trained.
  * @example
  * ```js
  * import { readFile } from 'node:fs/promises';
@@ -246,4 +297,8 @@ function read(file: ModelFile, options: ImportOptions): ImportedModel {
  * await imported.predict([[-2, null, 0.5, 0, 1], [2, 1.25, 1.25, null, 2]]); // [1, 0]
  * ```
  */
-export const importXGBoost: Importer<ModelFile> = /* @__PURE__ */ importer('importXGBoost', read);
+export const importXGBoost: Importer<ModelFile, XGBoostOptions> = /* @__PURE__ */ importer(
+  'importXGBoost',
+  read,
+  { allRounds: flag, zeroIsMissing: flag },
+);

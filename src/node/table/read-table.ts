@@ -1,16 +1,14 @@
-import { stat } from 'node:fs/promises';
 import { EnsembleError, invalidData, show } from '../../core/errors.js';
-import { checkOptions, integer, type Rules, rule } from '../../core/options.js';
+import { checkOptions, integer, type Rules } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
+import { withOrigin } from '../../data/reading.js';
 import type { Batch, Cell } from '../../data/types.js';
+import { gatherColumns, namesForCaller, type TableColumn } from '../../table/columns.js';
+import { listNames } from '../../table/names.js';
+import { columnName, TABLE_RULES } from '../../table/options.js';
+import type { OpenOptions, Table, TableOptions } from '../../table/types.js';
 import { checkPath } from '../check-path.js';
-import { openTable } from './open-table.js';
-import { listNames, TABLE_RULES } from './options.js';
-import type { Table, TableOptions } from './types.js';
-
-/** A Float64Array with NaN for missing, or an array of dates or categories with null. */
-// biome-ignore lint/suspicious/noExplicitAny: the cell type depends on the file, which only the caller knows.
-export type TableColumn = Float64Array | any[];
+import { openTable, versionOf } from './open-table.js';
 
 /** The options of `streamTable`. Every column but `target`, `weight` and `group` is a feature. */
 export interface StreamTableOptions extends TableOptions {
@@ -24,7 +22,6 @@ export interface StreamTableOptions extends TableOptions {
   readonly batchRows?: number;
 }
 
-const columnName = rule('the name of a column', (value) => typeof value === 'string');
 const STREAM_RULES: Rules<StreamTableOptions> = {
   ...TABLE_RULES,
   target: columnName,
@@ -33,12 +30,21 @@ const STREAM_RULES: Rules<StreamTableOptions> = {
   batchRows: integer(1),
 };
 
+/** Opens the table, and warns of any rows that were skipped. */
+async function openAndWarn(path: string, options: OpenOptions): Promise<Table> {
+  const table = await openTable(path, options);
+  if (table.skipped.count > 0)
+    console.warn(`tfjs-ensemble: In ${path}: ${table.skipped.describe()}`);
+  return table;
+}
+
 /**
- * Reads a CSV, JSON, Parquet or Arrow file into memory, and infers each column's type.
+ * Reads a CSV, JSON, .xlsx, Parquet or Arrow file into memory, and infers each column's type.
  *
  * @param path The file to read. Its ending gives the format, and an unknown ending means CSV.
  * @param options Which columns to read, and how to parse their cells.
- * @returns The columns by name, in a form that `fit` and `predict` accept as `x`.
+ * @returns The columns by name, in a form that `fit` and `predict` accept as `x`. Under
+ *   `badRows: 'skip'`, `skipped` counts the rows left out, and locates the first five.
  * @example
  * ```js
  * const { writeFile } = await import('node:fs/promises');
@@ -51,23 +57,15 @@ const STREAM_RULES: Rules<StreamTableOptions> = {
 export async function readTable(
   path: string,
   options: TableOptions = {},
-): Promise<{ columns: Record<string, TableColumn> }> {
+): Promise<{
+  columns: Record<string, TableColumn>;
+  skipped?: { count: number; places: string[] };
+}> {
   checkPath('readTable', path);
-  const table = await openTable(path, checkOptions('readTable', TABLE_RULES, options));
+  const table = await openAndWarn(path, checkOptions('readTable', TABLE_RULES, options));
   try {
-    const { rows, schema } = table;
-    const columns = schema.map(({ name, type }): [string, TableColumn] => {
-      return [name, type === 'number' ? new Float64Array(rows) : []];
-    });
-    for await (const batch of table.batches()) {
-      await checkpoint(options.signal);
-      for (const [name, cells] of columns) {
-        const part = batch.columns[name];
-        if (!Array.isArray(cells)) cells.set(part as Float64Array, batch.firstRow);
-        else for (let row = 0; row < batch.rows; row++) cells.push(part[row]);
-      }
-    }
-    return { columns: Object.fromEntries(columns) };
+    const columns = await gatherColumns(table, options);
+    return options.badRows === 'skip' ? { columns, skipped: { ...table.skipped } } : { columns };
   } finally {
     await table.close();
   }
@@ -76,9 +74,13 @@ export async function readTable(
 async function* batchesOf(
   path: string,
   table: Table,
-  { target, weight, group, batchRows, signal }: StreamTableOptions,
+  options: StreamTableOptions,
 ): AsyncGenerator<Batch> {
-  const names = table.schema.map(({ name }) => name);
+  const { batchRows, signal } = options;
+  const target = table.nameOf(options.target);
+  const [weight, group] = [options.weight, options.group].map((name) => name && table.nameOf(name));
+  const featureNames = namesForCaller(table, options);
+  const names = [...featureNames.keys()];
   for (const [option, name] of Object.entries({ target, weight, group })) {
     if (name === undefined || names.includes(name)) continue;
     throw new EnsembleError(
@@ -99,8 +101,9 @@ async function* batchesOf(
       throw invalidData(
         `In ${path}: The target ${show(target)} is missing at ${table.locate(firstRow + row)}.`,
       );
+    const xs = Object.fromEntries(features.map((name) => [featureNames.get(name), columns[name]]));
     yield {
-      xs: { columns: Object.fromEntries(features.map((name) => [name, columns[name]])) },
+      xs: { columns: withOrigin(xs, table.origin) },
       ys: columns[target],
       ...(weights && { sampleWeight: weights }),
       ...(group !== undefined && { group: columns[group] }),
@@ -130,13 +133,11 @@ export function streamTable(path: string, options: StreamTableOptions): () => As
   if (target === undefined)
     throw new EnsembleError('INVALID_OPTION', 'streamTable needs option target, a column name.');
   const roles = [target, weight, group].filter((name) => name !== undefined);
-  const tableOptions = { ...rest, columns: rest.columns && [...rest.columns, ...roles] };
-  let opened: { version: string; table: Table } | undefined;
+  const columns = rest.columns && [...rest.columns, ...roles];
+  let table: Table | undefined;
   return async function* () {
-    const { size, mtimeMs, ino } = await stat(path);
-    const version = `${size} ${mtimeMs} ${ino}`;
-    if (opened?.version !== version)
-      opened = { version, table: await openTable(path, tableOptions) };
-    yield* batchesOf(path, opened.table, checked);
+    if (!table || table.origin.version !== (await versionOf(path)))
+      table = await openAndWarn(path, { ...rest, columns, target, group, sought: roles });
+    yield* batchesOf(path, table, checked);
   };
 }

@@ -1,62 +1,65 @@
 // Converts one column's cells to float64: a number, epoch milliseconds or a category's index, with
 // NaN for missing.
-import { EnsembleError, invalidData, show } from '../../core/errors.js';
-import { isDate } from '../../data/cells.js';
-import { type CellKind, copyString, Evidence } from './evidence.js';
+import { invalidData, show } from '../core/errors.js';
+import { isDate } from '../data/cells.js';
+import type { DateOrder, DecimalMark, Notation } from '../data/reading.js';
+import type { ReadContext } from './context.js';
+import { type CellKind, Evidence } from './evidence.js';
+import { KnownCategories } from './known-categories.js';
+import { BOOLEAN, Levels } from './levels.js';
 import { PLAIN_DECIMAL, PLAIN_INTEGER } from './number-text.js';
-import type {
-  Chunk,
-  ColumnType,
-  DateOrder,
-  DecimalMark,
-  PlainNumbers,
-  TableOptions,
-} from './types.js';
+import type { Chunk, ColumnType, PlainNumbers } from './types.js';
 
 /** A column's type and notation. They are guesses until the whole file has been read. */
 export interface ColumnFormat {
   type?: ColumnType;
   decimal?: DecimalMark;
   dateOrder?: DateOrder;
+  unit?: Notation['unit'];
+  /** Whether some cells do not suit the type, so that their rows must be skipped. */
+  hasStrays?: boolean;
 }
 
-/** One distinct cell of a category column. `code` indexes `categories`, or is NaN for missing. */
-interface Level {
-  readonly code: number;
-  readonly kind: CellKind;
-}
-
-/** Just under a `Map`'s 2²⁴ entries. A model takes fewer categories, but a file may have ids. */
-const MAX_LEVELS = 16_000_000;
 const CELLS_PER_GUESS = 256;
-/** Texts that mean missing in a category column. "None" is absent, as it is often a category. */
-const MISSING_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
-const BOOLEAN = /^(?:true|false)$/i;
 
 export class Column {
   readonly evidence: Evidence;
-  /** The type that the `types` option gives this column. */
+  /** The type that the options or the model give this column. */
   readonly declared?: ColumnType;
-  readonly categories: (string | boolean)[] = [];
+  readonly levels: Levels;
   /** Whether a word such as None was stored as missing before the type could be guessed. */
   lostCategories = false;
-  private readonly levels = new Map<unknown, Level>();
-  private readonly missing: ReadonlySet<string>;
   private readonly missingNumbers: ReadonlySet<number>;
 
+  /** The column adds to `badRows` the rows of the cells that do not suit its format. */
   constructor(
     readonly name: string,
     readonly format: ColumnFormat,
-    private readonly options: TableOptions,
+    private readonly context: ReadContext,
     private readonly locate: (row: number) => string,
+    private readonly badRows?: Set<number>,
   ) {
-    const { types = {} } = options;
-    this.declared = Object.hasOwn(types, name) ? types[name] : undefined;
+    const { options } = context;
+    this.declared = context.declaredType(name);
     format.type ??= this.declared;
-    const missing = (options.missing ?? []).map((text) => text.trim());
-    this.missing = new Set(missing);
-    this.missingNumbers = new Set(missing.filter((text) => PLAIN_DECIMAL.test(text)).map(Number));
-    this.evidence = new Evidence(this.missing);
+    const missing = new Set(options.missing?.map((text) => text.trim()));
+    this.missingNumbers = new Set(
+      [...missing].filter((text) => PLAIN_DECIMAL.test(text)).map(Number),
+    );
+    this.evidence = new Evidence(missing);
+    const { categories, notation } = context.known(name) ?? {};
+    this.levels = new Levels({
+      name,
+      locate,
+      missing: options.missing && missing,
+      known: categories && new KnownCategories(categories, options.decimal ?? notation?.decimal),
+      hasEmptyText: context.delimiter === undefined,
+      examine: (text, row) => {
+        if (this.declared !== 'category') return this.evidence.examine(text, row);
+        this.evidence.recordWord(text, row);
+        return 'word';
+      },
+    });
   }
 
   /** Writes column `index` of the chunk to `out`, [chunk.rows]. */
@@ -99,6 +102,7 @@ export class Column {
 
   private readValues(cells: ArrayLike<unknown>, firstRow: number, out: Float64Array): void {
     const { decimal, units, counts, first } = this.evidence;
+    const { type } = this.format;
     // Once a plain number or a Date has been examined, further such cells add only to the counts.
     const knowsDots = this.format.decimal === '.' && decimal.proofs.has('.');
     const plain = knowsDots ? PLAIN_DECIMAL : PLAIN_INTEGER;
@@ -109,10 +113,10 @@ export class Column {
         typeof cell === 'string'
           ? knowsText && plain.test(cell)
           : (typeof cell === 'number' || typeof cell === 'bigint') && first.number !== undefined;
-      if (isNumber) {
+      if (isNumber && (type === 'number' || !this.badRows)) {
         out[row] = Number(cell);
         if (!Number.isNaN(out[row])) counts.number++;
-      } else if (first.date && cell instanceof Date) {
+      } else if (first.date && cell instanceof Date && type === 'date') {
         out[row] = cell.getTime();
         counts.date++;
       } else out[row] = this.toValue(cell, firstRow + row);
@@ -121,7 +125,7 @@ export class Column {
 
   /** Guesses the type from the first cells. A wrong guess only costs a second pass over the file. */
   private guess(cells: ArrayLike<unknown>, firstRow: number): void {
-    const trial = new Column(this.name, {}, this.options, this.locate);
+    const trial = new Column(this.name, {}, this.context, this.locate);
     const { counts } = trial.evidence;
     for (let row = 0; row < cells.length && row - counts.missing < CELLS_PER_GUESS; row++)
       trial.toValue(cells[row], firstRow + row);
@@ -130,7 +134,7 @@ export class Column {
     else if (number + date > 0) this.format.type = date > number ? 'date' : 'number';
     else {
       const isCategory = (cell: unknown): boolean =>
-        typeof cell === 'string' && !this.isMissingCategory(cell.trim());
+        typeof cell === 'string' && !this.levels.isMissing(cell.trim());
       this.lostCategories ||= Array.from(cells).some(isCategory);
     }
   }
@@ -156,6 +160,7 @@ export class Column {
     const kind = text === undefined ? this.kindOfTyped(cell, row) : evidence.examine(text, row);
     evidence.counts[kind]++;
     if (text === undefined) evidence.recordFirst(kind, cell, row);
+    if (this.badRows && !this.suits(kind, text !== undefined)) this.badRows.add(row);
     if (kind === 'missing' || kind === 'word') return NaN;
     if (text === undefined) return Number(cell);
     const [first, second] = evidence.readings;
@@ -168,52 +173,21 @@ export class Column {
     return format.decimal === '.' ? first : second;
   }
 
+  private suits(kind: CellKind, isText: boolean): boolean {
+    if (kind === 'missing' || kind === 'word') return kind === 'missing';
+    if (this.format.type !== 'date') return kind !== 'date';
+    return kind === 'date' || (this.declared === 'date' && !isText);
+  }
+
   private toCode(cell: unknown, row: number): number {
-    const key = isDate(cell) ? cell.toJSON() : cell;
-    const level = this.levels.get(key) ?? this.addLevel(key, row);
-    this.evidence.counts[level.kind]++;
-    return level.code;
-  }
-
-  private addLevel(cell: unknown, row: number): Level {
-    if (this.levels.size >= MAX_LEVELS) {
-      throw new EnsembleError(
-        'LIMIT_EXCEEDED',
-        `Column ${show(this.name)} has over ${MAX_LEVELS} categories by ${this.locate(row)}. ` +
-          'If it is an id, leave it out with the drop option.',
-      );
+    const { evidence } = this;
+    if (typeof cell !== 'string' && this.kindOfTyped(cell, row) === 'missing') {
+      evidence.counts.missing++;
+      return NaN;
     }
-    const key = typeof cell === 'string' ? copyString(cell) : cell;
-    let level: Level;
-    if (typeof key !== 'string') {
-      const kind = this.kindOfTyped(key, row);
-      this.evidence.recordFirst(kind, key, row);
-      const text = String(key);
-      level =
-        kind === 'missing'
-          ? { code: NaN, kind }
-          : (this.levels.get(text) ?? this.addLevel(text, row));
-    } else {
-      // Spellings such as ' a' and 'TRUE' share the level of the normal spelling, 'a' and 'true'.
-      const text = BOOLEAN.test(key.trim()) ? key.trim().toLowerCase() : key.trim();
-      level =
-        text === key
-          ? this.newLevel(text, row)
-          : (this.levels.get(text) ?? this.addLevel(text, row));
-    }
-    this.levels.set(key, level);
-    return level;
-  }
-
-  private isMissingCategory(text: string): boolean {
-    return (
-      text === '' || (this.options.missing ? this.missing.has(text) : MISSING_CATEGORY.test(text))
-    );
-  }
-
-  private newLevel(text: string, row: number): Level {
-    const kind = this.declared === 'category' ? 'word' : this.evidence.examine(text, row);
-    if (this.isMissingCategory(text)) return { code: NaN, kind };
-    return { code: this.categories.push(BOOLEAN.test(text) ? text === 'true' : text) - 1, kind };
+    const text = typeof cell === 'string' ? cell : isDate(cell) ? cell.toJSON() : String(cell);
+    const { kind, code } = this.levels.of(text, row);
+    evidence.counts[kind]++;
+    return code;
   }
 }

@@ -1,12 +1,45 @@
 // Reads a JSON array of records, or JSON Lines. The first non-blank character tells them apart.
-import { invalidData, messageOf, show } from '../../core/errors.js';
-import { isRecord } from '../../core/options.js';
+import { invalidData, messageOf, show } from '../core/errors.js';
+import { isRecord } from '../core/options.js';
+import type { ReadContext } from './context.js';
+import { exactNumber } from './number-text.js';
 import { readLines, readText } from './text.js';
-import type { Chunk, ReadContext } from './types.js';
+import type { Chunk } from './types.js';
 
 type Row = Record<string, unknown>;
 
 const FORMS = 'A JSON table is an array of records, or has one record on each line.';
+
+/** A whole number that `JSON.parse` may round, or digits in a text that look like one. */
+const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
+
+interface Parser {
+  write(text: string): void;
+  end(): void;
+}
+
+/** Returns a maker of streaming parsers that keep long whole numbers exact, as bigints. */
+async function loadParser(): Promise<(path: string, onValue: (value: unknown) => void) => Parser> {
+  const { Tokenizer, TokenParser } = await import('@streamparser/json');
+  class ExactTokenizer extends Tokenizer {
+    protected override parseNumber(text: string): number {
+      return exactNumber(text) as number;
+    }
+  }
+  return (path, onValue) => {
+    const tokens = new ExactTokenizer();
+    const parser = new TokenParser({ paths: [path], keepStack: false });
+    tokens.onToken = (token) => parser.write(token);
+    parser.onValue = ({ value }) => onValue(value);
+    return {
+      write: (text) => tokens.write(text),
+      end() {
+        tokens.end();
+        if (!parser.isEnded) parser.end();
+      },
+    };
+  };
+}
 
 /** Describes a syntax error, with advice for NaN and Infinity, which Python writes by default. */
 function describeError(error: unknown): string {
@@ -17,7 +50,6 @@ function describeError(error: unknown): string {
 
 /** Gathers records into chunks, finding columns as they appear. */
 class Records {
-  private readonly seen = new Set<string>();
   private readonly names: string[] = [];
   private rows: Row[] = [];
   private lines: number[] = [];
@@ -29,12 +61,14 @@ class Records {
     this.count++;
     if (!isRecord(value)) {
       const place = line ? `Line ${line}` : `Row ${this.count}`;
-      throw invalidData(`${place} is ${show(value)}. ${FORMS}`);
+      const error = invalidData(`${place} is ${show(value)}. ${FORMS}`);
+      this.context.rejectRow(place.toLowerCase(), error);
+      return;
     }
-    for (const name of Object.keys(value)) {
-      if (this.seen.has(name)) continue;
-      this.seen.add(name);
-      if (this.context.wants(name)) this.names.push(name);
+    const added = Object.keys(value).filter((name) => !this.context.seen.has(name));
+    if (added.length > 0) {
+      for (const [at, isWanted] of this.context.choose(added).entries())
+        if (isWanted) this.names.push(added[at]);
     }
     this.rows.push(value);
     if (line) this.lines.push(line);
@@ -59,10 +93,8 @@ class Records {
 }
 
 async function* readArray(context: ReadContext, records: Records): AsyncGenerator<Chunk> {
-  const { JSONParser } = await import('@streamparser/json');
-  const parser = new JSONParser({ paths: ['$.*'], keepStack: false });
   let values: unknown[] = [];
-  parser.onValue = ({ value }) => values.push(value);
+  const parser = (await loadParser())('$.*', (value) => values.push(value));
   const feed = (step: () => void): void => {
     try {
       step();
@@ -79,11 +111,12 @@ async function* readArray(context: ReadContext, records: Records): AsyncGenerato
     values = [];
     yield records.take();
   }
-  if (!parser.isEnded) feed(() => parser.end());
+  feed(() => parser.end());
 }
 
 async function* readRecordLines(context: ReadContext, records: Records): AsyncGenerator<Chunk> {
   let line = 0;
+  let createParser: Awaited<ReturnType<typeof loadParser>> | undefined;
   for await (const text of readLines(context)) {
     for (const json of text.slice(0, -1).split('\n')) {
       line++;
@@ -92,9 +125,15 @@ async function* readRecordLines(context: ReadContext, records: Records): AsyncGe
       try {
         value = JSON.parse(json);
       } catch (error) {
-        throw invalidData(
-          `Line ${line} is not a whole JSON record (${describeError(error)}). ${FORMS}`,
-        );
+        const message = `Line ${line} is not a whole JSON record (${describeError(error)}). ${FORMS}`;
+        context.rejectRow(`line ${line}`, invalidData(message));
+        continue;
+      }
+      if (LONG_INTEGER.test(json)) {
+        createParser ??= await loadParser();
+        createParser('$', (exact) => {
+          value = exact;
+        }).write(json);
       }
       records.add(value, line);
     }

@@ -26,7 +26,8 @@ const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e
 export class NumberScanner {
   /** The parsed numbers, [width, stride]. `stride` is the most rows that a piece of text has had. */
   private values = new Float64Array(0);
-  private bytes = Buffer.alloc(0);
+  private bytes = new Uint8Array(0);
+  private readonly encoder = new TextEncoder();
   private stride = 0;
   private rows = 0;
   private readonly flags: Uint8Array;
@@ -50,9 +51,9 @@ export class NumberScanner {
       this.values = new Float64Array(this.stride * this.width);
     }
     // Bytes index faster than a string. Each character becomes one byte, so that positions agree.
-    if (this.bytes.length < text.length) this.bytes = Buffer.alloc(2 * text.length);
-    const isAscii = Buffer.byteLength(text) === text.length;
-    this.bytes.write(isAscii ? text : text.replace(/[\u0080-\uffff]/g, '\x7f'), 'latin1');
+    if (this.bytes.length < 3 * text.length) this.bytes = new Uint8Array(4 * text.length);
+    const isAscii = this.encoder.encodeInto(text, this.bytes).written === text.length;
+    if (!isAscii) this.encoder.encodeInto(text.replace(/[\u0080-\uffff]/g, '\x7f'), this.bytes);
     this.flags.fill(0);
     for (let row = 0, at = 0; row < this.rows; row++) {
       at = this.scanLine(text, at, row);

@@ -1,6 +1,7 @@
 // Helpers for Parquet and Arrow, which both declare a schema and store cells by column.
-import { invalidData, show } from '../../core/errors.js';
-import type { Chunk, ReadContext } from './types.js';
+import { invalidData, show } from '../core/errors.js';
+import type { ReadContext } from './context.js';
+import type { Chunk } from './types.js';
 
 const CELLS_PER_CHUNK = 2 ** 17;
 
@@ -8,13 +9,21 @@ export interface TypedField {
   readonly name: string;
   readonly isScalar: boolean;
   readonly isText: boolean;
+  /** Whether the field holds times of day or durations. */
+  readonly isTime: boolean;
+}
+
+/** Records the column that holds a data frame's index, if pandas's metadata names exactly one. */
+export function noteIndex(pandas: string | undefined, context: ReadContext): void {
+  context.namedIndex = /"index_columns":\s*\[\s*"([^"\\]*)"\s*\]/.exec(pandas ?? '')?.[1];
 }
 
 /** Returns the indices of the fields to read. Throws if such a field is nested or repeats a name. */
 export function chooseFields(fields: readonly TypedField[], context: ReadContext): number[] {
   const chosen = new Map<string, number>();
-  for (const [index, { name, isScalar, isText }] of fields.entries()) {
-    if (!context.wants(name)) continue;
+  const wanted = context.choose(fields.map(({ name }) => name));
+  for (const [index, { name, isScalar, isText, isTime }] of fields.entries()) {
+    if (!wanted[index]) continue;
     if (!isScalar) {
       throw invalidData(
         `Column ${show(name)} holds lists, records or bytes, but a cell must be one value. ` +
@@ -27,6 +36,7 @@ export function chooseFields(fields: readonly TypedField[], context: ReadContext
       );
     }
     if (isText) context.typedText.add(name);
+    if (isTime) context.typedTimes.add(name);
     chosen.set(name, index);
   }
   context.checkNames();

@@ -1,4 +1,5 @@
 import type { Column } from './column.js';
+import { SumFinder } from './sum-rows.js';
 import type { ColumnSummary } from './types.js';
 
 const MAX_DISTINCT = 256;
@@ -11,8 +12,15 @@ export class ColumnStats {
   private max = -Infinity;
   private whole = true;
   private readonly distinct = new Set<number>();
+  readonly sums: SumFinder;
+
+  /** `firstRow` is above 0 for a column that first appears later in the file. */
+  constructor(firstRow: number) {
+    this.sums = new SumFinder(firstRow);
+  }
 
   add(values: Float64Array): void {
+    this.sums.add(values);
     let { present, min, max, whole } = this;
     for (let row = 0; row < values.length; row++) {
       const value = values[row];
@@ -29,7 +37,7 @@ export class ColumnStats {
   }
 
   summarise(
-    { name, format: { type = 'number' }, categories }: Column,
+    { name, format: { type = 'number' }, levels: { categories } }: Column,
     rows: number,
   ): ColumnSummary {
     const { present, min, max, whole } = this;

@@ -1,14 +1,16 @@
 import type { ParseResult } from 'papaparse';
-import { invalidData, show } from '../../core/errors.js';
-import { findDelimiter, findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
+import { invalidData, show } from '../core/errors.js';
+import type { ReadContext } from './context.js';
+import { findDelimiter, type Row, usedLength } from './csv-layout.js';
+import { chooseColumns, LAYOUT_ROWS, locateHeader } from './header.js';
 import { NumberScanner } from './plain-numbers.js';
 import { MAX_ROW_LENGTH, readLines } from './text.js';
-import type { Chunk, ReadContext } from './types.js';
+import type { Chunk } from './types.js';
 
 type PapaParse = typeof import('papaparse');
 
-/** The number of leading rows from which the delimiter and the header are detected. */
-const LAYOUT_ROWS = 200;
+/** Excel's first line that names the delimiter. Saving it again adds quotes or empty cells. */
+const DELIMITER_LINE = /^"?sep=(.)"?[,;\t| ]*(?=\n)/i;
 
 /** Removes spaces before an opening quote, as in `1, "a, b"`, or Papa Parse would keep the quote. */
 function unpadQuotes(text: string, delimiter: string): string {
@@ -45,59 +47,42 @@ class CsvParser {
   private line: number;
   private readonly delimiter: string;
   private readonly header: Row;
-  private readonly names: string[] = [];
+  private readonly names: string[];
   /** For each of `names`, the index of its cell in a row. */
-  private readonly positions: number[] = [];
+  private readonly positions: number[];
   private readonly scanner: NumberScanner;
   private rowLength?: number;
 
   constructor(
     private readonly papa: PapaParse,
-    start: string,
-    context: ReadContext,
+    text: string,
+    private readonly context: ReadContext,
   ) {
+    const { options, notes, expected } = context;
+    const start = text.replace(DELIMITER_LINE, '');
     const firstRows = (delimiter: string): Row[] => split(papa, start, delimiter, LAYOUT_ROWS).data;
-    this.delimiter = context.options.delimiter ?? findDelimiter(firstRows);
-    if (this.delimiter !== ',') context.notes.add(`The delimiter is ${show(this.delimiter)}.`);
-    context.dotsMayGroupDigits = this.delimiter === ';';
+    const hasHeader = options.header === undefined && !expected.reading?.header;
+    this.delimiter =
+      options.delimiter ??
+      DELIMITER_LINE.exec(text)?.[1] ??
+      findDelimiter(firstRows, hasHeader, expected.reading?.delimiter);
+    if (this.delimiter !== ',') notes.add(`The delimiter is ${show(this.delimiter)}.`);
+    context.delimiter = this.delimiter;
     const rows = firstRows(this.delimiter);
-    const at = findHeader(rows);
-    if (at < 0) throw invalidData('The file is empty.');
-    const above = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 0);
+    const header = locateHeader(rows, context);
+    const { at } = header;
+    this.line = rows.slice(0, at).reduce((sum, row) => sum + linesIn(row), 1);
     if (rows.slice(0, at).some(usedLength))
-      context.notes.add(`The header is on line ${above + 1}. The text above it was skipped.`);
-    this.header = rows[at].map((cell) => cell.trim());
-    this.line = above + 1;
+      notes.add(`The header is on line ${this.line}. The text above it was skipped.`);
     const [fault] = split(papa, start, this.delimiter, at + 1).errors;
     if (fault?.row === at) throw this.badQuotes();
-    this.readNames(context);
-    this.line += linesIn(rows[at]);
+    const chosen = chooseColumns(header, `line ${this.line}`, context);
+    this.header = header.cells;
+    this.names = [...chosen.keys()];
+    this.positions = [...chosen.values()];
+    if (header.isInFile) this.line += linesIn(rows[at]);
     this.rest = skipLines(start, this.line - 1);
     this.scanner = new NumberScanner(this.header.length, this.delimiter);
-  }
-
-  private readNames(context: ReadContext): void {
-    if (looksLikeData(this.header)) {
-      throw invalidData(
-        `Line ${this.line} holds numbers where the names of the columns should be. Add a header.`,
-      );
-    }
-    const seen = new Map<string, number>();
-    for (const [position, given] of this.header.entries()) {
-      const name = given || `Unnamed: ${position}`;
-      if (!given) context.unnamed.add(name);
-      if (!context.wants(name)) continue;
-      if (seen.has(name)) {
-        throw invalidData(
-          `The header at line ${this.line} has ${show(name)} twice, as columns ${seen.get(name)} ` +
-            `and ${position + 1}. Rename one, or leave both out with the drop option.`,
-        );
-      }
-      seen.set(name, position + 1);
-      this.names.push(name);
-      this.positions.push(position);
-    }
-    context.checkNames();
   }
 
   badQuotes(): Error {
@@ -108,20 +93,21 @@ class CsvParser {
   }
 
   /** A row may have more or fewer trailing blanks than the header, if the first row does too. */
-  private checkLength(row: Row): void {
+  private hasRightLength(row: Row): boolean {
     const { header } = this;
-    this.rowLength ??= row.length;
-    if (row.length === header.length) return;
     const fits = row.length >= usedLength(header) && usedLength(row) <= header.length;
-    if (fits && row.length === this.rowLength) return;
+    if (fits) this.rowLength ??= row.length;
+    if (row.length === header.length || (fits && row.length === this.rowLength)) return true;
     const fix =
       row.length > header.length
         ? `Put quotes around any cell that holds ${show(this.delimiter)}`
         : `It ends before column ${show(header[row.length])}. Complete or remove the line`;
-    throw invalidData(
+    const error = invalidData(
       `The row at line ${this.line} has ${row.length} ${row.length === 1 ? 'cell' : 'cells'}, but the ` +
         `header has ${header.length}. ${fix}, or set the delimiter option if that is wrong.`,
     );
+    this.context.rejectRow(`line ${this.line}`, error);
+    return false;
   }
 
   /** Parses `rest` followed by `more`, which must be whole lines. */
@@ -155,8 +141,7 @@ class CsvParser {
     const lines: number[] = [];
     // The last parsed row follows the final newline, so it is empty or has an open quote.
     for (const row of data.slice(0, fault ? fault.row : -1)) {
-      if (usedLength(row) > 0) {
-        this.checkLength(row);
+      if (usedLength(row) > 0 && this.hasRightLength(row)) {
         rows.push(row);
         lines.push(this.line);
       }

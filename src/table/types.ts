@@ -1,8 +1,8 @@
-import type { Cell, Feature, Label } from '../../data/types.js';
+import type { DateOrder, DecimalMark, Origin } from '../data/reading.js';
+import type { Cell, Feature, Label } from '../data/types.js';
+import type { SkippedRows } from './skipped-rows.js';
 
 export type ColumnType = Feature['type'];
-export type DecimalMark = '.' | ',';
-export type DateOrder = 'dmy' | 'mdy';
 
 /** The options of `readTable`: which columns to read, and how to parse their cells. */
 export interface TableOptions {
@@ -23,8 +23,32 @@ export interface TableOptions {
   readonly decimal?: DecimalMark;
   /** Whether the day or the month is first in `01/02/2024`. Default: inferred from the cells. */
   readonly dateOrder?: DateOrder;
+  /**
+   * A fitted model. Its features are read as they were in training, and get its names and
+   * categories where the file spells them in another way. Default: none.
+   */
+  readonly like?: { readonly features: readonly Feature[] };
+  /** A WHATWG label, such as `'windows-1252'`. A byte order mark overrides it. Default: UTF-8. */
+  readonly encoding?: string;
+  /** For a file with no header, the names of its columns, or `false` for f0, f1, … */
+  readonly header?: false | readonly string[];
+  /** A workbook's sheet, by name or by number from 1. Default: the only one that holds data. */
+  readonly sheet?: string | number;
+  /** What to do with a row that cannot be read or is a total. Default: `'error'`. */
+  readonly badRows?: 'error' | 'skip';
   /** Aborts the read. Default: none. */
   readonly signal?: AbortSignal;
+}
+
+export interface OpenOptions extends TableOptions {
+  /** The column to predict. It is found as a feature is, and under `like` holds the model's classes. */
+  readonly target?: string;
+  /** The column of group ids, which are read as text. */
+  readonly group?: string;
+  /** Further names, such as the group's, whose columns may be spelled in another way. */
+  readonly sought?: readonly string[];
+  /** Receives the fraction of the file read, which starts again from 0 on a later pass. */
+  onProgress?(fractionRead: number): void;
 }
 
 export interface ColumnSummary {
@@ -56,6 +80,14 @@ export interface Table {
   readonly schema: ColumnSummary[];
   /** Sentences for the user about what was skipped or inferred. */
   readonly notes: string[];
+  readonly skipped: SkippedRows;
+  readonly origin: Origin;
+  /** The column that pandas wrote from an index with a name. */
+  readonly namedIndex?: string;
+  /** Returns the file's name for a feature of `like`, the target or a name that was sought. */
+  nameOf(expected: string): string;
+  /** The first 100,000 distinct texts of a category column, as the file spells them. */
+  spellings(name: string): readonly string[];
   batches(batchRows?: number): AsyncIterable<TableBatch>;
   /** Describes where a row, counted from 0, is in the file: 'line 17' or 'row 16'. */
   locate(row: number): string;
@@ -80,22 +112,4 @@ export interface Chunk {
   cells(column: number): ArrayLike<unknown>;
   /** The column already parsed as numbers, if the CSV fast path could parse it. */
   plain?(column: number): PlainNumbers | undefined;
-}
-
-/** The state that a format's reader shares with its caller during one pass over a file. */
-export interface ReadContext {
-  readonly path: string;
-  readonly options: TableOptions;
-  readonly notes: Set<string>;
-  /** Columns with no name in the file, which are left out if they are also empty. */
-  readonly unnamed: Set<string>;
-  /** Columns that the file itself declares to be text, which are never taken for numbers. */
-  readonly typedText: Set<string>;
-  /** Whether 1.234 may well mean 1234. The CSV reader sets this when the delimiter is `;`. */
-  dotsMayGroupDigits: boolean;
-  /** Whether to read a column. A reader calls this once for each column of the file. */
-  wants(name: string): boolean;
-  /** Throws if an option names an absent column. A reader calls this after its last `wants`. */
-  checkNames(): void;
-  onProgress(fractionRead: number): void;
 }

@@ -1,4 +1,4 @@
-import { EnsembleError, messageOf } from '../../core/errors.js';
+import { EnsembleError, messageOf } from '../core/errors.js';
 
 /** Wraps a parser's error as `INVALID_DATA`. System errors and `EnsembleError`s stay as they are. */
 export function unreadable(error: unknown, format: string): unknown {

@@ -27,15 +27,23 @@ function usualLength(rows: readonly Row[]): { length: number; share: number } {
   return { length, share: count / filled.length };
 }
 
-/** Returns the delimiter that gives the most rows an equal length above 1, or else a comma. */
-export function findDelimiter(split: (delimiter: string) => readonly Row[]): string {
+/**
+ * Returns the delimiter that gives the most rows an equal length above 1, or else a comma. `usual` is
+ * that of a model's training file, which is tried too.
+ */
+export function findDelimiter(
+  split: (delimiter: string) => readonly Row[],
+  hasHeader: boolean,
+  usual?: string,
+): string {
   let best = { delimiter: ',', share: 0 };
-  for (const delimiter of DELIMITERS) {
+  const isUnusual = usual !== undefined && !DELIMITERS.includes(usual);
+  for (const delimiter of isUnusual ? [...DELIMITERS, usual] : DELIMITERS) {
     const rows = split(delimiter);
     const { length, share } = usualLength(rows);
     // Decimal commas also split data rows evenly, but they do not split the header.
     const header = rows[findHeader(rows)];
-    const score = header?.length > 1 && !looksLikeData(header) ? share : share / 4;
+    const score = !hasHeader || (header?.length > 1 && !looksLikeData(header)) ? share : share / 4;
     if (length > 1 && score > best.share) best = { delimiter, share: score };
   }
   return best.delimiter;

@@ -1,7 +1,8 @@
 // Collects the facts about a column's cells from which infer-formats.ts decides its type.
+
+import type { DateOrder, DecimalMark } from '../data/reading.js';
 import { type DateReadings, readDate } from './date-text.js';
 import { PADDED_CODE, readNumber } from './number-text.js';
-import type { DateOrder, DecimalMark } from './types.js';
 
 /** A cell that an error message or a note may quote. */
 export interface ExampleCell {
@@ -28,6 +29,10 @@ const MISSING_VALUES = new Set([
 ]);
 /** No number or date is longer, so longer text skips the regular expressions. */
 const LONGEST_VALUE = 400;
+const SUM_LABEL =
+  /^(?:grand |sub-?)?(?:totals?|sum)\b|\btotal$|^(?:summe|gesamt|totaal|totale|somme|suma|合[計计])/i;
+const WORDS_KEPT = 8;
+const MAX_SUM_LABELS = 1000;
 /** Parsed dates are cached, since dates repeat and are slow to parse. */
 const DATE_CACHE_SIZE = 4096;
 
@@ -65,6 +70,10 @@ export class Evidence {
   readonly dateOrder = new NotationEvidence<DateOrder>(['dmy', 'mdy']);
   /** The first number with each currency or percent sign. The key '' stands for no sign. */
   readonly units = new Map<string, ExampleCell>();
+  /** The first few distinct words. */
+  readonly words = new Set<string>();
+  /** Rows that have a word such as Total. In a category column, only each word's first row is here. */
+  readonly sumLabels = new Set<number>();
   /** The values of the last number or date examined, as [dot, comma] or [dmy, mdy]. */
   readonly readings = new Float64Array(2);
 
@@ -76,7 +85,13 @@ export class Evidence {
   examine(text: string, row: number): CellKind {
     const kind = this.kindOf(text, row);
     this.recordFirst(kind, text, row);
+    if (kind === 'word') this.recordWord(text, row);
     return kind;
+  }
+
+  recordWord(text: string, row: number): void {
+    if (this.words.size < WORDS_KEPT) this.words.add(copyString(text));
+    if (this.sumLabels.size < MAX_SUM_LABELS && SUM_LABEL.test(text)) this.sumLabels.add(row);
   }
 
   recordFirst(kind: CellKind, cell: unknown, row: number): void {

@@ -1,23 +1,17 @@
-// Stores a table's parsed cells as float64, so that later reads need not parse the file again.
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EnsembleError, invalidData, messageOf } from '../../core/errors.js';
+import type { Block, CellStore } from '../../table/cell-store.js';
 
 const MEMORY_BYTES = 16 * 2 ** 20;
-
-interface Block {
-  readonly rows: number;
-  /** [columns, rows]. Columns that first appear later in the file are absent from the end. */
-  readonly values: Float64Array;
-}
 
 /** Closes the file of a garbage-collected store, since a `streamTable` source is never closed. */
 const closeOnCollect = new FinalizationRegistry<number>(closeSync);
 
 /** The first `MEMORY_BYTES` of blocks stay in memory, and the rest spill to a temporary file. */
-export class CellStore {
+export class SpillingStore implements CellStore {
   private held: Block[] = [];
   private heldBytes = 0;
   private spilled: { rows: number; length: number }[] = [];

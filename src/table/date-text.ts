@@ -1,5 +1,5 @@
 // Parses dates as spreadsheets write them. A date with no time zone is in UTC.
-import { parseNumber } from '../../data/cells.js';
+import { parseNumber } from '../data/cells.js';
 
 /** Epoch milliseconds with the day first and with the month first, or NaN for an invalid date. */
 export interface DateReadings {

@@ -1,0 +1,27 @@
+// The rules for columns that a model should not learn from, such as ids.
+import { formatCount } from '../plot/format.js';
+import type { ColumnSummary, Table } from './types.js';
+
+const ID_NAME = /^(id|index|row|.*[ _.]id)$/i;
+
+/** Whether a column trips the library's many-categories warning, or has 20+ values, all unique. */
+export function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number): boolean {
+  const present = rows - missing;
+  return (distinct > 100 && distinct > present / 2) || (distinct >= 20 && distinct === present);
+}
+
+/** Why to leave a column out, if at all. A row number leaks the target of a file sorted by it. */
+export function reasonToLeaveOut(
+  column: ColumnSummary,
+  { rows, namedIndex }: Pick<Table, 'rows' | 'namedIndex'>,
+): string | undefined {
+  const { name, type, missing, whole, min = NaN, max = NaN, distinct = rows } = column;
+  if (missing === rows) return 'it is empty';
+  if (type === 'category' && isMostlyUnique(column, rows))
+    return `with ${formatCount(distinct, 'distinct text')} in ${formatCount(rows, 'row')}, it looks like an id`;
+  if (!whole || missing > 0 || distinct !== rows) return undefined;
+  if (name === namedIndex && max - min + 1 >= rows) return "it is the table's index";
+  return max - min + 1 === rows && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
+    ? 'it numbers the rows'
+    : undefined;
+}

@@ -1,0 +1,131 @@
+// Parses a table file, infers its column types and stores its cells. The first pass guesses each
+// type from the first rows. Another pass runs only if a guess was wrong, or to leave out bad rows.
+import { invalidData, show } from '../core/errors.js';
+import type { CellStore } from './cell-store.js';
+import { checkValues } from './check-values.js';
+import type { Column, ColumnFormat } from './column.js';
+import { ReadContext } from './context.js';
+import type { TableFile } from './file.js';
+import { readChunks } from './formats.js';
+import { inferFormats } from './infer-formats.js';
+import { Pass } from './pass.js';
+import { readingOf } from './record-reading.js';
+import { describeMatches } from './remarks.js';
+import type { OpenOptions, Table } from './types.js';
+
+const CELLS_PER_BATCH = 2 ** 19;
+
+/** Whether the guessed format stored the same values that the inferred format would store. */
+function guessedRight({ format, lostCategories }: Column, inferred: ColumnFormat): boolean {
+  if (lostCategories && inferred.type === 'category') return false;
+  return (
+    (format.type ?? 'number') === inferred.type &&
+    (!inferred.decimal || inferred.decimal === format.decimal) &&
+    (!inferred.dateOrder || inferred.dateOrder === format.dateOrder)
+  );
+}
+
+/**
+ * Returns the rows that are sums of others if bad rows are to be skipped. Otherwise it throws for them,
+ * or only notes them in a file for prediction, where they harm no other row.
+ */
+function checkSums(pass: Pass): number[] {
+  const sums = pass.sumRows();
+  const { options, notes } = pass.context;
+  if (sums.length === 0 || options.badRows === 'skip') return sums.map(({ row }) => row);
+  const [{ row, column }] = sums;
+  const which = row === pass.sourceRow(pass.rows - 1) ? 'last row' : 'row';
+  const more = sums.length > 1 ? `, as are ${sums.length - 1} more` : '';
+  const finding = `The ${which}, at ${pass.locate(row)}, is the sum of other rows in column ${show(column)}${more}.`;
+  if (options.like && options.target === undefined) {
+    notes.add(finding);
+    return [];
+  }
+  throw invalidData(
+    `${finding} Remove such totals, or set the badRows option to "skip". If it is an ordinary row, ` +
+      'move it among the others.',
+  );
+}
+
+function tableOf(pass: Pass, formats: readonly ColumnFormat[], found: Set<string>): Table {
+  const { rows, columns, stats, context } = pass;
+  const { options, unnamed, names, skipped } = context;
+  const summaries = columns.map((column, index) => stats[index].summarise(column, rows));
+  const indices = new Map(columns.map(({ name }, index) => [name, index]));
+  const nameOf = (expected: string): string => names.columnOf.get(expected) ?? expected;
+  const kept = options.columns
+    ? [...new Set(options.columns.map(nameOf))].flatMap((name) => indices.get(name) ?? [])
+    : [...indices.values()].filter(
+        (index) => !unnamed.has(columns[index].name) || summaries[index].missing < rows,
+      );
+  const notes = [
+    ...found,
+    ...(skipped.count > 0 ? [skipped.describe()] : []),
+    ...kept.flatMap((at) => checkValues(columns[at], summaries[at], formats[at], context)),
+    ...describeMatches(columns, context),
+  ];
+  const usualRows = Math.ceil(CELLS_PER_BATCH / Math.max(kept.length, 8));
+  return {
+    rows,
+    schema: kept.map((index) => summaries[index]),
+    notes,
+    skipped,
+    origin: { reading: readingOf(columns, formats, context) },
+    namedIndex: context.namedIndex,
+    nameOf,
+    spellings: (name) => columns[indices.get(name) ?? -1]?.levels.spellings ?? [],
+    batches: (batchRows = usualRows) => pass.batches(kept, batchRows),
+    locate: (row) => pass.locate(pass.sourceRow(row)),
+    close: async () => pass.store.close(),
+  };
+}
+
+export async function parseFile(
+  file: TableFile,
+  options: OpenOptions,
+  createStore: () => CellStore,
+): Promise<Table> {
+  const startPass = (): Pass => new Pass(new ReadContext(file, options), createStore());
+  let pass = startPass();
+  const checkHasRows = (): void => {
+    if (pass.rows > 0) return;
+    const { skipped } = pass.context;
+    throw invalidData(
+      `The file has no rows of data.${skipped.count ? ` ${skipped.describe()}` : ''}`,
+    );
+  };
+  try {
+    await pass.read([]);
+    checkHasRows();
+    const { columns, context } = pass;
+    const badRows = new Set(checkSums(pass));
+    const formats = inferFormats(columns, context, pass.locate);
+    const needsAnother = (column: Column, index: number): boolean =>
+      formats[index].hasStrays || !guessedRight(column, formats[index]);
+    for (let again = badRows.size > 0 || columns.some(needsAnother); again; ) {
+      pass.store.close();
+      pass = startPass();
+      await pass.read(formats, options.badRows === 'skip' ? badRows : undefined);
+      checkHasRows();
+      const sums = checkSums(pass);
+      for (const row of sums) badRows.add(row);
+      again = sums.length > 0;
+    }
+    return tableOf(pass, formats, context.notes);
+  } catch (error) {
+    pass.store.close();
+    throw error;
+  }
+}
+
+/** Reads the column names from the start of a file. `areAll` is false if later JSON may add more. */
+export async function peekFile(
+  file: TableFile,
+  options: OpenOptions,
+): Promise<{ names: string[]; areAll: boolean }> {
+  const context = new ReadContext(file, { ...options, columns: [], drop: [], types: {} });
+  // No column is read, so none can be at fault.
+  context.choose = (names) => names.map((name) => !context.seen.add(name));
+  for await (const { rows } of readChunks(context)) if (context.hasAllNames || rows > 0) break;
+  return { names: [...context.seen], areAll: context.hasAllNames };
+}
