@@ -73,8 +73,47 @@ describe('cells', () => {
     ['00:01:30.5', 90_500],
     ['36:00:00', 129_600_000],
     ['-1 days +23:00:00', -3_600_000],
+    ['1:23.456', 83_456],
+    ['20:24:00Z', 73_440_000],
+    ['01:00:00+02', 82_800_000],
+    ['P1DT2H0M0.5S', 93_600_500],
+    ['P-1DT23H0M0S', -3_600_000],
+    ['-PT90S', -90_000],
+    ['P0D', 0],
   ])('%s is %i milliseconds', async (cell, expected) => {
     expect(await read(`t,k\n${cell},a\n`)).toMatchObject({ t: [expected] });
+  });
+
+  test.each([
+    [['2:10', '3:16', '1:5']],
+    [['18:30', '21:15', '26:40']],
+    [['21:10', '23:45', '1:02:03']],
+    [['P7D', 'P14D', 'P1M']],
+  ])('%j are not all times, and stay text', async (cells) => {
+    const { columns, notes } = await parseTable(lines('t', 3, (row) => cells[row]));
+    expect([columns.t, notes]).toEqual([cells, [expect.stringContaining('a category')]]);
+  });
+
+  test('minutes beside hours are refused as numbers', async () => {
+    await expect(read('t\n21:10\n1:02:03\n', { types: { t: 'number' } })).rejects.toThrow(
+      'could be hours or minutes',
+    );
+  });
+
+  test('whole days are durations for a model that was trained on durations', async () => {
+    const trained = await parseTable('t\n1 days 01:00:00\n0 days 02:00:00\n');
+    const like = await new DecisionTreeRegressor().fit({ columns: trained.columns }, [1, 2]);
+    expect(await read('t\n2 days\n', { like })).toEqual({ t: [172_800_000] });
+    expect(await read('t\n2 days\n')).toEqual({ t: ['2 days'] });
+  });
+
+  test.each([
+    ['an open class', (row) => (row % 5 ? row % 3 : '3+')],
+    ['diagnoses', (row) => (row % 9 ? `250.${row % 7}` : `V${row % 50}`)],
+    ['a rare series', (row) => (row % 50 ? row : `C${row}`)],
+  ])('numbers with %s are a category', async (_, cell) => {
+    const { t } = await read(lines('t', 1000, cell));
+    expect(t).toEqual(range(1000).map((row) => String(cell(row))));
   });
 
   test('times do not mix with plain numbers', async () => {
@@ -125,12 +164,22 @@ describe('a row that sums others', () => {
     `part,${sum(amounts.slice(start, start + 10))},`,
   ];
 
+  const opening = (start) => [subtotal(start).at(-1), ...rows.slice(start, start + 10)];
+  const asSubtotal = (line) => line.replace('part', 'Subtotal');
+
   test.each([
     ['last', [...rows, `Total${total}`], 'last row, at line 22', 1],
     ['last, with no label', [...rows, `,${sum(amounts)},`], 'last row, at line 22', 1],
     ['first', [`All${total}`, ...rows], 'row, at line 2,', 1],
     ['sorted among the others', [...rows.slice(0, 5), `s${total}`, ...rows.slice(5)], 'line 7', 1],
     ['after each block', [...subtotal(0), ...subtotal(10), `all,${sum(amounts)},`], 'line 12', 3],
+    ['above a mean', [...rows, `Total${total}`, `Mean,${sum(amounts) / 20},2`], 'line 22', 2],
+    ['below a mean', [...rows, `Average,${sum(amounts) / 20},2`, total], 'line 23', 2],
+    ['twice', [...rows, `net${total}`, `gross${total}`], 'line 22', 2],
+    ['of cells that were rounded', [...rows, `,${sum(amounts) + 0.03},`], 'line 22', 1],
+    ['that is out of date', [...rows, `Total,${sum(amounts) - 9},`], 'line 22', 1],
+    ['of one block', [...subtotal(0), ...rows.slice(10)].map(asSubtotal), 'line 12', 1],
+    ['before each block', [...opening(0), ...opening(10), `z,${sum(amounts)},`], 'line 2,', 3],
   ])('%s is named, or skipped on request', async (_, body, message, count) => {
     write('sums.csv', `shop,amount,visits\n${body.join('\n')}\n`);
     await expect(readTable(path('sums.csv'))).rejects.toThrow(message);
@@ -151,6 +200,40 @@ describe('a row that sums others', () => {
     );
     expect((await read(counts)).a).toHaveLength(50);
     expect((await read(lines('v', 30, (row) => 1 + (row % 3)))).v).toHaveLength(30);
+  });
+
+  test('is named above a footnote, and in a long column of both signs', async () => {
+    await expect(read(`k,v,w\n${rows.join('\n')}\n${total}\nSource,,\n`)).rejects.toThrow(
+      'line 22',
+    );
+    const profits = range(30_000).map((row) => ((row * 7919) % 200_001) - 100_000);
+    const text = lines('v', 30_001, (row) => (profits[row] ?? sum(profits)) / 100);
+    await expect(read(text)).rejects.toThrow('last row, at line 30002');
+  });
+
+  test.each([
+    ['plus and minus 1', (share) => (share < 0.5 ? -1 : 1)],
+    ['answers from -2 to 2', (share) => Math.floor(5 * share) - 2],
+    ['signed hundreds', (share) => 100 * Math.floor(41 * share - 20)],
+    ['rounded noise', (share) => (2 * share - 1).toFixed(2)],
+  ])('is not seen in %s, which add up by chance', async (_, cellOf) => {
+    let state = 1;
+    const cell = () => {
+      state = (state * 48_271) % 2_147_483_647;
+      return cellOf(state / 2_147_483_647);
+    };
+    const header = range(20).map((column) => `c${column}`);
+    const line = (row) => [['Average', 'All'][row % 2], ...header.map(cell)];
+    for (let file = 0; file < 20; file++)
+      expect((await read(lines(['k', ...header], 60, line))).c0).toHaveLength(60);
+  });
+
+  test.each([
+    ['doubles', (row) => 0.1 * 2 ** row],
+    ['halves', (row) => 2 ** -row],
+    ['cancels', (row) => (row < 18 ? (-1) ** row * (100 + (row >> 1)) : 5)],
+  ])('is not seen in a column that %s', async (_, cell) => {
+    expect((await read(lines('v', 20, cell))).v).toEqual(range(20).map(cell));
   });
 
   test('is only noted in a file for prediction, which gives a result for every row', async () => {

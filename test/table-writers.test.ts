@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { DecisionTreeRegressor } from '../src/index.js';
 import { importCatBoost, importLightGBM, importXGBoost } from '../src/interop/index.js';
 import { readTable } from '../src/node/index.js';
 import { parseTable } from '../src/table/index.js';
@@ -102,6 +103,18 @@ describe('a workbook', () => {
     );
     await expect(parseTable(cut, { name: 'a.ods' })).rejects.toThrow('only .xlsx');
   });
+});
+
+test('durations are noted for a model that does not record their unit', async () => {
+  const name = named('times').find((each) => each.endsWith('.parquet'));
+  const { columns } = await parseTable(bytesOf(files[name]), { name });
+  const y = Array.from(Object.values(columns)[0], (_, row) => row);
+  const notesFor = async (x) => {
+    const like = await new DecisionTreeRegressor().fit({ columns: x }, y);
+    return (await parseTable(bytesOf(files[name]), { name, like })).notes.join();
+  };
+  expect(await notesFor(plain({ columns }))).toContain('does not record the unit');
+  expect(await notesFor(columns)).not.toContain('does not record the unit');
 });
 
 const IMPORTERS = { lightgbm: importLightGBM, xgboost: importXGBoost, catboost: importCatBoost };

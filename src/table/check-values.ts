@@ -49,7 +49,7 @@ function checkUnit(
     refuse('percentages', 'numbers with no % sign');
 }
 
-/** Throws for values in the wrong unit, and returns a note on any that were rounded. */
+/** Throws for values in the wrong unit, and returns a note on any that are in doubt. */
 export function checkValues(
   column: Column,
   { type, min = 0, max = 0, whole }: ColumnSummary,
@@ -60,6 +60,13 @@ export function checkValues(
   if (type === 'date') return checkTimestamps(column, largest, context);
   if (type !== 'number') return [];
   checkUnit(column, format, largest, context);
+  const known = context.known(column.name);
+  if (known && !known.notation && context.typedTimes.has(column.name)) {
+    return [
+      `The model does not record the unit of column ${show(column.name)}. If it was not trained on ` +
+        "milliseconds, its predictions are wrong: version 0.1.0 kept a file's own unit, so fit it again.",
+    ];
+  }
   if (!whole || largest <= Number.MAX_SAFE_INTEGER || column.declared) return [];
   return [
     `Column ${show(column.name)} has whole numbers too long to be kept exactly. If they are ids, ` +

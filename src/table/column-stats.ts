@@ -1,5 +1,5 @@
 import type { Column } from './column.js';
-import { SumFinder } from './sum-rows.js';
+import { SumFinder } from './sum-finder.js';
 import type { ColumnSummary } from './types.js';
 
 const MAX_DISTINCT = 256;

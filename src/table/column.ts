@@ -21,6 +21,8 @@ export interface ColumnFormat {
 }
 
 const CELLS_PER_GUESS = 256;
+/** pandas leaves out the clock if all of a column's durations are whole days. */
+const WHOLE_DAYS = /^(-?\d+ days)$/;
 
 export class Column {
   readonly evidence: Evidence;
@@ -30,6 +32,7 @@ export class Column {
   /** Whether a word such as None was stored as missing before the type could be guessed. */
   lostCategories = false;
   private readonly missingNumbers: ReadonlySet<number>;
+  private readonly heldTimes: boolean;
 
   /** The column adds to `badRows` the rows of the cells that do not suit its format. */
   constructor(
@@ -48,6 +51,7 @@ export class Column {
     );
     this.evidence = new Evidence(missing);
     const { categories, notation } = context.known(name) ?? {};
+    this.heldTimes = notation?.unit === 'time';
     this.levels = new Levels({
       name,
       locate,
@@ -152,7 +156,8 @@ export class Column {
 
   private toValue(cell: unknown, row: number): number {
     const { evidence, format } = this;
-    const text = typeof cell === 'string' ? cell.trim() : undefined;
+    const trimmed = typeof cell === 'string' ? cell.trim() : undefined;
+    const text = this.heldTimes ? trimmed?.replace(WHOLE_DAYS, '$1 00:00:00') : trimmed;
     if (this.declared === 'number') {
       if (typeof cell === 'boolean') return Number(cell);
       if (text && BOOLEAN.test(text)) return Number(text.toLowerCase() === 'true');

@@ -30,7 +30,10 @@ const MISSING_VALUES = new Set([
 /** No number or date is longer, so longer text skips the regular expressions. */
 const LONGEST_VALUE = 400;
 const SUM_LABEL =
-  /^(?:grand |sub-?)?(?:totals?|sum)\b|\btotal$|^(?:summe|gesamt|totaal|totale|somme|suma|合[計计])/i;
+  /^(?:grand |sub-?)?(?:totals?|sum)\b|\b(?:sub)?total$|^(?:all|overall)$|^(?:summe|zwischensumme|insgesamt|итого|总计|gesamt|totaal|totale|somme|suma|合[計计])/i;
+const MEAN_LABEL = /^(?:average|avg|mean)$/i;
+/** Two parts may be minutes and seconds, if other cells have three and a bare hour. */
+const CLOCKS = { short: /^\d+:\d\d$/, long: /^\d:\d\d:\d\d$/ };
 const WORDS_KEPT = 8;
 const MAX_SUM_LABELS = 1000;
 /** Parsed dates are cached, since dates repeat and are slow to parse. */
@@ -70,10 +73,14 @@ export class Evidence {
   readonly dateOrder = new NotationEvidence<DateOrder>(['dmy', 'mdy']);
   /** The first number with each currency or percent sign. The key '' stands for no sign. */
   readonly units = new Map<string, ExampleCell>();
+  /** The first time such as 59:10, and the first such as 1:02:03. */
+  readonly clocks: { short?: ExampleCell; long?: ExampleCell } = {};
   /** The first few distinct words. */
   readonly words = new Set<string>();
   /** Rows that have a word such as Total. In a category column, only each word's first row is here. */
   readonly sumLabels = new Set<number>();
+  /** The same for a word such as Average. */
+  readonly meanLabels = new Set<number>();
   /** The values of the last number or date examined, as [dot, comma] or [dmy, mdy]. */
   readonly readings = new Float64Array(2);
 
@@ -92,10 +99,18 @@ export class Evidence {
   recordWord(text: string, row: number): void {
     if (this.words.size < WORDS_KEPT) this.words.add(copyString(text));
     if (this.sumLabels.size < MAX_SUM_LABELS && SUM_LABEL.test(text)) this.sumLabels.add(row);
+    if (this.meanLabels.size < MAX_SUM_LABELS && MEAN_LABEL.test(text)) this.meanLabels.add(row);
   }
 
   recordFirst(kind: CellKind, cell: unknown, row: number): void {
     this.first[kind] ??= { text: copyString(String(cell)), row };
+  }
+
+  private recordClock(text: string, row: number): void {
+    for (const form of ['short', 'long'] as const) {
+      if (!this.clocks[form] && CLOCKS[form].test(text))
+        this.clocks[form] = { text: copyString(text), row };
+    }
   }
 
   private kindOf(text: string, row: number): CellKind {
@@ -110,6 +125,7 @@ export class Evidence {
       this.decimal.record(number.dot, number.comma, text, row);
       if (!this.units.has(number.unit))
         this.units.set(number.unit, { text: copyString(text), row });
+      if (number.unit === 'time') this.recordClock(text, row);
       return PADDED_CODE.test(text) ? 'code' : 'number';
     }
     const date = known ?? readDate(text);

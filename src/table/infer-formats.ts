@@ -16,7 +16,7 @@ type Notation = keyof typeof MEANINGS;
 type Cite = (cell: ExampleCell) => string;
 
 /** With fewer words than this among its numbers, a column is taken to have stray cells. */
-const MIN_WORDS = { count: 5, share: 0.05 };
+const MIN_WORDS = { count: 5, share: 0.05, series: 20 };
 
 /**
  * Whether whole numbers are mixed with other codes, as 113803 is with PC 17599. Stray cells are few,
@@ -26,9 +26,21 @@ function hasMixedCodes({ counts, decimal, units, words }: Column['evidence']): b
   const { number, word } = counts;
   const areWhole =
     decimal.proofs.size === 0 && !decimal.ambiguous && units.has('') && units.size === 1;
-  const codes = [...words].filter((text) => /\p{L}/u.test(text) && /\d/.test(text));
   const areMany = word >= Math.max(MIN_WORDS.count, MIN_WORDS.share * (number + word));
-  return areWhole && areMany && (codes.length > 1 || words.size >= MIN_WORDS.count);
+  const lettered = [...words].filter((text) => /^\p{L}+[ -]?\d/u.test(text));
+  // A series such as V45 or C536379 is no slip of the hand, even among fractions or in a long file.
+  if (lettered.length >= MIN_WORDS.count && (areMany || word >= MIN_WORDS.series)) return true;
+  const hasDigits = [...words].some((text) => /\d/.test(text));
+  return areWhole && areMany && (hasDigits || words.size >= MIN_WORDS.count);
+}
+
+/** Whether only some cells look like times, as among scores, ratios, or minutes and seconds. */
+function hasFalseTimes({ units, words, clocks }: Column['evidence']): boolean {
+  if (!units.has('time') || units.size > 1) return false;
+  return (
+    [...words].some((text) => /^(?:\d+:\d+|P\d\w*)$/.test(text)) ||
+    Boolean(clocks.short && clocks.long)
+  );
 }
 
 function likelyType(column: Column, context: ReadContext): ColumnType {
@@ -36,6 +48,7 @@ function likelyType(column: Column, context: ReadContext): ColumnType {
   const { number, code, date, word } = column.evidence.counts;
   const isText = context.typedText.has(column.name);
   const { units } = column.evidence;
+  if (hasFalseTimes(column.evidence)) return 'category';
   if (isText && units.size === 1 && units.has('time') && date + word === 0) return 'number';
   if (isText) return date > 0 && number + code + word === 0 ? 'date' : 'category';
   // In a column that also has fractions, a leading zero is padding and does not mark a code.
@@ -63,7 +76,13 @@ function strayError(column: Column, type: 'number' | 'date', cite: Cite): Error 
 }
 
 function checkOneUnit(column: Column, cite: Cite): void {
-  const { units } = column.evidence;
+  const { units, clocks } = column.evidence;
+  if (clocks.short && clocks.long) {
+    throw invalidData(
+      `Column ${show(column.name)} has ${cite(clocks.long)}, so ${cite(clocks.short)} could be ` +
+        'hours or minutes. Write every time with hours, minutes and seconds.',
+    );
+  }
   // An amount may go without its currency sign, but 5 beside 5% could be either 5 or 0.05.
   const signs = [...units].filter(([unit]) => unit !== '' || units.has('%') || units.has('time'));
   if (signs.length > 1) {
@@ -112,6 +131,9 @@ function provenNotations<S extends Notation>(evidence: NotationEvidence<S>[]): S
 function explainCategory({ name, evidence, declared }: Column, cite: Cite): string | undefined {
   const { first, counts } = evidence;
   if (declared) return undefined;
+  const { short, long } = evidence.clocks;
+  if (short && long)
+    return `Column ${show(name)} is a category, since beside ${cite(long)}, ${cite(short)} could be hours or minutes.`;
   if (first.code && counts.word === 0)
     return `Column ${show(name)} is a category, since ${cite(first.code)} has a leading zero.`;
   if (!first.word || counts.number < MIN_WORDS.share * counts.word) return undefined;

@@ -12,6 +12,7 @@ export function listNames(names: readonly string[]): string {
 /** The ways to compare names that are not equal, in order. LightGBM writes a space as `_`. */
 const KEYS = [
   (name: string): string => spellingKey(name),
+  (name: string): string => name.replaceAll(' ', '_'),
   (name: string): string => spellingKey(name.replaceAll('_', ' ')),
 ];
 

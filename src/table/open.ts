@@ -35,7 +35,10 @@ function checkSums(pass: Pass): number[] {
   if (sums.length === 0 || options.badRows === 'skip') return sums.map(({ row }) => row);
   const [{ row, column }] = sums;
   const which = row === pass.sourceRow(pass.rows - 1) ? 'last row' : 'row';
-  const more = sums.length > 1 ? `, as are ${sums.length - 1} more` : '';
+  const more =
+    sums.length > 1
+      ? `, and ${sums.length - 1} more ${sums.length > 2 ? 'summarise' : 'summarises'} them too`
+      : '';
   const finding = `The ${which}, at ${pass.locate(row)}, is the sum of other rows in column ${show(column)}${more}.`;
   if (options.like && options.target === undefined) {
     notes.add(finding);

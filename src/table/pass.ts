@@ -94,8 +94,10 @@ export class Pass {
     const sums = this.columns.flatMap(({ name, format }, index) =>
       format.type === 'number' ? [[name, this.stats[index].sums.sums()] as const] : [],
     );
-    const isLabelled = (row: number): boolean =>
-      this.columns.some(({ evidence }) => evidence.sumLabels.has(this.sourceRow(row)));
+    const isLabelled = (row: number, asMean: boolean): boolean =>
+      this.columns.some(({ evidence }) =>
+        (asMean ? evidence.meanLabels : evidence.sumLabels).has(this.sourceRow(row)),
+      );
     return findSumRows(new Map(sums), isLabelled).map(({ row, column }) => ({
       row: this.sourceRow(row),
       column,

@@ -14,6 +14,9 @@ type Test = Omit<ForeignSplit, 'left' | 'right'>;
 /** CatBoost refuses missing categories, so users train with Python's text for NaN instead. */
 const MISSING_TEXT = 'nan';
 
+/** The texts, once folded, that a file's reader takes for missing unless they are categories. */
+const MISSING_WORDS = /^(?:na|<na>|#?n\/a|null|\?|\\n|)$/;
+
 const COMPUTED = {
   ctrs: 'counter (CTR) features',
   text_features: 'text features',
@@ -45,6 +48,23 @@ function findCodes(texts: string[], categories: readonly Label[], name: string):
     'INVALID_OPTION',
     `Option categories lacks ${show(absent)} for feature ${show(name)}, which a tree tests.`,
   );
+}
+
+/** Returns a text that is equal for two categories if a file's reader may take one for the other. */
+function fold(text: string): string {
+  const folded = text.normalize('NFKC').trim().toUpperCase().toLowerCase();
+  if (MISSING_WORDS.test(folded)) return MISSING_TEXT;
+  return Math.abs(Number(folded)) <= Number.MAX_SAFE_INTEGER ? String(Number(folded)) : folded;
+}
+
+/**
+ * The texts of training that no split tests, and that resemble one that a split does. Unless they are
+ * categories too, a cell "A" would be matched to the tested "a", which CatBoost keeps apart.
+ */
+function lookalikes(tested: readonly string[], trained: ReadonlyMap<string, string[]>): string[] {
+  const exact = new Set(tested);
+  const alike = [...new Set(tested.map(fold))].flatMap((key) => trained.get(key) ?? []);
+  return alike.filter((text) => !exact.has(text)).sort();
 }
 
 /** An unused name for the category that stands for all unseen categories. */
@@ -96,13 +116,18 @@ export function readFeatures(info: Fields, options: ImportOptions): CatBoostFeat
       "Save it with save_model('model.json', format='json', pool=training_pool).",
     );
   };
+  const trained = new Map<string, string[]>();
+  for (const text of new Set(table.values())) {
+    const key = fold(text);
+    if (!trained.get(key)?.push(text)) trained.set(key, [text]);
+  }
   const given = new Map(Object.entries(options.categories ?? {}));
   const oneHots = categorical.map((category) => {
     const feature = addFeature(category);
     const name = options.featureNames?.[feature] ?? features[feature].name ?? '';
     const hashes = readNumbers(category.values ?? [], 'categorical_features.values', undefined);
     const texts = hashes.map(textOf);
-    const known = [...(given.get(name) ?? [...texts].sort())];
+    const known = [...(given.get(name) ?? [...texts].sort().concat(lookalikes(texts, trained)))];
     given.delete(name);
     if (texts.includes(MISSING_TEXT) && !known.includes(MISSING_TEXT)) known.push(MISSING_TEXT);
     const codes = findCodes(texts, known, name);
