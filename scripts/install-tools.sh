@@ -65,7 +65,7 @@ install_tfjs_node() {
 install_js_peers() {
   mkdir -p "$tools/js-peers"
   echo '{ "private": true }' >"$tools/js-peers/package.json"
-  (cd "$tools/js-peers" && npm install --ignore-scripts ml-random-forest ml-xgboost onnxruntime-node ydf-training)
+  (cd "$tools/js-peers" && npm install --ignore-scripts autocannon ml-random-forest ml-xgboost onnxruntime-node ydf-training)
 }
 
 [ $# -gt 0 ] || set -- vulkan tfjs-node chromium deno node22 node24

@@ -33,13 +33,11 @@ export type {
   ForestClassifierOptions,
   ForestOptions,
 } from './ensemble/bagging/options.js';
-export type { AnyClassifier } from './ensemble/classifier.js';
+export type { AnyClassifier, Labelled } from './ensemble/classifier.js';
+export { compact } from './ensemble/compact.js';
 export type { Estimator } from './ensemble/estimator.js';
 export type { TrainingInfo } from './ensemble/fitted.js';
-export {
-  type AnyModel,
-  fromJSON,
-} from './ensemble/from-json.js';
+export { fromJSON } from './ensemble/from-json.js';
 export {
   GradientBoostingClassifier,
   GradientBoostingRanker,
@@ -65,6 +63,7 @@ export type {
 } from './ensemble/options.js';
 export type { Prediction } from './ensemble/predictor.js';
 export type { AnyRanker } from './ensemble/ranker.js';
+export type { AnyModel } from './ensemble/rebuild.js';
 export type { AnyRegressor } from './ensemble/regressor.js';
 export {
   StackingClassifier,

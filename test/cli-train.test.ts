@@ -18,8 +18,8 @@ const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 
 describe.concurrent('train', () => {
   test('a model whose JSON is too long for Node is saved as binary, which predicts', async () => {
-    const shortStrings = `const { byteLength } = Buffer;
-      Buffer.byteLength = (text) => (String(text).startsWith('{"format"') ? 2 ** 40 : byteLength(text));`;
+    const shortStrings = `const { from } = Buffer;
+      Buffer.from = (text, ...rest) => (String(text).startsWith('{"format"') ? { length: 2 ** 40 } : from(text, ...rest));`;
     const { status, stderr } = await run(`${PRICE} --out long.json`, shortStrings);
     expect([status, existsSync(path('long.json'))]).toEqual([1, false]);
     expect(stderr).toContain('saved as long.json.bin');
@@ -156,8 +156,8 @@ describe.concurrent('train', () => {
       import fs from 'node:fs/promises';
       import { syncBuiltinESMExports } from 'node:module';
       const { writeFile } = fs;
-      fs.writeFile = async (file, text) => {
-        await writeFile(file, text.slice(0, 1000));
+      fs.writeFile = async (file, [bytes]) => {
+        await writeFile(file, bytes.subarray(0, 1000));
         process.kill(process.pid, 'SIGKILL');
       };
       syncBuiltinESMExports();`;

@@ -90,5 +90,5 @@ test.each(pages)('the links and scripts that $path names exist', ({ path, text }
     if (anchor) expect(anchorsOf(file)).toContain(anchor);
   }
   const known = Object.keys(JSON.parse(fs.readFileSync('package.json', 'utf8')).scripts);
-  for (const [, script] of text.matchAll(/npm run ([\w:]+)/g)) expect(known).toContain(script);
+  for (const [, script] of text.matchAll(/npm run ([\w:-]+)/g)) expect(known).toContain(script);
 });

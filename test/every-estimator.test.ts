@@ -237,7 +237,10 @@ describe.each(CASES)('%s %s', (name, kind) => {
       x.slice(0, 100),
       y.slice(0, 100),
     );
-    expect([model.trainingInfo.engine, tf.memory().numTensors]).toEqual(['tensor', before]);
+    expect([model.trainingInfo.engine, tf.memory().numTensors]).toEqual([
+      name.startsWith('Linear') ? 'simd' : 'tensor',
+      before,
+    ]);
   });
 
   test('predicts the constant when there is nothing to learn', async () => {

@@ -1,10 +1,10 @@
 // A fault ends in one error, leaks nothing, and leaves the next job working.
 import * as tf from '@tensorflow/tfjs';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { ThreadPool } from '../src/engine/simd/thread-pool.js';
+import { Workspace } from '../src/engine/simd/workspace.js';
 import * as library from '../src/index.js';
 import { abortEverywhere } from './helpers/abort.js';
-import { pretendCores } from './helpers/cores.js';
+import { pretendCores, runningWorkers } from './helpers/cores.js';
 import { mixedData, normalData, range } from './helpers/data.js';
 
 const { GradientBoostingClassifier, RandomForestClassifier } = library;
@@ -19,8 +19,8 @@ let expectNoLeak;
 let leases;
 beforeEach(() => {
   const tensors = tf.memory().numTensors;
-  const releases = vi.spyOn(ThreadPool.prototype, 'release');
-  leases = vi.spyOn(ThreadPool, 'lease');
+  const releases = vi.spyOn(Workspace.prototype, 'release');
+  leases = vi.spyOn(Workspace, 'lease');
   expectNoLeak = () =>
     expect([tf.memory().numTensors, releases.mock.calls.length]).toEqual([
       tensors,
@@ -151,7 +151,7 @@ describe('workers', () => {
     let workers;
     const onProgress = ({ iteration }) => {
       if (iteration > 1) return undefined;
-      workers = [...leases.mock.results.at(-1).value.workers];
+      workers = runningWorkers();
       return workers[0].terminate();
     };
     await expect(model.fit(wide.x, wide.y, { onProgress })).rejects.toEqual(coded('ENGINE_FAILED'));

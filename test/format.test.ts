@@ -51,7 +51,7 @@ describe('a damaged model', () => {
   const firstTree = (json) => json.model.trees[0];
   const firstSetTree = (json) => json.model.trees.find(({ sets }) => sets.length > 0);
   test.each([
-    ['a newer version', (json) => Object.assign(json, { version: 2 }), /version 2, which is newer/],
+    ['a newer version', (json) => Object.assign(json, { version: 3 }), /version 3, which is newer/],
     [
       'another format',
       (json) => Object.assign(json, { format: 'onnx' }),

@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { RandomForestClassifier } from '../src/index.js';
+import { saveModelFile } from '../src/node/index.js';
+import { mixedData } from './helpers/data.js';
 import { COMMONJS, kernelsBothWays, run, trainBothWays } from './helpers/programs.js';
 import { RELEASE, releaseIf } from './helpers/release.js';
 
@@ -68,7 +71,7 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
     });
 
     test('the programs that compiled have no cast', () => {
-      expect(programs).toHaveLength(5);
+      expect(programs).toHaveLength(6);
       for (const name of programs) {
         const code = readFileSync(join(project, name), 'utf8').replace(
           /^import .*$|\/\/ (?!@ts).*$|'[^'\n]*'/gm,
@@ -77,6 +80,43 @@ describe.skipIf(!process.env.CI)('installed elsewhere (set CI=true to run)', () 
         expect(code).not.toMatch(/\bas (?!const\b)|\bany\b|[\w)\]]![.;,)[]|@ts-/);
       }
     });
+
+    test('it works under Jest with jsdom', () => {
+      run(
+        project,
+        'npm',
+        'install',
+        '--prefer-offline',
+        '--no-audit',
+        '--ignore-scripts',
+        'jest@30',
+        'jest-environment-jsdom@30',
+      );
+      cpSync('test/fixtures/jest-page.cjs', join(project, 'page.test.js'));
+      const report = JSON.parse(run(project, 'node_modules/.bin/jest', '--env=jsdom', '--json'));
+      expect([report.success, report.numPassedTests]).toEqual([true, 3]);
+    }, 120_000);
+
+    test("it predicts in Cloudflare's runtime", async () => {
+      run(
+        project,
+        'npm',
+        'install',
+        '--prefer-offline',
+        '--no-audit',
+        '--ignore-scripts',
+        'workerd',
+      );
+      cpSync('test/fixtures/edge', project, { recursive: true });
+      const { x, binary } = mixedData(500);
+      const model = await new RandomForestClassifier({ nEstimators: 20 }).fit(x, binary);
+      await saveModelFile(model, join(project, 'model.bin'));
+      writeFileSync(join(project, 'rows.json'), JSON.stringify(x));
+      const flags = '--bundle --format=esm --external:./model.bin --outfile=bundle.js';
+      run(project, tool('esbuild'), 'worker.mjs', ...flags.split(' '));
+      const output = run(project, 'node_modules/.bin/workerd', 'test', 'config.capnp');
+      expect(JSON.parse(output)).toEqual({ kernels: 'js', labels: model.predictSync(x) });
+    }, 120_000);
 
     for (const [version, node] of Object.entries(NODES))
       describe(`on ${version}`, releaseIf(node !== 'node'), () => {

@@ -1,8 +1,8 @@
 // Input past a limit of docs/errors.md is refused, and before its memory is touched.
 import { expect, test, vi } from 'vitest';
 import { Encoder } from '../src/data/encoder.js';
-import { toArtifacts } from '../src/format/binary.js';
 import { toJson } from '../src/format/json.js';
+import { toArtifacts } from '../src/format/write-binary.js';
 import * as library from '../src/index.js';
 import { column, range } from './helpers/data.js';
 

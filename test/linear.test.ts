@@ -55,7 +55,7 @@ test.each([
     probabilities.map((p, row) => p[k] - Number(y[row] === label)),
   );
   expectStationary(model, residuals.length === 2 ? residuals.slice(1) : residuals, l2);
-  expect(model.trainingInfo.engine).toBe('tensor');
+  expect(model.trainingInfo).toMatchObject({ engine: 'simd', kernels: 'js' });
 });
 
 test('Ridge recovers a linear function of nearly collinear inputs on any scale', async () => {

@@ -1,4 +1,3 @@
-import { constants } from 'node:buffer';
 import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -197,7 +196,7 @@ describe('saveModelFile and loadModelFile', () => {
     const path = join(scratch, 'cut.json');
     fs.writeFileSync(path, text.slice(0, -9));
     await expect(loadModelFile(path)).rejects.toThrow(/cut\.json.*cut short/);
-    fs.truncateSync(path, constants.MAX_STRING_LENGTH + 1);
+    fs.truncateSync(path, 2 ** 31);
     await expect(loadModelFile(path)).rejects.toEqual(coded('LIMIT_EXCEEDED'));
   });
 });

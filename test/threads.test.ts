@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { TaskQueue } from '../src/engine/simd/task-queue.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
-import { pretendCores } from './helpers/cores.js';
+import { pretendCores, runningWorkers } from './helpers/cores.js';
 import { mixedData, normalData } from './helpers/data.js';
 
 /** Counts the tasks that the calling thread did not run itself. */
@@ -10,9 +10,9 @@ function watchWorkers() {
   const counts = { byWorkers: 0 };
   const { publish, runOne } = TaskQueue.prototype;
   const patched = {
-    publish(kernel, job, tasks) {
+    publish(kernel, job, tasks, threads) {
       counts.byWorkers += tasks;
-      publish.call(this, kernel, job, tasks);
+      publish.call(this, kernel, job, tasks, threads);
     },
     runOne() {
       const ran = runOne.call(this);
@@ -54,11 +54,10 @@ test.each([
 
 test('a fit that asks for more threads than there are cores starts a worker for each other core', async () => {
   pretendCores(3);
-  const started = vi.fn();
-  process.on('worker', started);
+  await vi.waitFor(() => expect(runningWorkers()).toEqual([]), 30_000);
   const model = new GradientBoostingRegressor({ nEstimators: 2, threads: 64 });
-  await model.fit(wide.x, wide.y).finally(() => process.off('worker', started));
-  expect([model.trainingInfo.threads, started.mock.calls.length]).toEqual([3, 2]);
+  await model.fit(wide.x, wide.y);
+  expect([model.trainingInfo.threads, runningWorkers().length]).toEqual([3, 2]);
 });
 
 test('by default, workers start only once a process has had enough work', () => {

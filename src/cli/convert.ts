@@ -1,3 +1,4 @@
+import { compact } from '../ensemble/compact.js';
 import type { ImportOptions, XGBoostOptions } from '../interop/imported.js';
 import { saveModelFile } from '../node/model-file.js';
 import { writeAtomically } from '../node/write-atomically.js';
@@ -6,6 +7,7 @@ import type { ModelFlags } from './flags.js';
 import { interruptible } from './interrupt.js';
 import { openModel } from './open-model.js';
 import { print } from './terminal.js';
+import { invalidOption } from './wording.js';
 
 interface ConvertFlags
   extends ModelFlags,
@@ -13,6 +15,7 @@ interface ConvertFlags
     Pick<ImportOptions, 'featureNames' | 'categories'> {
   readonly out: string;
   readonly classes?: string[];
+  readonly compact?: boolean;
 }
 
 export async function convert(path: string, flags: ConvertFlags): Promise<void> {
@@ -28,10 +31,12 @@ export async function convert(path: string, flags: ConvertFlags): Promise<void> 
     zeroIsMissing,
   });
   const to = /\.onnx$/i.test(out) ? 'onnx' : 'tfjs-ensemble';
+  if (flags.compact && to === 'onnx')
+    throw invalidOption('--compact is for our own format, not ONNX.');
   await interruptible(async () =>
     to === 'onnx'
       ? writeAtomically(out, (await import('../interop/index.js')).exportOnnx(model))
-      : saveModelFile(model, out),
+      : saveModelFile(flags.compact ? compact(model) : model, out),
   );
   const features = model.features.map(({ name }) => name);
   const result = {

@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { show } from '../core/errors.js';
 import type { Rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import type { OwnEstimator } from '../ensemble/registry.js';
 import { isOwnEstimator, membersOf } from '../ensemble/registry.js';
 import { MODELS, type ModelName, splitList, splitPair } from './flags.js';

@@ -1,7 +1,8 @@
 import { EnsembleError } from '../core/errors.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { shapValues } from '../explain/shap.js';
 import { formatCount } from '../plot/format.js';
+import { isCompact } from '../tree/leaf-values.js';
 import { startBackend } from './backend.js';
 import { collect, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
@@ -26,7 +27,10 @@ const BAR_LENGTH = 30;
 
 function refuse(model: AnyModel, what: string): EnsembleError {
   const fix = 'Give a data file and --target, to measure importance by shuffling.';
-  return new EnsembleError('INVALID_MODEL', `This ${model.algorithm.name} has no ${what}. ${fix}`);
+  const fault = model.fitted.predictor.trees.some(isCompact)
+    ? 'is compact, and so lacks the counts and gains that explain it'
+    : `has no ${what}`;
+  return new EnsembleError('INVALID_MODEL', `This ${model.algorithm.name} ${fault}. ${fix}`);
 }
 
 async function showImportances(result: Importances, flags: ExplainFlags): Promise<void> {

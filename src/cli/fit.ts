@@ -4,8 +4,9 @@ import { rm } from 'node:fs/promises';
 import { EnsembleError } from '../core/errors.js';
 import { checkpoint as yieldOrAbort } from '../core/pause.js';
 import type { Batch, Input } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import { compact } from '../ensemble/compact.js';
 import type { FitOptions, Progress } from '../ensemble/options.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { readsValues } from '../ensemble/registry.js';
 import { saveModelFile } from '../node/model-file.js';
 import {
@@ -26,6 +27,7 @@ export interface Job {
   /** Starts a pass over the training rows. */
   read(): AsyncIterable<Examples>;
   readonly out: string;
+  readonly compact?: boolean;
   readonly resumed?: Checkpoint;
 }
 
@@ -136,7 +138,7 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
       };
       return runFit(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
     }).catch((error) => locateError(error, data, read()));
-    await saveWithFallback(model, out);
+    await saveWithFallback(job.compact ? compact(model) : model, out);
     if (resumed) await rm(path, { force: true });
     if (interrupt.aborted)
       throw new Interrupted(

@@ -1,6 +1,6 @@
 // Feature importances, from the model's trees or by permuting rows.
 import type { Label } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { type FeatureImportance, featureImportances } from '../explain/importances.js';
 import { permutationImportance } from '../explain/permutation.js';
 import type { Examples, Labelled } from './examples.js';

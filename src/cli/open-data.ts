@@ -1,7 +1,7 @@
 // Opens the data file, and finds the columns that a command or a model names.
 import { closest, distance } from 'fastest-levenshtein';
 import { invalidData, show } from '../core/errors.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { openTable, peekNames } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
 import { areUnnamed, listNames, NameMatcher } from '../table/names.js';

@@ -1,9 +1,9 @@
 // Opens a model file of any supported library, and detects the format from the contents.
 import { readFile } from 'node:fs/promises';
 import { EnsembleError, rethrowFrom } from '../core/errors.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import { loadModel } from '../ensemble/load-model.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import type { ImportOptions, XGBoostOptions } from '../interop/imported.js';
-import { parseModelFile } from '../node/model-file.js';
 import { FORMATS, type ModelFlags } from './flags.js';
 import { say } from './terminal.js';
 import { flagOf, invalidOption } from './wording.js';
@@ -50,7 +50,7 @@ export async function openModel(
     throw invalidOption(`${flagOf(refused[0])} is for ${kind} models, and ${path} is ${whose}.`);
   }
   try {
-    if (format === 'tfjs-ensemble') return { model: await parseModelFile(bytes), format };
+    if (format === 'tfjs-ensemble') return { model: await loadModel(bytes), format };
     const { importXGBoost, importLightGBM, importCatBoost, importOnnx } = await import(
       '../interop/index.js'
     );

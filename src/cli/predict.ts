@@ -1,6 +1,6 @@
 // The `predict` command: writes a saved model's prediction for each row of a table.
 import { toRows } from '../data/matrix.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { likeliestLabels } from '../metrics/scorers.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, type Ran, startBackend } from './backend.js';
@@ -13,6 +13,7 @@ import { invalidOption } from './wording.js';
 
 interface PredictFlags extends RowFlags {
   readonly probabilities?: boolean;
+  readonly unknownCategories?: 'missing' | 'error';
 }
 
 function headerOf(model: AnyModel, probabilities?: boolean): string[] {
@@ -35,7 +36,9 @@ export async function predict(modelPath: string, path: string, flags: PredictFla
   const rows = await writeRowResults(model, path, flags, {
     header: headerOf(model, flags.probabilities),
     async lines(x) {
-      const prediction = await model.predictMatrix(x);
+      const prediction = await model.predictMatrix(x, {
+        unknownCategories: flags.unknownCategories,
+      });
       ran ??= prediction;
       if (model.task !== 'classification') return toRows(prediction);
       const labels = likeliestLabels(prediction, model.classes);

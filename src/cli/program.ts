@@ -16,6 +16,10 @@ const REPORT = [
   '--report <file>',
   'also write an HTML page of the schema, scores and plots',
 ] as const;
+const COMPACT = [
+  '--compact',
+  'save a smaller model, which predicts but cannot be explained',
+] as const;
 const WEIGHT = ['--weight <column>', "each row's weight"] as const;
 const QUERY = ['--group <column>', "for a ranker, each row's query"] as const;
 
@@ -72,6 +76,7 @@ function addTrain(command: Command): Command {
       'the share of rows to hold out, or 0 (default: 0.2, up to 100,000 rows)',
       fraction,
     )
+    .option(...COMPACT)
     .option('--resume', 'continue from the checkpoint that Ctrl-C left')
     .addOption(backendFlag())
     .addHelpText(
@@ -98,6 +103,12 @@ function addPredict(command: Command): void {
       .argument('<model>', MODEL)
       .argument('<data>', DATA)
       .option('--probabilities', "add each class's probability")
+      .addOption(
+        choice('--unknown-categories <action>', 'for one unseen in training (default: missing)', [
+          'missing',
+          'error',
+        ]),
+      )
       .option(...KEEP)
       .option(...OUT)
       .addOption(fromFlag())
@@ -168,6 +179,7 @@ function addConvert(command: Command): void {
       'ONNX if it ends in .onnx, our binary form if in .bin, or else our JSON',
     )
     .addOption(fromFlag())
+    .option(...COMPACT)
     .option('--feature-names <names>', "names for an imported model's columns, as a,b", list)
     .option('--classes <labels>', "an imported classifier's labels, in its order", list)
     .option('--categories <json>', 'what codes stand for, as {"job":["clerk","pilot"]}', json)

@@ -1,7 +1,7 @@
 // Writes results for each row of a file after the --keep columns, for `predict` and `explain`.
 import { indices } from '../core/math.js';
 import type { Cell } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { type Examples, featuresOf, locateError } from './examples.js';
 import type { ModelFlags, ReadingFlags } from './flags.js';
 import { withModelTable } from './open-data.js';

@@ -4,7 +4,7 @@ import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
 import type { Label, Matrix } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { weightedQuantile } from '../loss/robust.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';
 import { scorerFor } from '../metrics/scorers.js';

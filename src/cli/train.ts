@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { show } from '../core/errors.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { formatCount } from '../plot/format.js';
 import type { Table } from '../table/types.js';
 import { describeEngine, startBackend } from './backend.js';
@@ -36,6 +36,7 @@ interface TrainFlags extends ProblemFlags, CommonFlags {
   readonly report?: string;
   readonly testSize?: number;
   readonly resume?: boolean;
+  readonly compact?: boolean;
 }
 
 const FEW_ROWS = 50;
@@ -96,6 +97,7 @@ async function trainOn(
     data,
     read: () => read(false),
     out,
+    compact: flags.compact,
     resumed,
   });
   const predicted = plan.fraction > 0 ? await predictAll(model, data, read(true)) : undefined;

@@ -12,6 +12,8 @@ export function sliceIsSpent(): boolean {
 export async function pause(): Promise<void> {
   await new Promise<void>((resolve) => {
     if (typeof setImmediate === 'function') setImmediate(resolve);
+    // Jest's jsdom environment has neither.
+    else if (typeof MessageChannel !== 'function') setTimeout(resolve);
     else {
       // Browsers delay nested timers by 4 ms, or a second in a hidden tab, but not messages.
       const { port1, port2 } = new MessageChannel();

@@ -3,6 +3,7 @@ import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { CategoryCodes, isCodeBelow } from './category-codes.js';
 import { parseNumber, toCategory, toScalar } from './cells.js';
+import { checkCategoriesAreKnown } from './check-categories.js';
 import type { Reading } from './reading.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
@@ -11,6 +12,8 @@ import type { Feature, Matrix } from './types.js';
 export interface EncodeOptions {
   /** `'missing'` accepts named input that lacks a feature in every row. */
   readonly absentFeatures?: 'error' | 'missing';
+  /** Whether a category unseen in training counts as missing, the default, or is an error. */
+  readonly unknownCategories?: 'missing' | 'error';
 }
 
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
@@ -105,7 +108,7 @@ export class Encoder {
   encodeSync(source: Source, options: EncodeOptions): Matrix {
     const { matrix, fill } = this.plan(source, options, { count: source.rows });
     fill?.(0, source.rows);
-    return matrix;
+    return this.checked(matrix, source, options);
   }
 
   async encode(
@@ -115,12 +118,15 @@ export class Encoder {
   ): Promise<Matrix> {
     const { matrix, fill } = this.plan(source, options, rows);
     // The first slice is copied before any `await`, so that callers may reuse a small buffer.
-    if (!fill)
+    if (!fill) {
+      this.checked(matrix, source, options);
       return matrix.data.length > CELLS_PER_SLICE
         ? matrix
         : { ...matrix, data: matrix.data.slice() };
+    }
     for (const span of spans(rows.count, Math.ceil(CELLS_PER_SLICE / this.features.length))) {
       fill(...span);
+      if (span[1] === rows.count) this.checked(matrix, source, options);
       await checkpoint(options.signal);
     }
     return matrix;
@@ -200,6 +206,12 @@ export class Encoder {
       }
     };
     return { matrix: { data, shape: [rows.count, width] }, fill };
+  }
+
+  private checked(coded: Matrix, source: Source, options: EncodeOptions): Matrix {
+    if (options.unknownCategories === 'error')
+      checkCategoriesAreKnown(this.features, this.matchColumns(source, options), coded);
+    return coded;
   }
 
   /** Returns the input's column for each feature, by position or by name. */

@@ -49,3 +49,17 @@ export function codeTensor(x: tf.Tensor2D, features: readonly Feature[]): tf.Ten
   copyUpTo(features.length);
   return tf.reshape(tf.concat(pieces, 1), x.shape);
 }
+
+/**
+ * Looks up a category column of the coded `x` in `table`, [categories + 1, width], whose last row is for
+ * a missing value. Returns [rows, width].
+ */
+export function gatherByCode(table: tf.Tensor2D, x: tf.Tensor2D, column: number): tf.Tensor2D {
+  const count = table.shape[0] - 1;
+  const given = tf.reshape(tf.slice(x, [0, column], [-1, 1]), [-1]);
+  const missing = tf.fill(given.shape, count);
+  // Some GPUs compare NaN wrongly, so it goes first.
+  const codes = tf.where(tf.isNaN(given), missing, given);
+  const isCode = tf.equal(codes, tf.clipByValue(tf.floor(codes), 0, count));
+  return tf.gather(table, tf.cast(tf.where(isCode, codes, missing), 'int32'));
+}

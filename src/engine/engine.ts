@@ -9,8 +9,8 @@ import type { ResidentForest } from './resident-forest.js';
  */
 export type EngineName = 'simd' | 'webgpu' | 'tensor';
 
-/** Whether the `simd` engine's hottest loops run in its native addon, or in WebAssembly like the rest. */
-export type Kernels = 'native' | 'wasm';
+/** Whether the `simd` engine's hottest loops run in its native addon, in WebAssembly, or in JavaScript. */
+export type Kernels = 'native' | 'wasm' | 'js';
 
 export interface Traversal {
   /** How many of the forest's trees to use, from the first. */
@@ -22,6 +22,11 @@ export interface Traversal {
 export interface HostTraversal extends Traversal {
   readonly threads: number;
   readonly signal?: AbortSignal;
+}
+
+export interface Traversed extends Matrix {
+  /** Present if `simd` walked the trees in JavaScript, because WebAssembly cannot be compiled here. */
+  readonly kernels?: 'js';
 }
 
 /** An engine does all the per-row and per-bin work. It predicts from coded rows (see `Encoder`). */
@@ -39,7 +44,7 @@ export interface Engine {
   readonly growForest: ForestGrower;
   /** Which kernels a trainer, or else the given forest, would run on. Only `simd` has a choice. */
   kernels?(forest?: ForestTask): Promise<Kernels>;
-  traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Matrix>;
+  traverse(forest: ResidentForest, x: Matrix, request: HostTraversal): Promise<Traversed>;
   /** Like `traverse`, but synchronous and on tensors. Call it inside `tf.tidy`. */
   traverseTensor(forest: ResidentForest, x: Tensor2D, request: Traversal): Tensor2D;
 }

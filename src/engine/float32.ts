@@ -67,11 +67,7 @@ export function toRanks(resident: ResidentForest, x: Matrix['data']): Float32Arr
 
 /** Divides the leaf values by `scale`, a power of two, so that they are within float32's range. */
 export function deviceValues(resident: ResidentForest): { values: Float32Array; scale: number } {
-  const packed = resident.onHost(packForest);
-  const { leafWidth } = resident.forest;
-  const values = packed.values.map((value, at) =>
-    packed.left[Math.floor(at / leafWidth)] ? 0 : value,
-  );
+  const { values } = resident.onHost(packForest);
   let largest = 0;
   for (const value of values) largest = Math.max(largest, Math.abs(value));
   const scale = largest > 0 ? 2 ** Math.floor(Math.log2(largest)) : 1;

@@ -1,4 +1,5 @@
-import { argMax, largest, sum } from '../core/math.js';
+import { largest, sum } from '../core/math.js';
+import { visitLeaf } from '../tree/leaf-values.js';
 import { type Forest, LEAF, NO_SET, setWords, type Tree } from '../tree/tree.js';
 import type { ResidentForest } from './resident-forest.js';
 
@@ -19,22 +20,21 @@ export interface PackedForest {
   readonly threshold: Float64Array;
   /** The category sets as in `Tree`, but each is preceded by its feature's number of categories. */
   readonly sets: Uint32Array;
-  /** [nodes, leafWidth] what each leaf adds, after its tree's vote weight. Inner nodes' are unused. */
+  /** [nodes, leafWidth] what each leaf adds, after its tree's vote weight. Inner nodes' are 0. */
   readonly values: Float64Array;
 }
 
-export type NodeArrays = Omit<PackedForest, 'roots' | 'sets'>;
+export type NodeArrays = Omit<PackedForest, 'roots' | 'sets' | 'values'>;
 
 export function countNodes({ trees }: Forest): number {
   return sum(trees.map(({ feature }) => feature.length));
 }
 
-function allocateNodes(nodes: number, leafWidth: number): NodeArrays {
+function allocateNodes(nodes: number): NodeArrays {
   return {
     test: new Int32Array(nodes),
     left: new Int32Array(nodes),
     threshold: new Float64Array(nodes),
-    values: new Float64Array(nodes * leafWidth),
   };
 }
 
@@ -62,30 +62,12 @@ function packSplits(
   }
 }
 
-function packLeaves(
-  { feature, value }: Tree,
-  weight: number,
-  hard: boolean,
-  values: Float64Array,
-): void {
-  if (!hard) {
-    values.set(value);
-    if (weight !== 1) for (let at = 0; at < value.length; at++) values[at] *= weight;
-    return;
-  }
-  values.fill(0);
-  const width = value.length / feature.length;
-  for (let node = 0; node < feature.length; node++) {
-    if (feature[node] === LEAF) values[node * width + argMax(value, node * width, width)] = weight;
-  }
-}
-
 /** Packs one tree at a time and passes it to `take`. The arrays are reused for the next tree. */
 export function packTrees(
-  { trees, leafWidth, categoryCounts, votes }: Forest,
-  take: (part: NodeArrays, root: number) => void,
+  { trees, categoryCounts }: Forest,
+  take: (part: NodeArrays, root: number, index: number) => void,
 ): Pick<PackedForest, 'roots' | 'sets'> {
-  const scratch = allocateNodes(largest([0, ...trees.map(({ left }) => left.length)]), leafWidth);
+  const scratch = allocateNodes(largest([0, ...trees.map(({ left }) => left.length)]));
   const roots = new Int32Array(trees.length);
   // A GPU buffer cannot be empty.
   const sets = [0];
@@ -96,11 +78,9 @@ export function packTrees(
       test: scratch.test.subarray(0, size),
       left: scratch.left.subarray(0, size),
       threshold: scratch.threshold.subarray(0, size),
-      values: scratch.values.subarray(0, size * leafWidth),
     };
     packSplits(tree, root, part, sets, categoryCounts);
-    packLeaves(tree, votes?.weights[index] ?? 1, votes?.hard ?? false, part.values);
-    take(part, root);
+    take(part, root, index);
     roots[index] = root;
     root += size;
   }
@@ -108,14 +88,22 @@ export function packTrees(
 }
 
 export function packForest({ forest }: ResidentForest): PackedForest {
-  const all = allocateNodes(countNodes(forest), forest.leafWidth);
-  const rest = packTrees(forest, ({ test, left, threshold, values }, root) => {
+  const { trees, leafWidth, votes } = forest;
+  const all = allocateNodes(countNodes(forest));
+  const values = new Float64Array(all.left.length * leafWidth);
+  const rest = packTrees(forest, ({ test, left, threshold }, root, index) => {
     all.test.set(test, root);
     all.left.set(left, root);
     all.threshold.set(threshold, root);
-    all.values.set(values, root * forest.leafWidth);
+    const weight = votes?.weights[index] ?? 1;
+    let node = 0;
+    const write = (output: number, value: number): void => {
+      values[(root + node) * leafWidth + output] = weight * value;
+    };
+    for (; node < left.length; node++)
+      if (left[node] === 0) visitLeaf(trees[index], node, leafWidth, votes?.hard, write);
   });
-  return { ...all, ...rest };
+  return { ...all, ...rest, values };
 }
 
 export function isNumberSplit({ test, left }: PackedForest, node: number): boolean {

@@ -30,9 +30,8 @@ const ENGINES: Record<EngineName, Engine> = {
   tensor: tensorEngine,
 };
 
-/** The engine names reported for work without trees: JavaScript loops on the CPU, and tfjs ops. */
+/** The engine name reported for work without trees, which is JavaScript loops on the CPU. */
 export const HOST_ENGINE = simdEngine.name;
-export const STOCK_OPS_ENGINE = tensorEngine.name;
 
 export const ENGINE_CHOICES = ['auto', ...Object.keys(ENGINES)];
 /** The choices that can predict synchronously, on the CPU and the calling thread. */
@@ -82,7 +81,7 @@ function suitsDevice(job: Job): boolean {
   if (resident) return true;
   if (!work || backendFault() || backendIsEmulated()) return false;
   const isWebGPU = activeBackend() === 'webgpu';
-  const threads = Math.min(job.threads ?? Infinity, usableThreads());
+  const threads = usableThreads(job.threads);
   // `tensor` never repays training: at each level of a tree it visits every cell and then waits.
   if ('rounds' in work) return isWebGPU && fitRepaysDevice(work, threads);
   return predictionRepaysDevice(work, !(isWebGPU && work.isFloat32), threads);
@@ -108,7 +107,7 @@ export function selectThreads(wanted: number | undefined, { kind, size, work, de
   const isEarly = work && !deep && !wanted && secondsSoFar[kind] < SECONDS_BEFORE_WORKERS;
   const isAsked = kind === 'fit' && wanted !== undefined;
   if (isEarly || (!isAsked && size < MIN_SIZE_FOR_WORKERS[kind])) return 1;
-  return Math.min(wanted ?? Infinity, usableThreads());
+  return usableThreads(wanted);
 }
 
 /** Opens a fit's tensor where it is, if the `webgpu` engine may be chosen and could bin it there. */

@@ -9,6 +9,7 @@ import { ResidentForest } from '../engine/resident-forest.js';
 import { type Job, selectThreads, traverseSync } from '../engine/select.js';
 import {
   type AdditiveModel,
+  checkLinkSuits,
   countCategories,
   linkFactor,
   readAdditiveModel,
@@ -16,6 +17,7 @@ import {
 } from '../format/forest.js';
 import type { Saved } from '../format/values.js';
 import { LINKS, type Link } from '../loss/link.js';
+import { leafWidthOf } from '../tree/leaf-values.js';
 import type { Tree, Votes } from '../tree/tree.js';
 import type { ReadContext } from './algorithm.js';
 import {
@@ -39,8 +41,14 @@ export class AdditivePredictor implements Predictor {
   private readonly link: Link;
   readonly resident: ResidentForest;
 
-  static read(json: unknown, { features }: Pick<ReadContext, 'features'>): AdditivePredictor {
-    return new AdditivePredictor(readAdditiveModel(json, 'model', features));
+  static read(json: unknown, { features, outputs }: ReadContext): AdditivePredictor {
+    const model = readAdditiveModel(json, 'model', features);
+    // A model from ONNX may have the classes' shares in its leaves. A booster's leaves add to log-odds.
+    const { trees, groups } = model.forest;
+    const holdsShares =
+      groups === 1 || trees.every(({ gain }) => gain.every((value) => value === 0));
+    checkLinkSuits(model.link, outputs, holdsShares);
+    return new AdditivePredictor(model);
   }
 
   /** Returns a predictor of the trees' weighted vote. Each leaf holds all the outputs. */
@@ -49,7 +57,7 @@ export class AdditivePredictor implements Predictor {
     votes: Votes,
     features: readonly Feature[],
   ): AdditivePredictor {
-    const leafWidth = trees[0].value.length / trees[0].feature.length;
+    const leafWidth = leafWidthOf(trees[0]);
     const forest = {
       trees,
       groups: 1,
@@ -96,7 +104,7 @@ export class AdditivePredictor implements Predictor {
       threads,
       signal: request.signal,
     });
-    return { ...this.finish(sums, request), engine: engine.name, backend };
+    return { ...sums, ...this.finish(sums, request), engine: engine.name, backend };
   }
 
   predictSync(x: Matrix, request: Request): Matrix {

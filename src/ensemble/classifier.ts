@@ -16,6 +16,35 @@ import {
   type SessionOptions,
 } from './options.js';
 
+/** What `fit` learns of a classifier's type from `y`. It comes first in an intersection, so its methods win. */
+export interface Labelled<L extends Label> {
+  /** The distinct labels of `y`, in ascending order. */
+  readonly classes: L[];
+  /**
+   * Predicts the most probable label of each row.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options The engine, the number of rounds to use, and an abort signal.
+   */
+  predict(x: Input, options?: PredictOptions): Promise<L[]>;
+  /**
+   * Does what `predict` does, on the CPU and the calling thread.
+   *
+   * @param x Rows with the features that the model was fitted on.
+   * @param options As for `predict`, without `signal`.
+   */
+  predictSync(x: Input, options?: PredictSyncOptions): L[];
+}
+
+/** A model keeps the label type that it was `Declared` with, if that says something and covers `Given`. */
+type WithLabels<Model, Declared, Given extends Label> = [Label] extends [Given]
+  ? Model
+  : [Label] extends [Declared]
+    ? Labelled<Given> & Model
+    : [Given] extends [Declared]
+      ? Model
+      : Labelled<Given> & Model;
+
 /** The methods of every classifier. `L` is the type of its labels. */
 export abstract class Classifier<
   L extends Label,
@@ -29,17 +58,28 @@ export abstract class Classifier<
   }
 
   /**
-   * Trains the model, and resolves to it. A fit that fails leaves the estimator as it was.
+   * Trains the model, and resolves to it, typed to predict the labels of `y`. A fit that fails leaves
+   * the estimator as it was.
+   *
+   * @param x The training rows: arrays, records, columns, a matrix or a tensor.
+   * @param y A label per row.
+   * @param options Row weights, validation rows, a model to continue, and progress and abort hooks.
+   */
+  fit<Given extends L, Self extends { readonly classes: Label[] }>(
+    this: Self,
+    x: Input,
+    y: ArrayLike<Given>,
+    options?: FitOptions,
+  ): Promise<WithLabels<Self, Self['classes'][number], Given>>;
+  /**
+   * Trains the model on labels in any form.
    *
    * @param x The training rows: arrays, records, columns, a matrix or a tensor.
    * @param y A label per row, or one-hot rows. A `bigint` label is predicted as a number.
    * @param options Row weights, validation rows, a model to continue, and progress and abort hooks.
    */
-  fit(
-    x: Input,
-    y: Target<L | (number extends L ? bigint : never)>,
-    options: FitOptions = {},
-  ): Promise<this> {
+  fit(x: Input, y: Target<L | bigint>, options?: FitOptions): Promise<this>;
+  fit(x: Input, y: unknown, options: FitOptions = {}): Promise<this> {
     return this.train(x, y, options);
   }
 

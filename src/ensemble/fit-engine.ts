@@ -8,6 +8,7 @@ import { type Job, loadBinning, selectEngine, selectThreads } from '../engine/se
 import { assembleTree } from '../tree/assemble.js';
 import { type CartSettings, cartPolicy } from '../tree/cart.js';
 import type { RoundDraw, Trainer, TrainingTask } from '../tree/contract.js';
+import { wantsSparseLeaves, withSparseLeaves } from '../tree/sparse-leaves.js';
 import type { Tree } from '../tree/tree.js';
 import type { SessionOptions } from './options.js';
 import type { ProgressLog } from './progress-log.js';
@@ -100,8 +101,10 @@ export class FitEngine {
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
     const { signal } = this.settings;
     this.progress.noteKernels(await engine.kernels?.(task));
-    for await (const nodes of engine.growForest(task, draws, { threads, signal }))
-      yield assembleTree(nodes, 0, task);
+    for await (const nodes of engine.growForest(task, draws, { threads, signal })) {
+      const tree = assembleTree(nodes, 0, task);
+      yield wantsSparseLeaves(data.target) ? withSparseLeaves(tree) : tree;
+    }
   }
 
   private async prepare(

@@ -18,6 +18,7 @@ import { backendReady } from '../engine/backend.js';
 import { openOnDevice } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
 import type { Extras } from './algorithm.js';
+import { checkContinuable } from './continuing.js';
 import type { Fitted, Trained } from './fitted.js';
 import { checkGroup, type FitOptions } from './options.js';
 import type { Observers } from './progress-log.js';
@@ -158,6 +159,7 @@ export async function runFit(
   init?: Fitted,
 ): Promise<Fitted> {
   const { estimator } = fitter;
+  if (init) checkContinuable(init.predictor);
   const x = 'x' in input ? input.x : undefined;
   const mayStay = isTensor(x) && !init && !readsValues(estimator);
   const matrix = mayStay ? await openOnDevice(x, estimator.options.engine) : undefined;

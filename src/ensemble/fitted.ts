@@ -12,7 +12,7 @@ import type { Predictor } from './predictor.js';
 export interface TrainingInfo {
   /** `'custom'` if all the work was done by estimators of your own, and `'none'` if nothing was trained. */
   readonly engine: EngineName | 'custom' | 'none';
-  /** Present if trees trained on `simd`: `'native'` if any used its addon, and otherwise `'wasm'`. */
+  /** Present on `simd`: `'native'` if any tree used its addon, otherwise `'wasm'`, and `'js'` for a linear model. */
   readonly kernels?: Kernels;
   /** The name of the active tfjs backend. */
   readonly backend: string;

@@ -1,15 +1,18 @@
-import { checkOptions } from '../core/options.js';
+import { checkOptions, isRecord } from '../core/options.js';
 import type { Label, Task } from '../data/types.js';
 import { loadFrom, type ModelLocation } from '../format/io.js';
+import type { ModelFile } from '../format/model-bytes.js';
+import { readTreesAhead } from '../format/read-ahead.js';
 import type { AnyClassifier } from './classifier.js';
-import { type AnyModel, fromJSON, LOAD_RULES } from './from-json.js';
 import type { AnyRanker } from './ranker.js';
+import { type AnyModel, LOAD_RULES, rebuild } from './rebuild.js';
 import type { AnyRegressor, RegressionValue } from './regressor.js';
+import { TREE_ESTIMATORS } from './tree-estimators.js';
 
 /**
- * Loads a classifier that `model.save` wrote.
+ * Loads a classifier that `model.save` or `saveModelFile` wrote.
  *
- * @param source A URL such as `indexeddb://name`, or a `tf.io` handler.
+ * @param source A file's URL, `Blob` or bytes; a URL such as `indexeddb://name`; or a `tf.io` handler.
  * @param options `task` narrows the result's type. A model of another task throws.
  * @example
  * ```js
@@ -19,37 +22,47 @@ import type { AnyRegressor, RegressionValue } from './regressor.js';
  * ```
  */
 export function loadModel<L extends Label = Label>(
-  source: ModelLocation,
+  source: ModelLocation | ModelFile,
   options: { task: 'classification' },
 ): Promise<AnyClassifier<L>>;
 /**
- * Loads a regressor that `model.save` wrote.
+ * Loads a regressor that `model.save` or `saveModelFile` wrote.
  *
- * @param source A URL such as `indexeddb://name`, or a `tf.io` handler.
+ * @param source A file's URL, `Blob` or bytes; a URL such as `indexeddb://name`; or a `tf.io` handler.
  * @param options `task` narrows the result's type. A model of another task throws.
  */
 export function loadModel<Y extends RegressionValue = number>(
-  source: ModelLocation,
+  source: ModelLocation | ModelFile,
   options: { task: 'regression' },
 ): Promise<AnyRegressor<Y>>;
 /**
- * Loads a ranker that `model.save` wrote.
+ * Loads a ranker that `model.save` or `saveModelFile` wrote.
  *
- * @param source A URL such as `indexeddb://name`, or a `tf.io` handler.
+ * @param source A file's URL, `Blob` or bytes; a URL such as `indexeddb://name`; or a `tf.io` handler.
  * @param options `task` narrows the result's type. A model of another task throws.
  */
-export function loadModel(source: ModelLocation, options: { task: 'ranking' }): Promise<AnyRanker>;
+export function loadModel(
+  source: ModelLocation | ModelFile,
+  options: { task: 'ranking' },
+): Promise<AnyRanker>;
 /**
- * Loads a model of any task that `model.save` wrote.
+ * Loads a model of any task that `model.save` or `saveModelFile` wrote.
  *
- * @param source A URL such as `indexeddb://name`, or a `tf.io` handler.
+ * @param source A file's URL, `Blob` or bytes; a URL such as `indexeddb://name`; or a `tf.io` handler.
  * @param options If `task` is given, a model of another task throws.
  */
-export function loadModel(source: ModelLocation, options?: { task?: Task }): Promise<AnyModel>;
+export function loadModel<L extends Label = Label>(
+  source: ModelLocation | ModelFile,
+  options?: { task?: Task },
+): Promise<AnyModel<L>>;
 export async function loadModel(
-  source: ModelLocation,
+  source: ModelLocation | ModelFile,
   options: { task?: Task } = {},
 ): Promise<AnyModel> {
-  checkOptions('loadModel', LOAD_RULES, options);
-  return fromJSON(await loadFrom(source), options);
+  const { task } = checkOptions('loadModel', LOAD_RULES, options);
+  const json = await loadFrom(source);
+  await readTreesAhead(json);
+  if (isRecord(json) && Object.hasOwn(TREE_ESTIMATORS, String(json.estimator)))
+    return rebuild(TREE_ESTIMATORS, json, task);
+  return (await import('./other-estimators.js')).fromJSON(json, { task });
 }

@@ -28,7 +28,7 @@ export interface CommonOptions {
    * The engine to train and predict on. The default, `'auto'`, chooses by the active tfjs backend.
    */
   readonly engine?: EngineChoice;
-  /** CPU threads, the calling one included. The default, and the most that run, is one per core. */
+  /** CPU threads, the calling one included. At most one runs per core. Default: that, within any CPU quota. */
   readonly threads?: number;
   /** Names or indices of number columns that hold categories. */
   readonly categoricalFeatures?: readonly (string | number)[];
@@ -164,7 +164,10 @@ export const FIT_RULES: Rules<FitOptions> = {
   ...FIT_DATASET_RULES,
 };
 
-export const ENCODE_RULES: Rules<EncodeOptions> = { absentFeatures: oneOf('error', 'missing') };
+export const ENCODE_RULES: Rules<EncodeOptions> = {
+  absentFeatures: oneOf('error', 'missing'),
+  unknownCategories: oneOf('missing', 'error'),
+};
 const CALL_RULES: Rules<PredictTensorOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
 export const SYNC_RULES: Rules<PredictSyncOptions> = {
   ...CALL_RULES,
@@ -172,7 +175,14 @@ export const SYNC_RULES: Rules<PredictSyncOptions> = {
 };
 export const PREDICT_RULES: Rules<PredictOptions> = { ...CALL_RULES, signal: abortSignal };
 export const MATRIX_RULES: Rules<PredictOptions & OutputOption> = { ...PREDICT_RULES, output };
-export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = { ...CALL_RULES, output };
+export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = {
+  ...CALL_RULES,
+  output,
+  unknownCategories: rule(
+    '"missing", since a tensor is not read back. Give "error" to encode',
+    (value) => value === 'missing',
+  ),
+};
 
 /** Throws unless `group` is given for ranking, and only for ranking. */
 export function checkGroup(task: Task, group: unknown): void {

@@ -1,7 +1,7 @@
 import type { Tensor2D } from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import type { Matrix } from '../data/types.js';
-import type { Engine, EngineName } from '../engine/engine.js';
+import type { Engine, EngineName, Traversed } from '../engine/engine.js';
 import { type EngineChoice, type Job, selectEngine, whyUnavailable } from '../engine/select.js';
 import type { Saved } from '../format/values.js';
 import type { Tree } from '../tree/tree.js';
@@ -9,7 +9,7 @@ import type { Estimator } from './estimator.js';
 import type { OutputOption, PredictOptions } from './options.js';
 
 /** The result of `predictMatrix`: a row-major [rows, outputs] matrix, and where it was computed. */
-export interface Prediction extends Matrix {
+export interface Prediction extends Traversed {
   /** The engine that ran. An ensemble of other estimators reports its first member's. */
   readonly engine: EngineName | 'custom';
   /** The name of the active tfjs backend. */

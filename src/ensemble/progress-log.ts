@@ -45,9 +45,10 @@ export class ProgressLog {
     this.parent?.noteEngine(engine, threads);
   }
 
-  /** Records the kernels of the `simd` engine. The addon is reported if any member used it. */
+  /** Records the kernels of the `simd` engine. Of several members', the addon is reported first, and JavaScript last. */
   noteKernels(kernels?: Kernels): void {
-    if (this.kernels !== 'native') this.kernels = kernels ?? this.kernels;
+    if (this.kernels !== 'native' && (kernels !== 'js' || !this.kernels))
+      this.kernels = kernels ?? this.kernels;
     this.parent?.noteKernels(kernels);
   }
 

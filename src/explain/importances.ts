@@ -1,7 +1,8 @@
 import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { checkOptions, oneOf } from '../core/options.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
+import { checkNotCompact, denseValues, leafWidthOf } from '../tree/leaf-values.js';
 import { LEAF, type Tree } from '../tree/tree.js';
 import { snapshotOf } from './snapshot.js';
 
@@ -20,9 +21,10 @@ export interface FeatureImportancesOptions {
 }
 
 /** [nodes] each split's reduction in squared error, computed from leaf values and node weights. */
-function varianceExplained({ feature, left, value, weight }: Tree): Float64Array {
-  const width = value.length / feature.length;
-  const means = value.slice();
+function varianceExplained(tree: Tree): Float64Array {
+  const { feature, left, weight } = tree;
+  const width = leafWidthOf(tree);
+  const means = denseValues(tree).slice();
   const gains = new Float64Array(feature.length);
   for (let node = feature.length - 1; node >= 0; node--) {
     if (feature[node] === LEAF) continue;
@@ -64,12 +66,13 @@ export function featureImportances(
       `${caller} needs a model with trees of its own; received ${name}. Use permutationImportance.`,
     );
   }
+  if (type === 'gain') checkNotCompact(predictor.trees[0], `${caller} by gain`);
   const totals = new Float64Array(encoder.features.length);
   // CatBoost and ONNX files record no gains.
   const recordsGains = predictor.trees.some(({ gain }) => gain.some((value) => value !== 0));
   for (const [index, tree] of predictor.trees.entries()) {
     const { feature } = tree;
-    const gain = recordsGains ? tree.gain : varianceExplained(tree);
+    const gain = recordsGains || type === 'split' ? tree.gain : varianceExplained(tree);
     const vote = summary?.estimatorWeights?.[index] ?? 1;
     for (let node = 0; node < feature.length; node++) {
       if (feature[node] === LEAF) continue;

@@ -3,7 +3,7 @@ import { indices, sum } from '../core/math.js';
 import { abortSignal, checkOptions, integer, oneOf } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
 import type { Feature, Input, Label } from '../data/types.js';
-import type { AnyModel } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { readColumn, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
 
 /** The result of `partialDependence`. */

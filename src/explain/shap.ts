@@ -7,8 +7,9 @@ import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
 import { selectThreads, treeShap, treeShapSync } from '../engine/select.js';
 import { AdditivePredictor } from '../ensemble/additive-predictor.js';
-import type { AnyModel } from '../ensemble/from-json.js';
 import { ENCODE_RULES } from '../ensemble/options.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
+import { checkNotCompact } from '../tree/leaf-values.js';
 import { codeRows, type ModelSnapshot, snapshotOf } from './snapshot.js';
 
 /** SHAP values on the `'raw'` scale: raw output = base value + the sum of the row's values. */
@@ -34,6 +35,7 @@ function additivePredictorOf(
   caller: string,
   { name, predictor }: ModelSnapshot,
 ): AdditivePredictor {
+  checkNotCompact(predictor.trees[0], caller);
   if (predictor instanceof AdditivePredictor) return predictor;
   throw new EnsembleError(
     'INVALID_MODEL',

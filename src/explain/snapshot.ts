@@ -5,9 +5,9 @@ import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
 import { backendReady } from '../engine/backend.js';
 import type { Fitted } from '../ensemble/fitted.js';
-import type { AnyModel } from '../ensemble/from-json.js';
 import type { PredictOptions } from '../ensemble/options.js';
 import type { Request } from '../ensemble/predictor.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { isOwnEstimator } from '../ensemble/registry.js';
 
 /** A model as it was when the call began, even if it is fitted again meanwhile. */

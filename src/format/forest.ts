@@ -3,7 +3,11 @@ import { sum } from '../core/math.js';
 import { nonNegative, positive } from '../core/options.js';
 import type { Feature } from '../data/types.js';
 import { LINKS, type LinkName } from '../loss/link.js';
-import { type Forest, LEAF, NO_SET, setWords, type Tree, type Votes } from '../tree/tree.js';
+import { isCompact } from '../tree/leaf-values.js';
+import type { Forest, Tree, Votes } from '../tree/tree.js';
+import { readBlock, writeBlocks } from './compact-trees.js';
+import type { Outputs } from './model.js';
+import { type FeatureTypes, readTree, writeTree } from './read-tree.js';
 import {
   invalidModel,
   type Json,
@@ -77,74 +81,52 @@ export function writeAdditiveModel({ forest, baseline, link, linkScale }: Additi
     groups,
     leafWidth,
     ...(votes && { votes: writeVotes(votes) }),
-    trees: trees.map((tree) => ({ ...tree })),
+    ...(trees[0] && isCompact(trees[0])
+      ? { blocks: writeBlocks(trees, leafWidth) }
+      : { trees: trees.map(writeTree) }),
   };
 }
 
-function within(value: number, min: number, end: number): boolean {
-  return Number.isInteger(value) && value >= min && value < end;
+function readLeafWidth(saved: Record<string, unknown>, path: string): number {
+  return readInteger(saved.leafWidth, `${path}.leafWidth`, 1, Number.MAX_SAFE_INTEGER);
 }
 
-/** Reads a tree and validates every index in it, since the kernels do no bounds checks. */
-function readTree(
-  json: unknown,
+/** Yields the trees of a saved additive model, which has them one by one or in compact blocks. */
+export function* readTrees(
+  saved: Record<string, unknown>,
   path: string,
-  leafWidth: number,
-  features: readonly Feature[],
-): Tree {
-  const saved = readRecord(json, path);
-  const size = readArray(saved.feature, `${path}.feature`).length;
-  if (size === 0) throw invalidModel(`${path}.feature`, 'an array with a root', saved.feature);
-  const perNode = (
-    name: keyof Tree,
-    expected?: string,
-    accepts?: (value: number, node: number) => boolean,
-  ): number[] => readNumbers(saved[name], `${path}.${name}`, size, expected, accepts);
+  features: FeatureTypes,
+): Generator<Tree> {
+  const width = readLeafWidth(saved, path);
+  const key = saved.blocks ? 'blocks' : 'trees';
+  for (const [index, json] of readArray(saved[key], `${path}.${key}`).entries()) {
+    const at = `${path}.${key}[${index}]`;
+    if (saved.blocks) yield* readBlock(json, at, width, features);
+    else yield readTree(json, at, width, features);
+  }
+}
 
-  const feature = perNode('feature', `-1 or a feature below ${features.length}`, (value) =>
-    within(value, LEAF, features.length),
-  );
-  const hasParent = new Uint8Array(size);
-  const left = perNode(
-    'left',
-    '0 at a leaf, or else the first of two later nodes with no other parent (no cycle)',
-    (child, node) => {
-      if (feature[node] === LEAF) return child === 0;
-      if (!within(child, node + 1, size - 1) || hasParent[child] || hasParent[child + 1])
-        return false;
-      hasParent.fill(1, child, child + 2);
-      return true;
-    },
-  );
-  const sets = readNumbers(saved.sets, `${path}.sets`, undefined, 'a 32-bit word', (word) =>
-    within(word, 0, 2 ** 32),
-  );
-  const setStart = perNode(
-    'setStart',
-    'the start of a whole set in a category split, or else -1',
-    (start, node) => {
-      if (feature[node] === LEAF || features[feature[node]].type !== 'category')
-        return start === NO_SET;
-      return (
-        within(start, 0, sets.length) &&
-        sets[start] > 0 &&
-        start + setWords(sets[start]) <= sets.length
-      );
-    },
-  );
-  const isNumber = (value: number): boolean => !Number.isNaN(value);
-  return {
-    feature: Int32Array.from(feature),
-    left: Int32Array.from(left),
-    threshold: Float64Array.from(perNode('threshold', 'a number', isNumber)),
-    missingLeft: Uint8Array.from(perNode('missingLeft', '0 or 1', (flag) => within(flag, 0, 2))),
-    setStart: Int32Array.from(setStart),
-    value: Float64Array.from(readNumbers(saved.value, `${path}.value`, size * leafWidth)),
-    count: Float64Array.from(perNode('count')),
-    weight: Float64Array.from(perNode('weight')),
-    gain: Float64Array.from(perNode('gain', 'a number', isNumber)),
-    sets: Uint32Array.from(sets),
-  };
+/** By saved additive model, the trees that `readTreesAhead` has validated. */
+export const treesReadAhead = new WeakMap<object, Tree[]>();
+
+/** The links that give each class's probability. The last two also serve regressors of several outputs. */
+const CLASS_LINKS: readonly LinkName[] = ['logistic', 'hinge', 'softmax', 'sigmoid'];
+
+/** Throws if a classifier's link gives no probabilities, or another model's gives only those. */
+export function checkLinkSuits(
+  link: LinkName,
+  { classes, width }: Outputs,
+  holdsShares: boolean,
+): void {
+  const suits = classes
+    ? CLASS_LINKS.includes(link) || (link === 'identity' && holdsShares)
+    : !CLASS_LINKS.slice(0, width > 1 ? 2 : 3).includes(link);
+  if (!suits)
+    throw invalidModel(
+      'model.link',
+      `one for ${classes ? 'classes' : 'numbers'}, as its task is`,
+      link,
+    );
 }
 
 export function readLink(json: unknown, path: string, rawWidth: number): LinkName {
@@ -160,20 +142,18 @@ export function readAdditiveModel(
   features: readonly Feature[],
 ): AdditiveModel {
   const saved = readRecord(json, path);
-  const trees = readArray(saved.trees, `${path}.trees`);
   const groups = readInteger(saved.groups, `${path}.groups`, 1, Number.MAX_SAFE_INTEGER);
+  const trees = treesReadAhead.get(saved) ?? [...readTrees(saved, path, features)];
   if (trees.length === 0 || trees.length % groups !== 0) {
     throw invalidModel(`${path}.trees`, `whole rounds of ${groups}`, trees);
   }
-  const leafWidth = readInteger(saved.leafWidth, `${path}.leafWidth`, 1, Number.MAX_SAFE_INTEGER);
+  const leafWidth = readLeafWidth(saved, path);
   return {
     link: readLink(saved.link, `${path}.link`, groups * leafWidth),
     linkScale: readLinkScale(saved.linkScale, `${path}.linkScale`),
     baseline: readNumbers(saved.baseline, `${path}.baseline`, groups * leafWidth),
     forest: {
-      trees: Array.from(trees, (tree, index) =>
-        readTree(tree, `${path}.trees[${index}]`, leafWidth, features),
-      ),
+      trees,
       groups,
       leafWidth,
       categoryCounts: countCategories(features),

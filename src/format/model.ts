@@ -1,6 +1,7 @@
 // The top-level fields that every saved estimator has. docs/model-format.md describes them.
 
 import { EnsembleError, messageOf } from '../core/errors.js';
+import { isRecord } from '../core/options.js';
 import type { Reading } from '../data/reading.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
 import type { Feature, Label } from '../data/types.js';
@@ -18,7 +19,17 @@ import {
 } from './values.js';
 
 export const FORMAT = 'tfjs-ensemble';
-const VERSION = 1;
+/** Version 2 adds compact and sparse trees. A model with neither is saved as 1, which older releases read. */
+export const COMPACT_VERSION = 2;
+const VERSION = COMPACT_VERSION;
+
+function versionOf(part: unknown): number {
+  if (!isRecord(part)) return 1;
+  if (typeof part.version === 'number' && part.format === FORMAT) return part.version;
+  if (part.blocks || part.valueStart) return COMPACT_VERSION;
+  const inner = [part.model, part.columns, part.final, part.members, part.trees].flat();
+  return inner.reduce<number>((most, each) => Math.max(most, versionOf(each)), 1);
+}
 
 /** A fitted model as plain JSON, which `toJSON` returns and `fromJSON` reads. */
 export interface ModelJSON {
@@ -86,7 +97,7 @@ export function writeModel({
   const { classes, width, multiOutput } = outputs;
   return {
     format: FORMAT,
-    version: VERSION,
+    version: versionOf(model),
     estimator,
     options: encodeFields(options),
     features: features.map(({ name, type, categories, lastIsOther, zeroIsMissing }) => ({
@@ -165,7 +176,7 @@ function readSummary(json: unknown = {}): Summary {
   };
 }
 
-function parse(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
@@ -176,7 +187,7 @@ function parse(text: string): unknown {
 
 /** Validates the top-level fields of a saved model, given as an object or as JSON text. */
 export function readModel(json: unknown, estimators: readonly string[]): SavedModel<unknown> {
-  const saved = readRecord(typeof json === 'string' ? parse(json) : json, 'the top level');
+  const saved = readRecord(typeof json === 'string' ? parseJson(json) : json, 'the top level');
   readChoice(saved.format, 'format', [FORMAT]);
   if (typeof saved.version === 'number' && saved.version > VERSION) {
     throw new EnsembleError(
@@ -185,7 +196,7 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
         'that this release reads. Upgrade tfjs-ensemble.',
     );
   }
-  readChoice(saved.version, 'version', [VERSION]);
+  readChoice(saved.version, 'version', [1, VERSION]);
   const options = Object.entries(readRecord(saved.options, 'options'));
   const features = Array.from(readArray(saved.features, 'features'), readFeature);
   if (new Set(features.map(({ name }) => name)).size < features.length)

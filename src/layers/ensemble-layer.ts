@@ -1,7 +1,8 @@
 import * as tf from '@tensorflow/tfjs';
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkOptions, rule } from '../core/options.js';
-import { type AnyModel, fromJSON } from '../ensemble/from-json.js';
+import { fromJSON } from '../ensemble/from-json.js';
+import type { AnyModel } from '../ensemble/rebuild.js';
 import { isOwnEstimator } from '../ensemble/registry.js';
 import type { ModelJSON } from '../format/model.js';
 

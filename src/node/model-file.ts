@@ -1,37 +1,52 @@
-import { constants } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
+import type { io } from '@tensorflow/tfjs-core';
 import { EnsembleError, rethrowFrom, show } from '../core/errors.js';
 import { checkLimit } from '../core/limits.js';
 import { checkOptions } from '../core/options.js';
 import type { Label, Task } from '../data/types.js';
+import { BaseEstimator } from '../ensemble/base.js';
 import type { AnyClassifier } from '../ensemble/classifier.js';
-import { type AnyModel, fromJSON, LOAD_RULES } from '../ensemble/from-json.js';
 import { loadModel } from '../ensemble/load-model.js';
 import type { AnyRanker } from '../ensemble/ranker.js';
+import { type AnyModel, LOAD_RULES } from '../ensemble/rebuild.js';
+import { isOwnEstimator } from '../ensemble/registry.js';
 import type { AnyRegressor, RegressionValue } from '../ensemble/regressor.js';
+import { writeEstimator } from '../ensemble/saved-estimator.js';
 import { tooLargeForJson } from '../format/json.js';
-import type { ModelJSON } from '../format/model.js';
-import { binaryReader, binaryWriter, isBinaryModel } from './binary-file.js';
+import { jsonPieces } from '../format/json-text.js';
+import type { Saved } from '../format/values.js';
 import { checkPath } from './check-path.js';
 import { writeAtomically } from './write-atomically.js';
 
 /** The largest file that Node's `readFile` accepts. */
 const MAX_FILE_BYTES = 2 ** 31 - 1;
+/** Text is written in pieces of this length. The event loop runs between them. */
+const CHARACTERS_PER_WRITE = 2 ** 18;
 
-function tooLarge(what: string): EnsembleError {
-  return tooLargeForJson(
-    `${what} is over ${constants.MAX_STRING_LENGTH} bytes, the most text that Node can hold`,
-  );
+function* jsonBytes(saved: Saved): Generator<Uint8Array> {
+  let [text, written] = ['', 0];
+  const flush = (): Uint8Array => {
+    const bytes = Buffer.from(text);
+    [text, written] = ['', written + bytes.length];
+    if (written <= MAX_FILE_BYTES) return bytes;
+    throw tooLargeForJson(`The model's JSON is over ${MAX_FILE_BYTES} bytes, the most that loads`);
+  };
+  for (const piece of jsonPieces(saved)) {
+    text += piece;
+    if (text.length >= CHARACTERS_PER_WRITE) yield flush();
+  }
+  yield flush();
 }
 
-function textOf(json: ModelJSON): string {
-  try {
-    const text = JSON.stringify(json);
-    if (Buffer.byteLength(text) <= constants.MAX_STRING_LENGTH) return text;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-  }
-  throw tooLarge("The model's JSON");
+/** A binary file holds a model's `tf.io` artifacts: the topology as a line of JSON, then the weights. */
+function binaryWriter(path: string): io.IOHandler {
+  return {
+    async save({ modelTopology, weightData = [] }) {
+      const parts = [weightData].flat().map((part) => new Uint8Array(part));
+      await writeAtomically(path, [`${JSON.stringify(modelTopology)}\n`, ...parts]);
+      return { modelArtifactsInfo: { dateSaved: new Date(), modelTopologyType: 'JSON' } };
+    },
+  };
 }
 
 /**
@@ -58,17 +73,9 @@ export async function saveModelFile(
   }
   checkPath('saveModelFile', path);
   if (/\.bin$/i.test(path)) await model.save(binaryWriter(path));
-  else await writeAtomically(path, textOf(model.toJSON()));
-}
-
-/** Builds a model from the bytes of a JSON or binary model file. */
-export async function parseModelFile(
-  bytes: Buffer,
-  options: { task?: Task } = {},
-): Promise<AnyModel> {
-  if (isBinaryModel(bytes)) return loadModel(binaryReader(bytes), options);
-  if (bytes.length > constants.MAX_STRING_LENGTH) throw tooLarge('The file');
-  return fromJSON(new TextDecoder().decode(bytes), options);
+  else if (isOwnEstimator(model) && model.toJSON === BaseEstimator.prototype.toJSON)
+    await writeAtomically(path, jsonBytes(writeEstimator(model)));
+  else await writeAtomically(path, JSON.stringify(model));
 }
 
 /**
@@ -111,7 +118,10 @@ export function loadModelFile(path: string, options: { task: 'ranking' }): Promi
  * @param path A JSON or binary model file.
  * @param options `task`, if given, is the task that the model must have.
  */
-export function loadModelFile(path: string, options?: { task?: Task }): Promise<AnyModel>;
+export function loadModelFile<L extends Label = Label>(
+  path: string,
+  options?: { task?: Task },
+): Promise<AnyModel<L>>;
 export async function loadModelFile(
   path: string,
   options: { task?: Task } = {},
@@ -119,5 +129,5 @@ export async function loadModelFile(
   checkOptions('loadModelFile', LOAD_RULES, options);
   checkPath('loadModelFile', path);
   checkLimit(`${path} has`, (await stat(path)).size, 'bytes', MAX_FILE_BYTES);
-  return parseModelFile(await readFile(path), options).catch(rethrowFrom(path));
+  return loadModel(await readFile(path), options).catch(rethrowFrom(path));
 }

@@ -10,6 +10,8 @@ import { TABLE_RULES } from './options.js';
 import { describeAlikeCategories } from './remarks.js';
 import type { ColumnSummary, TableOptions } from './types.js';
 
+export type { TableColumn };
+
 /** The options of `parseTable`. */
 export interface ParseTableOptions extends TableOptions {
   /** A file name, whose ending gives the format. Default: the name of a `File`, or else CSV. */

@@ -53,7 +53,8 @@ function categorySet(
 /** Assembles tree number `index` of the records. Values, gains and weights keep their units. */
 export function assembleTree(nodes: NodeRecords, index: number, binning: Binning): Tree {
   const [root, end] = treeSpan(nodes, index);
-  const leafWidth = nodes.value.length / nodes.feature.length;
+  const { sparse } = nodes;
+  const leafWidth = sparse ? 0 : nodes.value.length / nodes.feature.length;
   const tree = allocateTree(end - root, leafWidth);
   for (const name of ['feature', 'count', 'weight', 'gain'] as const)
     tree[name].set(nodes[name].subarray(root, end));
@@ -74,5 +75,5 @@ export function assembleTree(nodes: NodeRecords, index: number, binning: Binning
     tree.weight[at] = tree.weight[left] + tree.weight[left + 1];
     tree.left[at] = left;
   }
-  return { ...tree, sets: Uint32Array.from(sets) };
+  return { ...tree, sets: Uint32Array.from(sets), ...(sparse && { value: nodes.value, sparse }) };
 }

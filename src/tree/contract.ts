@@ -3,6 +3,7 @@
 import type { BinnedTable } from '../data/binned-table.js';
 import type { AnyTarget } from '../data/targets.js';
 import type { Derivatives, Objective } from '../loss/loss.js';
+import type { Tree } from './tree.js';
 
 export interface SplitRules {
   /** The L2 penalty λ in a leaf's value −G/(H+λ). */
@@ -116,6 +117,8 @@ export interface NodeRecords {
   readonly gain: Float64Array;
   /** [nodes, leafWidth] */
   readonly value: Float64Array;
+  /** A `ForestGrower` may give a classifier's values as a sparse `Tree` holds them. */
+  readonly sparse?: Tree['sparse'];
 }
 
 /** What the host needs besides, to replace the leaves' values with its own. */

@@ -1,4 +1,5 @@
 import type { Feature, Label } from '../data/types.js';
+import { checkNotCompact, denseValues, leafWidthOf } from './leaf-values.js';
 import { LEAF, NO_SET, setHas, type Tree } from './tree.js';
 
 /**
@@ -29,10 +30,12 @@ export interface TreeNode {
 }
 
 export function inspectTree(tree: Tree, features: readonly Feature[]): TreeNode[] {
-  const width = tree.value.length / tree.feature.length;
+  checkNotCompact(tree, 'A list of nodes');
+  const values = denseValues(tree);
+  const width = leafWidthOf(tree);
   return Array.from(tree.feature, (feature, node): TreeNode => {
     const common = {
-      value: Array.from(tree.value.subarray(node * width, (node + 1) * width)),
+      value: Array.from(values.subarray(node * width, (node + 1) * width)),
       count: tree.count[node],
       weight: tree.weight[node],
     };

@@ -18,9 +18,15 @@ export interface Tree {
    * left, and the last bit also stands for every later category.
    */
   readonly sets: Uint32Array;
-  /** [nodes, leafWidth] */
+  /** [nodes, leafWidth], or in a sparse tree the leaves' values that are not 0. See leaf-values.ts. */
   readonly value: Float64Array;
-  /** [nodes] the number of training rows. */
+  /** A node's values are from `start[node]` to `start[node + 1]`, and `output` says which each is. */
+  readonly sparse?: {
+    readonly width: number;
+    readonly start: Int32Array;
+    readonly output: Int32Array;
+  };
+  /** [nodes] the number of training rows. It is empty in a compact tree, as are the next two. */
   readonly count: Float64Array;
   /** [nodes] training weight, where the mean row weighs 1. */
   readonly weight: Float64Array;

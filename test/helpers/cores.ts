@@ -6,3 +6,8 @@ export function pretendCores(cores) {
   const spy = vi.spyOn(os, 'availableParallelism').mockReturnValue(cores);
   onTestFinished(() => spy.mockRestore());
 }
+
+const started = [];
+process.on('worker', (worker) => started.push(worker));
+
+export const runningWorkers = () => started.filter(({ threadId }) => threadId !== -1);

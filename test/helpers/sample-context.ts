@@ -7,6 +7,7 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import Papa from 'papaparse';
 import * as library from 'tfjs-ensemble';
 import { exportOnnx } from 'tfjs-ensemble/interop';
+import { saveModelFile } from 'tfjs-ensemble/node';
 import { range } from './data.js';
 import { madeModels } from './imports.mjs';
 import { LIGHTGBM } from './lightgbm-text.mjs';
@@ -96,6 +97,11 @@ const PAGES = {
       labels,
     );
     return { fetch: fetchOf({ 'forest.onnx': exportOnnx(numbers) }) };
+  },
+  async 'serving.md'({ model }) {
+    await saveModelFile(model, 'churn.bin');
+    const churnBytes = await readFile('churn.bin');
+    return { churnBytes, location: {}, fetch: fetchOf({ 'churn.bin': churnBytes }) };
   },
   async 'pipelines.md'() {
     const network = tf.sequential({ layers: [tf.layers.dense({ inputShape: [1], units: 2 })] });

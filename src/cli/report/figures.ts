@@ -1,6 +1,6 @@
 // The report's plots, each with a caption on how to read it.
 import { clamp, sum } from '../../core/math.js';
-import type { AnyModel } from '../../ensemble/from-json.js';
+import type { AnyModel } from '../../ensemble/rebuild.js';
 import { shapValues } from '../../explain/shap.js';
 import { snapshotOf } from '../../explain/snapshot.js';
 import { likeliestLabels, scorerFor } from '../../metrics/scorers.js';

@@ -1,8 +1,9 @@
 // Finds the optional native addon, which is beside this module, and decides whether it may run.
 import { messageOf } from '../../core/errors.js';
+import { node } from '../../core/runtime.js';
 import { BUILT_ADDON, TRAINING_WORKER_SOURCE } from './generated-addon.js';
 import { type Addon, importsOf, loopsOf, openAddon } from './native-loops.js';
-import { type Link, node } from './platform.js';
+import type { Link } from './platform.js';
 
 /** The addon to use, or the reason why WebAssembly runs alone. */
 export interface AddonStatus {

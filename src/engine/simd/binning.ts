@@ -11,7 +11,8 @@ import type { Matrix } from '../../data/types.js';
 import { packEdgeTables } from './edge-table.js';
 import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
-import { runJobs, ThreadPool } from './thread-pool.js';
+import { runJobs } from './run-jobs.js';
+import { Workspace } from './workspace.js';
 
 /** The sample passes through WebAssembly memory in chunks of this many values. */
 const CELLS_PER_CHUNK = 2 ** 21;
@@ -60,17 +61,17 @@ function copySample(x: Matrix, rows: Int32Array, columns: Int32Array, target: Fl
 }
 
 async function findBins(
-  pool: ThreadPool,
+  workspace: Workspace,
   { x, weights, encoder }: HostInput,
   { maxBins, seed, signal }: BinningOptions,
 ): Promise<FeatureBins[]> {
-  const { heap } = pool;
+  const { heap } = workspace;
   const bins = encoder.features.map(({ categories = [] }) =>
     categoryBins(categories.length, maxBins),
   );
   const numeric = encoder.features.flatMap(({ type }, index) => (type === 'category' ? [] : index));
   const rows = sampleRows(x.shape[0], seed);
-  const perChunk = Math.max(Math.floor(CELLS_PER_CHUNK / rows.length), pool.threads);
+  const perChunk = Math.max(Math.floor(CELLS_PER_CHUNK / rows.length), workspace.threads);
   const width = Math.min(perChunk, numeric.length);
   // kernels/sort.ts gives the layout of the scratch.
   const scratchBytes = 32 * rows.length + 3 * 2 ** 13;
@@ -79,7 +80,7 @@ async function findBins(
     rows: rows.length,
     maxBins,
     edges: heap.allocate(8 * BINS * width),
-    scratch: heap.allocate(scratchBytes * pool.threads),
+    scratch: heap.allocate(scratchBytes * workspace.threads),
     scratchBytes,
   };
   const sampleWeights = heap.f32.subarray(job.weights / 4).fill(1, 0, rows.length);
@@ -98,7 +99,7 @@ async function findBins(
   for (const [chunk, columns] of chunks.entries()) {
     await checkpoint(signal);
     const address = heap.records(LAYOUTS.EdgesJob, [{ ...job, sample: samples[chunk % 2] }]);
-    await pool.run('findEdges', address, columns.length, () => send(chunk + 1));
+    await workspace.run('findEdges', address, columns.length, () => send(chunk + 1));
     for (const [index, column] of columns.entries()) {
       const at = job.edges / 8 + index * BINS;
       bins[column] = { categorical: false, edges: heap.f64.slice(at + 1, at + 1 + heap.f64[at]) };
@@ -127,11 +128,11 @@ export async function findSampleBins(
   options: BinningOptions,
 ): Promise<FeatureBins[]> {
   const sample = await readSample(data, options);
-  const pool = ThreadPool.lease(options.threads, ALL_KERNELS);
+  const workspace = Workspace.lease(options.threads, ALL_KERNELS);
   try {
-    return await findBins(pool, sample, options);
+    return await findBins(workspace, sample, options);
   } finally {
-    pool.release();
+    workspace.release();
   }
 }
 
@@ -144,14 +145,15 @@ export async function binMatrix(
   const [rows, width] = x.shape;
   const table = allocateTable(rows, features, options.singleUse ?? false);
   const { stride, bins } = table;
-  await runJobs(ALL_KERNELS, options, (pool) => {
-    const edgeTables = pool.heap.upload(packEdgeTables(features.map(({ edges }) => edges)));
+  await runJobs(ALL_KERNELS, options, (workspace) => {
+    const edgeTables = workspace.heap.upload(packEdgeTables(features.map(({ edges }) => edges)));
     const kernel: RowKernel = {
       name: 'assignBins',
       rowsPerTask: Math.max(Math.ceil(CELLS_PER_TASK / width), 64),
-      writeJob: (chunk) => pool.heap.records(LAYOUTS.AssignJob, [{ ...chunk, edgeTables, stride }]),
+      writeJob: (chunk) =>
+        workspace.heap.records(LAYOUTS.AssignJob, [{ ...chunk, edgeTables, stride }]),
     };
-    return rowJobs(pool, kernel, x, bins);
+    return rowJobs(workspace, kernel, x, bins);
   });
   return table;
 }

@@ -9,8 +9,8 @@ import {
 } from '../../tree/contract.js';
 import type { KernelName } from './generated.js';
 import { LAYOUTS } from './generated-training.js';
-import type { ThreadPool } from './thread-pool.js';
 import { type TrainingMemory, withTemporaries, writeColumns } from './training-memory.js';
+import type { Workspace } from './workspace.js';
 
 /** Returns the power of two that scales `largest` to just under 2^bits, within float32's range. */
 function fixedPointScale(largest: number, bits: number): number {
@@ -26,13 +26,13 @@ interface Pass {
 }
 
 export class SimdGradients {
-  private readonly pool: ThreadPool;
+  private readonly workspace: Workspace;
   private readonly task: TrainingTask;
   private readonly memory: TrainingMemory;
   private readonly tasks: number;
 
-  constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
-    this.pool = pool;
+  constructor(workspace: Workspace, task: TrainingTask, memory: TrainingMemory) {
+    this.workspace = workspace;
     this.task = task;
     this.memory = memory;
     this.tasks = Math.ceil(memory.pitch / memory.rowsPerTask);
@@ -40,8 +40,8 @@ export class SimdGradients {
 
   /** Weights the `given` derivatives, or the loss's at the scores, and leaves them in `pairs`. */
   compute(sample: RowSample, given?: Derivatives): Promise<void> {
-    const { pool, memory } = this;
-    const { heap } = pool;
+    const { workspace, memory } = this;
+    const { heap } = workspace;
     if (!given) return this.evaluate(this.lossKernel, { sample });
     return withTemporaries(heap, () => {
       const bytes = 4 * memory.columns * memory.pitch;
@@ -72,16 +72,19 @@ export class SimdGradients {
     }
     // Histograms hold their sums in float64, which is exact up to 2⁵³.
     const bits = Math.min(31, 53 - Math.ceil(Math.log2(rows)));
-    this.pool.heap.f32.set(
+    this.workspace.heap.f32.set(
       largest.map((value) => fixedPointScale(value, bits)),
       scales / 4,
     );
-    return this.pool.run('quantize', address, this.tasks);
+    return this.workspace.run('quantize', address, this.tasks);
   }
 
   private get maxima(): Float32Array {
     const { maxima, columns } = this.memory;
-    return this.pool.heap.f32.subarray(maxima / 4, maxima / 4 + 4 * this.pool.threads * columns);
+    return this.workspace.heap.f32.subarray(
+      maxima / 4,
+      maxima / 4 + 4 * this.workspace.threads * columns,
+    );
   }
 
   private get lossKernel(): KernelName {
@@ -94,7 +97,7 @@ export class SimdGradients {
   private evaluate(kernel: KernelName, pass: Pass): Promise<void> {
     const { sample, stepSize, derivatives = 0, totals = 0 } = pass;
     if (sample) this.maxima.fill(0);
-    this.pool.heap.update(LAYOUTS.Training, this.memory.address, {
+    this.workspace.heap.update(LAYOUTS.Training, this.memory.address, {
       writesPairs: Number(Boolean(sample)),
       sampleSeed: sample?.seed ?? 0,
       sampleLimit: sample?.limit ?? 0,
@@ -103,11 +106,11 @@ export class SimdGradients {
       sumsSlope: Number(stepSize !== undefined),
       stepSize: stepSize ?? 0,
     });
-    return this.pool.run(kernel, this.memory.address, this.tasks);
+    return this.workspace.run(kernel, this.memory.address, this.tasks);
   }
 
   private measure(pass: Pass): Promise<LossTotals> {
-    const { heap } = this.pool;
+    const { heap } = this.workspace;
     const { columns } = this.memory;
     const length = 4 * columns * this.tasks;
     return withTemporaries(heap, async () => {

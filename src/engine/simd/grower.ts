@@ -10,8 +10,8 @@ import {
 } from '../../tree/contract.js';
 import { LAYOUTS } from './generated-training.js';
 import { CACHE_LINE, type Heap } from './heap.js';
-import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
+import type { Workspace } from './workspace.js';
 
 /** What the grower can ask for, in the order of its constants. */
 const REQUESTS = [
@@ -67,13 +67,13 @@ function readRecords(
 }
 
 export class SimdGrower {
-  private readonly pool: ThreadPool;
+  private readonly workspace: Workspace;
   private readonly task: TrainingTask;
   private readonly address: number;
 
   /** The buffers that this allocates must last as long as the fit. */
-  constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
-    const { heap, threads } = pool;
+  constructor(workspace: Workspace, task: TrainingTask, memory: TrainingMemory) {
+    const { heap, threads } = workspace;
     const { table, policy, exactTargets } = task;
     const { minGain, interactionGroups } = policy;
     const { features, slots } = memory;
@@ -90,7 +90,7 @@ export class SimdGrower {
     const targets = exactTargets ? heap.allocate(8 * exactTargets.length * table.rows) : 0;
     for (const [column, values] of exactTargets?.entries() ?? [])
       heap.write(targets + 8 * column * table.rows, values);
-    this.pool = pool;
+    this.workspace = workspace;
     this.task = task;
     this.address = heap.allocateZeros(LAYOUTS.Grower.size);
     this.set({
@@ -130,8 +130,8 @@ export class SimdGrower {
 
   /** Grows a round's trees on the quantized gradients, in an arena from the heap's top. */
   async grow({ trees, sample }: RoundDraw, signal?: AbortSignal): Promise<NodeRecords & NodeSums> {
-    const { pool, address } = this;
-    const { heap } = pool;
+    const { workspace, address } = this;
+    const { heap } = workspace;
     const states = this.get('treeStates');
     for (const [tree, { seed, features }] of trees.entries()) {
       const state = states + tree * LAYOUTS.GrowingTree.size;
@@ -141,13 +141,13 @@ export class SimdGrower {
     this.set({ phase: 0, isSampled: Number(Boolean(sample)), top: heap.top, limit: limitOf(heap) });
     await checkpoint(signal);
     for (;;) {
-      pool.call('advanceRound', address);
+      workspace.call('advanceRound', address);
       const request = REQUESTS[this.get('request')];
       if (request === 'finished') break;
       if (request === 'moreMemory') {
         heap.reserve(this.get('top') - heap.top + 1024 * this.get('tasks'));
         this.set({ limit: limitOf(heap) });
-      } else await pool.run(request, this.get('job'), this.get('tasks'));
+      } else await workspace.run(request, this.get('job'), this.get('tasks'));
       if (sliceIsSpent() || signal?.aborted) await checkpoint(signal);
     }
     heap.allocate(this.get('top') - heap.top);
@@ -155,10 +155,10 @@ export class SimdGrower {
   }
 
   private get(field: Field): number {
-    return this.pool.heap.field(LAYOUTS.Grower, this.address, 0, field);
+    return this.workspace.heap.field(LAYOUTS.Grower, this.address, 0, field);
   }
 
   private set(changes: Partial<Record<Field, number>>): void {
-    this.pool.heap.update(LAYOUTS.Grower, this.address, changes);
+    this.workspace.heap.update(LAYOUTS.Grower, this.address, changes);
   }
 }

@@ -17,7 +17,9 @@ export class Heap {
   readonly memory: WebAssembly.Memory;
   private readonly onGrow: () => void;
   /** The next free address. Restoring an earlier value frees everything allocated since. */
-  top = 0;
+  top = CONTROL_WORDS * 4;
+  /** The highest address that has been reserved. */
+  peak = 0;
   /** Views of all memory. They are replaced when it grows, so read them after allocating. */
   u8!: Uint8Array;
   u32!: Uint32Array;
@@ -28,11 +30,6 @@ export class Heap {
     this.memory = memory;
     this.onGrow = onGrow;
     this.refresh();
-    this.clear();
-  }
-
-  clear(): void {
-    this.top = CONTROL_WORDS * 4;
   }
 
   /** Makes room for `bytes` more, or throws with the size that the job needs. */
@@ -40,6 +37,7 @@ export class Heap {
     // Kernels may read a vector past the end of an array.
     const needed = this.top + bytes + CACHE_LINE;
     const have = this.u8.length;
+    this.peak = Math.max(this.peak, needed);
     if (needed <= have) return;
     if (needed > HEAP_BYTES)
       throw outOfMemory('In WebAssembly memory, this job', needed, HEAP_BYTES);

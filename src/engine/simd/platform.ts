@@ -1,31 +1,37 @@
 // Compiles the kernels and starts workers, in Node and in browsers.
 import { EnsembleError, isRefusedAllocation, messageOf } from '../../core/errors.js';
-import { WORKER_SOURCE } from './generated.js';
-import type { WorkerData } from './worker.js';
+import { node } from '../../core/runtime.js';
+import { cpuQuota } from './cpu-quota.js';
+import type { Addon } from './native-loops.js';
 
 export const MAX_PAGES = 65_535;
-
-// Node's modules are reached without an import, which a browser bundler would try to resolve.
-export const node =
-  typeof globalThis.process?.getBuiltinModule === 'function' ? process : undefined;
+/** The limits to try for a memory: 4 GiB, 1 GiB, 256 MiB and 64 MiB. iOS refuses the larger ones. */
+const MAXIMA = [MAX_PAGES, 2 ** 14, 2 ** 12, 2 ** 10];
 
 /** Whether this thread may call `Atomics.wait`. A browser's main thread may not. */
 export const MAY_WAIT = typeof document === 'undefined' || node !== undefined;
 
-/** The most threads to use: one per core, since more would only wait for each other. */
-export function usableThreads(): number {
+let quota: number | undefined;
+
+/** At most one thread per core, since more would only wait for each other. The default heeds a CPU quota. */
+export function usableThreads(wanted?: number): number {
   if (typeof SharedArrayBuffer !== 'function') return 1;
   if (!node) {
     const canShare = globalThis.crossOriginIsolated && typeof Worker === 'function';
-    return canShare ? navigator.hardwareConcurrency : 1;
+    return canShare ? Math.min(wanted ?? Infinity, navigator.hardwareConcurrency) : 1;
   }
   if (node.permission && !node.permission.has('worker')) return 1;
-  return node.getBuiltinModule('node:os').availableParallelism();
+  const { getBuiltinModule } = node;
+  // Deno would stop to ask for permission.
+  quota ??= node.versions.deno
+    ? Infinity
+    : cpuQuota((path) => getBuiltinModule('node:fs').readFileSync(path, 'utf8'));
+  return Math.min(wanted ?? quota, getBuiltinModule('node:os').availableParallelism());
 }
 
-/** What a program with imports needs. It is kept out of the pool, which a page that only predicts loads. */
+/** What a program with imports needs. It is kept out of `Workspace`, which a page that only predicts loads. */
 export interface Link {
-  readonly addon?: WorkerData['addon'];
+  readonly addon?: Addon;
   /** A worker that makes its own imports from `addon`. */
   readonly workerSource: string;
   imports(memory: WebAssembly.Memory): WebAssembly.Imports;
@@ -55,29 +61,61 @@ function compile({ base64, memoryFlagsAt }: Program, shared: boolean): WebAssemb
   return new WebAssembly.Module(bytes);
 }
 
-export function loadKernels(program: Program, shared: boolean): Omit<WorkerData, 'thread'> {
+function moduleOf(program: Program, shared: boolean): WebAssembly.Module {
+  const compiled = modules.get(program) ?? [];
+  compiled[Number(shared)] ??= compile(program, shared);
+  modules.set(program, compiled);
+  return compiled[Number(shared)];
+}
+
+let isCompilingRefused = false;
+
+/** False where WebAssembly or its SIMD is absent, or compiling it is forbidden, as on Cloudflare Workers. */
+export function canCompile(program: Program): boolean {
   try {
-    const compiled = modules.get(program) ?? [];
-    compiled[Number(shared)] ??= compile(program, shared);
-    modules.set(program, compiled);
-    const module = compiled[Number(shared)];
-    return { module, memory: new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared }) };
+    if (!isCompilingRefused && !modules.has(program)) moduleOf(program, false);
+  } catch {
+    isCompilingRefused = true;
+  }
+  return !isCompilingRefused;
+}
+
+function createMemory(shared: boolean, [maximum, ...smaller] = MAXIMA): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: 1, maximum, shared });
+  } catch (error) {
+    if (smaller.length === 0) throw error;
+    return createMemory(shared, smaller);
+  }
+}
+
+export function loadKernels(
+  program: Program,
+  shared: boolean,
+): { module: WebAssembly.Module; memory: WebAssembly.Memory } {
+  try {
+    return { module: moduleOf(program, shared), memory: createMemory(shared) };
   } catch (cause) {
+    const isRefused = isRefusedAllocation(cause);
+    const remedy = node
+      ? 'Raise ulimit -v, or start Node with --disable-wasm-trap-handler, which reserves far less address space.'
+      : 'Set threads to 1, or close other pages.';
     throw new EnsembleError(
-      isRefusedAllocation(cause) ? 'OUT_OF_MEMORY' : 'ENGINE_UNAVAILABLE',
-      `WebAssembly with SIMD cannot start here: ${messageOf(cause)}`,
+      isRefused ? 'OUT_OF_MEMORY' : 'ENGINE_UNAVAILABLE',
+      `WebAssembly with SIMD cannot start here: ${messageOf(cause)}. ${isRefused ? remedy : 'Only prediction works without it.'}`,
       { cause },
     );
   }
 }
 
+export interface SpawnedWorker {
+  postMessage(message: unknown): void;
+  terminate(): unknown;
+}
+
 const workerUrls: Record<string, string> = {};
 
-function spawnInBrowser(
-  source: string,
-  data: WorkerData,
-  onFault: (cause: unknown) => void,
-): Worker {
+function spawnInBrowser(source: string, onFault: (cause: unknown) => void): Worker {
   workerUrls[source] ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
   const worker = new Worker(workerUrls[source]);
   worker.onerror = ({ message }) =>
@@ -85,20 +123,15 @@ function spawnInBrowser(
       message ??
         "it could not start. Allow worker-src blob: in the page's policy, or set threads to 1",
     );
-  worker.postMessage(data);
   return worker;
 }
 
 /** The worker never keeps the process alive. It runs until terminated, so any exit is a fault. */
-export function spawnWorker(
-  workerData: WorkerData,
-  onFault: (cause: unknown) => void,
-  source: string = WORKER_SOURCE,
-): { terminate(): unknown } {
-  if (!node) return spawnInBrowser(source, workerData, onFault);
+export function spawnWorker(source: string, onFault: (cause: unknown) => void): SpawnedWorker {
+  if (!node) return spawnInBrowser(source, onFault);
   const { Worker } = node.getBuiltinModule('node:worker_threads');
   // The parent's flags and loaders are for its own code, and only slow the start.
-  const worker = new Worker(source, { eval: true, workerData, execArgv: [] });
+  const worker = new Worker(source, { eval: true, execArgv: [] });
   worker.on('error', onFault);
   worker.on('exit', (code) => onFault(`it exited with code ${code}`));
   worker.unref();

@@ -1,16 +1,22 @@
-// Prediction on the CPU. A few rows are traversed in JavaScript. Otherwise small trees use the `sweep`
-// kernel, and large trees or requests for leaf indices use the `traverse` kernel.
-import { clamp } from '../../core/math.js';
+// Prediction on the CPU. Small trees use the `sweep` kernel, and large trees or requests for leaf indices
+// use the `traverse` kernel. JavaScript takes a few rows, and all where WebAssembly cannot be compiled.
+import { clamp, spans } from '../../core/math.js';
+import { checkpoint } from '../../core/pause.js';
 import type { Matrix } from '../../data/types.js';
+import { visitLeaf } from '../../tree/leaf-values.js';
 import { type Forest, findLeaf } from '../../tree/tree.js';
-import { type HostTraversal, outputWidth, type Traversal } from '../engine.js';
-import { countNodes, type NodeArrays, packForest, packTrees } from '../packed-forest.js';
+import { type HostTraversal, outputWidth, type Traversal, type Traversed } from '../engine.js';
+import { countNodes } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 import { PREDICTION_KERNELS, SWEEP_JOB, TRAVERSE_JOB } from './generated.js';
 import type { Heap } from './heap.js';
+import { canCompile } from './platform.js';
+import type { Ticket } from './residents.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
-import { planSweep, SWEEP_BLOCK, type SweepPlan } from './sweep-plan.js';
-import { type Job, runJobs, runJobsSync, type ThreadPool } from './thread-pool.js';
+import { runJobs, runJobsSync } from './run-jobs.js';
+import { planSweep, SWEEP_BLOCK } from './sweep-plan.js';
+import { uploadForest } from './upload-forest.js';
+import type { Job, Workspace } from './workspace.js';
 
 /** How many rows the `traverse` kernel takes down a tree at a time. */
 const TRAVERSE_BLOCK = 256;
@@ -23,64 +29,48 @@ const BYTES_PER_TASK = 2 ** 21;
 /** A `sweep` task takes up to 4 blocks of rows, as long as blocks × splits stays below this. */
 const SPLITS_PER_TASK = 2 ** 13;
 
-/** Writes 16 bytes per node: f64 threshold, u32 test, u32 left. */
-function writeNodes(
-  { f64, u32 }: Heap,
-  address: number,
-  { threshold, test, left }: NodeArrays,
-): void {
-  for (let node = 0, word = address / 4; node < test.length; node++, word += 4) {
-    f64[word >>> 1] = threshold[node];
-    u32[word + 2] = test[node];
-    u32[word + 3] = left[node];
-  }
-}
+/** A call gives up the workspace after this many rows × trees for each thread, so that short calls get a turn. */
+const WALKS_PER_TURN = 2 ** 22;
+/** JavaScript pauses for the event loop after this many. */
+const WALKS_PER_SLICE = 2 ** 14;
 
-export function uploadNodes(heap: Heap, packed: NodeArrays): number {
-  const address = heap.allocate(16 * packed.test.length);
-  writeNodes(heap, address, packed);
-  return address;
-}
+// A forest's tickets for a place in the workspace, in each kernel's layout. They last until it is disposed.
+const sweepTicket = (): Ticket => ({});
+const traverseTicket = (): Ticket => ({});
 
-/** Packs one tree at a time, since a packed copy of a large forest can cost more than the prediction. */
-function uploadForest(
-  heap: Heap,
-  forest: Forest,
-): Record<'roots' | 'nodes' | 'sets' | 'values', number> {
-  const nodes = heap.allocate(16 * countNodes(forest));
-  const values = heap.allocate(8 * forest.leafWidth * countNodes(forest));
-  const { roots, sets } = packTrees(forest, (part, root) => {
-    writeNodes(heap, nodes + 16 * root, part);
-    heap.write(values + 8 * forest.leafWidth * root, part.values);
-  });
-  return { nodes, values, roots: heap.upload(roots), sets: heap.upload(sets) };
-}
-
-/** For so few rows, copying the forest into WebAssembly memory costs more than it saves. */
+/** For so few rows, setting up a kernel costs more than it saves. */
 function isTiny({ forest: { trees } }: ResidentForest, x: Matrix): boolean {
   return x.shape[0] <= 8 + (trees[0]?.feature.length ?? 0) / 64;
 }
 
-function traverseInJs(resident: ResidentForest, x: Matrix, request: Traversal, out: Matrix): void {
-  const { trees, groups, leafWidth, categoryCounts } = resident.forest;
-  const { roots, values } = resident.onHost(packForest);
+function traverseInJs(
+  { forest }: ResidentForest,
+  x: Matrix,
+  request: Traversal,
+  out: Matrix,
+): void {
+  const { trees, groups, leafWidth, categoryCounts, votes } = forest;
   const [rows, width] = out.shape;
   const { data } = out;
-  for (let row = 0; row < rows; row++) {
-    for (let index = 0; index < request.trees; index++) {
-      const leaf = findLeaf(trees[index], categoryCounts, x.data, row * x.shape[1]);
+  let [first, weight] = [0, 1];
+  const add = (output: number, value: number): void => {
+    data[first + output] += weight * value;
+  };
+  for (let index = 0; index < request.trees; index++) {
+    const tree = trees[index];
+    weight = votes?.weights[index] ?? 1;
+    for (let row = 0; row < rows; row++) {
+      const leaf = findLeaf(tree, categoryCounts, x.data, row * x.shape[1]);
+      first = row * width + (index % groups) * leafWidth;
       if (request.leaves) data[row * width + index] = leaf;
-      else {
-        const first = row * width + (index % groups) * leafWidth;
-        for (let k = 0; k < leafWidth; k++)
-          data[first + k] += values[(roots[index] + leaf) * leafWidth + k];
-      }
+      else if (leafWidth === 1 && !votes) data[first] += tree.value[leaf];
+      else visitLeaf(tree, leaf, leafWidth, votes?.hard, add);
     }
   }
 }
 
 function traverseKernel(
-  { heap, threads }: ThreadPool,
+  { heap, threads, residents }: Workspace,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   request: Traversal,
@@ -92,7 +82,7 @@ function traverseKernel(
     : TRAVERSE_BLOCK;
   const rowsPerTask = Math.max(Math.floor(Math.min(BYTES_PER_TASK / rowBytes, maxRows)), 32);
   const job = {
-    ...uploadForest(heap, resident.forest),
+    ...residents.place(resident.onHost(traverseTicket), () => uploadForest(heap, resident.forest)),
     trees: request.trees,
     groups: resident.forest.groups,
     leafWidth: resident.forest.leafWidth,
@@ -106,47 +96,70 @@ function traverseKernel(
   };
 }
 
+type SweepArrays = Record<
+  | 'columns'
+  | 'edgeTables'
+  | 'firstSplits'
+  | 'splits'
+  | 'sets'
+  | 'values'
+  | 'columnCount'
+  | 'splitsPerTree',
+  number
+>;
+
+function uploadSweep(heap: Heap, resident: ResidentForest): SweepArrays | undefined {
+  const plan = planSweep(resident);
+  return (
+    plan && {
+      columns: heap.upload(plan.columns),
+      edgeTables: heap.upload(plan.edgeTables),
+      firstSplits: heap.upload(plan.firstSplits),
+      splits: heap.upload(plan.splits),
+      sets: heap.upload(plan.sets),
+      values: heap.upload(plan.values),
+      columnCount: plan.columns.length / 3,
+      splitsPerTree: (plan.firstSplits.at(-1) ?? 0) / resident.forest.trees.length,
+    }
+  );
+}
+
 function sweepKernel(
-  { heap, threads }: ThreadPool,
+  { heap, threads }: Workspace,
   { groups, leafWidth }: Forest,
-  plan: SweepPlan,
+  arrays: SweepArrays,
   trees: number,
 ): RowKernel {
-  const columnCount = plan.columns.length / 3;
-  const scratchBytes = SWEEP_BLOCK * (1 + 8 * groups * leafWidth + columnCount);
-  const job = {
-    columns: heap.upload(plan.columns),
-    edgeTables: heap.upload(plan.edgeTables),
-    firstSplits: heap.upload(plan.firstSplits),
-    splits: heap.upload(plan.splits),
-    sets: heap.upload(plan.sets),
-    values: heap.upload(plan.values),
-    scratch: heap.allocate(scratchBytes * threads),
-    scratchBytes,
-    columnCount,
-    trees,
-    groups,
-    leafWidth,
-  };
+  const scratchBytes = SWEEP_BLOCK * (1 + 8 * groups * leafWidth + arrays.columnCount);
+  const scratch = heap.allocate(scratchBytes * threads);
+  const job = { ...arrays, scratch, scratchBytes, trees, groups, leafWidth };
   return {
     name: 'sweep',
-    rowsPerTask: SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / plan.firstSplits[trees]), 1, 4),
+    rowsPerTask:
+      SWEEP_BLOCK * clamp(Math.floor(SPLITS_PER_TASK / (arrays.splitsPerTree * trees)), 1, 4),
     writeJob: (chunk) => heap.records(SWEEP_JOB, [{ ...job, ...chunk }]),
   };
 }
 
 function jobs(
-  pool: ThreadPool,
+  workspace: Workspace,
   resident: ResidentForest,
   x: Matrix,
   request: Traversal,
   out: Matrix,
 ): Iterable<Job> {
-  const plan = !request.leaves && resident.onHost(planSweep);
-  const kernel = plan
-    ? sweepKernel(pool, resident.forest, plan, request.trees)
-    : traverseKernel(pool, resident, x, request);
-  return rowJobs(pool, kernel, x, out.data);
+  const { heap, residents } = workspace;
+  const arrays =
+    !request.leaves &&
+    residents.place(resident.onHost(sweepTicket), () => uploadSweep(heap, resident));
+  const kernel = arrays
+    ? sweepKernel(workspace, resident.forest, arrays, request.trees)
+    : traverseKernel(workspace, resident, x, request);
+  return rowJobs(workspace, kernel, x, out.data);
+}
+
+function rowsOf({ data, shape: [, width] }: Matrix, [start, end]: [number, number]): Matrix {
+  return { data: data.subarray(start * width, end * width), shape: [end - start, width] };
 }
 
 function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
@@ -157,8 +170,8 @@ function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): 
 /** Like `traverse`, on the calling thread alone. */
 export function traverseSync(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
   const out = allocateOutput(forest, x, request);
-  if (isTiny(forest, x)) traverseInJs(forest, x, request, out);
-  else runJobsSync(PREDICTION_KERNELS, (pool) => jobs(pool, forest, x, request, out));
+  if (isTiny(forest, x) || !canCompile(PREDICTION_KERNELS)) traverseInJs(forest, x, request, out);
+  else runJobsSync(PREDICTION_KERNELS, (workspace) => jobs(workspace, forest, x, request, out));
   return out;
 }
 
@@ -167,9 +180,21 @@ export async function traverse(
   forest: ResidentForest,
   x: Matrix,
   request: HostTraversal,
-): Promise<Matrix> {
+): Promise<Traversed> {
   if (isTiny(forest, x)) return traverseSync(forest, x, request);
   const out = allocateOutput(forest, x, request);
-  await runJobs(PREDICTION_KERNELS, request, (pool) => jobs(pool, forest, x, request, out));
-  return out;
+  const hasKernels = canCompile(PREDICTION_KERNELS);
+  const walks = hasKernels ? WALKS_PER_TURN * request.threads : WALKS_PER_SLICE;
+  for (const span of spans(x.shape[0], Math.ceil(walks / request.trees))) {
+    const [rows, sums] = [rowsOf(x, span), rowsOf(out, span)];
+    if (hasKernels) {
+      await runJobs(PREDICTION_KERNELS, request, (workspace) =>
+        jobs(workspace, forest, rows, request, sums),
+      );
+    } else {
+      await checkpoint(request.signal);
+      traverseInJs(forest, rows, request, sums);
+    }
+  }
+  return hasKernels ? out : { ...out, kernels: 'js' };
 }

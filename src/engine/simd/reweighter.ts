@@ -2,15 +2,15 @@ import { largest, sum } from '../../core/math.js';
 import type { Reweighter } from '../../tree/contract.js';
 import type { KernelName } from './generated.js';
 import { LAYOUTS } from './generated-training.js';
-import type { ThreadPool } from './thread-pool.js';
 import type { TrainingMemory } from './training-memory.js';
+import type { Workspace } from './workspace.js';
 
 /** AdaBoost's row weights. The buffers that this allocates must last as long as the fit. */
 export function createReweighter(
-  pool: ThreadPool,
+  workspace: Workspace,
   { address, pitch, rowsPerTask, weights }: TrainingMemory,
 ): Reweighter {
-  const { heap } = pool;
+  const { heap } = workspace;
   const tasks = Math.ceil(pitch / rowsPerTask);
   const job = {
     training: address,
@@ -19,7 +19,7 @@ export function createReweighter(
     totals: heap.allocate(tasks * LAYOUTS.TaskTotals.size),
   };
   const run = (kernel: KernelName, amount = 0): Promise<void> =>
-    pool.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
+    workspace.run(kernel, heap.records(LAYOUTS.ReweightJob, [{ ...job, amount }]), tasks);
   const perTask = (name: keyof typeof LAYOUTS.TaskTotals.fields): number[] =>
     Array.from({ length: tasks }, (_, task) =>
       heap.field(LAYOUTS.TaskTotals, job.totals, task, name),

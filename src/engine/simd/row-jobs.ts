@@ -2,7 +2,7 @@
 import { spans } from '../../core/math.js';
 import type { Matrix } from '../../data/types.js';
 import type { KernelName } from './generated.js';
-import type { Job, ThreadPool } from './thread-pool.js';
+import type { Job, Workspace } from './workspace.js';
 
 /** A chunk's input and output should still be in a cache when the kernel reads them. */
 const BYTES_PER_CHUNK = 2 ** 21;
@@ -28,7 +28,7 @@ export interface RowKernel {
 
 /** Yields a job per chunk. Two buffers alternate, so that the copying overlaps the workers' computing. */
 export function* rowJobs(
-  { heap, threads }: ThreadPool,
+  { heap, threads }: Workspace,
   { name, rowsPerTask, writeJob }: RowKernel,
   { data, shape: [rows, features] }: Matrix,
   result: ArrayBufferView,

@@ -6,9 +6,10 @@ import type { HostTraversal } from '../engine.js';
 import { packForest } from '../packed-forest.js';
 import type { ResidentForest } from '../resident-forest.js';
 import { SHAP_JOB, SHAP_KERNELS } from './generated-shap.js';
-import { uploadNodes } from './predict.js';
+import { runJobs, runJobsSync } from './run-jobs.js';
 import { gaussLegendre, planShap, type ShapPlan } from './shap-plan.js';
-import { type Job, runJobs, runJobsSync, type ThreadPool } from './thread-pool.js';
+import { uploadNodes } from './upload-forest.js';
+import type { Job, Workspace } from './workspace.js';
 
 /** What the trees add to each output, without the model's baseline. */
 interface Contributions {
@@ -49,7 +50,7 @@ function treeRuns({ trees, groups }: Forest, nodes: number): [start: number, end
 
 /** Yields a `shap` job for each chunk of rows and run of trees, and adds the rows to `values`. */
 function* jobs(
-  { heap, threads }: ThreadPool,
+  { heap, threads }: Workspace,
   resident: ResidentForest,
   { data, shape: [rows, features] }: Matrix,
   values: number[][][],
@@ -112,7 +113,7 @@ function* jobs(
 /** Like `treeShap`, on the calling thread alone. */
 export function treeShapSync(forest: ResidentForest, x: Matrix): Contributions {
   const values: number[][][] = [];
-  runJobsSync(SHAP_KERNELS, (pool) => jobs(pool, forest, x, values));
+  runJobsSync(SHAP_KERNELS, (workspace) => jobs(workspace, forest, x, values));
   return { values, means: forest.onHost(planShap).means };
 }
 
@@ -122,6 +123,6 @@ export async function treeShap(
   options: Pick<HostTraversal, 'threads' | 'signal'>,
 ): Promise<Contributions> {
   const values: number[][][] = [];
-  await runJobs(SHAP_KERNELS, options, (pool) => jobs(pool, forest, x, values));
+  await runJobs(SHAP_KERNELS, options, (workspace) => jobs(workspace, forest, x, values));
   return { values, means: forest.onHost(planShap).means };
 }

@@ -18,6 +18,8 @@ import { packEdgeTables } from './edge-table.js';
 export const SWEEP_BLOCK = 64;
 /** The kernel holds a leaf index or a bin in one byte. */
 const MAX_NODES = 2 * 256 - 1;
+/** The kernel adds every output of a leaf. Past this many, adding only those that are not 0 is faster. */
+const MAX_LEAF_WIDTH = 16;
 const MAX_EDGES = BINS - 2;
 /** Multiplying a byte by this repeats it in all four bytes of a word. */
 const EVERY_BYTE = 0x01010101;
@@ -91,11 +93,12 @@ function pushSet(packed: PackedForest, node: number, words: number[]): void {
   }
 }
 
-/** Returns undefined if a tree has over 256 leaves, or a split distinguishes over 255 categories. */
+/** Returns undefined for wide leaves, if a tree has over 256 leaves, or if a split distinguishes over 255 categories. */
 export function planSweep(resident: ResidentForest): SweepPlan | undefined {
   const { trees, leafWidth, categoryCounts } = resident.forest;
-  if (trees.some(({ feature }) => feature.length > MAX_NODES)) return undefined;
-  const packed = resident.onHost(packForest);
+  if (leafWidth > MAX_LEAF_WIDTH || trees.some(({ feature }) => feature.length > MAX_NODES))
+    return undefined;
+  const packed = packForest(resident);
   const columns = planColumns(packed, categoryCounts);
   if (!columns) return undefined;
 

@@ -3,11 +3,13 @@
 // waits for a worker that has not started yet.
 
 /** Indices into the control words. REMAINING counts the tasks that no thread has claimed. */
-export const REMAINING = 0;
+const REMAINING = 0;
+const TASK_MASK = 2 ** 24 - 1;
 const TOTAL = 1;
 const KERNEL = 2;
 const JOB = 3;
 const PAGES = 4;
+const THREADS = 5;
 /** Counts the tasks not yet finished. It is on another cache line than REMAINING, which workers poll. */
 export const UNFINISHED = 16;
 export const CONTROL_WORDS = 32;
@@ -46,27 +48,32 @@ export class TaskQueue {
     this.pages = buffer.byteLength / PAGE_BYTES;
   }
 
-  publish(kernel: string, job: number, tasks: number): void {
+  publish(kernel: string, job: number, tasks: number, threads: number): void {
     const { control } = this;
+    control[THREADS] = threads;
     control[TOTAL] = tasks;
     control[KERNEL] = this.kernelNames.indexOf(kernel);
     control[JOB] = job;
     control[PAGES] = this.pages;
     Atomics.store(control, UNFINISHED, tasks);
-    Atomics.store(control, REMAINING, tasks);
+    Atomics.store(control, REMAINING, (control[REMAINING] | TASK_MASK) + 1 + tasks);
   }
 
-  /** Runs a kernel of one task on this thread, with no word to the others. */
-  call(kernel: string, job: number): void {
-    this.kernels[this.kernelNames.indexOf(kernel)](job, 0, this.thread);
+  /** Runs a task on this thread, with no word to the others. */
+  call(kernel: string, job: number, task: number): void {
+    this.kernels[this.kernelNames.indexOf(kernel)](job, task, this.thread);
   }
 
   /** Runs one task, if there is one to claim. */
   runOne(): boolean {
     const { control } = this;
-    if (Atomics.load(control, REMAINING) <= 0) return false;
-    const ticket = Atomics.sub(control, REMAINING, 1);
-    if (ticket <= 0) return false;
+    // A job has scratch for only its own number of threads. The word's top bits count the jobs, so a
+    // claim fails if another job has come since that number was read.
+    const state = Atomics.load(control, REMAINING);
+    const ticket = state & TASK_MASK;
+    if (ticket === 0 || this.thread >= control[THREADS]) return false;
+    if (Atomics.compareExchange(control, REMAINING, state, state - 1) !== state)
+      return this.runOne();
     // The job cannot change until this task is counted as finished.
     if (control[PAGES] > this.pages) {
       // Bulk memory instructions check a per-thread size, which this brings up to date.

@@ -19,7 +19,6 @@ import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import { SimdGradients } from './gradients.js';
 import { SimdGrower } from './grower.js';
 import { createReweighter } from './reweighter.js';
-import { ThreadPool } from './thread-pool.js';
 import {
   columnOf,
   loadTraining,
@@ -28,25 +27,26 @@ import {
   transposeBins,
   withTemporaries,
 } from './training-memory.js';
+import { Workspace } from './workspace.js';
 
 /** Bounds the memory of one job for histograms of residuals. */
 const PARTS_PER_JOB = 4096;
 
 class SimdTrainer implements Trainer {
   readonly rows: RowOperations;
-  private readonly pool: ThreadPool;
+  private readonly workspace: Workspace;
   private readonly memory: TrainingMemory;
   private readonly gradients: SimdGradients;
   private readonly grower: SimdGrower;
   /** Heap allocations above this address last for one round. */
   private roundStart: number;
 
-  constructor(pool: ThreadPool, task: TrainingTask, memory: TrainingMemory) {
-    const { heap } = pool;
-    this.pool = pool;
+  constructor(workspace: Workspace, task: TrainingTask, memory: TrainingMemory) {
+    const { heap } = workspace;
+    this.workspace = workspace;
     this.memory = memory;
-    this.gradients = new SimdGradients(pool, task, memory);
-    this.grower = new SimdGrower(pool, task, memory);
+    this.gradients = new SimdGradients(workspace, task, memory);
+    this.grower = new SimdGrower(workspace, task, memory);
     this.roundStart = heap.top;
     this.rows = {
       measureLoss: (stepSize) => this.gradients.measureLoss(stepSize),
@@ -58,7 +58,7 @@ class SimdTrainer implements Trainer {
         return this.addToRows(memory.pairs, values);
       },
       createReweighter: () => {
-        const reweighter = createReweighter(pool, memory);
+        const reweighter = createReweighter(workspace, memory);
         this.roundStart = heap.top;
         return reweighter;
       },
@@ -83,7 +83,7 @@ class SimdTrainer implements Trainer {
     given?: Derivatives,
     signal?: AbortSignal,
   ): Promise<NodeRecords & NodeSums> {
-    if (draw.weights) this.pool.heap.write(this.memory.weights, draw.weights);
+    if (draw.weights) this.workspace.heap.write(this.memory.weights, draw.weights);
     await this.gradients.compute(draw.sample ?? ALL_ROWS, given);
     return this.growOnGradients(draw, signal);
   }
@@ -93,7 +93,7 @@ class SimdTrainer implements Trainer {
   }
 
   dispose(): void {
-    this.pool.release();
+    this.workspace.release();
   }
 
   private async growOnGradients(
@@ -101,7 +101,7 @@ class SimdTrainer implements Trainer {
     signal?: AbortSignal,
   ): Promise<NodeRecords & NodeSums> {
     await this.gradients.quantize();
-    this.pool.heap.top = this.roundStart;
+    this.workspace.heap.top = this.roundStart;
     return this.grower.grow(draw, signal);
   }
 
@@ -109,26 +109,26 @@ class SimdTrainer implements Trainer {
     const { rows, columns } = this.memory;
     const values = new Float32Array(columns * rows);
     for (let index = 0; index < columns; index++) {
-      const column = columnOf(this.pool.heap, this.memory, buffer, index);
+      const column = columnOf(this.workspace.heap, this.memory, buffer, index);
       values.set(column.subarray(0, rows), index * rows);
     }
     return values;
   }
 
   private addToRows(target: number, values: Float64Array): Promise<void> {
-    const { pool, memory } = this;
+    const { workspace, memory } = this;
     const { address: parts, count } = this.grower.parts;
     const tasks = clamp(Math.floor((memory.rows * memory.columns) / ROWS_PER_TASK), 1, count);
     const job = { training: memory.address, parts, count, tasks, target };
-    return withTemporaries(pool.heap, () => {
-      const record = { ...job, values: pool.heap.upload(values) };
-      return pool.run('addToRows', pool.heap.records(LAYOUTS.AddJob, [record]), tasks);
+    return withTemporaries(workspace.heap, () => {
+      const record = { ...job, values: workspace.heap.upload(values) };
+      return workspace.run('addToRows', workspace.heap.records(LAYOUTS.AddJob, [record]), tasks);
     });
   }
 
   private async histogramResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
-    const { pool, memory } = this;
-    const { heap } = pool;
+    const { workspace, memory } = this;
+    const { heap } = workspace;
     const totals = grids.map(() => new Float64Array(GRID_POINTS));
     const gridOf = new Map(grids.map(({ leaf }, index) => [leaf, index]));
     const { address, count } = this.grower.parts;
@@ -144,7 +144,11 @@ class SimdTrainer implements Trainer {
           return { part, grid, histogram, origin: centre - GRID_MIDDLE * spacing, spacing };
         });
         const list = { training: memory.address, tasks: heap.records(LAYOUTS.GridTask, tasks) };
-        await pool.run('histogramResiduals', heap.records(LAYOUTS.TaskList, [list]), tasks.length);
+        await workspace.run(
+          'histogramResiduals',
+          heap.records(LAYOUTS.TaskList, [list]),
+          tasks.length,
+        );
         for (const { grid, histogram } of tasks) {
           for (let point = 0; point < GRID_POINTS; point++)
             totals[grid][point] += heap.f64[histogram / 8 + point];
@@ -163,13 +167,13 @@ export async function createTrainer(
   threads: number,
   slots?: number,
 ): Promise<Trainer> {
-  const pool = ThreadPool.lease(threads, ALL_KERNELS);
+  const workspace = Workspace.lease(threads, ALL_KERNELS);
   try {
-    const memory = loadTraining(pool, task, slots);
-    await transposeBins(pool, memory);
-    return new SimdTrainer(pool, task, memory);
+    const memory = loadTraining(workspace, task, slots);
+    await transposeBins(workspace, memory);
+    return new SimdTrainer(workspace, task, memory);
   } catch (error) {
-    pool.release();
+    workspace.release();
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { binCount, rowStride } from '../../data/bins.js';
 import { ALL_ROWS, isConstrained, type TrainingTask, treesPerRound } from '../../tree/contract.js';
 import { LAYOUTS } from './generated-training.js';
 import { HEAP_BYTES, type Heap } from './heap.js';
-import type { ThreadPool } from './thread-pool.js';
+import type { Workspace } from './workspace.js';
 
 /** The bytes for cached histograms. Those that do not fit are rebuilt from rows. */
 const HISTOGRAM_BUDGET = 2 ** 29;
@@ -42,11 +42,13 @@ export function describeFeatures({ features }: BinnedTable): {
 
 /** Fills `binsByFeature` from `bins`. */
 export function transposeBins(
-  pool: ThreadPool,
+  workspace: Workspace,
   layout: Omit<Record<keyof typeof LAYOUTS.TransposeJob.fields, number>, 'rowsPerTask'>,
 ): Promise<void> {
-  const job = pool.heap.records(LAYOUTS.TransposeJob, [{ ...layout, rowsPerTask: ROWS_PER_TASK }]);
-  return pool.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
+  const job = workspace.heap.records(LAYOUTS.TransposeJob, [
+    { ...layout, rowsPerTask: ROWS_PER_TASK },
+  ]);
+  return workspace.run('transposeBins', job, Math.ceil(layout.rows / ROWS_PER_TASK));
 }
 
 /** Throws if the per-row buffers alone cannot fit. `columns` is a booster's score columns, or 0. */
@@ -56,9 +58,9 @@ export function checkTrainingFits(rows: number, features: number, columns: numbe
     throw outOfMemory(`In WebAssembly memory, training on ${rows} rows`, bytes, HEAP_BYTES);
 }
 
-/** Lays a fit out in the pool's memory, or throws with the size that it needs. */
+/** Lays a fit out in the workspace's memory, or throws with the size that it needs. */
 export function loadTraining(
-  { heap, threads }: ThreadPool,
+  { heap, threads }: Workspace,
   task: TrainingTask,
   maxSlots = Infinity,
 ): TrainingMemory {

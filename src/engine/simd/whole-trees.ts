@@ -8,9 +8,9 @@ import { weightedMean } from '../../loss/squared-error.js';
 import type { ForestGrower, NodeRecords } from '../../tree/contract.js';
 import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import type { Heap } from './heap.js';
-import { ThreadPool } from './thread-pool.js';
 import { describeFeatures, transposeBins } from './training-memory.js';
 import { recordLayout, TreeSlot } from './tree-slot.js';
+import { Workspace } from './workspace.js';
 
 /** A task returns after visiting this many cells, a few milliseconds, so that the caller can yield. */
 const CELLS_PER_TASK = 2 ** 21;
@@ -35,10 +35,10 @@ function loadTargets(heap: Heap, target: AnyTarget): Record<'targets' | 'means' 
 }
 
 async function loadBins(
-  pool: ThreadPool,
+  workspace: Workspace,
   table: BinnedTable,
 ): Promise<Record<'binsByFeature' | 'pitch' | 'featureInfo', number>> {
-  const { heap } = pool;
+  const { heap } = workspace;
   const { rows } = table;
   const features = table.features.length;
   const stride = rowStride(features);
@@ -47,7 +47,7 @@ async function loadBins(
   const { top } = heap;
   const bins = heap.allocate(rows * stride);
   copyBins(table, heap.u8.subarray(bins));
-  await transposeBins(pool, { bins, rows, stride, features, binsByFeature, pitch: rows });
+  await transposeBins(workspace, { bins, rows, stride, features, binsByFeature, pitch: rows });
   heap.top = top;
   return { binsByFeature, pitch: rows, featureInfo };
 }
@@ -55,10 +55,10 @@ async function loadBins(
 /** A tree depends only on its own draw, so the forest is the same on any number of threads. */
 export const growWholeTrees: ForestGrower = async function* (task, draws, { threads, signal }) {
   const { table, target, policy } = task;
-  const pool = ThreadPool.lease(threads, ALL_KERNELS);
-  const { heap } = pool;
+  const workspace = Workspace.lease(threads, ALL_KERNELS);
+  const { heap } = workspace;
   try {
-    const bins = await loadBins(pool, table);
+    const bins = await loadBins(workspace, table);
     const { scale, ...targets } = loadTargets(heap, target);
     const job = {
       ...bins,
@@ -94,7 +94,11 @@ export const growWholeTrees: ForestGrower = async function* (task, draws, { thre
         LAYOUTS.TreeState,
         busy.map(({ state }) => state),
       );
-      await pool.run('growTree', heap.records(LAYOUTS.ForestJob, [{ ...job, trees }]), busy.length);
+      await workspace.run(
+        'growTree',
+        heap.records(LAYOUTS.ForestJob, [{ ...job, trees }]),
+        busy.length,
+      );
       for (const [index, slot] of busy.entries()) {
         slot.collect(trees + index * LAYOUTS.TreeState.size);
         if (slot.state.pending > 0) continue;
@@ -109,6 +113,6 @@ export const growWholeTrees: ForestGrower = async function* (task, draws, { thre
       }
     }
   } finally {
-    pool.release();
+    workspace.release();
   }
 };

@@ -1,31 +1,35 @@
 // A worker's whole program. The build inlines it as text, so that no bundler has to find it.
-import { type Addon, importsOf } from './native-loops.js';
-import { REMAINING, TaskQueue } from './task-queue.js';
-
-export interface WorkerData {
-  readonly module: WebAssembly.Module;
-  readonly memory: WebAssembly.Memory;
-  readonly thread: number;
-  readonly addon?: Addon;
-}
+import { NEWS, SERVED, type Summons } from './board.js';
+import { importsOf } from './native-loops.js';
+import { TaskQueue } from './task-queue.js';
 
 /** The build makes two workers. Only the one for the training binary has its imports. */
 declare const FOR_TRAINING: boolean;
 
 /** The next job of a tree comes within microseconds, and waking from sleep takes longer. */
 const POLLS_BEFORE_SLEEP = 20_000;
+const queues = new Map<number, TaskQueue>();
 
-function work({ module, memory, thread, addon }: WorkerData): never {
-  const queue = new TaskQueue(module, memory, thread, FOR_TRAINING ? importsOf(memory, addon) : {});
+/** Takes one workspace's tasks until the workers are wanted elsewhere, which another message says. */
+function serve({ board, thread, id, kernels }: Summons): void {
+  if (kernels) {
+    const { module, memory, addon } = kernels;
+    const imports = FOR_TRAINING ? importsOf(memory, addon) : {};
+    queues.set(id, new TaskQueue(module, memory, thread, imports));
+  }
+  const queue = queues.get(id) as TaskQueue;
   for (let idlePolls = 0; ; ) {
+    // This is read first, so that any news after the checks below ends the sleep.
+    const news = Atomics.load(board, NEWS);
+    if (Atomics.load(board, SERVED) !== id) return;
     if (queue.runOne()) idlePolls = 0;
     else if (++idlePolls > POLLS_BEFORE_SLEEP) {
-      const remaining = Atomics.load(queue.control, REMAINING);
-      if (remaining <= 0) Atomics.wait(queue.control, REMAINING, remaining);
+      Atomics.wait(board, NEWS, news);
       idlePolls = 0;
     }
   }
 }
 
-if (typeof process === 'object') work(process.getBuiltinModule('node:worker_threads').workerData);
-else self.onmessage = ({ data }) => work(data);
+if (typeof process === 'object')
+  process.getBuiltinModule('node:worker_threads').parentPort?.on('message', serve);
+else self.onmessage = ({ data }) => serve(data);

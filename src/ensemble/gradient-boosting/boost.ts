@@ -15,6 +15,7 @@ import { scorerFor } from '../../metrics/scorers.js';
 import type { TrainingTask } from '../../tree/contract.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Extras } from '../algorithm.js';
+import { warnNothingToAdd } from '../continuing.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { setUpCustomLoss } from './custom-loss.js';
@@ -76,6 +77,7 @@ function checkCanContinue(
       'INVALID_OPTION',
       `Option initModel has the ${link} link, but this loss has the ${wanted} one.`,
     );
+  if (rounds === nEstimators) warnNothingToAdd(rounds);
   if (rounds <= nEstimators) return;
   throw new EnsembleError(
     'INVALID_OPTION',

@@ -13,7 +13,8 @@ export type Preconditioner = (vector: Float64Array) => Float64Array;
 
 interface Problem {
   gradient(point: Float64Array): Promise<Float64Array>;
-  preconditioner(point: Float64Array): Promise<Preconditioner>;
+  /** Returns one for the point whose gradient was taken last. */
+  preconditioner(): Promise<Preconditioner>;
   /** The search stops once gᵀH⁻¹g, about twice the decrease that remains, is at most this. */
   readonly tolerance: number;
 }
@@ -58,16 +59,16 @@ function twoLoopRecursion(
 }
 
 /**
- * Minimises a smooth convex function by L-BFGS. The line search looks only at slopes, which float32
- * still gets right when the function's values no longer differ.
+ * Minimises a smooth convex function by L-BFGS. The line search looks only at slopes, which are
+ * still right when the function's values no longer differ.
  */
 export async function minimize(start: Float64Array, problem: Problem): Promise<Float64Array> {
   let point = start;
   let gradient = await problem.gradient(point);
-  let precondition = await problem.preconditioner(point);
+  let precondition = await problem.preconditioner();
   const steps: Step[] = [];
   for (let step = 1; step <= MAX_STEPS; step++) {
-    if (step % STEPS_PER_PRECONDITIONER === 0) precondition = await problem.preconditioner(point);
+    if (step % STEPS_PER_PRECONDITIONER === 0) precondition = await problem.preconditioner();
     const direction = twoLoopRecursion(gradient, steps, precondition);
     const slope = dot(gradient, direction);
     if (!(slope > problem.tolerance)) break;

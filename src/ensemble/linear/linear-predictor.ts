@@ -4,7 +4,7 @@ import type { Matrix } from '../../data/types.js';
 import { activeBackend } from '../../engine/backend.js';
 import { checkBackendIsSound } from '../../engine/device-health.js';
 import { HOST_ENGINE } from '../../engine/select.js';
-import { readLink } from '../../format/forest.js';
+import { checkLinkSuits, readLink } from '../../format/forest.js';
 import { readArray, readNumbers, readRecord, type Saved } from '../../format/values.js';
 import { LINKS, type LinkName } from '../../loss/link.js';
 import type { ReadContext } from '../algorithm.js';
@@ -16,7 +16,8 @@ import {
   refuseLeaves,
   roundsFor,
 } from '../predictor.js';
-import { type Design, designTensor, inputCount, visitInputs } from './design.js';
+import { type Design, inputCount, visitInputs } from './design.js';
+import { rawTensor } from './raw-tensor.js';
 
 interface LinearModel {
   readonly design: Design;
@@ -29,9 +30,9 @@ interface LinearModel {
 export class LinearPredictor implements Predictor {
   readonly trees = [];
   readonly width: number;
-  private readonly model: LinearModel;
+  readonly model: LinearModel;
 
-  static read(json: unknown, { features }: ReadContext): LinearPredictor {
+  static read(json: unknown, { features, outputs }: ReadContext): LinearPredictor {
     const saved = readRecord(json, 'model');
     const parts = readRecord(saved.design, 'model.design');
     const part = (
@@ -58,11 +59,9 @@ export class LinearPredictor implements Predictor {
       readArray(saved.coefficients, 'model.coefficients'),
       (row, output) => readNumbers(row, `model.coefficients[${output}]`, inputCount(design) + 1),
     );
-    return new LinearPredictor({
-      design,
-      coefficients,
-      link: readLink(saved.link, 'model.link', coefficients.length),
-    });
+    const link = readLink(saved.link, 'model.link', coefficients.length);
+    checkLinkSuits(link, outputs, false);
+    return new LinearPredictor({ design, coefficients, link });
   }
 
   constructor(model: LinearModel) {
@@ -98,15 +97,10 @@ export class LinearPredictor implements Predictor {
   predictTensor(x: tf.Tensor2D, request: Request): tf.Tensor2D {
     checkRequest(request);
     checkBackendIsSound();
-    const { design, coefficients, link } = this.model;
+    const { coefficients, link } = this.model;
     if (x.shape[0] === 0)
       return tf.zeros([0, request.output === 'raw' ? coefficients.length : this.width]);
-    const raw = tf.matMul<tf.Tensor2D>(
-      designTensor(design, x),
-      coefficients.map((row) => [...row]),
-      false,
-      true,
-    );
+    const raw = rawTensor(this.model, x);
     return request.output === 'raw' ? raw : LINKS[link].applyTensor(raw);
   }
 

@@ -1,15 +1,15 @@
 import { spans } from '../../core/math.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
-import { requireBackend } from '../../engine/backend.js';
-import { STOCK_OPS_ENGINE, selectEngine } from '../../engine/select.js';
+import { HOST_ENGINE, selectEngine } from '../../engine/select.js';
 import { logLossLink, logLossObjective } from '../../loss/log-loss.js';
 import { squaredErrorObjective } from '../../loss/squared-error.js';
 import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { reportFinalRound } from '../training-values.js';
-import { fitDesign, inputCount } from './design.js';
+import { inputCount } from './design.js';
+import { designRows, fitDesign } from './fit-design.js';
 import { LinearPredictor } from './linear-predictor.js';
 import type { LinearOptions, Resolved } from './options.js';
 import { solve } from './solve.js';
@@ -21,15 +21,19 @@ export async function train(
   { validation }: Extras<AnyTarget>,
 ): Promise<Trained> {
   const { target, weights } = data;
-  await requireBackend();
-  // Training always uses tfjs ops, but naming an engine that is unavailable must still throw.
+  // Training always runs on the CPU, but naming an engine that is unavailable must still throw.
   selectEngine(session.options.engine, { kind: 'fit', size: 0 });
-  session.progress.noteEngine(STOCK_OPS_ENGINE, 1);
+  session.progress.noteEngine(HOST_ENGINE, 1);
+  session.progress.noteKernels('js');
   const objective = isClassTarget(target)
     ? logLossObjective(target, weights)
     : squaredErrorObjective(target.columns, weights);
-  const design = fitDesign(data, session.options.maxBins);
-  const solution = await solve(data, design, objective, l2, session.signal);
+  const design = fitDesign(data);
+  const solution = await solve(designRows(design, data), inputCount(design), objective, {
+    l2,
+    weights,
+    signal: session.signal,
+  });
 
   // Convert the coefficients from the objective's units to those of y. Adding 0 turns −0 into 0.
   const { baseline, initialScores, scales } = objective;

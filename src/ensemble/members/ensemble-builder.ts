@@ -5,6 +5,7 @@ import { type AnyTarget, targetWidth } from '../../data/targets.js';
 import type { Tree } from '../../tree/tree.js';
 import { MedianPredictor } from '../adaboost/median-predictor.js';
 import { AdditivePredictor } from '../additive-predictor.js';
+import { warnNothingToAdd } from '../continuing.js';
 import type { Trained } from '../fitted.js';
 import type { Predictor } from '../predictor.js';
 import type { FitSession } from '../session.js';
@@ -41,6 +42,7 @@ export function initialVoters(
   }
   if (voters.length > total)
     refuse(`option nEstimators counts its ${voters.length} members too, and is ${total}`);
+  if (voters.length === total) warnNothingToAdd(total);
   return voters;
 }
 

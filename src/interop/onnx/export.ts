@@ -4,7 +4,7 @@
 import { EnsembleError, show } from '../../core/errors.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
-import type { AnyModel } from '../../ensemble/from-json.js';
+import type { AnyModel } from '../../ensemble/rebuild.js';
 import { isOwnEstimator } from '../../ensemble/registry.js';
 import { linkFactor } from '../../format/forest.js';
 import { FORMAT } from '../../format/model.js';

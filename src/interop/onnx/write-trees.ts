@@ -6,6 +6,7 @@ import { hasNumericCategories } from '../../data/encoder.js';
 import type { Feature } from '../../data/types.js';
 import { floorToFloat32 } from '../../engine/float32.js';
 import type { AdditiveModel } from '../../format/forest.js';
+import { denseValues } from '../../tree/leaf-values.js';
 import { LEAF, NO_SET, setHas, type Tree } from '../../tree/tree.js';
 import { type AttributeProto, AttributeType } from './proto.js';
 
@@ -65,7 +66,7 @@ function appendRows(
   for (const [id, feature] of tree.feature.entries()) {
     const left = tree.left[id];
     const missingLeft = tree.missingLeft[id];
-    const weight = tree.weight[id];
+    const weight = tree.weight[id] ?? 0;
     if (feature === LEAF) rows.push({ tree: index, id, weight, mode: 'LEAF' });
     else if (tree.setStart[id] === NO_SET) {
       rows.push({
@@ -111,11 +112,12 @@ export function treeAttributes(
     appendRows(rows, tree, index, codes);
     // Dividing by the mean keeps equal weights at exactly 1, so rounding cannot break a tied vote.
     const vote = (votes?.weights[index] ?? 1) / meanVote;
+    const values = denseValues(tree);
     for (const [id, feature] of tree.feature.entries()) {
       if (feature !== LEAF) continue;
-      const best = argMax(tree.value, id * leafWidth, leafWidth);
+      const best = argMax(values, id * leafWidth, leafWidth);
       for (let k = 0; k < leafWidth; k++) {
-        const value = votes?.hard ? Number(k === best) : tree.value[id * leafWidth + k];
+        const value = votes?.hard ? Number(k === best) : values[id * leafWidth + k];
         if (value === 0 && k !== best) continue;
         treeIds.push(index);
         nodeIds.push(id);

@@ -16,7 +16,6 @@ class TraverseJob {
   roots: usize;
   nodes: usize;
   sets: usize;
-  values: usize;
   trees: u32;
   groups: u32;
   leafWidth: u32;
@@ -27,7 +26,9 @@ class TraverseJob {
   scratch: usize;
 }
 
-// A node is 16 bytes: f64 threshold, u32 test, u32 left. PackedForest describes the fields.
+// A node is 16 bytes: f64 threshold, u32 test, u32 left. PackedForest describes the fields. In place
+// of a threshold, a leaf has its f64 value or, if leafWidth is above 1, the u32 addresses of the start and
+// the end of its terms. A term is an f64 value, and the f64 number of the output to add it to.
 export const TEST_AT = 8;
 export const LEFT_AT = 12;
 export const MISSING_RIGHT: u32 = 1;
@@ -113,12 +114,16 @@ function visit(job: TraverseJob, tree: u32, first: u32, rows: u32, walks: usize)
     }
     return;
   }
-  for (let column: u32 = 0; column < width; column++) {
-    const values = job.values + (column << 3);
-    let sum = out + (((tree % job.groups) * width + column) << 3);
-    for (let row: u32 = 0; row < rows; row++, sum += outBytes) {
-      const leaf = (load<u32>(reached + (row << 2)) - nodes) >> 4;
-      store<f64>(sum, load<f64>(sum) + load<f64>(values + ((leaf * width) << 3)));
+  let sums = out + (((tree % job.groups) * width) << 3);
+  for (let row: u32 = 0; row < rows; row++, sums += outBytes) {
+    const leaf = load<usize>(reached + (row << 2));
+    if (width === 1) {
+      store<f64>(sums, load<f64>(sums) + load<f64>(leaf));
+      continue;
+    }
+    for (let term = load<usize>(leaf), end = load<usize>(leaf, 4); term < end; term += 16) {
+      const sum = sums + ((<u32>load<f64>(term, 8)) << 3);
+      store<f64>(sum, load<f64>(sum) + load<f64>(term));
     }
   }
 }
