@@ -23,8 +23,18 @@ const library = {
   checks: { pluginTimings: false },
 };
 
+// A bundler keeps in a page all that any chunk uses of a file that the page needs. So what `loadModel`
+// needs is a file of its own.
+const codeSplitting = { groups: [{ name: 'prediction', test: /ensemble[\\/]load-model\.ts$/ }] };
+
 export default defineConfig([
-  { ...library, format: 'esm', entry: { ...entry, cli: 'src/cli/main.ts' }, copy: addon },
+  {
+    ...library,
+    format: 'esm',
+    entry: { ...entry, cli: 'src/cli/main.ts' },
+    copy: addon,
+    outputOptions: { codeSplitting },
+  },
   {
     ...library,
     format: 'cjs',

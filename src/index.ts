@@ -11,6 +11,7 @@ export type {
   Input,
   Label,
   Matrix,
+  SparseRows,
   Target,
   Task,
 } from './data/types.js';
@@ -48,6 +49,7 @@ export type {
   GradientBoostingOptions,
   GradientBoostingRegressorOptions,
 } from './ensemble/gradient-boosting/options.js';
+export type { Coefficient } from './ensemble/linear/coefficients.js';
 export {
   LogisticRegression,
   Ridge,

@@ -238,7 +238,7 @@ describe.each(CASES)('%s %s', (name, kind) => {
       y.slice(0, 100),
     );
     expect([model.trainingInfo.engine, tf.memory().numTensors]).toEqual([
-      name.startsWith('Linear') ? 'simd' : 'tensor',
+      /^Linear|passthrough/.test(name) ? 'simd' : 'tensor',
       before,
     ]);
   });

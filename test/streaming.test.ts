@@ -110,7 +110,7 @@ describe('a short stream gives the model that fit gives', () => {
 test("initModel's splits hold on other data with fewer bins", async () => {
   const initModel = await booster({ nEstimators: 5 }).fit(x, amount);
   const other = mixedData(700, 5);
-  const model = await booster({ maxBins: 4 }).fitDataset(
+  const model = await booster({ maxBins: 7 }).fitDataset(
     batched({ xs: other.x, ys: other.amount }),
     { initModel },
   );

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { DecisionTreeRegressor } from '../src/index.js';
+import { DecisionTreeRegressor, fromJSON } from '../src/index.js';
 import { importCatBoost, importLightGBM, importXGBoost } from '../src/interop/index.js';
 import { readTable } from '../src/node/index.js';
 import { parseTable } from '../src/table/index.js';
@@ -105,17 +105,27 @@ describe('a workbook', () => {
   });
 });
 
-test('durations are noted for a model that does not record their unit', async () => {
-  const name = named('times').find((each) => each.endsWith('.parquet'));
-  const { columns } = await parseTable(bytesOf(files[name]), { name });
-  const y = Array.from(Object.values(columns)[0], (_, row) => row);
-  const notesFor = async (x) => {
-    const like = await new DecisionTreeRegressor().fit({ columns: x }, y);
-    return (await parseTable(bytesOf(files[name]), { name, like })).notes.join();
-  };
-  expect(await notesFor(plain({ columns }))).toContain('does not record the unit');
-  expect(await notesFor(columns)).not.toContain('does not record the unit');
-});
+test.each(['times pyarrow.parquet', 'times pyarrow.feather'])(
+  'a model of version 0.1.0 still takes the durations of %s in their own unit',
+  async (name) => {
+    write(name, bytesOf(files[name]));
+    const nanoseconds = [0, 90e9, 259_201e9, null].map((count) => ({ 'duration ns': count }));
+    const saved = (await new DecisionTreeRegressor().fit(nanoseconds, range(4))).toJSON();
+    expect(saved.metadata).toEqual(
+      expect.objectContaining({
+        version: JSON.parse(readFileSync('package.json')).version,
+        rows: 4,
+      }),
+    );
+    // That version saved no metadata.
+    const old = fromJSON({ ...saved, metadata: undefined });
+    expect(await old.predict(await readTable(path(name)))).toEqual(range(4));
+    write(`${name}.json`.replace(' ', '-'), JSON.stringify(old));
+    write(name.replace(' ', '-'), bytesOf(files[name]));
+    const { stdout } = await ok(`predict ${name.replace(' ', '-')}.json ${name.replace(' ', '-')}`);
+    expect(stdout).toBe('prediction\n0\n1\n2\n3\n');
+  },
+);
 
 const IMPORTERS = { lightgbm: importLightGBM, xgboost: importXGBoost, catboost: importCatBoost };
 const near = (values) => values.map((value) => expect.closeTo(value, 3));

@@ -1,5 +1,6 @@
 // Reads a table's rows as examples: features, a target, and optionally a weight and a group.
 import { EnsembleError, invalidData, show } from '../core/errors.js';
+import { timeUnits, withTimeUnit } from '../data/arrow.js';
 import { toScalar } from '../data/cells.js';
 import { type Origin, origins, withOrigin } from '../data/reading.js';
 import type { Cell, Label } from '../data/types.js';
@@ -85,7 +86,7 @@ export async function* readExamples(data: Labelled, wanted: RowFilter): AsyncGen
       const spare = buffers.get(name);
       const to = spare && spare.length >= picks.length ? spare : new Float64Array(batch.rows);
       buffers.set(name, to);
-      return gatherNumbers(from, picks, to);
+      return withTimeUnit(gatherNumbers(from, picks, to), timeUnits.get(from));
     };
     const take = <Value extends Cell>(name: string): ArrayLike<Value> =>
       pick(name) as ArrayLike<Value>;
@@ -116,7 +117,7 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
   let origin: Origin | undefined;
   for await (const batch of batches) {
     for (const [name, cells] of Object.entries(batch.xs.columns)) {
-      columns.set(name, append(columns.get(name), cells) ?? []);
+      columns.set(name, withTimeUnit(append(columns.get(name), cells) ?? [], timeUnits.get(cells)));
       origin ??= origins.get(cells);
     }
     append(ys, batch.ys);

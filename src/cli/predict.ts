@@ -1,7 +1,6 @@
 // The `predict` command: writes a saved model's prediction for each row of a table.
-import { toRows } from '../data/matrix.js';
+import { likeliestLabels, toRows } from '../data/matrix.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
-import { likeliestLabels } from '../metrics/scorers.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, type Ran, startBackend } from './backend.js';
 import { checkFiles } from './files.js';

@@ -1,6 +1,8 @@
 // Infers the task and the feature columns of a table, for `train`.
+
 import { invalidData, show } from '../core/errors.js';
 import { MAX_CLASSES } from '../core/limits.js';
+import { holdsNumbers } from '../data/choose-derived.js';
 import type { Task } from '../data/types.js';
 import { formatCount } from '../plot/format.js';
 import { isMostlyUnique, reasonToLeaveOut } from '../table/leave-out.js';
@@ -13,6 +15,7 @@ import { type Notes, roleColumns } from './open-data.js';
 export interface ProblemFlags extends Roles, ReadingFlags {
   readonly task?: Task;
   readonly loss?: string;
+  readonly derive?: string;
 }
 
 interface TaskChoice {
@@ -74,7 +77,10 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
   for (const column of table.schema) {
     const { name, type } = column;
     if (roles.includes(name)) continue;
-    const reason = !asked.includes(name) && reasonToLeaveOut(column, table);
+    // Texts such as 74 bhp are all different without being ids.
+    const isDerived =
+      flags.derive === 'auto' && type === 'category' && holdsNumbers(column.examples);
+    const reason = !asked.includes(name) && !isDerived && reasonToLeaveOut(column, table);
     if (!reason) features.set(name, name);
     else
       notes.add(

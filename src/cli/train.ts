@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { show } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { formatCount } from '../plot/format.js';
+import { listNames } from '../table/names.js';
 import type { Table } from '../table/types.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Checkpoint, checkpointPath, loadCheckpoint } from './checkpoint.js';
@@ -100,6 +101,8 @@ async function trainOn(
     compact: flags.compact,
     resumed,
   });
+  const { derived } = model.trainingInfo;
+  if (derived) notes.add(`Derived ${listNames(derived)}.`);
   const predicted = plan.fraction > 0 ? await predictAll(model, data, read(true)) : undefined;
   if (plan.fraction > 0 && !predicted)
     notes.add('There are too few rows to hold any out for a score.');

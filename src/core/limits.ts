@@ -5,6 +5,10 @@ import { EnsembleError } from './errors.js';
 export const MAX_ROWS = 2 ** 30;
 /** Kernels pack a feature's index into 16 bits. */
 export const MAX_FEATURES = 65_535;
+/** Sparse rows are not packed so, but a model still lists every feature. */
+export const MAX_SPARSE_FEATURES = 2 ** 21;
+/** The most cells of sparse rows that are made dense, for a use that needs them so. */
+export const MAX_DENSE_CELLS = 2 ** 27;
 /** The most classes of a classifier, and also the most outputs of a regressor. */
 export const MAX_CLASSES = 4096;
 /** The most categories in one column. Four times as many could fill the JavaScript heap. */

@@ -46,14 +46,24 @@ export function isArrowText(type: ArrowType): boolean {
   return [TYPE.utf8, TYPE.largeUtf8, TYPE.utf8View].includes(valueType(type).typeId);
 }
 
-/** Whether the type holds times of day or durations, in its `unit`. */
-export function isArrowTime(type: ArrowType): boolean {
-  return [TYPE.time, TYPE.duration].includes(valueType(type).typeId);
+/** The unit of a type that holds times of day or durations. */
+export function timeUnitOf(type: ArrowType): number | undefined {
+  const { typeId, unit = 1 } = valueType(type);
+  return typeId === TYPE.time || typeId === TYPE.duration ? unit : undefined;
 }
 
 /** `unit` is Arrow's `TimeUnit`: 0 to 3 for seconds, milliseconds, microseconds and nanoseconds. */
 export function toMilliseconds(count: number, unit: number): number {
   return unit ? count / 1000 ** (unit - 1) : 1000 * count;
+}
+
+/** By array of milliseconds, the unit that its Arrow or Parquet column had. */
+export const timeUnits = new WeakMap<object, number>();
+
+/** Records the unit, if there is one, and returns the cells. */
+export function withTimeUnit<Cells extends object>(cells: Cells, unit?: number): Cells {
+  if (unit !== undefined) timeUnits.set(cells, unit);
+  return cells;
 }
 
 /** apache-arrow gives a decimal unscaled, as the little-endian words of its two's complement. */
@@ -73,14 +83,18 @@ export function arrowCells(vector: ArrowVector, what: string): ArrayLike<Cell> {
         'string or boolean. Flatten it or leave it out.',
     );
   }
-  const { typeId, precision, scale = 0, unit = 1 } = valueType(vector.type);
+  const { typeId, precision, scale = 0 } = valueType(vector.type);
+  const unit = timeUnitOf(vector.type);
   if (isArrowText(vector.type) || typeId === TYPE.bool) return Array.from(vector) as Cell[];
   if (typeId === TYPE.date || typeId === TYPE.timestamp)
     return Array.from(vector, (time) =>
       time === null ? null : new Date(Math.floor(Number(time))),
     );
-  if (isArrowTime(vector.type))
-    return Float64Array.from(vector, (cell) => toMilliseconds(Number(cell ?? NaN), unit));
+  if (unit !== undefined)
+    return withTimeUnit(
+      Float64Array.from(vector, (cell) => toMilliseconds(Number(cell ?? NaN), unit)),
+      unit,
+    );
   const isSingle = typeId === TYPE.float && precision === SINGLE_PRECISION;
   const numbers = new (isSingle ? Float32Array : Float64Array)(vector.length);
   let row = 0;

@@ -3,6 +3,7 @@ import { EnsembleError } from '../core/errors.js';
 import { BINS, type FeatureBins, rowStride } from './bins.js';
 import type { FeatureValues } from './device-values.js';
 import { nestSubset, type Subset } from './rows.js';
+import type { SparseMatrix } from './sparse.js';
 import type { Matrix } from './types.js';
 
 interface TableShape {
@@ -28,8 +29,13 @@ export interface ValueTable extends TableShape {
   readonly values: FeatureValues;
 }
 
+/** Sparse rows and their edges. Only `simd` is given one, and bins the entries as it loads them. */
+export interface SparseTable extends TableShape {
+  readonly sparse: SparseMatrix;
+}
+
 /** The training features and their bin edges, or a view of some of their rows and columns. */
-export type BinnedTable = HostTable | ValueTable;
+export type BinnedTable = HostTable | ValueTable | SparseTable;
 
 /** Throws if the table's bins are not on the host. */
 export function onHost(table: BinnedTable): HostTable {

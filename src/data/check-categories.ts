@@ -11,7 +11,7 @@ export function checkCategoriesAreKnown(
   { data, shape: [rows, width] }: Matrix,
 ): void {
   for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < width; column++) {
+    for (let column = 0; column < features.length; column++) {
       const { name, categories } = features[column];
       if (!categories || isCodeBelow(data[row * width + column], categories.length)) continue;
       const cell = columns[column].read(row);

@@ -7,9 +7,11 @@ import {
   viewTable,
 } from './binned-table.js';
 import { binningKey, rowStride } from './bins.js';
+import { asGiven } from './derived.js';
 import { DeviceValues, downloadValues, type FeatureValues, hostValues } from './device-values.js';
 import { Encoder } from './encoder.js';
 import { nestSubset, type RowSelection, type Subset, weightedRows } from './rows.js';
+import { isSparse } from './sparse.js';
 import { subsetMatrix, subsetTarget } from './subset.js';
 import { type AnyTarget, isClassTarget } from './targets.js';
 import type { Matrix } from './types.js';
@@ -27,7 +29,13 @@ export interface TargetRows<Target> {
 }
 
 /** The features: their coded values or, from a stream, only their bins. */
-type Cells = { readonly x: FeatureValues } | { readonly table: HostTable };
+type Cells = { readonly x: FeatureValues } | Streamed;
+
+interface Streamed {
+  readonly table: HostTable;
+  /** By feature, [rows] the codes of a category feature that has more categories than bins. -1 is missing. */
+  readonly codes?: ReadonlyMap<number, Int32Array>;
+}
 
 /** The rows from which bin edges are computed. */
 export interface BinningInput {
@@ -37,8 +45,7 @@ export interface BinningInput {
 }
 
 /** What a dataset shares with its views. `tables` holds what `binned` has made. */
-type Storage =
-  (BinningInput & { readonly tables: Map<string, BinnedTable> }) | { readonly table: HostTable };
+type Storage = (BinningInput & { readonly tables: Map<string, BinnedTable> }) | Streamed;
 
 export function valuesNotKept(): EnsembleError {
   return new EnsembleError(
@@ -87,6 +94,39 @@ export class Dataset<Target> implements TargetRows<Target> {
 
   get isStreamed(): boolean {
     return 'table' in this.storage;
+  }
+
+  /** A stream's bins. */
+  get streamedTable(): HostTable | undefined {
+    return 'table' in this.storage ? viewTable(this.storage.table, this.subset) : undefined;
+  }
+
+  get isSparse(): boolean {
+    return 'x' in this.storage && isSparse(this.storage.x);
+  }
+
+  /** Returns a category feature's code in each row, or -1 where it is missing. Call `download` first. */
+  codesOf(feature: number): Int32Array {
+    const { storage, subset } = this;
+    const column = subset.columns?.[feature] ?? feature;
+    const count = this.encoder.features[feature].categories?.length ?? 0;
+    const [values, stride, first, offset] = this.cellsOf(storage, column);
+    const codes = new Int32Array(this.rows);
+    for (let row = 0; row < codes.length; row++) {
+      const code = values[(subset.rows ? subset.rows[row] : row) * stride + first] - offset;
+      codes[row] = code >>> 0 === code && code < count ? code : -1;
+    }
+    return codes;
+  }
+
+  /** Where a stored column's codes are. Row r's is `values[r · stride + first] − offset`. */
+  private cellsOf(
+    storage: Storage,
+    column: number,
+  ): [values: ArrayLike<number>, stride: number, first: number, offset: number] {
+    if ('x' in storage) return [hostValues(storage.x).data, storage.x.shape[1], column, 0];
+    const codes = storage.codes?.get(column);
+    return codes ? [codes, 1, 0, 0] : [storage.table.bins, storage.table.stride, column, 1];
   }
 
   /** Reads the values to the host if they are on a device. `x` and `rowsForTrees` need that first. */
@@ -141,7 +181,9 @@ export class Dataset<Target> implements TargetRows<Target> {
       inputRows: this.rows,
     };
     const { features } = this.encoder;
-    const encoder = columns ? new Encoder(columns.map((column) => features[column])) : this.encoder;
+    const encoder = columns
+      ? new Encoder(columns.map((column) => asGiven(features[column])))
+      : this.encoder;
     return new Dataset(
       rows,
       encoder,
@@ -163,7 +205,12 @@ export class Dataset<Target> implements TargetRows<Target> {
     const view = viewTable(this.storage.table, this.subset);
     const { rows, features } = view;
     const table = { rows, features, bins: denseBins(view), stride: rowStride(features.length) };
-    return Dataset.of(this, this.encoder, { table });
+    const kept = this.storage.codes;
+    const wide = [...features.keys()].filter((feature) =>
+      kept?.has(this.subset.columns?.[feature] ?? feature),
+    );
+    const codes = new Map(wide.map((feature) => [feature, this.codesOf(feature)]));
+    return Dataset.of(this, this.encoder, { table, codes });
   }
 
   /** Returns a weight for every row, to be changed and passed to `view`. */

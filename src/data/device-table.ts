@@ -20,9 +20,10 @@ export class DeviceTable {
 
   async inferEncoder(
     rows: RowSelection,
-    { categoricalFeatures = [], maxBins }: SchemaOptions,
+    options: SchemaOptions,
     signal?: AbortSignal,
   ): Promise<Encoder> {
+    const { categoricalFeatures = [] } = options;
     const names = Array.from({ length: this.matrix.shape[1] }, (_, column) => `f${column}`);
     const features = names.map((name): Feature => ({ name, type: 'number' }));
     const marked = [...findColumns('categoricalFeatures', names, categoricalFeatures)];
@@ -30,7 +31,7 @@ export class DeviceTable {
     for (const span of spans(marked.length, COLUMNS_PER_PASS)) {
       const columns = marked.slice(...span);
       for await (const [column, counts] of this.countColumns(columns, names, rows, signal))
-        features[column] = categoryFeature(names[column], counts, maxBins, rows.count);
+        features[column] = categoryFeature(names[column], counts, options, rows.count);
     }
     return new Encoder(features);
   }

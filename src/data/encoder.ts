@@ -4,9 +4,10 @@ import { checkpoint } from '../core/pause.js';
 import { CategoryCodes, isCodeBelow } from './category-codes.js';
 import { parseNumber, toCategory, toScalar } from './cells.js';
 import { checkCategoriesAreKnown } from './check-categories.js';
+import { type CodedFeature, derivedColumn } from './derived.js';
 import type { Reading } from './reading.js';
 import { inputRow, type RowSelection } from './rows.js';
-import type { Source, SourceColumn } from './source.js';
+import { denseSource, type Source, type SourceColumn } from './source.js';
 import type { Feature, Matrix } from './types.js';
 
 export interface EncodeOptions {
@@ -15,6 +16,9 @@ export interface EncodeOptions {
   /** Whether a category unseen in training counts as missing, the default, or is an error. */
   readonly unknownCategories?: 'missing' | 'error';
 }
+
+/** Whether the caller takes sparse rows as they are. If not, or if they need coding, they are made dense. */
+type Options = EncodeOptions & { readonly keepsSparse?: boolean };
 
 const ABSENT: SourceColumn = { numeric: 'float32', read: () => NaN };
 /** `encode` yields to the event loop after this many cells. */
@@ -84,19 +88,30 @@ function copyFloats(
  * a category as its index in `categories`, and NaN for missing or unseen.
  */
 export class Encoder {
-  readonly features: readonly Feature[];
+  /** The columns of the coded matrix: the given features, and then any derived ones. */
+  readonly features: readonly CodedFeature[];
+  readonly given: readonly CodedFeature[];
   /** How the training file was read, if there was one. */
   readonly reading?: Reading;
+  /** Whether the model takes Arrow's times in their column's own unit, as those of version 0.1.0 did. */
+  readonly countsTicks: boolean;
   private readonly codes: (CategoryCodes | undefined)[];
   private readonly numericCategories: boolean[];
   private readonly codingFunctions: ReturnType<typeof codingFunction>[];
   private readonly matrixNeedsCoding: boolean;
+  /** Whether every feature is a number that is taken as it is. */
+  private readonly isPlain: boolean;
 
-  constructor(features: readonly Feature[], reading?: Reading) {
+  constructor(features: readonly CodedFeature[], reading?: Reading, countsTicks = false) {
     this.reading = reading;
+    this.countsTicks = countsTicks;
     // Callers see these, and predictions depend on them.
     for (const feature of features) Object.freeze(Object.freeze(feature).categories);
     this.features = Object.freeze(features);
+    this.given = Object.freeze(features.filter(({ derived }) => !derived));
+    this.isPlain = features.every(
+      ({ type, zeroIsMissing, derived }) => !(type === 'category' || zeroIsMissing || derived),
+    );
     this.codingFunctions = features.map(codingFunction);
     this.codes = features.map((feature, column) =>
       feature.categories && !this.codingFunctions[column] ? new CategoryCodes(feature) : undefined,
@@ -105,17 +120,19 @@ export class Encoder {
     this.numericCategories = features.map(hasNumericCategories);
   }
 
-  encodeSync(source: Source, options: EncodeOptions): Matrix {
+  encodeSync(given: Source, options: Options): Matrix {
+    const source = this.usable(given, options);
     const { matrix, fill } = this.plan(source, options, { count: source.rows });
     fill?.(0, source.rows);
     return this.checked(matrix, source, options);
   }
 
   async encode(
-    source: Source,
-    options: EncodeOptions & { readonly signal?: AbortSignal },
-    rows: RowSelection = { count: source.rows },
+    given: Source,
+    options: Options & { readonly signal?: AbortSignal },
+    rows: RowSelection = { count: given.rows },
   ): Promise<Matrix> {
+    const source = this.usable(given, options);
     const { matrix, fill } = this.plan(source, options, rows);
     // The first slice is copied before any `await`, so that callers may reuse a small buffer.
     if (!fill) {
@@ -135,8 +152,23 @@ export class Encoder {
   checkWidth(width: number): void {
     if (width === this.features.length) return;
     throw invalidData(
-      `x has ${width} columns, but the model was fitted on ${this.features.length}.`,
+      width === this.given.length
+        ? `The model derives features, so it needs the ${this.features.length} columns that encode gives.`
+        : `x has ${width} columns, but the model was fitted on ${this.given.length}.`,
     );
+  }
+
+  /** Returns the column's coder. A `Matrix` cannot hold strings, so its text categories are already codes. */
+  codesFor(source: Source, column: number): CategoryCodes | undefined {
+    const isDerivedHere =
+      this.features[column].derived && source.positional?.length !== this.features.length;
+    return source.matrix && !this.numericCategories[column] && !isDerivedHere
+      ? undefined
+      : this.codes[column];
+  }
+
+  private usable(source: Source, { keepsSparse }: Options): Source {
+    return keepsSparse && this.isPlain ? source : denseSource(source);
   }
 
   /**
@@ -148,17 +180,18 @@ export class Encoder {
     options: EncodeOptions,
     rows: RowSelection,
   ): { matrix: Matrix; fill?: (start: number, end: number) => void } {
+    if (source.sparse) {
+      this.checkWidth(source.sparse.shape[1]);
+      return { matrix: source.sparse };
+    }
     const columns = this.matchColumns(source, options);
-    if (source.matrix && !rows.indices && !this.matrixNeedsCoding) {
+    if (source.matrix?.shape[1] === columns.length && !rows.indices && !this.matrixNeedsCoding) {
       return { matrix: source.matrix };
     }
     const width = columns.length;
     const fitsFloat32 = columns.every(({ numeric }) => numeric === 'float32');
     const data = new (fitsFloat32 ? Float32Array : Float64Array)(rows.count * width);
-    // A `Matrix` cannot hold strings, so its text categories are already codes.
-    const codes = this.codes.map((map, column) =>
-      source.matrix && !this.numericCategories[column] ? undefined : map,
-    );
+    const codes = columns.map((_, column) => this.codesFor(source, column));
     const others = [...columns.keys()].filter((column) => !columns[column].floats);
     const fill = (start: number, end: number): void => {
       for (let first = start; first < end && others.length < width; first += BLOCK_ROWS) {
@@ -209,19 +242,30 @@ export class Encoder {
   }
 
   private checked(coded: Matrix, source: Source, options: EncodeOptions): Matrix {
-    if (options.unknownCategories === 'error')
-      checkCategoriesAreKnown(this.features, this.matchColumns(source, options), coded);
+    if (options.unknownCategories === 'error' && !source.sparse)
+      checkCategoriesAreKnown(this.given, this.matchColumns(source, options), coded);
     return coded;
   }
 
-  /** Returns the input's column for each feature, by position or by name. */
-  private matchColumns(source: Source, { absentFeatures }: EncodeOptions): readonly SourceColumn[] {
-    if (source.positional) {
-      this.checkWidth(source.positional.length);
-      return source.positional;
+  /** Returns a column for each feature. The output of `encode` already has the derived ones. */
+  matchColumns(source: Source, options: EncodeOptions): readonly SourceColumn[] {
+    const { positional } = source;
+    if (positional && positional.length !== this.given.length) {
+      this.checkWidth(positional.length);
+      return positional;
     }
-    return this.features.map(({ name }) => {
+    const given = positional ?? this.matchNames(source, options);
+    return this.features.map(({ derived }, column) =>
+      derived ? derivedColumn(derived, given) : given[column],
+    );
+  }
+
+  private matchNames(source: Source, { absentFeatures }: EncodeOptions): SourceColumn[] {
+    return this.given.map(({ name }) => {
       const column = source.column(name);
+      const unit = this.countsTicks ? column?.timeUnit : undefined;
+      if (column && unit !== undefined)
+        return { read: (row) => Math.round(Number(column.read(row)) * 1000 ** (unit - 1)) };
       if (column || absentFeatures === 'missing' || source.rows === 0) return column ?? ABSENT;
       const similar = source
         .names({ count: 1 })
@@ -236,7 +280,7 @@ export class Encoder {
   private encodeCell(cell: unknown, from: SourceColumn, column: number, row: number): number {
     const codes = this.codes[column];
     const value = (codes ? toCategory : toScalar)(cell);
-    const { name, type, categories = [], lastIsOther } = this.features[column];
+    const { name, type, categories = [], lastIsOther, inText } = this.features[column];
     if (codes && value !== undefined) {
       const code = codes.codeOf(value, from.numeric === 'float32');
       const isOther = lastIsOther && Number.isNaN(code) && !Number.isNaN(value);
@@ -246,7 +290,7 @@ export class Encoder {
     // Python's libraries train on a column of booleans as numbers.
     if (typeof value === 'boolean' && type === 'number') return Number(value);
     const parsed = typeof value === 'string' ? parseNumber(value) : NaN;
-    if (!Number.isNaN(parsed)) return parsed;
+    if (!Number.isNaN(parsed) || (inText && typeof value === 'string')) return parsed;
     const fix =
       lastIsOther && typeof value === 'string'
         ? 'a code. The model was imported without its names: give them in option categories.'

@@ -1,8 +1,11 @@
 import { Encoder } from './encoder.js';
 import { downloadMatrix, isTensor } from './matrix.js';
+import { NewCategories } from './new-categories.js';
 import type { RowSelection } from './rows.js';
 import { inferFeatures, type SchemaOptions } from './schema.js';
-import { openSource, type Source } from './source.js';
+import { denseSource, openSource, type Source } from './source.js';
+import { isSparse } from './sparse.js';
+import { subsetMatrix } from './subset.js';
 import type { Matrix } from './types.js';
 
 interface CachedEncoding {
@@ -18,6 +21,8 @@ interface CachedEncoding {
 function canReuse({ options, encoder }: CachedEncoding, wanted: SchemaOptions): boolean {
   return (
     JSON.stringify(options.categoricalFeatures) === JSON.stringify(wanted.categoricalFeatures) &&
+    options.derive === wanted.derive &&
+    options.keepsSparse === wanted.keepsSparse &&
     encoder.features.every(
       ({ categories = [] }) =>
         categories.length > options.maxBins === categories.length > wanted.maxBins,
@@ -49,15 +54,32 @@ export class InputTable {
     signal?: AbortSignal,
   ): Promise<Encoder> {
     if (!rows.indices && this.latest && canReuse(this.latest, options)) return this.latest.encoder;
-    const features = await inferFeatures(this.source, rows, options, signal);
+    const features = await inferFeatures(
+      options.keepsSparse ? this.source : denseSource(this.source),
+      rows,
+      options,
+      signal,
+    );
     const encoder = new Encoder(features, this.source.origin?.reading);
     this.latest = rows.indices ? undefined : { options, encoder };
     return encoder;
   }
 
-  async encode(encoder: Encoder, rows: RowSelection, signal?: AbortSignal): Promise<Matrix> {
+  /** Returns `known`, with any categories that these rows add. */
+  extendEncoder(known: Encoder, rows: RowSelection): Encoder {
+    const added = new NewCategories(known);
+    added.add(this.source, rows);
+    return added.encoder;
+  }
+
+  async encode(
+    encoder: Encoder,
+    rows: RowSelection,
+    signal?: AbortSignal,
+    keepsSparse?: boolean,
+  ): Promise<Matrix> {
     const cache: Pick<CachedEncoding, 'x'> = this.latest?.encoder === encoder ? this.latest : {};
-    cache.x ??= await encoder.encode(this.source, { signal }, rows);
-    return cache.x;
+    cache.x ??= await encoder.encode(this.source, { signal, keepsSparse }, rows);
+    return isSparse(cache.x) ? subsetMatrix(cache.x, { rows: rows.indices }) : cache.x;
   }
 }

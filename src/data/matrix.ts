@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { invalidData, show } from '../core/errors.js';
+import { argMax } from '../core/math.js';
 import { isRecord } from '../core/options.js';
 import type { Matrix } from './types.js';
 
@@ -78,4 +79,11 @@ export function toRows({ data, shape: [rows, columns] }: Matrix): number[][] {
     result[row] = values;
   }
   return result;
+}
+
+export function likeliestLabels<L>(
+  { data, shape: [rows, width] }: Matrix,
+  classes: readonly L[] = [],
+): L[] {
+  return Array.from({ length: rows }, (_, row) => classes[argMax(data, row * width, width)]);
 }

@@ -60,10 +60,14 @@ export function readTargetRows<Target>(
   };
 }
 
-/** Reads the features, targets and weights. A `known` encoder is used instead of an inferred one. */
+/** Reads the features, targets and weights. A `known` encoder is used instead of an inferred one,
+ * and under `learnsCategories` gains any new categories. */
 export async function readDataset<Target>(
   { x, y, sampleWeight, group, signal }: RawDataset,
-  options: SchemaOptions & { readonly classWeight?: ClassWeight },
+  options: SchemaOptions & {
+    readonly classWeight?: ClassWeight;
+    readonly learnsCategories?: boolean;
+  },
   readTarget: (y: Values, rows: RowSelection) => Target,
   known?: Encoder,
   precheck?: Precheck<Target>,
@@ -78,7 +82,14 @@ export async function readDataset<Target>(
     group: await optional(group, 'group'),
   };
   const targets = readTargetRows(values, options.classWeight, readTarget);
-  const encoder = known ?? (await table.inferEncoder(targets.kept, options, signal));
-  await precheck?.(targets.rows, encoder.features.length, targets.target);
-  return Dataset.of(targets, encoder, { x: await table.encode(encoder, targets.kept, signal) });
+  const extended =
+    known && options.learnsCategories && table instanceof InputTable
+      ? table.extendEncoder(known, targets.kept)
+      : known;
+  const encoder = extended ?? (await table.inferEncoder(targets.kept, options, signal));
+  const isKeptSparse = options.keepsSparse && table instanceof InputTable && table.source.sparse;
+  if (!isKeptSparse) await precheck?.(targets.rows, encoder.features.length, targets.target);
+  return Dataset.of(targets, encoder, {
+    x: await table.encode(encoder, targets.kept, signal, options.keepsSparse),
+  });
 }

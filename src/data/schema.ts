@@ -1,19 +1,27 @@
 // Infers each feature's type and categories from the training input.
+
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CATEGORIES, MAX_FEATURES } from '../core/limits.js';
 import { spans } from '../core/math.js';
 import { checkpoint } from '../core/pause.js';
 import { isCodeBelow, SMALL_CODES } from './category-codes.js';
 import { compareLabels, isDate, toCategory } from './cells.js';
+import { withDerived } from './choose-derived.js';
+import { timeOf } from './derived.js';
 import { inputRow, type RowSelection } from './rows.js';
 import type { Source, SourceColumn } from './source.js';
 import type { Feature, Label } from './types.js';
 
 const ROWS_PER_SLICE = 2 ** 15;
+/** So many cells of a date column show whether it has times of day. */
+const SAMPLED_TIMES = 10_000;
 
 export interface SchemaOptions {
   readonly categoricalFeatures?: readonly (string | number)[];
   readonly maxBins: number;
+  readonly derive?: 'auto' | 'none';
+  /** Whether the estimator trains on sparse rows as they are. */
+  readonly keepsSparse?: boolean;
 }
 
 /** Returns the indices of the columns that `option` lists, by name or by index. */
@@ -113,7 +121,7 @@ function warnIfIdentifier(name: string, levels: number, rows: number): void {
   if (levels <= 100 || levels <= rows / 2) return;
   console.warn(
     `tfjs-ensemble: column ${show(name)} has ${levels} categories in ${rows} rows. If it is an ` +
-      'id, drop it; if it holds numbers or dates as text, convert them.',
+      'id, drop it; if it holds numbers or dates as text, set option derive to "auto".',
   );
 }
 
@@ -121,10 +129,11 @@ function warnIfIdentifier(name: string, levels: number, rows: number): void {
 export function categoryFeature(
   name: string,
   counts: Map<Label, number>,
-  maxBins: number,
+  { maxBins, derive }: SchemaOptions,
   rows: number,
 ): Feature {
-  warnIfIdentifier(name, counts.size, rows);
+  // Under `derive`, such a column may well be dates or numbers, which are then put to use.
+  if (derive !== 'auto') warnIfIdentifier(name, counts.size, rows);
   const categories =
     counts.size <= maxBins
       ? [...counts.keys()].sort(compareLabels)
@@ -144,6 +153,7 @@ export async function inferFeatures(
   signal?: AbortSignal,
 ): Promise<Feature[]> {
   const names = source.names(rows);
+  if (source.sparse && names.length > 0) return names.map((name) => ({ name, type: 'number' }));
   checkColumnCount(names.length);
   const marked = findColumns('categoricalFeatures', names, options.categoricalFeatures ?? []);
   const columns = source.positional ?? names.flatMap((name) => source.column(name) ?? []);
@@ -153,8 +163,14 @@ export async function inferFeatures(
     const type = marked.has(index) ? 'category' : inferType(columns[index], rows);
     if (type === 'category') {
       const counts = await countCategories(name, columns[index], rows, signal);
-      features.push(categoryFeature(name, counts, options.maxBins, rows.count));
+      features.push(categoryFeature(name, counts, options, rows.count));
     } else features.push({ name, type });
   }
-  return features;
+  if (options.derive !== 'auto') return features;
+  const step = Math.ceil(rows.count / SAMPLED_TIMES);
+  return withDerived(features, (column) =>
+    spans(rows.count, step).map(([position]) =>
+      timeOf(columns[column].read(inputRow(rows, position))),
+    ),
+  );
 }

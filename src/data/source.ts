@@ -1,10 +1,11 @@
 import { invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_FEATURES, MAX_ROWS } from '../core/limits.js';
 import { isRecord } from '../core/options.js';
-import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from './arrow.js';
+import { arrowCells, arrowColumns, isArrowTable, isArrowVector, timeUnits } from './arrow.js';
 import { isFloat32, isList, isMatrix, isTensor } from './matrix.js';
 import { type Origin, origins } from './reading.js';
 import { inputRow, type RowSelection } from './rows.js';
+import { isSparse, readSparse, type SparseMatrix, toDense } from './sparse.js';
 import type { ArrowTable, Matrix } from './types.js';
 
 export interface SourceColumn {
@@ -13,6 +14,8 @@ export interface SourceColumn {
   /** The cells, if they are in a float array, so that loops need not `read`. Row r is at r · `step`. */
   readonly floats?: Float32Array | Float64Array;
   readonly step?: number;
+  /** If the cells are milliseconds from an Arrow or Parquet column, the unit that it had. */
+  readonly timeUnit?: number;
   read(row: number): unknown;
 }
 
@@ -23,6 +26,8 @@ export interface Source {
   readonly firstRow: number;
   /** Set when the input is a `Matrix`, whose data can often be used with no copy. */
   readonly matrix?: Matrix;
+  /** Set for sparse rows, which have no columns to read until they are made dense. */
+  readonly sparse?: SparseMatrix;
   /** Set when a table reader made the columns. */
   readonly origin?: Origin;
   /** The columns in order, if the input has no column names. */
@@ -115,7 +120,12 @@ function fromRecords(rows: readonly unknown[], first: number): Cells {
 
 function columnOf(cells: ArrayLike<unknown>): SourceColumn {
   const numeric = isFloat32(cells) ? 'float32' : ArrayBuffer.isView(cells) ? 'float64' : undefined;
-  return { numeric, floats: floatsOf(cells), read: (row) => cells[row] };
+  return {
+    numeric,
+    floats: floatsOf(cells),
+    timeUnit: timeUnits.get(cells),
+    read: (row) => cells[row],
+  };
 }
 
 function fromArrow(table: ArrowTable): Cells {
@@ -171,6 +181,12 @@ function openCells(x: unknown, first: number): Cells {
     );
   }
   if (isArrowTable(x)) return fromArrow(x);
+  if (isSparse(x)) {
+    const sparse = readSparse(x);
+    const [rows, width] = sparse.shape;
+    const names = (): string[] => Array.from({ length: width }, (_, index) => `f${index}`);
+    return { rows, sparse, names, column: () => undefined };
+  }
   if (isMatrix(x, 'x')) return fromMatrix(x);
   if (isRecord(x) && isRecord(x.columns)) return fromColumns(x.columns);
   throw invalidData(
@@ -183,4 +199,9 @@ export function openSource(x: unknown, firstRow = 0): Source {
   const cells = openCells(x, firstRow);
   checkLimit('x has', firstRow + cells.rows, 'rows', MAX_ROWS);
   return { ...cells, firstRow };
+}
+
+/** Returns the source, or for sparse rows one of their dense form. */
+export function denseSource(source: Source): Source {
+  return source.sparse ? openSource(toDense(source.sparse), source.firstRow) : source;
 }

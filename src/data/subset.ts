@@ -1,6 +1,8 @@
 import { indices } from '../core/math.js';
 import { isFloat32 } from './matrix.js';
 import type { Subset } from './rows.js';
+import { isSparse, toDense } from './sparse.js';
+import { takeSparseRows } from './sparse-columns.js';
 import { type AnyTarget, isClassTarget, type NumericTarget } from './targets.js';
 import type { Matrix } from './types.js';
 
@@ -20,6 +22,8 @@ function copyCells(
 
 export function subsetMatrix(x: Matrix, subset: Subset): Matrix {
   if (!subset.rows && !subset.columns) return x;
+  if (isSparse(x) && subset.rows && !subset.columns) return takeSparseRows(x, subset.rows);
+  if (isSparse(x)) return subsetMatrix(toDense(x), subset);
   const { rows = indices(x.shape[0]), columns = indices(x.shape[1]) } = subset;
   const data = new (isFloat32(x.data) ? Float32Array : Float64Array)(rows.length * columns.length);
   copyCells(x.data, x.shape[1], data, columns.length, rows, columns);

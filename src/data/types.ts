@@ -12,6 +12,17 @@ export interface MatrixLike {
   readonly shape: readonly number[];
 }
 
+/** Compressed sparse rows, as in SciPy's `csr_matrix`. An absent entry is 0, and NaN is missing. */
+export interface SparseRows {
+  /** [rows + 1] where each row's entries start in `indices` and `data`. */
+  readonly indptr: ArrayLike<number | bigint>;
+  /** Each entry's column. */
+  readonly indices: ArrayLike<number | bigint>;
+  readonly data: ArrayLike<number>;
+  /** [rows, columns] */
+  readonly shape: readonly number[];
+}
+
 /** A class label, or a category of a feature. */
 export type Label = number | string | boolean;
 /** One value of the input. Strings and booleans are categories; null, undefined and NaN are missing. */
@@ -45,11 +56,17 @@ export interface ArrowTable {
 }
 
 /**
- * The features x: rows as arrays or records, named columns, an Arrow table, a `Matrix` or a 2-D
- * tensor.
+ * The features x: rows as arrays or records, named columns, an Arrow table, a `Matrix`, sparse rows
+ * or a 2-D tensor.
  */
 export type Input =
-  readonly ArrayLike<Cell>[] | readonly object[] | Columns | ArrowTable | MatrixLike | Tensor;
+  | readonly ArrayLike<Cell>[]
+  | readonly object[]
+  | Columns
+  | ArrowTable
+  | MatrixLike
+  | SparseRows
+  | Tensor;
 
 /** Per-row data, such as y or sample weights: one value, or one row of numbers, for each row of x. */
 export type Target<Value> =
@@ -76,7 +93,7 @@ export type BatchSource = TensorDataset | (() => AsyncIterable<Batch> | Iterable
 export interface Feature {
   readonly name: string;
   readonly type: 'number' | 'date' | 'category';
-  /** The categories, ascending or, if there are more than `maxBins`, from the most frequent down. */
+  /** The categories, ascending or, if there are more than `maxBins`, from the most frequent down. A continued fit adds its new ones after those. */
   readonly categories?: readonly Label[];
   /**
    * In an imported model, the last category stands for all unseen ones, which are then not missing.

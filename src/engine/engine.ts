@@ -25,7 +25,7 @@ export interface HostTraversal extends Traversal {
 }
 
 export interface Traversed extends Matrix {
-  /** Present if `simd` walked the trees in JavaScript, because WebAssembly cannot be compiled here. */
+  /** Present if `simd` walked the trees in JavaScript, as for sparse rows or where WebAssembly cannot be compiled. */
   readonly kernels?: 'js';
 }
 

@@ -55,10 +55,12 @@ export interface Job {
   readonly resident?: boolean;
   /** Whether the trees are so deep that most nodes hold a few rows, too few to occupy a GPU. */
   readonly deep?: boolean;
+  readonly sparse?: boolean;
 }
 
 /** Why an engine cannot run a job here, or undefined if it can. */
-export function whyUnavailable(name: EngineName, { resident }: Job): string | undefined {
+export function whyUnavailable(name: EngineName, { resident, sparse }: Job): string | undefined {
+  if (sparse && name !== 'simd') return 'only simd takes sparse rows';
   const backend = activeBackend();
   if (name === 'webgpu' && backend !== 'webgpu') {
     return (
@@ -77,7 +79,7 @@ export function whyUnavailable(name: EngineName, { resident }: Job): string | un
 
 function suitsDevice(job: Job): boolean {
   const { work, resident, deep } = job;
-  if (backendIsOnHost() || deep) return false;
+  if (backendIsOnHost() || deep || job.sparse) return false;
   if (resident) return true;
   if (!work || backendFault() || backendIsEmulated()) return false;
   const isWebGPU = activeBackend() === 'webgpu';

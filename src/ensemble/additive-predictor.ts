@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { sum } from '../core/math.js';
 import { isFloat32 } from '../data/matrix.js';
+import { isSparse } from '../data/sparse.js';
 import type { Feature, Matrix } from '../data/types.js';
 import { activeBackend } from '../engine/backend.js';
 import { outputWidth, type Traversal } from '../engine/engine.js';
@@ -35,6 +36,7 @@ function meanLeaves({ forest }: ResidentForest): number {
 
 /** Predicts link(baseline + Σ trees), or the trees' weighted vote. */
 export class AdditivePredictor implements Predictor {
+  readonly takesSparse = true;
   readonly width: number;
   readonly trees: readonly Tree[];
   readonly model: AdditiveModel;
@@ -95,7 +97,13 @@ export class AdditivePredictor implements Predictor {
       leaves: this.resident.onHost(meanLeaves),
       isFloat32: isFloat32(x.data),
     };
-    const job: Job = { kind: 'predict', size: rows * work.trees, work, threads: request.threads };
+    const job: Job = {
+      kind: 'predict',
+      size: rows * work.trees,
+      work,
+      threads: request.threads,
+      sparse: isSparse(x),
+    };
     const engine = engineFor(request, job);
     const backend = activeBackend();
     const threads = selectThreads(request.threads, job);

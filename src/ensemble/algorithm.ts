@@ -1,5 +1,6 @@
 import type { Rules } from '../core/options.js';
 import type { Dataset } from '../data/dataset.js';
+import type { SchemaOptions } from '../data/schema.js';
 import type { AnyTarget } from '../data/targets.js';
 import type { Feature } from '../data/types.js';
 import type { Outputs } from '../format/model.js';
@@ -33,6 +34,8 @@ export interface Algorithm<Options, Target> {
   check?(options: Options): void;
   /** Returns the unfitted member estimators, which it fits on the same features. */
   members?(options: Options): readonly Estimator[];
+  /** The options of its members, if those are decision trees that it grows itself. */
+  ownTree?(options: Options): Pick<SchemaOptions, 'maxBins' | 'derive'> | undefined;
   /** Whether it trains on the raw feature values rather than on their bins. */
   readsValues?(options: Options): boolean;
   /** The fraction of the rows that it holds out for validation, if `fit` gets no `validation`. */

@@ -3,22 +3,21 @@ import { EnsembleError, rethrowNamingMemory, show } from '../core/errors.js';
 import { checkOptions, freezeOptions, type Rules } from '../core/options.js';
 import type { EncodeOptions } from '../data/encoder.js';
 import { checkTensor2D, downloadMatrix, downloadMatrixSync, isTensor } from '../data/matrix.js';
-import type { RowSelection } from '../data/rows.js';
 import { openSource } from '../data/source.js';
 import type { AnyTarget } from '../data/targets.js';
 import { codeTensor } from '../data/tensor-codes.js';
 import type { BatchSource, Feature, Input, Matrix, Task } from '../data/types.js';
-import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
 import { repairShaderCache } from '../engine/shader-cache.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
 import { toJson } from '../format/json.js';
 import type { ModelJSON } from '../format/model.js';
-import { inspectTree, type TreeNode } from '../tree/inspect.js';
+import type { TreeNode } from '../tree/inspect.js';
 import type { Algorithm } from './algorithm.js';
 import { encodeFloat32 } from './encode-float32.js';
 import type { FitInput, Fitter } from './fit.js';
 import type { Fitted, TrainingInfo } from './fitted.js';
+import { nodesOf } from './inspect-model.js';
 import {
   ENCODE_RULES,
   FIT_DATASET_RULES,
@@ -61,7 +60,10 @@ interface ActiveFit {
 async function encodeAndPredict(fitted: Fitted, x: Input, request: Request): Promise<Prediction> {
   request.signal?.throwIfAborted();
   const source = openSource(isTensor(x) ? await downloadMatrix(x) : x);
-  const coded = await fitted.encoder.encode(source, request);
+  const coded = await fitted.encoder.encode(source, {
+    ...request,
+    keepsSparse: fitted.predictor.takesSparse,
+  });
   await backendReady();
   return fitted.predictor.predict(coded, request);
 }
@@ -92,7 +94,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
 
   /** The name and type of each input column that the model was fitted on. */
   get features(): readonly Feature[] {
-    return this.fitted.encoder.features;
+    return this.fitted.encoder.given;
   }
 
   /**
@@ -134,7 +136,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
    */
   tree(index: number): TreeNode[] {
     const tree = this.fitted.predictor.trees[index];
-    if (Number.isInteger(index) && tree) return inspectTree(tree, this.features);
+    if (Number.isInteger(index) && tree) return nodesOf(this.fitted, tree);
     throw new EnsembleError(
       'INVALID_OPTION',
       `The model has ${this.nTrees} trees of its own; received index ${show(index)}.`,
@@ -241,9 +243,6 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   }
 
   /** @internal */
-  protected abstract readTarget(y: Values, rows: RowSelection): Target;
-
-  /** @internal */
   protected async train(x: Input, y: unknown, options: FitOptions): Promise<this> {
     return this.learn({ x, y }, checkOptions('fit', FIT_RULES, options));
   }
@@ -252,7 +251,9 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   protected valuesSync(method: string, x: Input, options: PredictSyncOptions): Matrix {
     const request = this.request(checkOptions(method, SYNC_RULES, options));
     const { predictor } = this.fitted;
-    return this.withEncoded(x, request, (coded) => predictor.predictSync(coded, request));
+    return this.withEncoded(x, { ...request, keepsSparse: predictor.takesSparse }, (coded) =>
+      predictor.predictSync(coded, request),
+    );
   }
 
   private get current(): Fitted | undefined {
@@ -285,7 +286,6 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
     const run: ActiveFit = { signal: options.signal };
     const fitter: Fitter = {
       estimator: this,
-      readTarget: (y, rows) => this.readTarget(y, rows),
       setUnfinished(unfinished) {
         run.unfinished?.predictor.dispose('caches');
         run.unfinished = unfinished;
@@ -310,7 +310,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   /** Encodes `x` and calls `use`. A failed allocation in either step becomes `OUT_OF_MEMORY`. */
   private withEncoded<Result>(
     x: Input,
-    options: EncodeOptions,
+    options: EncodeOptions & { readonly keepsSparse?: boolean },
     use: (coded: Matrix) => Result,
   ): Result {
     try {

@@ -1,12 +1,7 @@
 import { checkOptions } from '../core/options.js';
-import { toRows } from '../data/matrix.js';
-import type { RowSelection } from '../data/rows.js';
-import { type ClassTarget, readClasses } from '../data/targets.js';
+import { likeliestLabels, toRows } from '../data/matrix.js';
+import type { ClassTarget } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
-import { openValues, type Values } from '../data/values.js';
-import { labelsOf } from '../metrics/inputs.js';
-import { accuracy } from '../metrics/labels.js';
-import { likeliestLabels } from '../metrics/scorers.js';
 import { type AnyOptions, BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -138,12 +133,7 @@ export abstract class Classifier<
    */
   async score(x: Input, y: Target<Label | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
-    return accuracy(labelsOf(await openValues(y, 'y', predicted.length)), predicted);
-  }
-
-  /** @internal */
-  protected readTarget(y: Values, rows: RowSelection): ClassTarget {
-    return readClasses(y, rows);
+    return (await import('./score.js')).accuracyOf(y, predicted);
   }
 }
 

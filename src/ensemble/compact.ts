@@ -3,7 +3,7 @@ import { isRecord } from '../core/options.js';
 import { writeBlocks } from '../format/compact-trees.js';
 import { readTrees } from '../format/forest.js';
 import { COMPACT_VERSION } from '../format/model.js';
-import type { FeatureTypes } from '../format/read-tree.js';
+import { type FeatureTypes, featuresWithin } from '../format/read-tree.js';
 import { fromJSON } from './from-json.js';
 import type { AnyModel } from './rebuild.js';
 import { isOwnEstimator } from './registry.js';
@@ -35,7 +35,7 @@ function compactSaved(saved: unknown, features: FeatureTypes): unknown {
       blocks: blocks.map((block) => ({ ...block, value: block.value.map(toFloat32) })),
     };
   }
-  const own = (saved.features ?? features) as FeatureTypes;
+  const own = featuresWithin(saved, features) as FeatureTypes;
   const parts = ['model', 'columns', 'final', 'members'].filter((key) => key in saved);
   return {
     ...saved,

@@ -52,7 +52,7 @@ export class FitEngine {
    * Returns the engine, which the first call chooses. `cells` is rows × features, and `use` says
    * whether the fit calls `withTrainer` or `growForest`.
    */
-  choose(cells: number, treesPerRound: number, use: Use): ChosenEngine {
+  choose(cells: number, treesPerRound: number, use: Use, sparse?: boolean): ChosenEngine {
     if (this.choice) return this.choice;
     const { leaves, rounds = 1, runsAhead } = this.settings;
     const trainerDriver: Driver = runsAhead ? 'device' : 'host';
@@ -62,9 +62,11 @@ export class FitEngine {
       work: { cells, treesPerRound, rounds, driver: use === 'trainer' ? trainerDriver : 'forest' },
       threads: this.settings.threads,
       deep: leaves > MAX_GPU_LEAVES,
+      sparse,
     };
     const engine = selectEngine(this.settings.engine, job);
-    const threads = selectThreads(job.threads, job);
+    // Sparse rows grow on the calling thread.
+    const threads = sparse ? 1 : selectThreads(job.threads, job);
     this.choice = {
       engine,
       threads,
@@ -82,7 +84,7 @@ export class FitEngine {
   ): Promise<void> {
     const { table, engine, threads } = await this.prepare(data, treesPerRound, 'trainer');
     const task = createTask(table, engine);
-    this.progress.noteKernels(await engine.kernels?.());
+    this.progress.noteKernels(data.isSparse ? 'wasm' : await engine.kernels?.());
     const trainer = await engine.createTrainer(task, threads);
     try {
       await use(trainer, task);
@@ -100,7 +102,7 @@ export class FitEngine {
     const { table, engine, threads } = await this.prepare(data, 1, 'forest');
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
     const { signal } = this.settings;
-    this.progress.noteKernels(await engine.kernels?.(task));
+    this.progress.noteKernels(data.isSparse ? 'wasm' : await engine.kernels?.(task));
     for await (const nodes of engine.growForest(task, draws, { threads, signal })) {
       const tree = assembleTree(nodes, 0, task);
       yield wantsSparseLeaves(data.target) ? withSparseLeaves(tree) : tree;
@@ -112,7 +114,7 @@ export class FitEngine {
     trees: number,
     use: Use,
   ): Promise<ChosenEngine & { table: BinnedTable }> {
-    const choice = this.choose(data.rows * data.encoder.features.length, trees, use);
+    const choice = this.choose(data.rows * data.encoder.features.length, trees, use, data.isSparse);
     const { engine, threads } = choice;
     const options = { ...this.settings, threads, binsValues: engine.binsValues };
     const { binDataset, findSampleBins } = await loadBinning();

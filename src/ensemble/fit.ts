@@ -1,6 +1,8 @@
 // Runs one fit: reads and checks the input, trains the algorithm, and returns the fitted model.
 // This file is loaded on demand.
+
 import { rethrowFrom } from '../core/errors.js';
+import { LIBRARY_VERSION } from '../core/version.js';
 import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
 import { DeviceTable } from '../data/device-table.js';
 import { isTensor } from '../data/matrix.js';
@@ -18,19 +20,23 @@ import { backendReady } from '../engine/backend.js';
 import { openOnDevice } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
 import type { Extras } from './algorithm.js';
-import { checkContinuable } from './continuing.js';
+import { checkContinuable, withNewCategories } from './continuing.js';
 import type { Fitted, Trained } from './fitted.js';
+import { LookupPredictor } from './lookups/lookup-predictor.js';
 import { checkGroup, type FitOptions } from './options.js';
+import type { Predictor } from './predictor.js';
 import type { Observers } from './progress-log.js';
+import { readTargetOf } from './read-target.js';
 import { type EstimatorConfig, readsValues, schemaOptionsOf } from './registry.js';
 import { createSession, type FitSession, fitShape, memberSession } from './session.js';
+
+const FEWEST_CATEGORIES_FOR_LOOKUPS = 10;
 
 type ReadTarget = (y: Values, rows: RowSelection) => AnyTarget;
 
 /** What a call of `fit` or `fitDataset` needs of its estimator. */
 export interface Fitter {
   readonly estimator: EstimatorConfig;
-  readonly readTarget: ReadTarget;
   /** Makes the estimator act as the model so far or, with no argument, as it did before the fit. */
   setUnfinished(unfinished?: Fitted): void;
 }
@@ -42,22 +48,48 @@ function scoreColumns(target: AnyTarget): number {
   return isClassTarget(target) && target.classes.length === 2 ? 1 : targetWidth(target);
 }
 
+function lookupNames(predictor: Predictor): string[] {
+  const own = predictor instanceof LookupPredictor ? predictor.lookups.map(({ name }) => name) : [];
+  return [...own, ...(predictor.parts ?? []).flatMap((part) => lookupNames(part.predictor))];
+}
+
 function fittedOn(
-  { encoder, target }: Dataset<AnyTarget>,
+  { encoder, target, rows }: Dataset<AnyTarget>,
   trained: Trained,
   { progress }: FitSession,
 ): Fitted {
-  return { ...trained, encoder, outputs: outputsOf(target), info: progress.info };
+  const computed = encoder.features.slice(encoder.given.length).map(({ name }) => name);
+  const derived = [...new Set([...computed, ...lookupNames(trained.predictor)])];
+  const info = derived.length > 0 ? { ...progress.info, derived } : progress.info;
+  const metadata = encoder.countsTicks ? undefined : { version: LIBRARY_VERSION, rows };
+  return { ...trained, encoder, outputs: outputsOf(target), info, metadata };
+}
+
+/** Most tables have no feature of so many categories, and their fits load no code for statistics. */
+function mayNeedLookups(
+  { encoder }: Dataset<AnyTarget>,
+  { options }: FitSession,
+  init?: Trained,
+): boolean {
+  const least = Math.min(FEWEST_CATEGORIES_FOR_LOOKUPS, options.maxBins + 1);
+  return (
+    init?.predictor instanceof LookupPredictor ||
+    encoder.features.some(({ categories = [] }) => categories.length >= least)
+  );
 }
 
 async function train(
-  { algorithm, options }: EstimatorConfig,
+  estimator: EstimatorConfig,
   data: Dataset<AnyTarget>,
   session: FitSession,
   extras: Extras<AnyTarget>,
 ): Promise<Fitted> {
+  const { algorithm, options } = estimator;
   try {
-    return fittedOn(data, await algorithm.train(data, options, session, extras), session);
+    const trained = mayNeedLookups(data, session, extras.init)
+      ? (await import('./lookups/train.js')).trainWithLookups(estimator, data, session, extras)
+      : algorithm.train(data, options, session, extras);
+    return fittedOn(data, await trained, session);
   } catch (error) {
     for (const member of session.members) member.dispose();
     throw error;
@@ -72,17 +104,18 @@ function alignedReader(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarge
 }
 
 async function readAndTrain(
-  { estimator, readTarget, setUnfinished }: Fitter,
+  { estimator, setUnfinished }: Fitter,
   input: FitInput,
   { signal, onProgress, validation, sampleWeight, group }: FitOptions,
   init?: Fitted,
 ): Promise<Fitted> {
   const { task, algorithm, options } = estimator;
   const { boosts = false, members } = algorithm;
+  const readTarget: ReadTarget = (y, rows) => readTargetOf(estimator, y, rows);
   const isStream = 'source' in input;
   let data: Dataset<AnyTarget>;
   const showProgress: Observers['onProgress'] = async (progress, soFar) => {
-    setUnfinished(soFar && fittedOn(data, soFar(), session));
+    setUnfinished(soFar && fittedOn(data, session.progress.wrapSoFar(soFar()), session));
     try {
       await onProgress?.(progress);
     } finally {
@@ -116,7 +149,7 @@ async function readAndTrain(
     await engine.checkCapacity?.(rows, features, columns);
   };
   const schema = schemaOptionsOf(estimator);
-  const weightedSchema = { ...schema, classWeight: options.classWeight };
+  const weightedSchema = { ...schema, classWeight: options.classWeight, learnsCategories: true };
   const readOwnTarget = alignedReader(readTarget, init?.outputs);
   if (isStream) {
     if (readsValues(estimator)) throw valuesNotKept();
@@ -148,7 +181,10 @@ async function readAndTrain(
   const held =
     validation &&
     (await readValidation({ ...validation, signal }).catch(rethrowFrom('validation')));
-  return train(estimator, data, session, { validation: held, init });
+  return train(estimator, data, session, {
+    validation: held,
+    init: init && withNewCategories(estimator, init, data),
+  });
 }
 
 /** Runs a fit. A tensor stays on its device, unless the fit is sure to need its values on the host. */
@@ -161,7 +197,8 @@ export async function runFit(
   const { estimator } = fitter;
   if (init) checkContinuable(init.predictor);
   const x = 'x' in input ? input.x : undefined;
-  const mayStay = isTensor(x) && !init && !readsValues(estimator);
+  const mayStay =
+    isTensor(x) && !init && schemaOptionsOf(estimator).derive !== 'auto' && !readsValues(estimator);
   const matrix = mayStay ? await openOnDevice(x, estimator.options.engine) : undefined;
   if (!matrix) return readAndTrain(fitter, input, options, init);
   try {

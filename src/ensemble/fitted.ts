@@ -1,7 +1,7 @@
 import type { Encoder } from '../data/encoder.js';
 import type { Matrix } from '../data/types.js';
 import type { EngineName, Kernels } from '../engine/engine.js';
-import type { Outputs, Summary } from '../format/model.js';
+import type { Metadata, Outputs, Summary } from '../format/model.js';
 import type { Progress } from './options.js';
 import type { Predictor } from './predictor.js';
 
@@ -20,6 +20,8 @@ export interface TrainingInfo {
   readonly threads: number;
   /** The duration of the fit. */
   readonly seconds: number;
+  /** Present if any features were computed from the given ones: their names, such as `weekday(signup)`. */
+  readonly derived?: readonly string[];
   /** An entry for each finished round, as `onProgress` received it. */
   readonly history: readonly Progress[];
 }
@@ -37,4 +39,6 @@ export interface Fitted extends Trained {
   readonly encoder: Encoder;
   readonly outputs: Outputs;
   readonly info?: TrainingInfo;
+  /** Absent if the model was imported, or comes from one that version 0.1.0 saved. */
+  readonly metadata?: Metadata;
 }

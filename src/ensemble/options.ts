@@ -34,6 +34,11 @@ export interface CommonOptions {
   readonly categoricalFeatures?: readonly (string | number)[];
   /** Bins per feature, besides the one for missing values. Default 255. */
   readonly maxBins?: number;
+  /**
+   * `'auto'` adds features computed from the given ones: calendar parts, numbers held in text, and counts
+   * and target statistics of categories. Default `'none'`.
+   */
+  readonly derive?: 'auto' | 'none';
 }
 
 export interface ClassifierOptions {
@@ -130,6 +135,7 @@ export const COMMON_RULES: Rules<CommonOptions> = {
       value.every((item) => typeof item === 'string' || Number.isInteger(item)),
   ),
   maxBins: integer(2, BINS - 1),
+  derive: oneOf('auto', 'none'),
 };
 
 export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {

@@ -42,6 +42,8 @@ export interface Predictor {
   readonly trees: readonly Tree[];
   /** The fitted members, unless they are stored as a forest. */
   readonly estimators?: readonly Estimator[];
+  /** Whether `predict` and `predictSync` take a `SparseMatrix`. */
+  readonly takesSparse?: boolean;
   /** The predictors that it runs, each with the features that it passes on, if not all. */
   readonly parts?: readonly Part[];
   predict(x: Matrix, request: Request): Promise<Prediction>;

@@ -12,6 +12,8 @@ export interface Observers {
 
 /** The record of one fit: its clock, its rounds, and the engine that ran. */
 export class ProgressLog {
+  /** Turns the algorithm's model so far into the estimator's. */
+  wrapSoFar = (trained: Trained): Trained => trained;
   private readonly observers: Observers;
   private readonly parent?: ProgressLog;
   private readonly history: Progress[] = [];

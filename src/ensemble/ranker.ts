@@ -1,10 +1,6 @@
-import { invalidData } from '../core/errors.js';
 import { checkOptions, perRow } from '../core/options.js';
-import type { RowSelection } from '../data/rows.js';
-import { type NumericTarget, readNumbers, readQueries } from '../data/targets.js';
+import type { NumericTarget } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
-import { openValues, type Values } from '../data/values.js';
-import { ndcg, RANKING_DEPTH } from '../metrics/ranking.js';
 import { type AnyOptions, BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -69,18 +65,7 @@ export abstract class Ranker<Options extends SessionOptions> extends BaseEstimat
   ): Promise<number> {
     const { group, ...rest } = checkOptions('score', { ...PREDICT_RULES, group: perRow }, options);
     const scores = await this.predict(x, rest);
-    const all = { count: scores.length };
-    const [relevance] = this.readTarget(await openValues(y, 'y', all.count), all).columns;
-    return ndcg(relevance, scores, {
-      group: group && readQueries(await openValues(group, 'group', all.count), all),
-      k: RANKING_DEPTH,
-    });
-  }
-
-  /** @internal */
-  protected readTarget(y: Values, rows: RowSelection): NumericTarget {
-    if ((y.width ?? 1) === 1) return { ...readNumbers(y, rows), multiOutput: false };
-    throw invalidData(`For ranking, y must hold one relevance per row; received ${y.width}.`);
+    return (await import('./score.js')).ndcgOf(y, scores, group);
   }
 }
 

@@ -2,7 +2,7 @@
 // the second pass bins the rows.
 import { type EnsembleError, invalidData } from '../core/errors.js';
 import { allocateTable } from '../data/binned-table.js';
-import type { FeatureBins } from '../data/bins.js';
+import { binCount, type FeatureBins } from '../data/bins.js';
 import { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
 import { type Precheck, readTargetRows } from '../data/read-dataset.js';
@@ -47,11 +47,13 @@ interface BinningPlan {
 /** The first pass. */
 async function planBins<Target extends AnyTarget>(
   source: unknown,
-  { task, schema, readTarget, init, precheck, replays }: Reading<Target>,
+  reading: Reading<Target>,
   options: EngineSettings,
+  known = reading.init?.encoder,
 ): Promise<BinningPlan> {
+  const { task, schema, readTarget, init, precheck, replays } = reading;
   const { signal } = options;
-  const summary = new StreamSummary(schema, options.seed, init?.encoder);
+  const summary = new StreamSummary(schema, options.seed, known);
   let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
     if (!targets) checkGroup(task, batch.group);
@@ -69,6 +71,9 @@ async function planBins<Target extends AnyTarget>(
   );
   const sample = summary.finish(weights);
   const { encoder } = sample;
+  // The derived features are known only now, so their sample takes one more read.
+  if (!known && encoder.given.length < encoder.features.length)
+    return planBins(source, reading, options, encoder);
 
   await precheck(rows, encoder.features.length, target);
   const { findSampleBins } = await loadBinning();
@@ -112,10 +117,19 @@ export async function readStream<Target extends AnyTarget>(
   const table = allocateTable(inputRows, features, options.singleUse);
   const width = features.length;
   const piece = new Float64Array(Math.ceil(CELLS_PER_PIECE / width) * width);
+  // A category's bin does not tell it from the others in the last bin, so such a column keeps its codes.
+  const codes = new Map<number, Int32Array>();
+  for (const [column, { categories = [] }] of encoder.features.entries())
+    if (categories.length >= binCount(features[column]))
+      codes.set(column, new Int32Array(inputRows));
   let [cells, bytes] = [0, 0];
   const flush = async (): Promise<void> => {
     const x = { data: piece.subarray(0, cells), shape: [cells / width, width] } as const;
     const { bins } = await binMatrix(x, features, { threads, signal });
+    for (const [column, own] of codes) {
+      for (let at = column, row = bytes / table.stride; at < cells; at += width)
+        own[row++] = piece[at] >= 0 ? piece[at] : -1;
+    }
     table.bins.set(bins, bytes);
     [cells, bytes] = [0, bytes + bins.length];
   };
@@ -139,5 +153,5 @@ export async function readStream<Target extends AnyTarget>(
   if (cells > 0) await flush();
   const rest = readTargetRows(targets, classWeight, reading.readTarget);
   const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };
-  return Dataset.of(rest, encoder, { table: filled });
+  return Dataset.of(rest, encoder, { table: filled, codes });
 }

@@ -49,8 +49,11 @@ export function schemaOptionsOf(estimator: EstimatorConfig): SchemaOptions {
     estimator.options,
     ...membersOf(estimator).filter(isOwnEstimator).map(schemaOptionsOf),
   ];
+  const categoricalFeatures = all.flatMap(({ categoricalFeatures: own = [] }) => own);
   return {
-    categoricalFeatures: all.flatMap(({ categoricalFeatures = [] }) => categoricalFeatures),
+    categoricalFeatures,
     maxBins: Math.min(...all.map(({ maxBins }) => maxBins)),
+    derive: all.some(({ derive }) => derive === 'auto') ? 'auto' : 'none',
+    keepsSparse: !estimator.algorithm.members && categoricalFeatures.length === 0,
   };
 }

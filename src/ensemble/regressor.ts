@@ -1,12 +1,8 @@
 import { checkOptions } from '../core/options.js';
 import { toRows } from '../data/matrix.js';
-import type { RowSelection } from '../data/rows.js';
-import { targetMatrix } from '../data/subset.js';
-import { type NumericTarget, readNumbers } from '../data/targets.js';
+import type { NumericTarget } from '../data/targets.js';
 import type { Input, Matrix, Target } from '../data/types.js';
-import { openValues, type Values } from '../data/values.js';
 import type { Outputs } from '../format/model.js';
-import { r2 } from '../metrics/regression.js';
 import { type AnyOptions, BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -74,16 +70,7 @@ export abstract class Regressor<
    */
   async score(x: Input, y: Target<number | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predictMatrix(x, checkOptions('score', PREDICT_RULES, options));
-    const [rows] = predicted.shape;
-    return r2(
-      targetMatrix(this.readTarget(await openValues(y, 'y', rows), { count: rows })),
-      predicted,
-    );
-  }
-
-  /** @internal */
-  protected readTarget(y: Values, rows: RowSelection): NumericTarget {
-    return readNumbers(y, rows);
+    return (await import('./score.js')).r2Of(this, y, predicted);
   }
 }
 

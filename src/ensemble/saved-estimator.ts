@@ -1,10 +1,13 @@
 // Converts an estimator to its saved form, and a saved form to a fitted model.
+import { isRecord } from '../core/options.js';
 import { Encoder } from '../data/encoder.js';
 import { type SavedModel, writeModel } from '../format/model.js';
 import { invalidModel, type Saved, SavedEstimator } from '../format/values.js';
 import type { ReadContext } from './algorithm.js';
 import { isEstimator } from './estimator.js';
 import type { Fitted } from './fitted.js';
+import { LookupPredictor } from './lookups/lookup-predictor.js';
+import type { Predictor } from './predictor.js';
 import { isOwnEstimator, type OwnEstimator } from './registry.js';
 
 /** Returns an estimator's options as data: members by name and options, and no user code. */
@@ -36,30 +39,47 @@ export function writeEstimator({
   options,
   fitted,
 }: Pick<OwnEstimator, 'algorithm' | 'options' | 'fitted'>): Saved {
-  const { encoder, outputs, predictor, summary = {} } = fitted;
+  const { encoder, outputs, predictor, metadata, summary = {} } = fitted;
   return writeModel({
     estimator: algorithm.name,
     options: savedOptions(options),
     features: encoder.features,
     reading: encoder.reading,
+    metadata,
     outputs,
     summary,
     model: predictor.write(),
   });
 }
 
+export function readPredictor(
+  { read }: OwnEstimator['algorithm'],
+  json: unknown,
+  context: ReadContext,
+): Predictor {
+  return isRecord(json) && json.lookups
+    ? LookupPredictor.read(json, context, read)
+    : read(json, context);
+}
+
 /** Builds the fitted model from a saved one, and checks that its outputs suit the estimator. */
 export function readFitted(
   { task, algorithm }: Pick<OwnEstimator, 'task' | 'algorithm'>,
-  { features, reading, outputs, summary, model }: SavedModel<unknown>,
+  { features, reading, metadata, outputs, summary, model }: SavedModel<unknown>,
   load: ReadContext['load'],
 ): Fitted {
   if ((task === 'classification') !== Boolean(outputs.classes)) {
     throw invalidModel('outputs', `those of a ${task} model`, outputs);
   }
-  const predictor = algorithm.read(model, { features, outputs, load });
+  const predictor = readPredictor(algorithm, model, { features, outputs, load });
   if (predictor.width !== outputs.width) {
     throw invalidModel('the number of outputs', `the model's ${predictor.width}`, outputs.width);
   }
-  return { encoder: new Encoder(features, reading), outputs, predictor, summary };
+  return {
+    encoder: new Encoder(features, reading, !metadata),
+    outputs,
+    predictor,
+    summary,
+    metadata,
+  };
 }

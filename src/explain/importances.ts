@@ -1,10 +1,11 @@
 import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { checkOptions, oneOf } from '../core/options.js';
+import { inside } from '../ensemble/lookups/lookup-predictor.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { checkNotCompact, denseValues, leafWidthOf } from '../tree/leaf-values.js';
 import { LEAF, type Tree } from '../tree/tree.js';
-import { snapshotOf } from './snapshot.js';
+import { snapshotOf, sumBack } from './snapshot.js';
 
 /** How much a model depends on one feature. */
 export interface FeatureImportance {
@@ -59,7 +60,9 @@ export function featureImportances(
 ): FeatureImportance[] {
   const caller = 'featureImportances';
   const { type = 'gain' } = checkOptions(caller, { type: oneOf('gain', 'split') }, options);
-  const { name, encoder, predictor, summary } = snapshotOf(caller, model);
+  const snapshot = snapshotOf(caller, model);
+  const { name, encoder, predictor, summary } = snapshot;
+  const { columns } = inside(snapshot);
   if (predictor.trees.length === 0) {
     throw new EnsembleError(
       'INVALID_MODEL',
@@ -67,7 +70,7 @@ export function featureImportances(
     );
   }
   if (type === 'gain') checkNotCompact(predictor.trees[0], `${caller} by gain`);
-  const totals = new Float64Array(encoder.features.length);
+  const totals = new Float64Array(columns.length);
   // CatBoost and ONNX files record no gains.
   const recordsGains = predictor.trees.some(({ gain }) => gain.some((value) => value !== 0));
   for (const [index, tree] of predictor.trees.entries()) {
@@ -88,8 +91,9 @@ export function featureImportances(
         "weights. Use type 'split', or permutationImportance.",
     );
   }
-  return encoder.features.map(({ name: feature }, index) => ({
+  const given = sumBack(columns, totals);
+  return encoder.given.map(({ name: feature }, index) => ({
     feature,
-    importance: hasSplits ? totals[index] / total : 0,
+    importance: hasSplits ? given[index] / total : 0,
   }));
 }

@@ -4,7 +4,7 @@ import { abortSignal, checkOptions, integer, oneOf } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
 import type { Feature, Input, Label } from '../data/types.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
-import { readColumn, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
+import { readColumn, rederive, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
 
 /** The result of `partialDependence`. */
 export interface PartialDependence {
@@ -88,7 +88,7 @@ export async function partialDependence(
   const { gridSize = 50, output, signal } = checkOptions(caller, rules, options);
   const snapshot = snapshotOf(caller, model);
   const { encoder, predictor, request } = snapshot;
-  const column = findFeature(encoder.features, feature);
+  const column = findFeature(encoder.given, feature);
   const { name, categories } = encoder.features[column];
   const coded = await workingCopy(snapshot, x, signal);
   const cells = readColumn(coded, column);
@@ -101,6 +101,7 @@ export async function partialDependence(
   for (const point of points) {
     await checkpoint(signal);
     writeColumn(coded, column, () => point);
+    rederive(snapshot, coded, column);
     const prediction = await predictor.predict(coded, { ...request, output, signal });
     const [rows, width] = prediction.shape;
     // PD(v) = the mean over rows i of f(xᵢ with the feature set to v)

@@ -2,15 +2,17 @@ import { sum } from '../core/math.js';
 import { abortSignal, checkOptions, integer, perRow, seedRule } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
 import { randomStream, sampleWithoutReplacement } from '../core/random.js';
+import { sourcesOf } from '../data/derived.js';
 import { alignTarget, readClasses, readNumbers, readQueries } from '../data/targets.js';
 import type { Input, Label, Target } from '../data/types.js';
 import { openValues } from '../data/values.js';
 import { targetToArray } from '../ensemble/members/external.js';
 import { checkGroup } from '../ensemble/options.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
-import { METRIC_RULE, type Metric, scorerFor, scorerOptions } from '../metrics/scorers.js';
+import { METRIC_RULE } from '../metrics/names.js';
+import { type Metric, scorerFor, scorerOptions } from '../metrics/scorers.js';
 import type { FeatureImportance } from './importances.js';
-import { readColumn, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
+import { readColumn, rederive, snapshotOf, workingCopy, writeColumn } from './snapshot.js';
 
 /** One feature's result from `permutationImportance`. */
 export interface PermutationImportance extends FeatureImportance {
@@ -83,18 +85,29 @@ export async function permutationImportance(
     return scorer.greaterIsBetter ? score : -score;
   };
 
+  const derived = [...encoder.features.keys()].slice(encoder.given.length);
   const baseScore = await signedScore();
   const result: PermutationImportance[] = [];
-  for (const [column, { name }] of encoder.features.entries()) {
-    const cells = readColumn(coded, column);
+  for (const [column, { name, type }] of encoder.given.entries()) {
+    // What derives from this feature alone moves with it, since a text that is unseen has no code.
+    const affected = [
+      column,
+      ...derived.filter((each) => sourcesOf(encoder.features, each).includes(column)),
+    ];
+    const cells = affected.map((each) => readColumn(coded, each));
+    const arrange = (rowOf: (row: number) => number): void => {
+      for (const [at, each] of affected.entries())
+        writeColumn(coded, each, (row) => cells[at][rowOf(row)]);
+      if (type === 'date') rederive(snapshot, coded, column);
+    };
     const random = randomStream(seed, `permutation ${column}`);
     const drops: number[] = [];
     while (drops.length < nRepeats) {
       const order = sampleWithoutReplacement(rows, rows, random);
-      writeColumn(coded, column, (row) => cells[order[row]]);
+      arrange((row) => order[row]);
       drops.push(baseScore - (await signedScore()));
     }
-    writeColumn(coded, column, (row) => cells[row]);
+    arrange((row) => row);
     // importance = the mean over repeats of (score − score with the feature shuffled)
     const importance = sum(drops) / nRepeats;
     const std = Math.sqrt(sum(drops.map((drop) => (drop - importance) ** 2)) / nRepeats);

@@ -7,10 +7,11 @@ import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
 import { selectThreads, treeShap, treeShapSync } from '../engine/select.js';
 import { AdditivePredictor } from '../ensemble/additive-predictor.js';
+import { inside } from '../ensemble/lookups/lookup-predictor.js';
 import { ENCODE_RULES } from '../ensemble/options.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { checkNotCompact } from '../tree/leaf-values.js';
-import { codeRows, type ModelSnapshot, snapshotOf } from './snapshot.js';
+import { codeRows, type ModelSnapshot, snapshotOf, sumBack } from './snapshot.js';
 
 /** SHAP values on the `'raw'` scale: raw output = base value + the sum of the row's values. */
 export interface ShapValues {
@@ -31,10 +32,9 @@ const MAX_VALUES = 2 ** 26;
 /** For choosing threads: explaining two nodes costs about as much as predicting with one tree. */
 const NODES_PER_TREE_VISIT = 2;
 
-function additivePredictorOf(
-  caller: string,
-  { name, predictor }: ModelSnapshot,
-): AdditivePredictor {
+function additivePredictorOf(caller: string, snapshot: ModelSnapshot): AdditivePredictor {
+  const { name } = snapshot;
+  const predictor = inside(snapshot).inner;
   checkNotCompact(predictor.trees[0], caller);
   if (predictor instanceof AdditivePredictor) return predictor;
   throw new EnsembleError(
@@ -55,9 +55,13 @@ function checkSize({ model }: AdditivePredictor, { shape: [rows, features] }: Ma
 }
 
 function withBaseline(
+  snapshot: ModelSnapshot,
   { model }: AdditivePredictor,
-  { values, means }: ReturnType<typeof treeShapSync>,
+  { values: all, means }: ReturnType<typeof treeShapSync>,
 ): ShapValues {
+  const { columns } = inside(snapshot);
+  const derives = columns.length > snapshot.encoder.given.length;
+  const values = derives ? all.map((row) => row.map((own) => sumBack(columns, own))) : all;
   return { values, baseValues: model.baseline.map((baseline, k) => baseline + means[k]) };
 }
 
@@ -83,13 +87,17 @@ export async function shapValues(
   const checked = checkOptions('shapValues', { ...ENCODE_RULES, signal: abortSignal }, options);
   const snapshot = snapshotOf('shapValues', model);
   const predictor = additivePredictorOf('shapValues', snapshot);
-  const coded = await codeRows(snapshot, x, checked);
+  const coded = inside(snapshot).extend(await codeRows(snapshot, x, checked));
   checkSize(predictor, coded);
   const nodes = sum(predictor.trees.map(({ feature }) => feature.length));
   const size = (coded.shape[0] * nodes) / NODES_PER_TREE_VISIT;
   const threads = selectThreads(snapshot.request.threads, { kind: 'predict', size });
   const { signal } = checked;
-  return withBaseline(predictor, await treeShap(predictor.resident, coded, { threads, signal }));
+  return withBaseline(
+    snapshot,
+    predictor,
+    await treeShap(predictor.resident, coded, { threads, signal }),
+  );
 }
 
 /**
@@ -109,7 +117,7 @@ export function shapValuesSync(model: AnyModel, x: Input, options: EncodeOptions
   const snapshot = snapshotOf('shapValuesSync', model);
   const predictor = additivePredictorOf('shapValuesSync', snapshot);
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
-  const coded = snapshot.encoder.encodeSync(source, checked);
+  const coded = inside(snapshot).extend(snapshot.encoder.encodeSync(source, checked));
   checkSize(predictor, coded);
-  return withBaseline(predictor, treeShapSync(predictor.resident, coded));
+  return withBaseline(snapshot, predictor, treeShapSync(predictor.resident, coded));
 }

@@ -1,5 +1,7 @@
 // What every explanation needs: a snapshot of the model, and coded rows to predict from.
+
 import { EnsembleError, invalidData, show } from '../core/errors.js';
+import { type CodedFeature, derivedColumn, sourcesOf } from '../data/derived.js';
 import { downloadMatrix, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
 import type { Input, Matrix } from '../data/types.js';
@@ -65,4 +67,36 @@ export function writeColumn(
   cell: (row: number) => number,
 ): void {
   for (let row = 0; row < rows; row++) data[row * width + column] = cell(row);
+}
+
+/** Computes again the features that derive from a given one, after its coded values have changed. */
+export function rederive({ encoder }: ModelSnapshot, coded: Matrix, changed: number): void {
+  const { features, given } = encoder;
+  const cells = given.map(({ categories }, column) => ({
+    read(row: number): unknown {
+      const value = coded.data[row * features.length + column];
+      return categories ? categories[value] : value;
+    },
+  }));
+  for (const [column, { derived, categories }] of features.entries()) {
+    if (!derived?.from.includes(changed)) continue;
+    const { read } = derivedColumn(derived, cells);
+    const codes = new Map<unknown, number>(categories?.map((label, code) => [label, code]));
+    writeColumn(coded, column, (row) =>
+      categories ? (codes.get(read(row)) ?? NaN) : Number(read(row)),
+    );
+  }
+}
+
+/** Adds each derived column's value to its sources, in equal shares, and returns the given features'. */
+export function sumBack(columns: readonly CodedFeature[], values: ArrayLike<number>): number[] {
+  const totals: number[] = [];
+  for (const [column, { derived }] of columns.entries()) {
+    if (!derived) totals.push(values[column]);
+    else {
+      const sources = sourcesOf(columns, column);
+      for (const source of sources) totals[source] += values[column] / sources.length;
+    }
+  }
+  return totals;
 }

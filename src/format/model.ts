@@ -2,9 +2,10 @@
 
 import { EnsembleError, messageOf } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
+import { type CodedFeature, DERIVATIONS } from '../data/derived.js';
 import type { Reading } from '../data/reading.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
-import type { Feature, Label } from '../data/types.js';
+import type { Label } from '../data/types.js';
 import {
   decodeValue,
   encodeValue,
@@ -19,14 +20,14 @@ import {
 } from './values.js';
 
 export const FORMAT = 'tfjs-ensemble';
-/** Version 2 adds compact and sparse trees. A model with neither is saved as 1, which older releases read. */
+/** Version 2 adds compact and sparse trees, and derived features. A model with none is saved as 1, which older releases read. */
 export const COMPACT_VERSION = 2;
 const VERSION = COMPACT_VERSION;
 
 function versionOf(part: unknown): number {
   if (!isRecord(part)) return 1;
   if (typeof part.version === 'number' && part.format === FORMAT) return part.version;
-  if (part.blocks || part.valueStart) return COMPACT_VERSION;
+  if (part.blocks || part.valueStart || part.lookups) return COMPACT_VERSION;
   const inner = [part.model, part.columns, part.final, part.members, part.trees].flat();
   return inner.reduce<number>((most, each) => Math.max(most, versionOf(each)), 1);
 }
@@ -66,10 +67,19 @@ export interface Summary {
   readonly stepSizes?: readonly number[];
 }
 
+/** What a model records of its origin. It holds no clock time, so that a seed gives the same file. */
+export interface Metadata {
+  /** The version of the library that fitted it. */
+  readonly version: string;
+  /** The number of rows that it was fitted on, with any that early stopping held out. */
+  readonly rows: number;
+}
+
 export interface SavedModel<Body> {
+  readonly metadata?: Metadata;
   readonly estimator: string;
   readonly options: object;
-  readonly features: readonly Feature[];
+  readonly features: readonly CodedFeature[];
   readonly reading?: Reading;
   readonly outputs: Outputs;
   readonly summary: Summary;
@@ -90,6 +100,7 @@ export function writeModel({
   options,
   features,
   reading,
+  metadata,
   outputs,
   summary,
   model,
@@ -97,17 +108,25 @@ export function writeModel({
   const { classes, width, multiOutput } = outputs;
   return {
     format: FORMAT,
-    version: versionOf(model),
+    version:
+      features.some(({ derived, inText }) => derived ?? inText) || 'derive' in options
+        ? VERSION
+        : versionOf(model),
     estimator,
     options: encodeFields(options),
-    features: features.map(({ name, type, categories, lastIsOther, zeroIsMissing }) => ({
-      name,
-      type,
-      ...(categories && { categories: encodeValue(categories) }),
-      ...(lastIsOther && { lastIsOther }),
-      ...(zeroIsMissing && { zeroIsMissing }),
-    })),
+    features: features.map(
+      ({ name, type, categories, lastIsOther, zeroIsMissing, inText, derived }) => ({
+        name,
+        type,
+        ...(categories && { categories: encodeValue(categories) }),
+        ...(lastIsOther && { lastIsOther }),
+        ...(zeroIsMissing && { zeroIsMissing }),
+        ...(inText && { inText }),
+        ...(derived && { derived: { ...derived, from: [...derived.from] } }),
+      }),
+    ),
     ...(reading && { reading: copyOf<Json>(reading) }),
+    ...(metadata && { metadata: copyOf<Json>(metadata) }),
     outputs: classes ? { classes: encodeValue(classes) } : { width, multiOutput },
     summary: encodeFields(summary),
     model,
@@ -126,7 +145,22 @@ export function readLabels(json: unknown, path: string): Label[] {
   return labels;
 }
 
-function readFeature(json: unknown, index: number): Feature {
+/** A derived feature comes after all the given ones, and is computed from those alone. */
+function readDerivation(list: readonly unknown[], index: number): Pick<CodedFeature, 'derived'> {
+  const path = `features[${index}].derived`;
+  const isGiven = (at: number): boolean => isRecord(list[at]) && !list[at].derived;
+  const { derived } = readRecord(list[index], path);
+  if (!derived && (index === 0 || isGiven(index - 1))) return {};
+  const { kind, from } = readRecord(derived, path);
+  return {
+    derived: {
+      kind: readChoice(kind, `${path}.kind`, Object.keys(DERIVATIONS)),
+      from: readNumbers(from, `${path}.from`, kind === 'days' ? 2 : 1, 'a given feature', isGiven),
+    },
+  };
+}
+
+function readFeature(json: unknown, index: number): CodedFeature {
   const path = `features[${index}]`;
   const saved = readRecord(json, path);
   const { name, type } = saved;
@@ -141,6 +175,7 @@ function readFeature(json: unknown, index: number): Feature {
     name,
     type: readChoice(type, `${path}.type`, ['number', 'date', 'category'] as const),
     ...(has('zeroIsMissing') && { zeroIsMissing: true }),
+    ...(has('inText') && { inText: true }),
   };
 }
 
@@ -198,7 +233,11 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
   }
   readChoice(saved.version, 'version', [1, VERSION]);
   const options = Object.entries(readRecord(saved.options, 'options'));
-  const features = Array.from(readArray(saved.features, 'features'), readFeature);
+  const list = readArray(saved.features, 'features');
+  const features = Array.from(list, (each, index) => ({
+    ...readFeature(each, index),
+    ...readDerivation(list, index),
+  }));
   if (new Set(features.map(({ name }) => name)).size < features.length)
     throw invalidModel('features', 'free of repeated names', saved.features);
   if (features.length === 0)
@@ -210,6 +249,8 @@ export function readModel(json: unknown, estimators: readonly string[]): SavedMo
     ),
     features,
     reading: saved.reading === undefined ? undefined : copyOf(saved.reading),
+    metadata:
+      saved.metadata === undefined ? undefined : copyOf(readRecord(saved.metadata, 'metadata')),
     outputs: readOutputs(saved.outputs),
     summary: readSummary(saved.summary),
     model: saved.model,

@@ -4,7 +4,7 @@ import { isRecord } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
 import type { Tree } from '../tree/tree.js';
 import { readTrees, treesReadAhead } from './forest.js';
-import type { FeatureTypes } from './read-tree.js';
+import { type FeatureTypes, featuresWithin } from './read-tree.js';
 
 /** Deeper than the members of any model that loads. */
 const MAX_DEPTH = 100;
@@ -12,7 +12,7 @@ const MAX_DEPTH = 100;
 /** `json` must be the caller's own, since a later change to its trees would go unseen. */
 export async function readTreesAhead(json: unknown, features?: unknown, depth = 0): Promise<void> {
   if (!isRecord(json) || depth > MAX_DEPTH) return;
-  const types = json.format ? json.features : features;
+  const types = featuresWithin(json, features);
   if (json.leafWidth && Array.isArray(types)) {
     const trees: Tree[] = [];
     try {

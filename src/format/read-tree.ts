@@ -156,3 +156,11 @@ export function readTree(json: unknown, path: string, width: number, features: F
   };
   return checkTree(tree, path, features);
 }
+
+/** The features that the trees inside a part of a saved model test, given those of the part around it. */
+export function featuresWithin(part: Record<string, unknown>, outer: unknown): unknown {
+  if (part.format) return part.features;
+  return Array.isArray(part.lookups) && Array.isArray(outer)
+    ? [...outer, ...part.lookups.map(() => ({}))]
+    : outer;
+}

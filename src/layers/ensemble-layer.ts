@@ -20,12 +20,12 @@ export class EnsembleLayer extends tf.layers.Layer {
 
   constructor({ name, model: saved }: Config) {
     const model = fromJSON(saved?.name);
-    super({ name, trainable: false, inputShape: [model.features.length] });
+    super({ name, trainable: false, inputShape: [model.fitted.encoder.features.length] });
     this.model = model;
   }
 
   override computeOutputShape(shape: tf.Shape | tf.Shape[]): tf.Shape {
-    const { length } = this.model.features;
+    const { length } = this.model.fitted.encoder.features;
     if (shape.length !== 2 || shape[1] !== length) {
       throw invalidData(
         `Layer ${this.name} takes one input of shape [rows, ${length}]; received ${JSON.stringify(shape)}.`,

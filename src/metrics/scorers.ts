@@ -1,11 +1,10 @@
 // Adapts the metrics to one interface, for validation, model selection and importances.
-import { EnsembleError } from '../core/errors.js';
-import { argMax } from '../core/math.js';
-import { either, isRecord, oneOf, rule } from '../core/options.js';
+import { likeliestLabels } from '../data/matrix.js';
 import { type AnyTarget, isClassTarget } from '../data/targets.js';
 import type { Matrix, PlainTarget, Task } from '../data/types.js';
 import type { ClassMetricOptions } from './inputs.js';
 import { accuracy, f1 } from './labels.js';
+import { checkMetric, type METRIC_NAMES } from './names.js';
 import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
 import { ndcg, RANKING_DEPTH } from './ranking.js';
 import { mae, r2, rmse } from './regression.js';
@@ -30,13 +29,6 @@ export interface Scorer {
   readonly greaterIsBetter: boolean;
 }
 
-export function likeliestLabels<L>(
-  { data, shape: [rows, width] }: Matrix,
-  classes: readonly L[] = [],
-): L[] {
-  return Array.from({ length: rows }, (_, row) => classes[argMax(data, row * width, width)]);
-}
-
 export const CLASSIFIER_SCORERS = {
   accuracy: {
     score: (yTrue, prediction, { classes, sampleWeight }) =>
@@ -51,13 +43,7 @@ export const CLASSIFIER_SCORERS = {
   logLoss: { score: logLoss, greaterIsBetter: false },
   rocAuc: { score: rocAuc, greaterIsBetter: true },
   averagePrecision: { score: averagePrecision, greaterIsBetter: true },
-} satisfies Record<string, Scorer>;
-
-const ESTIMATOR_OF = {
-  classification: 'classifier',
-  regression: 'regressor',
-  ranking: 'ranker',
-};
+} satisfies Record<(typeof METRIC_NAMES.classification)[number], Scorer>;
 
 export const REGRESSOR_SCORERS = {
   rmse: { score: rmse, greaterIsBetter: false },
@@ -68,36 +54,18 @@ export const REGRESSOR_SCORERS = {
       ndcg(yTrue, prediction, group && { group, k: RANKING_DEPTH }),
     greaterIsBetter: true,
   },
-} satisfies Record<string, Scorer>;
+} satisfies Record<(typeof METRIC_NAMES.regression)[number], Scorer>;
 
 /** The name of a built-in metric, or a custom `Scorer`. */
 export type Metric = keyof typeof CLASSIFIER_SCORERS | keyof typeof REGRESSOR_SCORERS | Scorer;
 
-export const METRIC_RULE = either(
-  oneOf(...Object.keys(CLASSIFIER_SCORERS), ...Object.keys(REGRESSOR_SCORERS)),
-  rule(
-    '{ score, greaterIsBetter }',
-    (value) =>
-      isRecord(value) &&
-      typeof value.score === 'function' &&
-      typeof value.greaterIsBetter === 'boolean',
-  ),
-);
-
 const DEFAULT_METRICS = { classification: 'accuracy', regression: 'r2', ranking: 'ndcg' } as const;
 
 export function scorerFor(task: Task, metric: Metric = DEFAULT_METRICS[task]): Scorer {
-  if (typeof metric !== 'string') return metric;
-  const scorers: Record<string, Scorer> = {
-    classification: CLASSIFIER_SCORERS,
-    regression: REGRESSOR_SCORERS,
-    ranking: { ndcg: REGRESSOR_SCORERS.ndcg },
-  }[task];
-  if (scorers[metric]) return scorers[metric];
-  throw new EnsembleError(
-    'INVALID_OPTION',
-    `Metric ${metric} does not suit a ${ESTIMATOR_OF[task]}; use ${Object.keys(scorers).join(' or ')}.`,
-  );
+  checkMetric(task, metric);
+  return typeof metric === 'string'
+    ? { ...CLASSIFIER_SCORERS, ...REGRESSOR_SCORERS }[metric]
+    : metric;
 }
 
 /** Collects the classes, queries and weights that a scorer needs for `target`. */

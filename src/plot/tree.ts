@@ -184,7 +184,12 @@ export function plotTree(model: TreeModel, options: TreePlotOptions = {}): strin
       ? cutBox(node, leafBox(node, model, scale), leaves[index])
       : node.feature === undefined
         ? leafBox(node, model, scale)
-        : splitBox(node, model.features[node.feature]);
+        : splitBox(
+            node,
+            node.derived
+              ? { name: node.derived, type: node.categories ? 'category' : 'number' }
+              : model.features[node.feature],
+          );
     // Some imported models come without counts.
     const rows = nodes[0].count > 0 ? [formatCount(Math.round(node.count), 'row')] : [];
     const counted = { ...box, lines: [...box.lines, ...rows] };

@@ -29,9 +29,9 @@ import { Member, overridesFit, valuesDuringFit } from '../ensemble/members/membe
 import { COMMON_DEFAULTS, checkGroup, type SessionOptions } from '../ensemble/options.js';
 import { isOwnEstimator, schemaOptionsOf } from '../ensemble/registry.js';
 import { createSession, type FitSession } from '../ensemble/session.js';
+import { METRIC_RULE } from '../metrics/names.js';
 import {
   CLASSIFIER_SCORERS,
-  METRIC_RULE,
   type Metric,
   type Scorer,
   scorerFor,
@@ -92,8 +92,8 @@ const schemaOf = (estimator: Estimator): SchemaOptions =>
 function groupByBinning(candidates: readonly Estimator[], rows: number): number[][] {
   const groups = new Map<string, number[]>();
   for (const [index, candidate] of candidates.entries()) {
-    const { categoricalFeatures, maxBins } = schemaOf(candidate);
-    const key = `${JSON.stringify(categoricalFeatures)} ${binningKey(rows, { ...optionsOf(candidate), maxBins })}`;
+    const { categoricalFeatures, maxBins, derive } = schemaOf(candidate);
+    const key = `${JSON.stringify(categoricalFeatures)} ${derive} ${binningKey(rows, { ...optionsOf(candidate), maxBins })}`;
     if (!groups.get(key)?.push(index)) groups.set(key, [index]);
   }
   const byKey = [...groups].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));

@@ -4,6 +4,7 @@ import { arrowCells, arrowColumns, isArrowTable, isArrowVector } from '../data/a
 import { checkNotDisposed, isList, isMatrix, isTensor } from '../data/matrix.js';
 import { origins, withOrigin } from '../data/reading.js';
 import { openSource } from '../data/source.js';
+import { isSparse, readSparse } from '../data/sparse.js';
 import { subsetMatrix } from '../data/subset.js';
 
 export function countRows(x: unknown): number {
@@ -23,6 +24,7 @@ export function takeRows<Data>(data: Data, rows: Int32Array): Data {
     const columns = [...arrowColumns(data)].map(([name, cells]) => [name, takeRows(cells(), rows)]);
     return { columns: Object.fromEntries(columns) } as Data;
   }
+  if (isSparse(data)) return subsetMatrix(readSparse(data), { rows }) as Data;
   if (isMatrix(data, 'x')) return subsetMatrix(data, { rows }) as Data;
   if (isList(data)) {
     const cells = Array.from(rows, (row) => data[row]);

@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
 import { invalidData, show } from '../core/errors.js';
-import { arrowCells, isArrowScalar, isArrowText, isArrowTime } from '../data/arrow.js';
+import { arrowCells, isArrowScalar, isArrowText, timeUnitOf } from '../data/arrow.js';
 import type { ArrowVector } from '../data/types.js';
 import type { ReadContext } from './context.js';
 import type { TableFile } from './file.js';
@@ -57,7 +57,7 @@ export async function* readArrow(context: ReadContext): AsyncGenerator<Chunk> {
         name,
         isScalar: isArrowScalar(type),
         isText: isArrowText(type),
-        isTime: isArrowTime(type),
+        timeUnit: timeUnitOf(type),
       };
     });
     const chosen = chooseFields(fields, context);

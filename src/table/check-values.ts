@@ -60,13 +60,6 @@ export function checkValues(
   if (type === 'date') return checkTimestamps(column, largest, context);
   if (type !== 'number') return [];
   checkUnit(column, format, largest, context);
-  const known = context.known(column.name);
-  if (known && !known.notation && context.typedTimes.has(column.name)) {
-    return [
-      `The model does not record the unit of column ${show(column.name)}. If it was not trained on ` +
-        "milliseconds, its predictions are wrong: version 0.1.0 kept a file's own unit, so fit it again.",
-    ];
-  }
   if (!whole || largest <= Number.MAX_SAFE_INTEGER || column.declared) return [];
   return [
     `Column ${show(column.name)} has whole numbers too long to be kept exactly. If they are ids, ` +

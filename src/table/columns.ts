@@ -1,5 +1,6 @@
 // Gathers an open table's cells into one array for each column.
 import { checkpoint } from '../core/pause.js';
+import { timeUnits, withTimeUnit } from '../data/arrow.js';
 import { withOrigin } from '../data/reading.js';
 import type { Table, TableOptions } from './types.js';
 
@@ -24,7 +25,8 @@ export async function gatherColumns(
     await checkpoint(options.signal);
     for (const [name, cells] of columns) {
       const part = batch.columns[name];
-      if (!Array.isArray(cells)) cells.set(part as Float64Array, batch.firstRow);
+      if (!Array.isArray(cells))
+        withTimeUnit(cells, timeUnits.get(part)).set(part as Float64Array, batch.firstRow);
       else for (let row = 0; row < batch.rows; row++) cells.push(part[row]);
     }
   }

@@ -24,7 +24,7 @@ export class ReadContext {
   /** Columns that the file itself declares to be text, which are never taken for numbers. */
   readonly typedText = new Set<string>();
   /** Columns that the file itself declares to be times or durations. */
-  readonly typedTimes = new Set<string>();
+  readonly typedTimes = new Map<string, number>();
   /** The column that pandas wrote from an index with a name. */
   namedIndex?: string;
   /** The CSV reader's delimiter. With `;`, 1.234 may well mean 1234. */

@@ -3,6 +3,7 @@ import { readArrow } from './arrow.js';
 import type { ReadContext } from './context.js';
 import { readCsv } from './csv.js';
 import { readJson } from './json.js';
+import { readLibsvmTable } from './libsvm.js';
 import { readParquet } from './parquet.js';
 import type { Chunk } from './types.js';
 import { readXlsx } from './xlsx.js';
@@ -28,6 +29,7 @@ const FORMATS: readonly Format[] = [
     read: readParquet,
   },
   { name: 'Arrow', ending: /\.(?:arrows?|feather|ftr|ipc)$/i, read: readArrow },
+  { name: 'LIBSVM', ending: /\.(?:libsvm|svm|svmlight)(?:\.gz)?$/i, read: readLibsvmTable },
   { name: 'JSON', ending: /\.(?:jsonl?|ndjson)(?:\.gz|\.gzip)?$/i, read: readJson },
   { name: 'a workbook', ending: /\.xls[xm]$/i, takes: ['header', 'sheet'], read: readXlsx },
   { name: 'a workbook', ending: /\.(?:xlsb|ods|numbers)$/i, read: refuseWorkbook },

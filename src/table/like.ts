@@ -54,7 +54,7 @@ export interface Expectation {
 export function expectationOf({ like, target }: OpenOptions): Expectation {
   if (!like) return { features: [], areUnnamed: false, columns: new Map() };
   const { encoder, outputs } = (like as unknown as { fitted: Fitted }).fitted;
-  const { features } = encoder;
+  const features = encoder.given;
   const reading = encoder.reading && checkReading(encoder.reading);
   const own = new Map(reading?.columns?.map((column) => [column.name, column]));
   const classes: readonly Label[] = outputs.classes ?? [];

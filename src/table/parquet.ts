@@ -1,5 +1,5 @@
 import type { ColumnData, SchemaElement, SchemaTree } from 'hyparquet';
-import { isArrowTime, toMilliseconds } from '../data/arrow.js';
+import { timeUnitOf, toMilliseconds } from '../data/arrow.js';
 import type { ReadContext } from './context.js';
 import { chooseFields, chunksOf, noteIndex, type TypedField } from './typed-columns.js';
 import type { Chunk } from './types.js';
@@ -23,7 +23,9 @@ async function durationUnits(base64: string, context: ReadContext): Promise<Map<
     const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
     const { fields } = RecordBatchReader.from(bytes).open().schema;
     return new Map(
-      fields.flatMap(({ name, type }) => (isArrowTime(type) ? [[name, type.unit]] : [])),
+      fields.flatMap(({ name, type }) =>
+        timeUnitOf(type) === undefined ? [] : [[name, type.unit]],
+      ),
     );
   } catch {
     context.notes.add(
@@ -33,12 +35,12 @@ async function durationUnits(base64: string, context: ReadContext): Promise<Map<
   }
 }
 
-function describe({ element, children }: SchemaTree, isTime: boolean): TypedField {
+function describe({ element, children }: SchemaTree, timeUnit?: number): TypedField {
   return {
     name: element.name,
     isScalar: children.length === 0 && element.repetition_type !== 'REPEATED',
     isText: element.type === 'BYTE_ARRAY' && element.converted_type !== 'DECIMAL',
-    isTime,
+    timeUnit,
   };
 }
 
@@ -74,7 +76,7 @@ export async function* readParquet(context: ReadContext): AsyncGenerator<Chunk> 
   const arrowSchema = trees.some(mayBeDuration) && extra('ARROW:schema');
   const durations = arrowSchema ? await durationUnits(arrowSchema, context) : undefined;
   const units = trees.map(({ element }) => timeOfDayUnit(element) ?? durations?.get(element.name));
-  const fields = trees.map((tree, index) => describe(tree, units[index] !== undefined));
+  const fields = trees.map((tree, index) => describe(tree, units[index]));
   const chosen = chooseFields(fields, context);
   const names = chosen.map((index) => fields[index].name);
   let firstRow = 0;

@@ -1,5 +1,6 @@
 // One pass over a file, and the cells that it stored.
 import { checkpoint } from '../core/pause.js';
+import { withTimeUnit } from '../data/arrow.js';
 import type { Cell } from '../data/types.js';
 import type { CellStore } from './cell-store.js';
 import { Column, type ColumnFormat } from './column.js';
@@ -122,7 +123,8 @@ export class Pass {
         if (filled < batchRows && firstRow + filled < this.rows) continue;
         const columns = kept.map((index, at) => {
           const column = this.columns[index];
-          return [column.name, decode(column, buffers[at].subarray(0, filled))];
+          const cells = decode(column, buffers[at].subarray(0, filled));
+          return [column.name, withTimeUnit(cells, this.context.typedTimes.get(column.name))];
         });
         yield { firstRow, rows: filled, columns: Object.fromEntries(columns) };
         firstRow += filled;

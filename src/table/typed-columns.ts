@@ -9,8 +9,8 @@ export interface TypedField {
   readonly name: string;
   readonly isScalar: boolean;
   readonly isText: boolean;
-  /** Whether the field holds times of day or durations. */
-  readonly isTime: boolean;
+  /** Present if the field holds times of day or durations. */
+  readonly timeUnit?: number;
 }
 
 /** Records the column that holds a data frame's index, if pandas's metadata names exactly one. */
@@ -22,7 +22,7 @@ export function noteIndex(pandas: string | undefined, context: ReadContext): voi
 export function chooseFields(fields: readonly TypedField[], context: ReadContext): number[] {
   const chosen = new Map<string, number>();
   const wanted = context.choose(fields.map(({ name }) => name));
-  for (const [index, { name, isScalar, isText, isTime }] of fields.entries()) {
+  for (const [index, { name, isScalar, isText, timeUnit }] of fields.entries()) {
     if (!wanted[index]) continue;
     if (!isScalar) {
       throw invalidData(
@@ -36,7 +36,7 @@ export function chooseFields(fields: readonly TypedField[], context: ReadContext
       );
     }
     if (isText) context.typedText.add(name);
-    if (isTime) context.typedTimes.add(name);
+    if (timeUnit !== undefined) context.typedTimes.set(name, timeUnit);
     chosen.set(name, index);
   }
   context.checkNames();

@@ -25,7 +25,7 @@ import type { LeafUpdate, Splitter } from './splitter.js';
 const GRIDS_PER_CALL = 4096;
 
 /** Lists the finished trees' nodes. Weights are left at 0, since they may need a pass over the rows. */
-function recordNodes(
+export function recordNodes(
   trees: readonly GrowingNode[][],
   { leafWidth, policy }: TrainingTask,
 ): NodeRecords & NodeSums {
@@ -49,7 +49,7 @@ function recordNodes(
         records.left[index] = left;
         records.sides.set(split.leftBins, sideStart(index, 0));
         records.sides.set(split.rightBins, sideStart(index, 1));
-        records.cutDraw[index] = cutDrawOf(features?.[split.feature] ?? 0);
+        records.cutDraw[index] = split.cutDraw ?? cutDrawOf(features?.[split.feature] ?? 0);
         records.gain[index] = gain;
         left += 2;
       }

@@ -22,7 +22,21 @@ import type { GrowingNode } from './growing-node.js';
 import { divideBounds, splitDirection } from './monotone.js';
 import { childPath, drawNodeFeatures, ROOT_PATH } from './node-features.js';
 import { createPurityTest } from './purity.js';
-import type { Partition, Split, Splitter } from './splitter.js';
+import type { Partition, Split } from './splitter.js';
+
+/** The part of a `Splitter` that grows trees. */
+export interface NodeSplitter {
+  readonly nodesPerStep: number;
+  /** Whether it draws each node's `count` features itself, since an entry for every feature is too much. */
+  readonly drawsFeatures?: boolean;
+  step(
+    partitions: readonly Partition[],
+    nodes: readonly GrowingNode[],
+    count: number,
+  ): Promise<Split[]>;
+  /** Given by a splitter whose rows are on the host. */
+  hasOneTarget?(node: GrowingNode, targets: readonly Float64Array[]): boolean;
+}
 
 interface GrowingTree {
   readonly frontier: Frontier;
@@ -58,17 +72,21 @@ function withEveryBin(split: Split, { table, weights }: TrainingTask): Split {
 
 /** Grows the trees of one round, which share the splitter's steps. */
 export class Grower {
-  private readonly splitter: Splitter;
+  private readonly splitter: NodeSplitter;
   private readonly task: TrainingTask;
   private readonly draw: RoundDraw;
   private readonly isPure: (node: GrowingNode) => boolean;
   private nextId = 0;
 
-  constructor(splitter: Splitter, task: TrainingTask, draw: RoundDraw) {
+  constructor(splitter: NodeSplitter, task: TrainingTask, draw: RoundDraw) {
     this.splitter = splitter;
     this.task = task;
     this.draw = draw;
-    this.isPure = createPurityTest(task, draw.weights);
+    const { exactTargets } = task;
+    this.isPure =
+      splitter.hasOneTarget && exactTargets
+        ? (node) => Boolean(splitter.hasOneTarget?.(node, exactTargets))
+        : createPurityTest(task, draw.weights);
   }
 
   /** Returns the roots. Call it after `Splitter.beginRound`. */
@@ -180,9 +198,9 @@ export class Grower {
   ): Promise<void> {
     const { task, draw } = this;
     const count = isRetry ? Infinity : task.policy.featuresPerNode;
-    for (const node of nodes)
+    for (const node of this.splitter.drawsFeatures ? [] : nodes)
       node.features = drawNodeFeatures(task, draw.trees[node.tree], node, count);
-    const splits = await this.splitter.step(partitions, nodes);
+    const splits = await this.splitter.step(partitions, nodes, count);
     const retries: GrowingNode[] = [];
     for (const [index, node] of nodes.entries()) {
       const split = splits[index];

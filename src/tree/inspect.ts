@@ -9,6 +9,8 @@ import { LEAF, NO_SET, setHas, type Tree } from './tree.js';
 export interface TreeNode {
   /** The feature that the node splits on, as an index into the model's `features`. */
   feature?: number;
+  /** Present if the split is on a feature derived from that one: its name, such as `weekday(signup)`. */
+  derived?: string;
   /** In a split on a number, rows with `x <= threshold` go left. */
   threshold?: number;
   /** In a split on a category, the categories that go left. */

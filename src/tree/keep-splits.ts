@@ -2,7 +2,7 @@ import { EnsembleError, show } from '../core/errors.js';
 import { largest } from '../core/math.js';
 import { BINS, categoryBins, type FeatureBins } from '../data/bins.js';
 import type { Feature } from '../data/types.js';
-import { LEAF, NO_SET, type Tree } from './tree.js';
+import { NO_SET, type Tree } from './tree.js';
 
 /**
  * Returns all the thresholds, and an evenly spaced choice of as many other edges as `maxBins`
@@ -32,7 +32,7 @@ export function keepSplits(
   const cuts = bins.map(() => new Set<number>());
   for (const { feature, threshold, setStart, sets } of trees) {
     for (const [node, column] of feature.entries()) {
-      if (column === LEAF || (setStart[node] === NO_SET && threshold[node] === Infinity)) continue;
+      if (!cuts[column] || (setStart[node] === NO_SET && threshold[node] === Infinity)) continue;
       cuts[column].add(setStart[node] === NO_SET ? threshold[node] : sets[setStart[node]]);
     }
   }

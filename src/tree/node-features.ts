@@ -1,6 +1,6 @@
 // The features that a node may split on (Breiman, 2001). A draw depends only on the tree's seed and the
 // node's path, so trees do not depend on the order in which their nodes grow.
-import { hashStream, sampleWithoutReplacement } from '../core/random.js';
+import { hashStream, type Random, sampleWithoutReplacement } from '../core/random.js';
 import type { TrainingTask, TreeDraw } from './contract.js';
 import type { GrowingNode } from './growing-node.js';
 
@@ -34,26 +34,52 @@ export const cutDrawOf = (entry: number): number => entry & 255;
 export const priorityOf = (entry: number): number => entry >>> 8;
 
 /**
- * Draws `count` features without replacement. Returns [features] entries, which are 0 for the features
- * that were not drawn, or undefined to allow every feature. The whole-tree kernel makes the same draws.
+ * Draws `count` features without replacement, and calls `use` with each and its entry, which is not 0.
+ * Returns false, with no call, to allow every feature. The whole-tree kernel makes the same draws.
  */
-export function drawNodeFeatures(
+export function visitNodeFeatures(
   { table, policy }: TrainingTask,
   { seed, features }: TreeDraw,
   node: GrowingNode,
   count: number,
-): Uint32Array | undefined {
+  use: (feature: number, entry: number) => void,
+): boolean {
   const { length } = table.features;
   const { interactionGroups, randomCuts, randomTies } = policy;
   const pool = interactionGroups
     ? interactingFeatures(features, node, interactionGroups, length)
     : features;
   const drawn = Math.min(count, pool.length);
-  if (drawn === length && !randomCuts && !randomTies) return undefined;
+  if (drawn === length && !randomCuts && !randomTies) return false;
   const random = hashStream(seed ^ node.path);
-  const entries = new Uint32Array(length);
   let priority = drawn;
-  for (const index of sampleWithoutReplacement(pool.length, drawn, random))
-    entries[pool[index]] = (randomTies ? priority-- << 8 : 0) + 1 + Math.floor(255 * random());
-  return entries;
+  for (const index of sampleFew(pool.length, drawn, random))
+    use(pool[index], (randomTies ? priority-- << 8 : 0) + 1 + Math.floor(255 * random()));
+  return true;
+}
+
+/** Draws as `sampleWithoutReplacement` does, in time that does not grow with `size`. */
+function sampleFew(size: number, count: number, random: Random): Int32Array {
+  if (16 * count > size) return sampleWithoutReplacement(size, count, random);
+  const moved = new Map<number, number>();
+  return new Int32Array(count).map((_, i) => {
+    const other = i + Math.floor(random() * (size - i));
+    const picked = moved.get(other) ?? other;
+    moved.set(other, moved.get(i) ?? i);
+    return picked;
+  });
+}
+
+/** Returns [features] the entries of `visitNodeFeatures`, 0 where not drawn, or undefined to allow all. */
+export function drawNodeFeatures(
+  task: TrainingTask,
+  draw: TreeDraw,
+  node: GrowingNode,
+  count: number,
+): Uint32Array | undefined {
+  const entries = new Uint32Array(task.table.features.length);
+  const isLimited = visitNodeFeatures(task, draw, node, count, (feature, entry) => {
+    entries[feature] = entry;
+  });
+  return isLimited ? entries : undefined;
 }

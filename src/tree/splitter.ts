@@ -54,6 +54,8 @@ export interface Split {
   readonly rightBins: BinSet;
   readonly left: Sums;
   readonly right: Sums;
+  /** The `cutDrawOf` the feature, from a splitter that draws the features itself. */
+  readonly cutDraw?: number;
 }
 
 export interface LeafUpdate {

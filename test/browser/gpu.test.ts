@@ -218,7 +218,8 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
   test('WebGL keeps to small textures, with packing off and small ops on the CPU', async () => {
     const flags = { WEBGL_MAX_TEXTURE_SIZE: 128, WEBGL_PACK: false, WEBGL_CPU_FORWARD: true };
     await restart('webgl', flags);
-    const model = await modelOf('RandomForestClassifier');
+    // Statistics of the streets would widen a forest's rows.
+    const model = await modelOf('BaggingClassifier');
     const { data, shape } = hardRows(model);
     const repeated = (rows) => ({
       data: range(rows * shape[1]).map((cell) => data[cell % data.length]),
@@ -284,7 +285,7 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
       engine: 'simd',
     });
     expect(await fitWith('GradientBoostingClassifier', { engine: 'tensor' })).toEqual(refused);
-    expect(await fitWith('Ridge', {})).toEqual(refused);
+    expect(await fitWith('Ridge', {})).toEqual({ engine: 'simd' });
   });
 
   test('without float blending, WebGL still predicts, and trains when named', RELEASE, async () => {

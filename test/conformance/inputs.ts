@@ -55,18 +55,18 @@ export function inputCases(engine) {
       assertAllClose(await predictOnce(model, x), range(5), 1e-5);
     },
 
-    async 'learns beside an id column of 100,000 levels, and follows a split on it'() {
-      const id = range(100_000).map((row) => `user${row}`);
+    async 'learns beside an id column of 98,020 levels, and follows a split on it'() {
+      const id = range(100_000).map((row) => `user${row < 2000 ? row % 20 : row}`);
       const { warn } = console;
       const warnings = [];
       console.warn = (text) => warnings.push(text);
-      // Only the first levels have bins of their own.
-      const y = id.map((_, row) => (row < 20 ? 1000 : row % 2));
+      // Only the first levels have enough rows to be learned.
+      const y = id.map((_, row) => (row < 2000 ? 1000 : row % 2));
       const x = { columns: { id, odd: y.map((_, row) => row % 2) } };
       const model = await regress({ ...exact, maxLeaves: 3 }, x, y).finally(() =>
         Object.assign(console, { warn }),
       );
-      assert.match(warnings.join(), /"id" has 100000 categories/);
+      assert.match(warnings.join(), /"id" has 98020 categories/);
       assertAllClose(await predictOnce(model, x), y, 1e-2);
     },
 

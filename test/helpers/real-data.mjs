@@ -8,12 +8,14 @@ const read = (name) => readFileSync(new URL(name, folder));
 
 export const hasRealData = existsSync(new URL('reference.json', folder));
 
-function allSets() {
-  const { datasets } = JSON.parse(read('reference.json'));
+function allSets(subfolder = '') {
+  const { datasets } = JSON.parse(read(`${subfolder}reference.json`));
   return Object.entries(datasets).map(([name, set]) => ({
     ...set,
     name,
-    classify: set.classes !== undefined,
+    file: subfolder + set.file,
+    isMessy: subfolder !== '',
+    classify: set.classes !== undefined || set.task === 'binary',
   }));
 }
 
@@ -21,9 +23,24 @@ function allSets() {
 export const listRealSets = () => allSets().filter(({ task }) => task !== 'ranking');
 export const findRealSet = (wanted) => allSets().find(({ name }) => name === wanted);
 
-export function loadRealSet({ file, task }) {
+/** Tables as they were published, with dates and numbers in text, and columns of many categories. */
+export const listMessySets = () => allSets('../messy/');
+
+/** The lowest test loss among the peers. */
+export const bestPeerLoss = ({ metrics }) =>
+  Math.min(...Object.values(metrics).map(({ logloss, rmse }) => logloss ?? rmse));
+
+export function loadRealSet({ file, task, categorical = [], isMessy }) {
   const text = gunzipSync(read(file)).toString();
-  const { data } = Papa.parse(text, { header: true, dynamicTyping: true, skipEmptyLines: true });
+  // A messy set's text stays text, even where a cell looks like a number.
+  const dynamicTyping = (name) => !isMessy || !categorical.includes(name);
+  const transform = (cell) => (cell === '' && isMessy ? null : cell);
+  const { data } = Papa.parse(text, {
+    header: true,
+    dynamicTyping,
+    transform,
+    skipEmptyLines: true,
+  });
   const part = (name) => {
     const rows = data.filter((row) => row.split === name);
     return {

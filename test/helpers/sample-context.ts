@@ -103,6 +103,7 @@ const PAGES = {
     const churnBytes = await readFile('churn.bin');
     return { churnBytes, location: {}, fetch: fetchOf({ 'churn.bin': churnBytes }) };
   },
+  'tables.md': () => writeFileSync('words.svm', '1 3:0.5 70:1\n0 2:1\n'),
   async 'pipelines.md'() {
     const network = tf.sequential({ layers: [tf.layers.dense({ inputShape: [1], units: 2 })] });
     const images = tf.tensor2d(rows.map(({ age }) => [age]));

@@ -1,9 +1,10 @@
 // The report's plots, each with a caption on how to read it.
 import { clamp, sum } from '../../core/math.js';
+import { likeliestLabels } from '../../data/matrix.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
 import { shapValues } from '../../explain/shap.js';
 import { snapshotOf } from '../../explain/snapshot.js';
-import { likeliestLabels, scorerFor } from '../../metrics/scorers.js';
+import { scorerFor } from '../../metrics/scorers.js';
 import * as plot from '../../plot/index.js';
 import type { Round } from '../checkpoint.js';
 import { collect, type Examples, type Labelled } from '../examples.js';

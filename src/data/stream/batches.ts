@@ -5,7 +5,7 @@ import { invalidData, show } from '../../core/errors.js';
 import { isRecord } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import { checkNotDisposed, downloadMatrix, isList, isTensor } from '../matrix.js';
-import { openSource, type Source } from '../source.js';
+import { denseSource, openSource, type Source } from '../source.js';
 import type { TensorDataset } from '../types.js';
 import { openValues, type Values } from '../values.js';
 import { untilAborted } from './until-aborted.js';
@@ -90,7 +90,7 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
         'gave a single row. Call batch(size) on the dataset.',
     );
   }
-  const x = openSource(await downloadX(batch.xs), firstRow);
+  const x = denseSource(openSource(await downloadX(batch.xs), firstRow));
   const optional = async (name: string): Promise<Values | undefined> =>
     batch[name] === undefined ? undefined : openValues(batch[name], name, x.rows, firstRow);
   return {

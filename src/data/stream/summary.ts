@@ -1,10 +1,13 @@
 // The first pass over a stream: it infers the features, and samples rows to compute bin edges from.
+
 import { type EnsembleError, invalidData, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { type Random, randomStream } from '../../core/random.js';
 import { SAMPLE_ROWS } from '../bins.js';
 import { isDate, toCategory, toScalar } from '../cells.js';
+import { withDerived } from '../choose-derived.js';
 import { Encoder } from '../encoder.js';
+import { NewCategories } from '../new-categories.js';
 import type { Origin } from '../reading.js';
 import { inputRow, type RowSelection } from '../rows.js';
 import {
@@ -53,10 +56,10 @@ class ColumnSummary {
     }
   }
 
-  feature(maxBins: number, rows: number): Feature {
+  feature(options: SchemaOptions, rows: number): Feature {
     const { name, type, counts } = this;
     return type === 'category' && counts
-      ? categoryFeature(name, counts, maxBins, rows)
+      ? categoryFeature(name, counts, options, rows)
       : { name, type };
   }
 
@@ -72,6 +75,7 @@ class ColumnSummary {
 export class StreamSummary {
   private readonly options: SchemaOptions;
   private readonly known?: Encoder;
+  private readonly added?: NewCategories;
   private readonly random: Random;
   private readonly columns = new Map<string, ColumnSummary>();
   /** The features of `known` that no batch has had. */
@@ -88,8 +92,9 @@ export class StreamSummary {
   constructor(options: SchemaOptions, seed: number, known?: Encoder) {
     this.options = options;
     this.known = known;
+    this.added = known && new NewCategories(known);
     this.random = randomStream(seed, 'bins');
-    this.absent = new Set(known?.features.map(({ name }) => name));
+    this.absent = new Set(known?.given.map(({ name }) => name));
   }
 
   async add(source: Source, rows: RowSelection): Promise<void> {
@@ -104,6 +109,7 @@ export class StreamSummary {
     }
     if (rows.count === 0) return;
     if (!this.known) return this.addRows(source, rows);
+    this.added?.add(source, rows);
     const coded = await this.known.encode(source, { absentFeatures: 'missing' }, rows);
     this.addRows(openSource(coded), { count: rows.count });
   }
@@ -129,12 +135,15 @@ export class StreamSummary {
     if (absent !== undefined) {
       throw invalidData(`Feature ${show(absent)} is absent from every row of x.`);
     }
-    if (this.known) return this.known;
-    const { categoricalFeatures = [], maxBins } = this.options;
+    if (this.added) return this.added.encoder;
+    const { categoricalFeatures = [], derive } = this.options;
     checkColumnCount(columns.length);
     findColumns('categoricalFeatures', [...this.columns.keys()], categoricalFeatures);
+    const features = columns.map((column) => column.feature(this.options, this.rows));
+    const someTimes = (column: number): Float64Array =>
+      columns[column].sample.subarray(0, this.rows);
     return new Encoder(
-      columns.map((column) => column.feature(maxBins, this.rows)),
+      derive === 'auto' ? withDerived(features, someTimes) : features,
       this.origin?.reading,
     );
   }

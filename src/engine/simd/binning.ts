@@ -1,13 +1,16 @@
 // Finds each feature's edges on a sample of rows, for every engine. For those that do not bin values
 // themselves, it then codes each value as the byte of its bin (Ke et al., 2017).
+
 import { spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
 import { randomStream } from '../../core/random.js';
-import { allocateTable, type HostTable } from '../../data/binned-table.js';
+import { allocateTable, type BinnedTable, type HostTable } from '../../data/binned-table.js';
 import { BINS, categoryBins, type FeatureBins, SAMPLE_ROWS } from '../../data/bins.js';
 import type { BinningInput } from '../../data/dataset.js';
 import { DeviceValues, downloadValues } from '../../data/device-values.js';
+import { isSparse } from '../../data/sparse.js';
 import type { Matrix } from '../../data/types.js';
+import type { BinningOptions } from './binning-options.js';
 import { packEdgeTables } from './edge-table.js';
 import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import { type RowKernel, rowJobs } from './row-jobs.js';
@@ -17,15 +20,6 @@ import { Workspace } from './workspace.js';
 /** The sample passes through WebAssembly memory in chunks of this many values. */
 const CELLS_PER_CHUNK = 2 ** 21;
 const CELLS_PER_TASK = 2 ** 13;
-
-export interface BinningOptions {
-  readonly maxBins: number;
-  readonly seed: number;
-  readonly threads: number;
-  readonly signal?: AbortSignal;
-  /** Whether the table may be released by the first trainer that copies it. */
-  readonly singleUse?: boolean;
-}
 
 type HostInput = BinningInput & { readonly x: Matrix };
 
@@ -158,8 +152,13 @@ export async function binMatrix(
   return table;
 }
 
-export async function binDataset(data: BinningInput, options: BinningOptions): Promise<HostTable> {
+export async function binDataset(
+  data: BinningInput,
+  options: BinningOptions,
+): Promise<BinnedTable> {
   const { weights, encoder } = data;
+  if (isSparse(data.x))
+    return (await import('./sparse/binning.js')).binSparse(data.x, weights, options);
   const x = await downloadValues(data.x, options.signal);
   return binMatrix(x, await findSampleBins({ x, weights, encoder }, options), options);
 }

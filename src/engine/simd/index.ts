@@ -8,8 +8,9 @@ import { traverse, traverseSync } from './predict.js';
 const createTrainer: Engine['createTrainer'] = async (task, threads) =>
   (await import('./trainer.js')).createTrainer(task, threads);
 
-/** The whole-tree kernel is depth first, so it cannot honour a limit on leaves. */
-const needsTrainer = ({ policy, table }: ForestTask): boolean => policy.maxLeaves < table.rows;
+/** The whole-tree kernel is depth first, so it cannot honour a limit on leaves. It reads dense bins. */
+const needsTrainer = ({ policy, table }: ForestTask): boolean =>
+  policy.maxLeaves < table.rows || 'sparse' in table;
 
 export const simdEngine: Engine = {
   name: 'simd',

@@ -1,7 +1,9 @@
 // Prediction on the CPU. Small trees use the `sweep` kernel, and large trees or requests for leaf indices
-// use the `traverse` kernel. JavaScript takes a few rows, and all where WebAssembly cannot be compiled.
+// use the `traverse` kernel. JavaScript takes a few rows, sparse rows, and all where WebAssembly cannot be compiled.
+
 import { clamp, spans } from '../../core/math.js';
 import { checkpoint } from '../../core/pause.js';
+import { isSparse, type SparseMatrix } from '../../data/sparse.js';
 import type { Matrix } from '../../data/types.js';
 import { visitLeaf } from '../../tree/leaf-values.js';
 import { type Forest, findLeaf } from '../../tree/tree.js';
@@ -66,6 +68,23 @@ function traverseInJs(
       else if (leafWidth === 1 && !votes) data[first] += tree.value[leaf];
       else visitLeaf(tree, leaf, leafWidth, votes?.hard, add);
     }
+  }
+}
+
+/** Spreads each row over one dense row, and clears its entries again after the walk. */
+function traverseSparse(
+  forest: ResidentForest,
+  x: SparseMatrix,
+  request: Traversal,
+  out: Matrix,
+  [start, end]: number[],
+): void {
+  const { indptr, indices, data } = x;
+  const dense: Matrix = { data: new Float64Array(x.shape[1]), shape: [1, x.shape[1]] };
+  for (let row = start; row < end; row++) {
+    for (let at = indptr[row]; at < indptr[row + 1]; at++) dense.data[indices[at]] = data[at];
+    traverseInJs(forest, dense, request, rowsOf(out, [row, row + 1]));
+    for (let at = indptr[row]; at < indptr[row + 1]; at++) dense.data[indices[at]] = 0;
   }
 }
 
@@ -170,7 +189,9 @@ function allocateOutput(forest: ResidentForest, x: Matrix, request: Traversal): 
 /** Like `traverse`, on the calling thread alone. */
 export function traverseSync(forest: ResidentForest, x: Matrix, request: Traversal): Matrix {
   const out = allocateOutput(forest, x, request);
-  if (isTiny(forest, x) || !canCompile(PREDICTION_KERNELS)) traverseInJs(forest, x, request, out);
+  if (isSparse(x)) traverseSparse(forest, x, request, out, [0, x.shape[0]]);
+  else if (isTiny(forest, x) || !canCompile(PREDICTION_KERNELS))
+    traverseInJs(forest, x, request, out);
   else runJobsSync(PREDICTION_KERNELS, (workspace) => jobs(workspace, forest, x, request, out));
   return out;
 }
@@ -183,7 +204,7 @@ export async function traverse(
 ): Promise<Traversed> {
   if (isTiny(forest, x)) return traverseSync(forest, x, request);
   const out = allocateOutput(forest, x, request);
-  const hasKernels = canCompile(PREDICTION_KERNELS);
+  const hasKernels = !isSparse(x) && canCompile(PREDICTION_KERNELS);
   const walks = hasKernels ? WALKS_PER_TURN * request.threads : WALKS_PER_SLICE;
   for (const span of spans(x.shape[0], Math.ceil(walks / request.trees))) {
     const [rows, sums] = [rowsOf(x, span), rowsOf(out, span)];
@@ -193,7 +214,8 @@ export async function traverse(
       );
     } else {
       await checkpoint(request.signal);
-      traverseInJs(forest, rows, request, sums);
+      if (isSparse(x)) traverseSparse(forest, x, request, out, span);
+      else traverseInJs(forest, rows, request, sums);
     }
   }
   return hasKernels ? out : { ...out, kernels: 'js' };

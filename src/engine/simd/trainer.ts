@@ -1,5 +1,7 @@
 // The trainer of the simd engine. Rows, gradients, histograms and growing trees all stay in WebAssembly memory.
+
 import { clamp, spans } from '../../core/math.js';
+import { allocateTable, type SparseTable } from '../../data/binned-table.js';
 import type { Derivatives } from '../../loss/loss.js';
 import {
   ALL_ROWS,
@@ -32,21 +34,28 @@ import { Workspace } from './workspace.js';
 /** Bounds the memory of one job for histograms of residuals. */
 const PARTS_PER_JOB = 4096;
 
+type RoundGrower = Pick<SimdGrower, 'grow' | 'parts'>;
+
 class SimdTrainer implements Trainer {
   readonly rows: RowOperations;
   private readonly workspace: Workspace;
   private readonly memory: TrainingMemory;
   private readonly gradients: SimdGradients;
-  private readonly grower: SimdGrower;
+  private readonly grower: RoundGrower;
   /** Heap allocations above this address last for one round. */
   private roundStart: number;
 
-  constructor(workspace: Workspace, task: TrainingTask, memory: TrainingMemory) {
+  constructor(
+    workspace: Workspace,
+    task: TrainingTask,
+    memory: TrainingMemory,
+    grower: RoundGrower,
+  ) {
     const { heap } = workspace;
     this.workspace = workspace;
     this.memory = memory;
     this.gradients = new SimdGradients(workspace, task, memory);
-    this.grower = new SimdGrower(workspace, task, memory);
+    this.grower = grower;
     this.roundStart = heap.top;
     this.rows = {
       measureLoss: (stepSize) => this.gradients.measureLoss(stepSize),
@@ -159,9 +168,22 @@ class SimdTrainer implements Trainer {
   }
 }
 
-/** `slots` limits the histograms that are kept, which by default only a budget of memory does. */
 export const usesAddon = (): boolean => ALL_KERNELS.link().addon !== undefined;
 
+/** The kernels that work by row need a table, and get one of a single constant feature. */
+async function createSparseTrainer(
+  workspace: Workspace,
+  task: TrainingTask,
+  table: SparseTable,
+): Promise<Trainer> {
+  const { SparseGrower } = await import('./sparse/grower.js');
+  const constant = allocateTable(table.rows, [{ categorical: false, edges: new Float64Array(0) }]);
+  const policy = { ...task.policy, monotone: undefined, randomCuts: undefined };
+  const memory = loadTraining(workspace, { ...task, policy, table: constant }, 2);
+  return new SimdTrainer(workspace, task, memory, new SparseGrower(workspace, task, memory, table));
+}
+
+/** `slots` limits the histograms that are kept, which by default only a budget of memory does. */
 export async function createTrainer(
   task: TrainingTask,
   threads: number,
@@ -169,9 +191,10 @@ export async function createTrainer(
 ): Promise<Trainer> {
   const workspace = Workspace.lease(threads, ALL_KERNELS);
   try {
+    if ('sparse' in task.table) return await createSparseTrainer(workspace, task, task.table);
     const memory = loadTraining(workspace, task, slots);
     await transposeBins(workspace, memory);
-    return new SimdTrainer(workspace, task, memory);
+    return new SimdTrainer(workspace, task, memory, new SimdGrower(workspace, task, memory));
   } catch (error) {
     workspace.release();
     throw error;

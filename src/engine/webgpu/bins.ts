@@ -4,6 +4,7 @@ import {
   type BinnedTable,
   copyBins,
   type HostTable,
+  onHost,
   type ValueTable,
 } from '../../data/binned-table.js';
 import { rowStride } from '../../data/bins.js';
@@ -73,9 +74,9 @@ export async function writeBins(
 ): Promise<void> {
   const context = { gpu, queue, buffers: new Buffers(gpu), signal: table.signal };
   try {
-    await ('bins' in table
-      ? uploadBins(context, table, targets)
-      : binValues(context, table, targets));
+    await ('values' in table
+      ? binValues(context, table, targets)
+      : uploadBins(context, onHost(table), targets));
   } finally {
     // The device keeps a destroyed buffer until the work submitted on it is done.
     context.buffers.dispose();

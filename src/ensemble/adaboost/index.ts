@@ -10,6 +10,7 @@ import { type AnyRegressor, Regressor } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
+  decisionTreeOptions,
   fittedMembers,
 } from '../trees/decision-tree.js';
 import { MedianPredictor } from './median-predictor.js';
@@ -24,6 +25,10 @@ import {
 const train: Train<Resolved<AdaBoostOptions>> = async (...args) =>
   (await import('./train.js')).train(...args);
 
+const ownTree = ({
+  estimator,
+}: Resolved<AdaBoostOptions>): ReturnType<typeof decisionTreeOptions> =>
+  decisionTreeOptions(estimator);
 const members = ({ estimator }: Resolved<AdaBoostOptions>): Estimator[] => [estimator];
 
 function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTarget> {
@@ -32,6 +37,7 @@ function classification(): Algorithm<Resolved<AdaBoostClassifierOptions>, AnyTar
     rules: { ...RULES, ...CLASSIFIER_RULES, estimator: estimatorRule('classification') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeClassifier({ maxDepth: 1 }) },
     members,
+    ownTree,
     resumes: 'replays',
     train,
     read: readMembersOr(AdditivePredictor.read),
@@ -44,6 +50,7 @@ function regression(): Algorithm<Resolved<AdaBoostOptions>, AnyTarget> {
     rules: { ...RULES, estimator: estimatorRule('regression') },
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor({ maxDepth: 3 }) },
     members,
+    ownTree,
     resumes: 'replays',
     train,
     read: readMembersOr(MedianPredictor.read),

@@ -11,6 +11,7 @@ import type { AnyRegressor, RegressionValue } from '../regressor.js';
 import {
   DecisionTreeClassifier,
   DecisionTreeRegressor,
+  decisionTreeOptions,
   fittedMembers,
 } from '../trees/decision-tree.js';
 
@@ -36,6 +37,7 @@ function regression(): Algorithm<RegressorOptions, AnyTarget> {
     defaults: { ...DEFAULTS, estimator: new DecisionTreeRegressor() },
     check: checkSampling,
     members: ({ estimator }) => [estimator],
+    ownTree: ({ estimator }) => decisionTreeOptions(estimator),
     resumes: 'adds',
     train: async (...args) => (await import('./bag.js')).bagMembers(...args),
     read: readMembersOr(AdditivePredictor.read),

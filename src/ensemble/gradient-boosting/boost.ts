@@ -18,12 +18,13 @@ import type { Extras } from '../algorithm.js';
 import { warnNothingToAdd } from '../continuing.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
+import { splitValidation } from '../split-validation.js';
 import { setUpCustomLoss } from './custom-loss.js';
 import { type BoostOptions, heldOutShare, usesLineSearch } from './options.js';
 import { boostingPolicy, drawRounds } from './policy.js';
 import { replayScores } from './resume.js';
 import { boostRounds, hostDrivesRounds } from './round.js';
-import { splitValidation, Validator } from './validation.js';
+import { Validator } from './validation.js';
 
 /** Checks the targets, holds out rows if early stopping needs them, and sets up the loss on the rest. */
 async function prepareLoss(

@@ -1,14 +1,13 @@
-import { EnsembleError, invalidData } from '../../core/errors.js';
+import { EnsembleError } from '../../core/errors.js';
 import { between, positive } from '../../core/options.js';
-import type { RowSelection } from '../../data/rows.js';
-import type { AnyTarget, NumericTarget } from '../../data/targets.js';
+import type { AnyTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
-import type { Values } from '../../data/values.js';
-import { scorerFor } from '../../metrics/scorers.js';
+import { checkMetric } from '../../metrics/names.js';
 import { AdditivePredictor } from '../additive-predictor.js';
 import type { Algorithm, Train } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import type { Fitted } from '../fitted.js';
+import { inside } from '../lookups/lookup-predictor.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { Ranker } from '../ranker.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
@@ -45,7 +44,7 @@ const classification: Algorithm<ClassifierOptions, AnyTarget> = {
   name: 'GradientBoostingClassifier',
   rules: { ...RULES, ...CLASSIFIER_RULES, step: STEP_RULE, loss: lossRule('logLoss') },
   defaults: { ...DEFAULTS, step: 'newton', loss: 'logLoss', l2: 1 },
-  check: ({ metric }) => scorerFor('classification', metric),
+  check: ({ metric }) => checkMetric('classification', metric),
 };
 
 /**
@@ -66,7 +65,7 @@ const regression: Algorithm<RegressorOptions, AnyTarget> = {
   },
   defaults: { ...DEFAULTS, step: 'newton', loss: 'squaredError', l2: 0 },
   check(options) {
-    scorerFor('regression', options.metric);
+    checkMetric('regression', options.metric);
     for (const [name, loss] of Object.entries(LOSS_OF_OPTION)) {
       if (name in options && options.loss !== loss)
         throw new EnsembleError('INVALID_OPTION', `Option ${name} needs loss: '${loss}'.`);
@@ -79,11 +78,11 @@ const ranking: Algorithm<RankerOptions, AnyTarget> = {
   name: 'GradientBoostingRanker',
   rules: RULES,
   defaults: { ...DEFAULTS, l2: 0 },
-  check: ({ metric }) => scorerFor('ranking', metric),
+  check: ({ metric }) => checkMetric('ranking', metric),
 };
 
-function roundsIn({ predictor }: Fitted): number {
-  const { trees, groups } = (predictor as AdditivePredictor).model.forest;
+function roundsIn(fitted: Fitted): number {
+  const { trees, groups } = (inside(fitted).inner as AdditivePredictor).model.forest;
   return trees.length / groups;
 }
 
@@ -155,18 +154,6 @@ export class GradientBoostingRegressor<Y extends RegressionValue = number> exten
   /** Each round's step size γ from the line search. It is 1 for a Newton step. */
   get stepSizes(): number[] {
     return stepSizesOf(this.fitted);
-  }
-
-  /** @internal A list of quantiles becomes one output per quantile, each with the same target. */
-  protected override readTarget(y: Values, rows: RowSelection): NumericTarget {
-    const target = super.readTarget(y, rows);
-    const { quantile } = this.options;
-    if (typeof quantile !== 'object') return target;
-    if (target.columns.length === 1)
-      return { columns: quantile.map(() => target.columns[0]), multiOutput: true };
-    throw invalidData(
-      `A list of quantiles needs one column of y; received ${target.columns.length}.`,
-    );
   }
 }
 

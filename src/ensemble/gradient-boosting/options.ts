@@ -13,7 +13,8 @@ import {
   type WithDefaults,
 } from '../../core/options.js';
 import type { CustomLoss } from '../../loss/custom.js';
-import { METRIC_RULE, type Metric } from '../../metrics/scorers.js';
+import { METRIC_RULE } from '../../metrics/names.js';
+import type { Metric } from '../../metrics/scorers.js';
 import {
   type ClassifierOptions,
   COMMON_DEFAULTS,
@@ -50,7 +51,7 @@ export interface GradientBoostingOptions extends CommonOptions {
   readonly minGain?: number;
   /** The chance that a row takes part in a round. Default 1. */
   readonly subsample?: number;
-  /** How many of its tree's features each split draws. Default `'all'`. */
+  /** How many of its tree's features each split draws. Default `'all'`, or under `derive` a fifth, and at least 5. */
   readonly maxFeatures?: FeatureAmount;
   /** How many features each tree draws. Default `'all'`. */
   readonly maxFeaturesPerEstimator?: FeatureAmount;

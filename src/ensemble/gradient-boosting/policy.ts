@@ -3,9 +3,9 @@ import { EnsembleError, show } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import { drawSeed, randomStream, sampleWithoutReplacement } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
+import { type CodedFeature, sourcesOf } from '../../data/derived.js';
 import { findColumns } from '../../data/schema.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
-import type { Feature } from '../../data/types.js';
 import { typicalWeight } from '../../data/weights.js';
 import type { Objective } from '../../loss/loss.js';
 import type { GrowthPolicy, RoundDraw } from '../../tree/contract.js';
@@ -14,19 +14,22 @@ import type { BoostOptions, GradientBoostingOptions } from './options.js';
 
 /** Pulls rare categories to the middle of the order, so that they are not split off by chance. */
 const CATEGORY_SMOOTHING = 10;
+/** The features that a split considers by default under `derive`, chosen by cross-validation. */
+const DERIVED_DRAW = { share: 0.2, least: 5 };
 
 /** Returns [features] of −1, 0 or 1, or undefined if no feature is constrained. */
 function readMonotone(
   given: GradientBoostingOptions['monotoneConstraints'],
-  { encoder: { features }, target }: Dataset<AnyTarget>,
+  { encoder, target }: Dataset<AnyTarget>,
 ): Int8Array | undefined {
+  const { given: features, features: all } = encoder;
   const refuse = (fault: string): never => {
     throw new EnsembleError('INVALID_OPTION', `Option monotoneConstraints ${fault}.`);
   };
   if (Array.isArray(given) && given.length !== features.length)
     refuse(`must have an entry for each of ${features.length} features; received ${given.length}`);
   const names = features.map(({ name }) => name);
-  const directions = new Int8Array(features.length);
+  const directions = new Int8Array(all.length);
   for (const [key, direction] of Object.entries(given ?? {})) {
     const [feature] = findColumns('monotoneConstraints', names, [
       Array.isArray(given) ? Number(key) : key,
@@ -36,6 +39,9 @@ function readMonotone(
     directions[feature] = direction;
   }
   if (directions.every((direction) => direction === 0)) return undefined;
+  const free = all.find(({ derived }) => derived?.from.some((source) => directions[source]));
+  if (free)
+    refuse(`cannot hold for ${show(free.name)}. Give the date as a number, or leave out derive`);
   if (isClassTarget(target) && target.classes.length > 2)
     refuse(`needs two classes, since not all of ${target.classes.length} can rise together`);
   return directions;
@@ -44,7 +50,7 @@ function readMonotone(
 /** Returns [groups, features]: the listed groups, and then the unlisted features as one more group. */
 function readInteractions(
   lists: GradientBoostingOptions['interactionConstraints'],
-  features: readonly Feature[],
+  features: readonly CodedFeature[],
 ): Uint8Array | undefined {
   if (!lists?.length) return undefined;
   const names = features.map(({ name }) => name);
@@ -56,11 +62,25 @@ function readInteractions(
       unlisted[feature] = 0;
     }
   }
+  // A derived feature is in the groups that have all of its sources.
+  for (const [feature, { derived }] of features.entries()) {
+    for (let start = 0; derived && start < groups.length; start += names.length)
+      groups[start + feature] = Number(
+        sourcesOf(features, feature).every((source) => groups[start + source]),
+      );
+  }
   return groups;
 }
 
 function featuresPerTree({ maxFeaturesPerEstimator = 'all' }: BoostOptions, total: number): number {
   return resolveAmount('maxFeaturesPerEstimator', maxFeaturesPerEstimator, total);
+}
+
+/** Derived features nearly repeat their sources, and a tree that always takes the best of them overfits. */
+function featuresPerNode({ maxFeatures, derive }: BoostOptions, total: number): number {
+  if (maxFeatures !== undefined || derive !== 'auto')
+    return resolveAmount('maxFeatures', maxFeatures ?? 'all', total);
+  return clamp(Math.ceil(DERIVED_DRAW.share * total), Math.min(DERIVED_DRAW.least, total), total);
 }
 
 /** Penalties and gains are converted from the units of y to those of the objective. */
@@ -69,7 +89,7 @@ export function boostingPolicy(
   data: Dataset<AnyTarget>,
   { loss, scales, gradientUnits = scales.map(() => 1) }: Objective,
 ): GrowthPolicy {
-  const { learningRate, maxLeaves, maxDepth = Infinity, maxFeatures = 'all' } = options;
+  const { learningRate, maxLeaves, maxDepth = Infinity } = options;
   const { features } = data.encoder;
   return {
     rules: {
@@ -82,11 +102,7 @@ export function boostingPolicy(
     maxLeaves,
     maxDepth,
     minGain: Float64Array.from(gradientUnits, (unit) => options.minGain / unit / unit),
-    featuresPerNode: resolveAmount(
-      'maxFeatures',
-      maxFeatures,
-      featuresPerTree(options, features.length),
-    ),
+    featuresPerNode: featuresPerNode(options, featuresPerTree(options, features.length)),
     retryFeatures: false,
     randomTies: false,
     monotone: readMonotone(options.monotoneConstraints, data),

@@ -1,6 +1,8 @@
 // Builds a linear model's design matrix from coded features. A number becomes one standardised
 // input, and a category becomes one-hot inputs.
+
 import { sum } from '../../core/math.js';
+import { isSparse } from '../../data/sparse.js';
 import type { Matrix } from '../../data/types.js';
 
 /**
@@ -42,10 +44,28 @@ export function visitInputs(
   use: (input: number, value: number) => void,
 ): void {
   const { levels } = design;
+  // Sparse rows have only numbers. Their inputs are given less those of a row of zeros.
+  if (isSparse(x)) {
+    for (let at = x.indptr[row]; at < x.indptr[row + 1]; at++) {
+      const feature = x.indices[at];
+      use(feature, standardize(design, feature, x.data[at]) - standardize(design, feature, 0));
+    }
+    return;
+  }
   for (let feature = 0, input = 0; feature < levels.length; input += levels[feature++] || 1) {
     const value = x.data[row * levels.length + feature];
     if (levels[feature] === 0) use(input, standardize(design, feature, value));
     else if (Number.isInteger(value) && value >= 0 && value < levels[feature])
       use(input + value, 1);
   }
+}
+
+/** Returns Σ β·input over the numbers, for a row in which they are all 0. */
+export function sumAtZero(design: Design, coefficients: ArrayLike<number>): number {
+  let [input, total] = [0, 0];
+  for (const [feature, count] of design.levels.entries()) {
+    if (count === 0) total += coefficients[input] * standardize(design, feature, 0);
+    input += count || 1;
+  }
+  return total;
 }

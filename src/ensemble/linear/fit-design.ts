@@ -1,5 +1,8 @@
 // Measures the training features for a linear model, and lists its inputs by row.
+
 import type { Dataset } from '../../data/dataset.js';
+import { isSparse } from '../../data/sparse.js';
+import { byColumn, sparseColumnReader } from '../../data/sparse-columns.js';
 import { type Design, visitInputs } from './design.js';
 
 /** A feature's training values, with their rows' weights. */
@@ -43,6 +46,7 @@ function describeColumn({
 }
 
 function columnReader({ x, weights, rows }: Dataset<unknown>): (feature: number) => Column {
+  if (isSparse(x)) return sparseColumnReader(x, byColumn(x), weights);
   const values = new Float64Array(rows);
   return (feature) => {
     for (let row = 0; row < rows; row++) values[row] = x.data[row * x.shape[1] + feature];

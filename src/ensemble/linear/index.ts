@@ -3,6 +3,7 @@ import type { Train } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
+import { type Coefficient, coefficientsOf, interceptsOf } from './coefficients.js';
 import { LinearPredictor } from './linear-predictor.js';
 import {
   DEFAULTS,
@@ -38,6 +39,16 @@ export class LogisticRegression<L extends Label = Label> extends Classifier<
       options,
     );
   }
+
+  /** The terms of the raw output, by feature and category. A missing number counts as its mean. */
+  get coefficients(): Coefficient[] {
+    return coefficientsOf(this.fitted);
+  }
+
+  /** Each raw output's value before any term is added. */
+  get intercepts(): number[] {
+    return interceptsOf(this.fitted);
+  }
 }
 
 /**
@@ -58,5 +69,15 @@ export class Ridge<Y extends RegressionValue = number> extends Regressor<
   /** @param options `l2` sets the strength of the penalty. */
   constructor(options: LinearOptions = {}) {
     super({ ...shared, name: 'Ridge', rules: RULES }, options);
+  }
+
+  /** The terms of the raw output, by feature and category. A missing number counts as its mean. */
+  get coefficients(): Coefficient[] {
+    return coefficientsOf(this.fitted);
+  }
+
+  /** Each raw output's value before any term is added. */
+  get intercepts(): number[] {
+    return interceptsOf(this.fitted);
   }
 }

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { positive } from '../../core/options.js';
+import { isSparse } from '../../data/sparse.js';
 import type { Matrix } from '../../data/types.js';
 import { activeBackend } from '../../engine/backend.js';
 import { checkBackendIsSound } from '../../engine/device-health.js';
@@ -16,7 +17,7 @@ import {
   refuseLeaves,
   roundsFor,
 } from '../predictor.js';
-import { type Design, inputCount, visitInputs } from './design.js';
+import { type Design, inputCount, sumAtZero, visitInputs } from './design.js';
 import { rawTensor } from './raw-tensor.js';
 
 interface LinearModel {
@@ -29,6 +30,9 @@ interface LinearModel {
 /** Predicts link(Xβ), where X is the design matrix of the rows. */
 export class LinearPredictor implements Predictor {
   readonly trees = [];
+  readonly takesSparse = true;
+  /** [outputs] the raw output of a row of zeros and missing categories. */
+  readonly rawAtZero: readonly number[];
   readonly width: number;
   readonly model: LinearModel;
 
@@ -66,6 +70,9 @@ export class LinearPredictor implements Predictor {
 
   constructor(model: LinearModel) {
     this.model = model;
+    this.rawAtZero = model.coefficients.map(
+      (own) => own[own.length - 1] + sumAtZero(model.design, own),
+    );
     this.width = LINKS[model.link].width(model.coefficients.length);
   }
 
@@ -74,7 +81,7 @@ export class LinearPredictor implements Predictor {
    */
   async predict(x: Matrix, request: Request): Promise<Prediction> {
     // The engine is not used, but naming one that is unavailable must still throw.
-    engineFor(request, { kind: 'predict', size: 0 });
+    engineFor(request, { kind: 'predict', size: 0, sparse: isSparse(x) });
     return { ...this.predictSync(x, request), engine: HOST_ENGINE, backend: activeBackend() };
   }
 
@@ -88,7 +95,8 @@ export class LinearPredictor implements Predictor {
         for (let k = 0; k < width; k++) data[row * width + k] += value * coefficients[k][input];
       };
       visitInputs(design, x, row, add);
-      add(coefficients[0].length - 1, 1);
+      if (isSparse(x)) for (let k = 0; k < width; k++) data[row * width + k] += this.rawAtZero[k];
+      else add(coefficients[0].length - 1, 1);
     }
     const raw: Matrix = { data, shape: [rows, width] };
     return request.output === 'raw' ? raw : LINKS[link].apply(raw);

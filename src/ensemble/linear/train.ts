@@ -8,7 +8,7 @@ import type { Extras } from '../algorithm.js';
 import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { reportFinalRound } from '../training-values.js';
-import { inputCount } from './design.js';
+import { inputCount, sumAtZero } from './design.js';
 import { designRows, fitDesign } from './fit-design.js';
 import { LinearPredictor } from './linear-predictor.js';
 import type { LinearOptions, Resolved } from './options.js';
@@ -22,7 +22,7 @@ export async function train(
 ): Promise<Trained> {
   const { target, weights } = data;
   // Training always runs on the CPU, but naming an engine that is unavailable must still throw.
-  selectEngine(session.options.engine, { kind: 'fit', size: 0 });
+  selectEngine(session.options.engine, { kind: 'fit', size: 0, sparse: data.isSparse });
   session.progress.noteEngine(HOST_ENGINE, 1);
   session.progress.noteKernels('js');
   const objective = isClassTarget(target)
@@ -39,6 +39,7 @@ export async function train(
   const { baseline, initialScores, scales } = objective;
   const coefficients = spans(solution.length, inputCount(design) + 1).map((span, column) => {
     const own = Array.from(solution.subarray(...span), (value) => value * scales[column] + 0);
+    if (data.isSparse) own[own.length - 1] -= sumAtZero(design, own);
     own[own.length - 1] += baseline[column] - initialScores[column] * scales[column];
     return own;
   });

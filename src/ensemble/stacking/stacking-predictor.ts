@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../../core/errors.js';
+import { asGiven } from '../../data/derived.js';
 import { joinColumns } from '../../data/subset.js';
 import type { Feature, Matrix } from '../../data/types.js';
 import { readChoice, readRecord, type Saved } from '../../format/values.js';
@@ -40,7 +41,7 @@ export function metaFeatures(
   const outputs = Array.from({ length: members * width }, (_, column): Feature => {
     return { name: `${prefix}${Math.floor(column / width)}_${column % width}`, type: 'number' };
   });
-  return passthrough ? [...outputs, ...original] : outputs;
+  return passthrough ? [...outputs, ...original.map(asGiven)] : outputs;
 }
 
 /** The final estimator's input, in the columns of `metaFeatures`. `parts` has a matrix per member. */

@@ -1,20 +1,15 @@
-import { indices } from '../../core/math.js';
 import type { WithDefaults } from '../../core/options.js';
-import { drawSeed, randomStream } from '../../core/random.js';
-import type { Dataset } from '../../data/dataset.js';
-import type { AnyTarget, ClassTarget, NumericTarget } from '../../data/targets.js';
+import type { ClassTarget, NumericTarget } from '../../data/targets.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../additive-predictor.js';
-import type { Algorithm, Extras } from '../algorithm.js';
+import type { Algorithm, Train } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
-import type { Fitted, Trained } from '../fitted.js';
+import type { Fitted } from '../fitted.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import type { OwnEstimator } from '../registry.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
-import type { FitSession } from '../session.js';
 import {
-  cartSettings,
   type DecisionTreeClassifierOptions,
   type DecisionTreeOptions,
   TREE_DEFAULTS,
@@ -26,23 +21,8 @@ type Resolved<Options extends DecisionTreeOptions> = WithDefaults<
   keyof typeof TREE_DEFAULTS
 >;
 
-async function train(
-  data: Dataset<AnyTarget>,
-  options: Resolved<DecisionTreeOptions>,
-  session: FitSession,
-  { validation }: Extras<AnyTarget>,
-): Promise<Trained> {
-  const { features } = data.encoder;
-  const seed = drawSeed(randomStream(options.seed, 'tree'));
-  const draw = { trees: [{ seed, features: indices(features.length) }], weights: data.weights };
-  const { EnsembleBuilder } = await import('../members/ensemble-builder.js');
-  const ensemble = new EnsembleBuilder(data, 'soft', session, validation);
-  const settings = cartSettings(options, features.length);
-  for await (const tree of session.engine.growForest(data, settings, [draw]))
-    await ensemble.add(tree);
-  await ensemble.report(1);
-  return { predictor: ensemble.predictor };
-}
+const train: Train<Resolved<DecisionTreeOptions>> = async (...args) =>
+  (await import('./train.js')).train(...args);
 
 const shared = { defaults: TREE_DEFAULTS, train, read: AdditivePredictor.read };
 

@@ -1,9 +1,12 @@
 // Writes a model as ONNX. The trees are always a TreeEnsembleRegressor, followed by standard
 // operators for the link and the label, because a two-class TreeEnsembleClassifier's output depends
 // on the signs of the leaves.
+
 import { EnsembleError, show } from '../../core/errors.js';
+import { asGiven } from '../../data/derived.js';
 import type { Label } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
+import { inside } from '../../ensemble/lookups/lookup-predictor.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
 import { isOwnEstimator } from '../../ensemble/registry.js';
 import { linkFactor } from '../../format/forest.js';
@@ -17,6 +20,7 @@ import {
   type TensorProto,
   type ValueInfoProto,
 } from './proto.js';
+import { lookupGraph } from './write-lookups.js';
 import { intAttribute, treeAttributes } from './write-trees.js';
 
 /** Declares a graph input or output of shape [rows] or [rows, width]. */
@@ -58,10 +62,14 @@ type Bytes = ReturnType<Uint8Array['slice']>;
 export function exportOnnx(model: AnyModel): Bytes {
   if (!isOwnEstimator(model)) refuse(show(model));
   const { name } = model.algorithm;
-  const { predictor, outputs } = model.fitted;
+  const { outputs, encoder } = model.fitted;
+  const { inner: predictor, lookups, columns } = inside(model.fitted);
   if (!(predictor instanceof AdditivePredictor))
     refuse(predictor.estimators ? `${name} of other estimators` : name);
-  const { features, task } = model;
+  const { task } = model;
+  // The input is what `encode` gives, which has the features that are derived from text and dates.
+  const features = encoder.features.map(asGiven);
+  const extension = lookupGraph(lookups, features);
   const { classes, width } = outputs;
   const output = classes ? 'probabilities' : 'values';
   const { nodes, constants = [] } = LINK_PARTS[predictor.model.link](output, width);
@@ -80,19 +88,23 @@ export function exportOnnx(model: AnyModel): Bytes {
     constants.push(floatList('factor', [factor]));
     nodes.unshift(node('Mul', ['sums', 'factor'], ['raw']));
   }
-  const trees = node('TreeEnsembleRegressor', ['input'], [factor === 1 ? 'raw' : 'sums']);
-  const attributes = treeAttributes(predictor.model, features);
+  const trees = node(
+    'TreeEnsembleRegressor',
+    [lookups.length > 0 ? 'extended' : 'input'],
+    [factor === 1 ? 'raw' : 'sums'],
+  );
+  const attributes = treeAttributes(predictor.model, columns);
   return encodeModel({
     irVersion: 7,
     producer: FORMAT,
     opsets: [
       { domain: '', version: 13 },
-      { domain: ML_DOMAIN, version: 1 },
+      { domain: ML_DOMAIN, version: lookups.length > 0 ? 2 : 1 },
     ],
     graph: {
       name,
-      nodes: [{ ...trees, domain: ML_DOMAIN, attributes }, ...nodes],
-      initializers: constants,
+      nodes: [...extension.nodes, { ...trees, domain: ML_DOMAIN, attributes }, ...nodes],
+      initializers: [...extension.constants, ...constants],
       inputs: [rowsOf('input', DataType.FLOAT, features.length)],
       outputs: results,
     },

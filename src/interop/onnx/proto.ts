@@ -5,7 +5,15 @@ import { EnsembleError, messageOf } from '../../core/errors.js';
 
 export const ML_DOMAIN = 'ai.onnx.ml';
 export const DataType = { FLOAT: 1, UINT8: 2, INT32: 6, INT64: 7, STRING: 8, DOUBLE: 11 };
-export const AttributeType = { INT: 2, STRING: 3, TENSOR: 4, FLOATS: 6, INTS: 7, STRINGS: 8 };
+export const AttributeType = {
+  FLOAT: 1,
+  INT: 2,
+  STRING: 3,
+  TENSOR: 4,
+  FLOATS: 6,
+  INTS: 7,
+  STRINGS: 8,
+};
 
 export interface TensorProto {
   name?: string;
@@ -22,6 +30,7 @@ export interface TensorProto {
 export interface AttributeProto {
   name?: string;
   type?: number;
+  float?: number;
   int?: number;
   string?: string;
   tensor?: TensorProto;
@@ -78,6 +87,7 @@ const TENSOR: Schema = {
 };
 const ATTRIBUTE: Schema = {
   1: ['name', 'string'],
+  2: ['float', 'float'],
   3: ['int', 'int64'],
   4: ['string', 'string'],
   5: ['tensor', TENSOR],

@@ -39,7 +39,7 @@ export function intAttribute(name: string, int: number): AttributeProto {
   return { name, type: AttributeType.INT, int };
 }
 
-function floatsAttribute(name: string, floats: number[]): AttributeProto {
+export function floatsAttribute(name: string, floats: number[]): AttributeProto {
   return { name, type: AttributeType.FLOATS, floats };
 }
 

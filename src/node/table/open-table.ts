@@ -56,25 +56,33 @@ async function openFile(path: string): Promise<{ file: TableFile; version: strin
   );
 }
 
-async function readUnchanged(path: string, options: OpenOptions): Promise<Table> {
-  const { file, version } = await openFile(path);
-  let table: Table | undefined;
-  const checkUnchanged = async (): Promise<void> => {
-    if (version === (await versionOf(path).catch(() => undefined))) return;
-    await table?.close();
-    throw invalidData('The file changed while it was being read. Try again once it is complete.');
-  };
-  try {
-    table = await parseFile(file, options, () => new SpillingStore());
-    return { ...table, origin: { ...table.origin, path, version } };
-  } finally {
+/** Runs `read`, and throws if the file changed meanwhile. Errors name the file. */
+export function readUnchanged<Result extends object>(
+  path: string,
+  read: (file: TableFile, version: string) => Promise<Result>,
+  discard?: (result: Result) => unknown,
+): Promise<Result> {
+  const run = async (): Promise<Result> => {
+    const { file, version } = await openFile(path);
+    const [outcome] = await Promise.allSettled([read(file, version)]);
     // A change is also the true cause of whatever fault the reader met.
-    await checkUnchanged();
-  }
+    if (version !== (await versionOf(path).catch(() => undefined))) {
+      if (outcome.status === 'fulfilled') await discard?.(outcome.value);
+      throw invalidData('The file changed while it was being read. Try again once it is complete.');
+    }
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return outcome.value;
+  };
+  return run().catch(rethrowFrom(path));
 }
 
 export async function openTable(path: string, options: OpenOptions = {}): Promise<Table> {
-  return readUnchanged(path, checkOptions('a table', OPEN_RULES, options)).catch(rethrowFrom(path));
+  const checked = checkOptions('a table', OPEN_RULES, options);
+  const read = async (file: TableFile, version: string): Promise<Table> => {
+    const table = await parseFile(file, checked, () => new SpillingStore());
+    return { ...table, origin: { ...table.origin, path, version } };
+  };
+  return readUnchanged(path, read, (table) => table.close());
 }
 
 /** Reads the column names from the start of a file. `areAll` is false if later JSON may add more. */

@@ -1,0 +1,2 @@
+/** The version in package.json, which a test holds this to. */
+export const LIBRARY_VERSION = '0.1.0';

@@ -1,0 +1,76 @@
+// Features that are computed from the given columns, each from one row's own cells.
+import { parseNumber, toScalar } from './cells.js';
+import type { SourceColumn } from './source.js';
+import type { Feature, Label } from './types.js';
+
+/** How a feature is computed, and from which earlier features. */
+export interface Derivation {
+  readonly kind: string;
+  readonly from: readonly number[];
+}
+
+/** A column of a coded matrix: a given feature, or one of the derived features that follow those. */
+export interface CodedFeature extends Feature {
+  readonly derived?: Derivation;
+  /** In a date feature that was text in training, any other text is missing and not an error. */
+  readonly inText?: true;
+}
+
+const DAY = 86_400_000;
+/** A number that starts a text, as in 74 bhp, $1,200.50, 8,5 kg, <5 or 19M. */
+const LEADING_NUMBER =
+  /^[\s<>~]*\p{Sc}?\s*([+-]?\d*)((?:,\d{3})*(?!\d))(?:[.,](\d+))?([kKM](?![a-zA-Z]))?/u;
+
+/** Returns epoch milliseconds, or NaN. */
+export function timeOf(cell: unknown): number {
+  const value = toScalar(cell);
+  return typeof value === 'string' ? parseNumber(value) : Number(value);
+}
+
+export function numberIn(cell: unknown): number {
+  const value = toScalar(cell);
+  if (typeof value !== 'string') return typeof value === 'number' ? value : NaN;
+  const [, start, groups, fraction = '', scale] = LEADING_NUMBER.exec(value) ?? [];
+  if (!/\d/.test(`${start}${fraction}`)) return NaN;
+  return Number(
+    `${start}${groups.replaceAll(',', '')}.${fraction}e${scale ? (scale === 'M' ? 6 : 3) : 0}`,
+  );
+}
+
+export function firstWord(cell: unknown): string | number {
+  return (typeof cell === 'string' && /[^\s,;/|_-]+/.exec(cell)?.[0].toLowerCase()) || NaN;
+}
+
+const ofDate = (part: (date: Date) => number) => (cell: unknown) => part(new Date(timeOf(cell)));
+
+/** Calendar parts are in UTC, so that they are the same on every machine. */
+export const DERIVATIONS: Readonly<Record<string, (cell: unknown, other: unknown) => Label>> = {
+  year: ofDate((date) => date.getUTCFullYear()),
+  month: ofDate((date) => date.getUTCMonth() + 1),
+  day: ofDate((date) => date.getUTCDate()),
+  weekday: ofDate((date) => date.getUTCDay()),
+  dayOfYear: ofDate((date) => Math.floor((+date - Date.UTC(date.getUTCFullYear())) / DAY) + 1),
+  hour: ofDate((date) => date.getUTCHours() + date.getUTCMinutes() / 60),
+  days: (cell, other) => (timeOf(cell) - timeOf(other)) / DAY,
+  number: numberIn,
+  firstWord,
+};
+
+export function derivedColumn(
+  { kind, from }: Derivation,
+  given: readonly SourceColumn[],
+): SourceColumn {
+  const [compute, first, second] = [DERIVATIONS[kind], given[from[0]], given[from[1]]];
+  return { read: (row) => compute(first.read(row), second?.read(row)) };
+}
+
+/** The given features that a feature is, or is computed from. */
+export function sourcesOf(features: readonly CodedFeature[], index: number): readonly number[] {
+  return features[index].derived?.from.flatMap((from) => sourcesOf(features, from)) ?? [index];
+}
+
+/** Returns the feature as a model sees it that is handed its values, and not the columns behind them. */
+export function asGiven(feature: CodedFeature): CodedFeature {
+  const { derived, ...rest } = feature;
+  return derived ? rest : feature;
+}
