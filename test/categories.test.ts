@@ -95,6 +95,20 @@ describe('a model of more categories than bins', async () => {
   });
 });
 
+test('each tree in estimators has the statistics of its ensemble', async () => {
+  const { train, test: held } = stores(400, 10);
+  const x = held.x.slice(0, 50);
+  const model = await new library.BaggingRegressor({ nEstimators: 3 }).fit(train.x, train.y);
+  expect(model.trainingInfo.derived).toEqual(['target(store)']);
+  const each = model.estimators.map((tree) => fromJSON(JSON.stringify(tree)).predictSync(x));
+  assertAllClose(
+    x.map((_, row) => total(each.map((values) => values[row])) / 3),
+    model.predictSync(x),
+    1e-6,
+  );
+  expect(model.estimators[1].tree(0)).toEqual(model.tree(1));
+});
+
 describe.each([
   ['few', 6, 60],
   ['many', 600, 10],

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test } from 'vitest';
-import { numberIn } from '../src/data/derived.js';
+import { DERIVATIONS, numberIn } from '../src/data/derived.js';
 import * as library from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
 import { parseCsv, scratchFolder } from './helpers/cli.js';
@@ -41,8 +41,29 @@ test.each([
   ['10000+', 10_000],
   ['-3.5°C', -3.5],
   ['190Nm@ 2000rpm', 190],
+  ['-$5', -5],
+  ['$ -5', -5],
+  ['−5 °C', -5],
+  ['0,125 kg', 0.125],
+  ['1.234 kg', 1.234],
+  ['1.234,5 kg', 1234.5],
+  ['1.200.000 €', 1_200_000],
+  ['₹12,34,567', 1_234_567],
+  ['1.5e-3 m', 0.0015],
+  ['4 eggs', 4],
+  ['4.0.3 and up', 4],
+  ['.5 l', 0.5],
+  ['-$', NaN],
   ['Varies', NaN],
 ])('the number in %j is %d', (text, value) => expect(numberIn(text)).toBe(value));
+
+test.each([
+  ['0001-01-01', 1],
+  ['1969-12-31T23:59:59Z', 365],
+  ['2024-12-31T12:00:00Z', 366],
+])('%s is day %d of its year', (text, day) =>
+  expect(DERIVATIONS.dayOfYear(text, undefined)).toBe(day),
+);
 
 test.each([
   ['GradientBoostingRegressor', {}],

@@ -17,9 +17,12 @@ export interface CodedFeature extends Feature {
 }
 
 const DAY = 86_400_000;
-/** A number that starts a text, as in 74 bhp, $1,200.50, 8,5 kg, <5 or 19M. */
+/**
+ * A number that starts a text, as in 74 bhp, -$1,200.50, 8,5 kg, <5, 2e-3 m or 19M. Digits may be grouped
+ * as in 12,34,567. Points group them only where they cannot be decimal, as in 1.234,5 or 1.200.000.
+ */
 const LEADING_NUMBER =
-  /^[\s<>~]*\p{Sc}?\s*([+-]?\d*)((?:,\d{3})*(?!\d))(?:[.,](\d+))?([kKM](?![a-zA-Z]))?/u;
+  /^[\s<>~]*([+−-]?(?:\p{Sc}\s*[+−-]?)?)([1-9]\d*(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+(?:\.\d{3}|(?=,\d)))(?!\d)|\d*)(?:[.,](\d+))?(?:[eE]([+-]?\d\d?)\b|([kKM])(?![a-zA-Z]))?/u;
 
 /** Returns epoch milliseconds, or NaN. */
 export function timeOf(cell: unknown): number {
@@ -30,11 +33,12 @@ export function timeOf(cell: unknown): number {
 export function numberIn(cell: unknown): number {
   const value = toScalar(cell);
   if (typeof value !== 'string') return typeof value === 'number' ? value : NaN;
-  const [, start, groups, fraction = '', scale] = LEADING_NUMBER.exec(value) ?? [];
-  if (!/\d/.test(`${start}${fraction}`)) return NaN;
-  return Number(
-    `${start}${groups.replaceAll(',', '')}.${fraction}e${scale ? (scale === 'M' ? 6 : 3) : 0}`,
+  const [, sign, whole, fraction = '', exponent = 0, scale] = LEADING_NUMBER.exec(value) ?? [];
+  // A text without digits gives ".e0", which is NaN.
+  const size = Number(
+    `${whole.replace(/\D/g, '')}.${fraction}e${scale ? (scale === 'M' ? 6 : 3) : exponent}`,
   );
+  return /[−-]/.test(sign) ? -size : size;
 }
 
 export function firstWord(cell: unknown): string | number {
@@ -49,7 +53,7 @@ export const DERIVATIONS: Readonly<Record<string, (cell: unknown, other: unknown
   month: ofDate((date) => date.getUTCMonth() + 1),
   day: ofDate((date) => date.getUTCDate()),
   weekday: ofDate((date) => date.getUTCDay()),
-  dayOfYear: ofDate((date) => Math.floor((+date - Date.UTC(date.getUTCFullYear())) / DAY) + 1),
+  dayOfYear: ofDate((date) => (+date - date.setUTCMonth(0, 1)) / DAY + 1),
   hour: ofDate((date) => date.getUTCHours() + date.getUTCMinutes() / 60),
   days: (cell, other) => (timeOf(cell) - timeOf(other)) / DAY,
   number: numberIn,

@@ -6,6 +6,7 @@ import type { Algorithm, Train } from '../algorithm.js';
 import { Classifier } from '../classifier.js';
 import type { Estimator } from '../estimator.js';
 import type { Fitted } from '../fitted.js';
+import { inside, LookupPredictor } from '../lookups/lookup-predictor.js';
 import { CLASSIFIER_RULES } from '../options.js';
 import type { OwnEstimator } from '../registry.js';
 import { type RegressionValue, Regressor } from '../regressor.js';
@@ -99,16 +100,14 @@ export function decisionTreeOptions(
 /**
  * Returns an ensemble's fitted members. A forest's trees are each wrapped in a clone of `template`.
  */
-export function fittedMembers(
-  { predictor, encoder, outputs }: Fitted,
-  template: Estimator,
-): Estimator[] {
-  if (predictor.estimators) return [...predictor.estimators];
-  return predictor.trees.map((tree) =>
-    (template as OwnEstimator).clone().withFitted({
-      encoder,
-      outputs,
-      predictor: AdditivePredictor.ofTree(tree, encoder.features),
-    }),
-  );
+export function fittedMembers(fitted: Fitted, template: Estimator): Estimator[] {
+  const { encoder, outputs } = fitted;
+  const { inner, lookups, columns } = inside(fitted);
+  if (inner.estimators) return [...inner.estimators];
+  return inner.trees.map((tree) => {
+    const own = AdditivePredictor.ofTree(tree, columns);
+    // The trees may split on the ensemble's statistics, so each needs them too.
+    const predictor = lookups.length > 0 ? new LookupPredictor(lookups, own) : own;
+    return (template as OwnEstimator).clone().withFitted({ encoder, outputs, predictor });
+  });
 }
