@@ -2,28 +2,21 @@ import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { checkLimit, MAX_CLASSES } from '../core/limits.js';
 import { compareLabels } from './cells.js';
 import { inputRow, type RowSelection } from './rows.js';
+import {
+  type AnyTarget,
+  type ClassTarget,
+  isClassTarget,
+  type NumericTarget,
+} from './target-kinds.js';
 import type { Label, Task } from './types.js';
 import { readLabel, readNumber, type Values } from './values.js';
+
+export * from './target-kinds.js';
 
 /** Half-star ratings are classes, but more fractional labels than this imply a regression target. */
 const MAX_FRACTIONAL_CLASSES = 32;
 /** More numeric labels than this also imply a regression target, if most of them occur once. */
 const MAX_RARE_CLASSES = { whole: 100, fractional: 10 };
-
-export interface ClassTarget {
-  readonly classes: readonly Label[];
-  /** [rows] indices into `classes`. */
-  readonly labels: Int32Array;
-}
-
-export interface NumericTarget {
-  /** [outputs][rows] */
-  readonly columns: readonly Float64Array[];
-  /** Whether y was 2-D, so that predictions are too. */
-  readonly multiOutput: boolean;
-  /** [rows] each row's query index. Only a ranking target has it. */
-  readonly queries?: Int32Array;
-}
 
 const isFraction = (label: Label): boolean => typeof label === 'number' && !Number.isInteger(label);
 
@@ -103,17 +96,6 @@ export function readQueries(group: Values, rows: RowSelection): Int32Array {
     const id = readLabel(group, inputRow(rows, position));
     return known.get(id) ?? known.set(id, known.size).size - 1;
   });
-}
-
-export type AnyTarget = ClassTarget | NumericTarget;
-
-export function isClassTarget(target: AnyTarget): target is ClassTarget {
-  return 'classes' in target;
-}
-
-/** The number of columns in a prediction of the target. */
-export function targetWidth(target: AnyTarget): number {
-  return isClassTarget(target) ? target.classes.length : target.columns.length;
 }
 
 /** Renumbers the labels by an existing model's classes, or checks the number of outputs against it. */

@@ -4,7 +4,7 @@ import { EnsembleError, messageOf } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import { type CodedFeature, DERIVATIONS } from '../data/derived.js';
 import type { Reading } from '../data/reading.js';
-import { type AnyTarget, isClassTarget, targetWidth } from '../data/targets.js';
+import { type AnyTarget, isClassTarget, targetWidth } from '../data/target-kinds.js';
 import type { Label } from '../data/types.js';
 import {
   decodeValue,
