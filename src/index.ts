@@ -21,6 +21,9 @@ export {
   AdaBoostRegressor,
 } from './ensemble/adaboost/index.js';
 export type { AdaBoostClassifierOptions, AdaBoostOptions } from './ensemble/adaboost/options.js';
+export type { LeaderboardEntry } from './ensemble/auto/auto-predictor.js';
+export { AutoClassifier, AutoRegressor } from './ensemble/auto/index.js';
+export type { AutoClassifierOptions, AutoOptions } from './ensemble/auto/options.js';
 export { BaggingClassifier, BaggingRegressor } from './ensemble/bagging/bagging.js';
 export {
   ExtraTreesClassifier,

@@ -71,7 +71,6 @@ describe('featureImportances', () => {
     expect(() => featureImportances(bare)).toThrow(/add up to 0, .* Use type 'split'/);
     expect(importancesOf(featureImportances(bare, { type: 'split' }))).toEqual([1]);
     const ridge = await new Ridge().fit(x, amount);
-    expect(() => featureImportances(ridge)).toThrow(/trees of its own; received Ridge/);
     expect(() => featureImportances(new Ridge())).toThrow(/not fitted/);
     expect(() => featureImportances({})).toThrow(
       /fitted model of this library; received an object/,

@@ -118,10 +118,8 @@ describe('exportOnnx', () => {
   );
 
   it('refuses other models by name', async () => {
-    for (const name of ['Ridge', 'AdaBoostRegressor']) {
-      const model = await new lib[name]().fit(data.x, data.amount);
-      expect(() => exportOnnx(model)).toThrow(`received ${name}`);
-    }
+    const model = await new lib.AdaBoostRegressor().fit(data.x, data.amount);
+    expect(() => exportOnnx(model)).toThrow('cannot write this AdaBoostRegressor');
     expect(() => exportOnnx({})).toThrow('received an object');
     expect(() => exportOnnx(new lib.RandomForestRegressor())).toThrow('not fitted');
   });

@@ -4,7 +4,6 @@ import {
   AdaBoostClassifier,
   AdaBoostRegressor,
   BaggingClassifier,
-  BaggingRegressor,
   DecisionTreeClassifier,
   DecisionTreeRegressor,
   ExtraTreesRegressor,
@@ -13,10 +12,8 @@ import {
   GradientBoostingRanker,
   GradientBoostingRegressor,
   RandomForestClassifier,
-  Ridge,
   shapValues,
   shapValuesSync,
-  VotingRegressor,
 } from '../src/index.js';
 import { assertAllClose, assertClose } from './helpers/assert.js';
 import { column, mean, mixedData, normalData, randomOf, range, total } from './helpers/data.js';
@@ -199,15 +196,11 @@ test('a row gets the same bits on any threads, in any batch and from any form of
   expect((await shapValues(model, last)).values).toEqual(expected.values.slice(-1));
 });
 
-test.each([
-  [new AdaBoostRegressor({ nEstimators: 2 }), 'AdaBoostRegressor,'],
-  [new Ridge(), 'Ridge,'],
-  [new VotingRegressor({ estimators: [new DecisionTreeRegressor()] }), 'VotingRegressor of other'],
-  [new BaggingRegressor({ estimator: new Ridge() }), 'BaggingRegressor of other'],
-])('a model that does not add up its trees is refused by name (%#)', async (model, name) => {
+test('a median of trees is refused by name', async () => {
+  const model = new AdaBoostRegressor({ nEstimators: 2 });
   expect(() => shapValuesSync(model, x)).toThrow(/not fitted/);
   await model.fit(x, amount);
-  expect(() => shapValuesSync(model, x)).toThrow(`received ${name}`);
+  expect(() => shapValuesSync(model, x)).toThrow('cannot explain this AdaBoostRegressor');
   await expect(shapValues(model, x)).rejects.toMatchObject({ code: 'INVALID_MODEL' });
 });
 

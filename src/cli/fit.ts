@@ -39,6 +39,8 @@ interface Outcome {
 
 /** `fitDataset` reads its source this many times. */
 const PASSES = 2;
+/** A model that only prefers the values gets a stream of any larger table. */
+const MAX_PREFERRED_CELLS = 2 ** 24;
 
 /** Streams the rows to the model, or loads them all if it needs their values. Returns the row count. */
 async function runFit(
@@ -61,7 +63,8 @@ async function runFit(
     }
     passes++;
   }
-  if (readsValues(model)) {
+  const cells = data.table.rows * data.features.size;
+  if (readsValues(model) || (model.algorithm.prefersValues && cells <= MAX_PREFERRED_CELLS)) {
     const { xs, ys, sampleWeight } = await collect(pass());
     const learner: { fit(x: Input, y: never, options: FitOptions): unknown } = model;
     await learner.fit(xs, ys as never, { ...options, sampleWeight });

@@ -6,6 +6,7 @@ import type { TableOptions } from '../table/types.js';
 export const FORMATS = ['xgboost', 'lightgbm', 'catboost', 'onnx'] as const;
 export const MODELS = [
   'boosting',
+  'auto',
   'forest',
   'extra-trees',
   'tree',

@@ -20,12 +20,13 @@ const SHUFFLED_METRICS = { classification: 'accuracy', regression: 'R²', rankin
 const descending = <Item extends FeatureImportance>(items: Item[]): Item[] =>
   items.sort((a, b) => b.importance - a.importance);
 
-/** Returns undefined for a model with no trees of its own. */
+/** Returns undefined for a model that the library cannot look into. */
 export async function treeImportances(model: AnyModel): Promise<Importances | undefined> {
   // Some imported models store no gains, so fall back to counting splits.
   for (const type of ['gain', 'split'] as const) {
     const found = await ifSupported(() => featureImportances(model, { type }));
-    const meaning = `share of the trees' ${type === 'gain' ? type : 'splits'}`;
+    const measure = `the trees' ${type === 'gain' ? type : 'splits'}`;
+    const meaning = `share of ${model.nTrees > 0 ? measure : `the model, by ${measure} and the sizes of any coefficients`}`;
     if (found) return { type, meaning, importances: descending(found) };
   }
   return undefined;

@@ -14,6 +14,7 @@ const ESTIMATORS: Record<ModelName, Partial<Record<Task, new (options: never) =>
     regression: library.GradientBoostingRegressor,
     ranking: library.GradientBoostingRanker,
   },
+  auto: { classification: library.AutoClassifier, regression: library.AutoRegressor },
   forest: {
     classification: library.RandomForestClassifier,
     regression: library.RandomForestRegressor,

@@ -16,6 +16,7 @@ export interface ProblemFlags extends Roles, ReadingFlags {
   readonly task?: Task;
   readonly loss?: string;
   readonly derive?: string;
+  readonly model?: string;
 }
 
 interface TaskChoice {
@@ -79,7 +80,9 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
     if (roles.includes(name)) continue;
     // Texts such as 74 bhp are all different without being ids.
     const isDerived =
-      flags.derive === 'auto' && type === 'category' && holdsNumbers(column.examples);
+      (flags.derive ?? flags.model) === 'auto' &&
+      type === 'category' &&
+      holdsNumbers(column.examples);
     const reason = !asked.includes(name) && !isDerived && reasonToLeaveOut(column, table);
     if (!reason) features.set(name, name);
     else

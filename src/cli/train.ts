@@ -11,6 +11,7 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
+import { leaderboardLines, leaderboardOf } from './leaderboard.js';
 import {
   checkHeader,
   checkRoles,
@@ -111,6 +112,7 @@ async function trainOn(
   const metrics = predicted && scoresOf(model, predicted);
 
   const { engine, backend, threads, seconds } = model.trainingInfo;
+  const leaderboard = leaderboardOf(model);
   const heldOut = predicted?.truth.length ?? 0;
   const facts = [
     [
@@ -136,11 +138,12 @@ async function trainOn(
   const result = {
     ...{ out, report, task, reason, target, estimator: model.algorithm.name, trees: model.nTrees },
     rows: { read: table.rows, train: rows, heldOut },
-    ...{ metrics, engine, backend, threads, seconds },
+    ...{ metrics, leaderboard, engine, backend, threads, seconds },
     ...{ features: [...data.features.keys()], schema: table.schema, notes: notes.all },
   };
   print(flags, result, [
     ...facts.map(([name, text]) => name.padEnd(11) + text),
+    ...(leaderboard ? ['', ...leaderboardLines(leaderboard)] : []),
     ...(metrics ? ['', ...scoreLines(metrics)] : []),
     '',
     `Saved ${out}${report === undefined ? '' : ` and ${report}`}`,

@@ -1,7 +1,7 @@
 // Decides what `derive: 'auto'` computes from a table's columns. It never looks at the target.
 import { MAX_FEATURES } from '../core/limits.js';
 import { indices } from '../core/math.js';
-import { type CodedFeature, firstWord, numberIn, timeOf } from './derived.js';
+import { type CodedFeature, firstWords, numberIn, timeOf } from './derived.js';
 import type { Feature, Label } from './types.js';
 
 const DAY = 86_400_000;
@@ -11,6 +11,8 @@ const MIN_SHARE = { dates: 0.9, numbers: 0.7 };
 const MAX_DATES_PAIRED = 6;
 /** Names such as "Ford Focus 1.6" get their first word if there are so many, and it groups them so well. */
 const FIRST_WORD = { minTexts: 30, minTextsPerWord: 3 };
+
+const MIN_FREE_TEXTS = 200;
 
 const textsOf = ({ categories = [] }: Feature): string[] =>
   categories.filter((label) => typeof label === 'string');
@@ -34,11 +36,20 @@ export function holdsNumbers(labels: readonly Label[]): boolean {
   );
 }
 
-function firstWordsOf(feature: Feature): string[] | undefined {
+/** Codes and names have one word, or few distinct values. */
+function isFreeText(feature: Feature): boolean {
+  const texts = textsOf(feature);
+  return (
+    texts.length >= MIN_FREE_TEXTS &&
+    2 * texts.filter((text) => text.includes(' ')).length > texts.length
+  );
+}
+
+function firstWordsOf(feature: Feature, count: number): string[] | undefined {
   const texts = textsOf(feature);
   if (texts.length < FIRST_WORD.minTexts) return undefined;
   const counts = new Map<string, number>();
-  for (const word of texts.map(firstWord))
+  for (const word of texts.map((text) => firstWords(text, count)))
     if (typeof word === 'string') counts.set(word, (counts.get(word) ?? 0) + 1);
   if (counts.size < 2 || counts.size * FIRST_WORD.minTextsPerWord > texts.length) return undefined;
   return [...counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1)).map(([word]) => word);
@@ -70,9 +81,13 @@ export function withDerived(
   for (const [column, feature] of inferred.entries()) {
     if (features[column].type !== 'date') {
       const hasNumbers = holdsNumbers(feature.categories ?? []);
-      const words = hasNumbers ? undefined : firstWordsOf(feature);
       if (hasNumbers) add('number', [column]);
-      if (words) add('firstWord', [column], words);
+      else {
+        const [one, two] = [1, 2].map((count) => firstWordsOf(feature, count));
+        if (one) add('firstWord', [column], one);
+        if (two && two.length > (one?.length ?? 0)) add('twoWords', [column], two);
+        if (isFreeText(feature)) add('length', [column]);
+      }
       continue;
     }
     add('year', [column]);

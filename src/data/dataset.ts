@@ -161,9 +161,17 @@ export class Dataset<Target> implements TargetRows<Target> {
   rowsForTrees(rows: Int32Array): Matrix {
     const { storage } = this;
     const subset = nestSubset(this.subset, { rows });
-    return 'table' in storage
-      ? decodeBins(viewTable(storage.table, subset))
-      : subsetMatrix(hostValues(storage.x), subset);
+    if ('x' in storage) return subsetMatrix(hostValues(storage.x), subset);
+    const x = decodeBins(viewTable(storage.table, subset));
+    // Statistics tell apart the categories that share the last bin.
+    for (let feature = 0; feature < x.shape[1]; feature++) {
+      const codes = storage.codes?.get(subset.columns?.[feature] ?? feature);
+      for (let row = 0; codes && row < rows.length; row++) {
+        const code = codes[subset.rows?.[row] ?? row];
+        x.data[row * x.shape[1] + feature] = code < 0 ? NaN : code;
+      }
+    }
+    return x;
   }
 
   /** A view of the rows that have a weight above 0 in `weights`, and of some columns. */

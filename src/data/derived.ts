@@ -41,8 +41,10 @@ export function numberIn(cell: unknown): number {
   return /[−-]/.test(sign) ? -size : size;
 }
 
-export function firstWord(cell: unknown): string | number {
-  return (typeof cell === 'string' && /[^\s,;/|_-]+/.exec(cell)?.[0].toLowerCase()) || NaN;
+/** Returns a text's first `count` words in lower case, or NaN. */
+export function firstWords(cell: unknown, count: number): string | number {
+  const words = typeof cell === 'string' ? cell.match(/[^\s,;/|_-]+/g) : null;
+  return words?.slice(0, count).join(' ').toLowerCase() ?? NaN;
 }
 
 const ofDate = (part: (date: Date) => number) => (cell: unknown) => part(new Date(timeOf(cell)));
@@ -57,7 +59,9 @@ export const DERIVATIONS: Readonly<Record<string, (cell: unknown, other: unknown
   hour: ofDate((date) => date.getUTCHours() + date.getUTCMinutes() / 60),
   days: (cell, other) => (timeOf(cell) - timeOf(other)) / DAY,
   number: numberIn,
-  firstWord,
+  firstWord: (cell) => firstWords(cell, 1),
+  twoWords: (cell) => firstWords(cell, 2),
+  length: (cell) => (typeof cell === 'string' ? cell.length : NaN),
 };
 
 export function derivedColumn(

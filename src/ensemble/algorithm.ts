@@ -38,6 +38,8 @@ export interface Algorithm<Options, Target> {
   ownTree?(options: Options): Pick<SchemaOptions, 'maxBins' | 'derive'> | undefined;
   /** Whether it trains on the raw feature values rather than on their bins. */
   readsValues?(options: Options): boolean;
+  /** Whether it can train on a stream, but does better with the values. */
+  readonly prefersValues?: boolean;
   /** The fraction of the rows that it holds out for validation, if `fit` gets no `validation`. */
   heldOutShare?(options: Options): number;
   /**

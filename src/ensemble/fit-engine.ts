@@ -18,6 +18,10 @@ const MAX_GPU_LEAVES = 1024;
 
 export interface EngineSettings extends SessionOptions {
   readonly signal?: AbortSignal;
+  /** The time, by `performance.now`, after which a booster ends with the rounds that it has. */
+  readonly deadline?: number;
+  /** Whether a linear model may stop once its predictions have settled. */
+  readonly isRough?: boolean;
   /** The most leaves that a tree can have. */
   readonly leaves: number;
   /** The number of rounds of boosting, or of trees in a forest. The default is 1. */

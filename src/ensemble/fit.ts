@@ -213,12 +213,13 @@ export function fitPrepared(
   estimator: EstimatorConfig,
   data: Dataset<AnyTarget>,
   parent: FitSession,
+  validation?: Dataset<AnyTarget>,
 ): Promise<Fitted> {
   const { options } = estimator;
   return train(
     estimator,
     withClassWeight(data, options.classWeight),
     memberSession(parent, options),
-    {},
+    { validation },
   );
 }

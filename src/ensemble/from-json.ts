@@ -1,6 +1,7 @@
 import { checkOptions } from '../core/options.js';
 import type { Label } from '../data/types.js';
 import { AdaBoostClassifier, AdaBoostRegressor } from './adaboost/index.js';
+import { AutoClassifier, AutoRegressor } from './auto/index.js';
 import { BaggingClassifier, BaggingRegressor } from './bagging/bagging.js';
 import type { AnyClassifier } from './classifier.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
@@ -14,6 +15,8 @@ import { VotingClassifier, VotingRegressor } from './voting.js';
 const ESTIMATORS = {
   AdaBoostClassifier,
   AdaBoostRegressor,
+  AutoClassifier,
+  AutoRegressor,
   BaggingClassifier,
   BaggingRegressor,
   ...TREE_ESTIMATORS,

@@ -56,6 +56,12 @@ export interface Progress {
   readonly train?: number;
   /** The score on the validation rows, if any: a booster's `metric`, or else accuracy or R². */
   readonly validation?: number;
+  /** An automatic ensemble: the name of the member that has just finished a fold. */
+  readonly member?: string;
+  /** An automatic ensemble: that fold, counted from 1. */
+  readonly fold?: number;
+  /** An automatic ensemble: the blend's out-of-fold score so far, once a member has finished every fold. */
+  readonly best?: number;
   /** The time since `fit` was called. */
   readonly seconds: number;
 }

@@ -59,24 +59,18 @@ export class ProgressLog {
     iteration: number,
     total: number,
     {
-      train,
-      validation,
       soFar,
-    }: Pick<Progress, 'train' | 'validation'> & { soFar?: () => Trained } = {},
+      ...facts
+    }: Omit<Progress, 'iteration' | 'total' | 'seconds'> & { soFar?: () => Trained } = {},
   ): Promise<void> {
-    const progress = {
-      iteration,
-      total,
-      ...(train !== undefined && { train }),
-      ...(validation !== undefined && { validation }),
-      seconds: this.seconds,
-    };
+    const known = Object.entries(facts).filter(([, value]) => value !== undefined);
+    const progress = { iteration, total, ...Object.fromEntries(known), seconds: this.seconds };
     this.history.push(progress);
     await this.observers.onProgress?.(progress, soFar);
     await checkpoint(this.observers.signal);
   }
 
-  private get seconds(): number {
+  get seconds(): number {
     return (performance.now() - this.start) / 1000;
   }
 }

@@ -65,7 +65,7 @@ export function createSession(
 
 /** A member inherits from its ensemble each option that it leaves at the default. */
 export function memberSession(parent: FitSession, own: SessionOptions): FitSession {
-  const { engine, threads, maxBins, seed, rounds, derive } = parent.options;
+  const { engine, threads, maxBins, seed, rounds, derive, deadline, isRough } = parent.options;
   const shape = fitShape(own);
   const options = {
     // Members share their bins, so the outermost seed picks the rows that place the edges.
@@ -75,6 +75,8 @@ export function memberSession(parent: FitSession, own: SessionOptions): FitSessi
     maxBins: Math.min(own.maxBins, maxBins),
     derive: own.derive ?? derive,
     signal: parent.signal,
+    deadline,
+    isRough,
     ...shape,
     // Bagging and AdaBoost grow all their trees in the session of one decision tree.
     rounds: shape.rounds ?? rounds,

@@ -1,6 +1,7 @@
 import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { abortSignal, checkOptions } from '../core/options.js';
+import { checkpoint } from '../core/pause.js';
 import type { EncodeOptions } from '../data/encoder.js';
 import { downloadMatrixSync, isTensor } from '../data/matrix.js';
 import { openSource } from '../data/source.js';
@@ -10,7 +11,7 @@ import { AdditivePredictor } from '../ensemble/additive-predictor.js';
 import { inside } from '../ensemble/lookups/lookup-predictor.js';
 import { ENCODE_RULES } from '../ensemble/options.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
-import { checkNotCompact } from '../tree/leaf-values.js';
+import { type Attribution, attribute } from './attribute.js';
 import { codeRows, type ModelSnapshot, snapshotOf, sumBack } from './snapshot.js';
 
 /** SHAP values on the `'raw'` scale: raw output = base value + the sum of the row's values. */
@@ -32,44 +33,41 @@ const MAX_VALUES = 2 ** 26;
 /** For choosing threads: explaining two nodes costs about as much as predicting with one tree. */
 const NODES_PER_TREE_VISIT = 2;
 
-function additivePredictorOf(caller: string, snapshot: ModelSnapshot): AdditivePredictor {
-  const { name } = snapshot;
-  const predictor = inside(snapshot).inner;
-  checkNotCompact(predictor.trees[0], caller);
-  if (predictor instanceof AdditivePredictor) return predictor;
-  throw new EnsembleError(
-    'INVALID_MODEL',
-    `${caller} takes a tree, a forest, gradient boosting, or an AdaBoostClassifier or bagging of ` +
-      `trees; received ${name}, whose output is not a sum of its own trees.`,
-  );
-}
-
-function checkSize({ model }: AdditivePredictor, { shape: [rows, features] }: Matrix): void {
-  const outputs = model.baseline.length;
-  if (rows * outputs * features <= MAX_VALUES) return;
+function checkSize(snapshot: ModelSnapshot, { shape: [rows] }: Matrix): void {
+  const { inner, columns } = inside(snapshot);
+  const outputs = inner instanceof AdditivePredictor ? inner.model.baseline.length : inner.width;
+  if (rows * outputs * columns.length <= MAX_VALUES) return;
   throw new EnsembleError(
     'LIMIT_EXCEEDED',
-    `${rows} rows, ${outputs} outputs and ${features} features make more than ${MAX_VALUES} SHAP ` +
+    `${rows} rows, ${outputs} outputs and ${columns.length} features make more than ${MAX_VALUES} SHAP ` +
       'values. Explain fewer rows at a time.',
   );
 }
 
-function withBaseline(
-  snapshot: ModelSnapshot,
-  { model }: AdditivePredictor,
-  { values: all, means }: ReturnType<typeof treeShapSync>,
-): ShapValues {
-  const { columns } = inside(snapshot);
-  const derives = columns.length > snapshot.encoder.given.length;
-  const values = derives ? all.map((row) => row.map((own) => sumBack(columns, own))) : all;
-  return { values, baseValues: model.baseline.map((baseline, k) => baseline + means[k]) };
+function* explain(caller: string, snapshot: ModelSnapshot, coded: Matrix): Attribution<ShapValues> {
+  checkSize(snapshot, coded);
+  const {
+    predictor,
+    name,
+    encoder: { features, given },
+  } = snapshot;
+  const { base, values } = yield* attribute(predictor, coded, 'raw', {
+    caller,
+    part: `this ${name}`,
+  });
+  const derives = features.length > given.length;
+  return {
+    values: derives ? values.map((row) => row.map((own) => sumBack(features, own))) : values,
+    baseValues: [...base],
+  };
 }
 
 /**
  * Attributes each row's raw output to the features, by exact path-dependent TreeSHAP (Lundberg et
- * al., 2020). Runs on CPU threads, whichever engine the model uses.
+ * al., 2020). An ensemble combines its members' values, exactly where that is linear.
+ * Runs on CPU threads, whichever engine the model uses.
  *
- * @param model A fitted tree, forest or booster, or an AdaBoostClassifier or bagging of trees.
+ * @param model A fitted model with no `AdaBoostRegressor` of trees or member of your own in it.
  * @param x The rows to explain.
  * @param options How to treat absent features, and an abort signal.
  * @example
@@ -86,24 +84,24 @@ export async function shapValues(
 ): Promise<ShapValues> {
   const checked = checkOptions('shapValues', { ...ENCODE_RULES, signal: abortSignal }, options);
   const snapshot = snapshotOf('shapValues', model);
-  const predictor = additivePredictorOf('shapValues', snapshot);
-  const coded = inside(snapshot).extend(await codeRows(snapshot, x, checked));
-  checkSize(predictor, coded);
-  const nodes = sum(predictor.trees.map(({ feature }) => feature.length));
-  const size = (coded.shape[0] * nodes) / NODES_PER_TREE_VISIT;
-  const threads = selectThreads(snapshot.request.threads, { kind: 'predict', size });
   const { signal } = checked;
-  return withBaseline(
-    snapshot,
-    predictor,
-    await treeShap(predictor.resident, coded, { threads, signal }),
-  );
+  const work = explain('shapValues', snapshot, await codeRows(snapshot, x, checked));
+  let step = work.next();
+  while (!step.done) {
+    const { trees, x: rows } = step.value;
+    const nodes = sum(trees.trees.map(({ feature }) => feature.length));
+    const size = (rows.shape[0] * nodes) / NODES_PER_TREE_VISIT;
+    const threads = selectThreads(snapshot.request.threads, { kind: 'predict', size });
+    await checkpoint(signal);
+    step = work.next(await treeShap(trees.resident, rows, { threads, signal }));
+  }
+  return step.value;
 }
 
 /**
  * Computes the same values as `shapValues`, synchronously on the calling thread.
  *
- * @param model A fitted tree, forest or booster, or an AdaBoostClassifier or bagging of trees.
+ * @param model A fitted model with no `AdaBoostRegressor` of trees or member of your own in it.
  * @param x The rows to explain.
  * @param options How to treat absent features.
  * @example
@@ -115,9 +113,9 @@ export async function shapValues(
 export function shapValuesSync(model: AnyModel, x: Input, options: EncodeOptions = {}): ShapValues {
   const checked = checkOptions('shapValuesSync', ENCODE_RULES, options);
   const snapshot = snapshotOf('shapValuesSync', model);
-  const predictor = additivePredictorOf('shapValuesSync', snapshot);
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
-  const coded = inside(snapshot).extend(snapshot.encoder.encodeSync(source, checked));
-  checkSize(predictor, coded);
-  return withBaseline(snapshot, predictor, treeShapSync(predictor.resident, coded));
+  const work = explain('shapValuesSync', snapshot, snapshot.encoder.encodeSync(source, checked));
+  let step = work.next();
+  while (!step.done) step = work.next(treeShapSync(step.value.trees.resident, step.value.x));
+  return step.value;
 }

@@ -30,7 +30,7 @@ export function snapshotOf(caller: string, model: AnyModel): ModelSnapshot {
   const { name } = model.algorithm;
   return {
     ...fitted,
-    name: fitted.predictor.estimators ? `${name} of other estimators` : name,
+    name,
     request: { preferred: model.options.engine, threads: model.options.threads },
   };
 }

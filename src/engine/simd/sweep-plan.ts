@@ -84,12 +84,15 @@ function planColumns(
 }
 
 /** Appends the bit set of the bins that go right. Bin 0 is missing, and bin c + 1 is category c. */
-function pushSet(packed: PackedForest, node: number, words: number[]): void {
+function pushSet({ test, sets, threshold }: PackedForest, node: number, words: number[]): void {
   const start = words.length;
-  words.push(packed.test[node] & MISSING_RIGHT, ...new Array<number>(BIN_SET_WORDS - 1).fill(0));
-  for (let bin = 1; bin < BINS; bin++) {
-    if (!setHas(packed.sets, packed.threshold[node] + 1, bin - 1))
-      words[start + (bin >> 5)] |= 1 << (bin & 31);
+  const set = threshold[node] + 1;
+  // The set's last bit stands for all later categories.
+  const rest = setHas(sets, set, BINS) ? 0 : -1;
+  for (let word = 0; word < BIN_SET_WORDS; word++) words.push(rest);
+  for (let bin = 0; bin < sets[set]; bin++) {
+    const goesRight = bin === 0 ? test[node] & MISSING_RIGHT : !setHas(sets, set, bin - 1);
+    if (!goesRight !== !rest) words[start + (bin >> 5)] ^= 1 << (bin & 31);
   }
 }
 

@@ -3,6 +3,7 @@
 import { EnsembleError, rethrowFrom } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { BinnedTable } from '../../data/binned-table.js';
+import { binPositions } from '../../data/bins.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, taskOf } from '../../data/targets.js';
 import type { Engine } from '../../engine/engine.js';
@@ -143,7 +144,15 @@ export async function boost(
     if (!objective.loss.kernel && !runsOnBackend) host = toHostLoss(objective, data.weights);
     const learningRate = hostDrivesRounds(objective.loss, options, host) ? 1 : options.learningRate;
     const { weights } = data;
-    return { table, objective, scores, weights, leafWidth: 1, policy: { ...policy, learningRate } };
+    const randomCuts = options.randomCuts ? binPositions(table.features) : undefined;
+    return {
+      table,
+      objective,
+      scores,
+      weights,
+      leafWidth: 1,
+      policy: { ...policy, learningRate, randomCuts },
+    };
   };
   const shouldStopEarly = (): boolean =>
     Boolean(validator && patience && stepSizes.length - validator.bestRound >= patience);
@@ -166,8 +175,8 @@ export async function boost(
         soFar: () => trained(round),
       });
       // Leaving the loop discards any rounds that the engine has grown ahead.
-      if (shouldStopEarly()) return;
+      if (shouldStopEarly() || performance.now() > (session.options.deadline ?? Infinity)) return;
     }
   });
-  return trained(validator && patience ? validator.bestRound : nEstimators);
+  return trained(validator && patience ? validator.bestRound : stepSizes.length);
 }

@@ -2,6 +2,7 @@ import {
   between,
   callback,
   either,
+  flag,
   integer,
   isRecord,
   nonNegative,
@@ -53,6 +54,8 @@ export interface GradientBoostingOptions extends CommonOptions {
   readonly subsample?: number;
   /** How many of its tree's features each split draws. Default `'all'`, or under `derive` a fifth, and at least 5. */
   readonly maxFeatures?: FeatureAmount;
+  /** Whether a split tries one random cut of each feature, as in extra trees, and not all. Default false. */
+  readonly randomCuts?: boolean;
   /** How many features each tree draws. Default `'all'`. */
   readonly maxFeaturesPerEstimator?: FeatureAmount;
   /**
@@ -179,6 +182,7 @@ export const RULES: Rules<GradientBoostingOptions> = {
   minGain: nonNegative,
   subsample: FRACTION,
   maxFeatures: FEATURE_AMOUNT,
+  randomCuts: flag,
   maxFeaturesPerEstimator: FEATURE_AMOUNT,
   interactionConstraints: rule(
     'an array of arrays of column names or indices',

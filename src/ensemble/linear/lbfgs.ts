@@ -23,6 +23,8 @@ interface Problem {
 interface Step {
   readonly s: Float64Array;
   readonly y: Float64Array;
+  /** sᵀy */
+  readonly curvature: number;
 }
 
 function dot(a: Float64Array, b: Float64Array): number {
@@ -31,8 +33,16 @@ function dot(a: Float64Array, b: Float64Array): number {
   return total;
 }
 
-const addScaled = (a: Float64Array, factor: number, b: Float64Array): Float64Array =>
-  a.map((value, i) => value + factor * b[i]);
+/** Returns a + factor · b, in `sums`. */
+function addScaled(
+  a: Float64Array,
+  factor: number,
+  b: Float64Array,
+  sums: Float64Array = new Float64Array(a.length),
+): Float64Array {
+  for (let i = 0; i < a.length; i++) sums[i] = a[i] + factor * b[i];
+  return sums;
+}
 
 /** Returns H⁻¹·gradient, for the hessian H that the recent steps imply (Nocedal, 1980). */
 function twoLoopRecursion(
@@ -40,20 +50,20 @@ function twoLoopRecursion(
   steps: readonly Step[],
   precondition: Preconditioner,
 ): Float64Array {
-  let vector = gradient;
+  let vector: Float64Array = gradient.slice();
   const alphas: number[] = [];
   for (let i = steps.length - 1; i >= 0; i--) {
     // α = sᵀq / sᵀy, then q ← q − α·y
-    alphas[i] = dot(steps[i].s, vector) / dot(steps[i].s, steps[i].y);
-    vector = addScaled(vector, -alphas[i], steps[i].y);
+    alphas[i] = dot(steps[i].s, vector) / steps[i].curvature;
+    addScaled(vector, -alphas[i], steps[i].y, vector);
   }
   const last = steps.at(-1);
   // H₀ = γ·P, where P is the preconditioner and γ = sᵀy / yᵀPy for the last step.
-  const gamma = last ? dot(last.s, last.y) / dot(last.y, precondition(last.y)) : 1;
-  vector = precondition(vector).map((value) => value * gamma);
-  for (const [i, { s, y }] of steps.entries()) {
+  const gamma = last ? last.curvature / dot(last.y, precondition(last.y)) : 1;
+  vector = addScaled(new Float64Array(vector.length), gamma, precondition(vector));
+  for (const [i, { s, y, curvature }] of steps.entries()) {
     // r ← r + (α − yᵀr / sᵀy)·s
-    vector = addScaled(vector, alphas[i] - dot(y, vector) / dot(s, y), s);
+    addScaled(vector, alphas[i] - dot(y, vector) / curvature, s, vector);
   }
   return vector;
 }
@@ -79,7 +89,8 @@ export async function minimize(start: Float64Array, problem: Problem): Promise<F
       const nextGradient = await problem.gradient(next);
       const slopeRatio = dot(nextGradient, direction) / slope;
       if (Math.abs(slopeRatio) <= WOLFE_CURVATURE) {
-        steps.push({ s: addScaled(next, -1, point), y: addScaled(nextGradient, -1, gradient) });
+        const [s, y] = [addScaled(next, -1, point), addScaled(nextGradient, -1, gradient)];
+        steps.push({ s, y, curvature: dot(s, y) });
         [point, gradient] = [next, nextGradient];
         break;
       }

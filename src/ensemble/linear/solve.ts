@@ -10,6 +10,8 @@ import { precondition } from './precondition.js';
 const WORK_PER_SLICE = 2 ** 19;
 /** The stopping tolerance per row, for the squared error (with targets in ±1) and for the log loss. */
 const TOLERANCE = { quadratic: 1e-14, other: 1e-8 };
+/** The same where only the predictions matter, and not the coefficients' last digits. */
+const ROUGH_TOLERANCE = { quadratic: 1e-7, other: 1e-5 };
 /** With more inputs, factoring the hessian again costs more than the steps that it saves. */
 const MAX_REFACTORED = 512;
 
@@ -92,7 +94,12 @@ export async function solve(
   design: DesignRows,
   inputs: number,
   { loss, targets, initialScores }: Objective,
-  { l2, weights, signal }: { l2: number; weights?: Float32Array; signal?: AbortSignal },
+  {
+    l2,
+    weights,
+    signal,
+    isRough,
+  }: { l2: number; weights?: Float32Array; signal?: AbortSignal; isRough?: boolean },
 ): Promise<Float64Array> {
   const [rows, size, outputs] = [design.starts.length - 1, inputs + 1, initialScores.length];
   const isQuadratic = loss.unitHessian;
@@ -108,7 +115,7 @@ export async function solve(
   for (const [output, score] of initialScores.entries()) start[(output + 1) * size - 1] = score;
   let preconditioner: Preconditioner | undefined;
   return minimize(start, {
-    tolerance: rows * (isQuadratic ? TOLERANCE.quadratic : TOLERANCE.other),
+    tolerance: rows * (isRough ? ROUGH_TOLERANCE : TOLERANCE)[isQuadratic ? 'quadratic' : 'other'],
     async preconditioner() {
       if (!preconditioner || (!isQuadratic && size <= MAX_REFACTORED))
         preconditioner = await precondition(design, size, problem.curvatures, l2, signal);

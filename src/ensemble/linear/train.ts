@@ -33,6 +33,7 @@ export async function train(
     l2,
     weights,
     signal: session.signal,
+    isRough: session.options.isRough,
   });
 
   // Convert the coefficients from the objective's units to those of y. Adding 0 turns −0 into 0.

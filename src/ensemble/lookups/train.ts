@@ -7,7 +7,7 @@ import type { Tree } from '../../tree/tree.js';
 import type { Extras } from '../algorithm.js';
 import { withMoreFeatures } from '../continuing.js';
 import type { Trained } from '../fitted.js';
-import { type EstimatorConfig, membersOf } from '../registry.js';
+import type { EstimatorConfig } from '../registry.js';
 import type { FitSession } from '../session.js';
 import { splitValidation } from '../split-validation.js';
 import { extendDataset } from './extend-dataset.js';
@@ -36,13 +36,12 @@ interface Policy {
 /** Undefined for an ensemble of other estimators, each of which has a policy of its own. */
 function policyOf(estimator: EstimatorConfig, { options }: FitSession): Policy | undefined {
   const { algorithm } = estimator;
-  const members = membersOf(estimator);
   const tree = algorithm.ownTree?.(estimator.options);
-  if (members.length > 0 && !tree) return undefined;
+  if (algorithm.members && !tree) return undefined;
   return {
     derives: options.derive === 'auto' || tree?.derive === 'auto',
     growsTrees: !algorithm.readsValues,
-    hidesRare: Boolean(algorithm.resumes) && members.length === 0,
+    hidesRare: Boolean(algorithm.resumes) && !algorithm.members,
     maxBins: Math.min(options.maxBins, tree?.maxBins ?? Infinity),
   };
 }

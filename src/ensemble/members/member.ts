@@ -34,6 +34,8 @@ interface MemberSample {
   /** The features that the member sees. Default: all. */
   readonly columns?: readonly number[];
   readonly seed?: number;
+  /** Rows for a booster of all the features to stop early on. */
+  readonly validation?: Dataset<AnyTarget>;
 }
 
 /** A user's subclass that has a `fit` of its own must be fitted through it. */
@@ -65,7 +67,12 @@ export class Member {
         ? baseWeights?.map((weight, row) => weight * counts[row])
         : baseWeights;
       const { fitPrepared } = await import('../fit.js');
-      const fitted = await fitPrepared(estimator, data.view(weights, columns), session);
+      const fitted = await fitPrepared(
+        estimator,
+        data.view(weights, columns),
+        session,
+        sample.validation,
+      );
       return new Member(estimator.withFitted(fitted), fitted.predictor, columns).trackedBy(session);
     }
     const estimator = template.clone();

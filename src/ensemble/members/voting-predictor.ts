@@ -57,8 +57,8 @@ export class VotingPredictor implements Predictor {
   readonly estimators: readonly Estimator[];
   readonly width: number;
   readonly members: readonly Member[];
-  private readonly votes: Votes;
-  private readonly rule: Rule;
+  readonly votes: Votes;
+  readonly rule: Rule;
 
   static read(json: unknown, context: ReadContext): VotingPredictor {
     const saved = readRecord(json, 'model');
@@ -132,7 +132,8 @@ export class VotingPredictor implements Predictor {
     return { ...this.votes, weights: this.votes.weights.slice(0, count) };
   }
 
-  private aggregate(parts: readonly Matrix[]): Matrix {
+  /** Combines the members' predictions. */
+  aggregate(parts: readonly Matrix[]): Matrix {
     const { hard, weights } = this.firstVotes(parts.length);
     if (this.rule === 'median') return weightedMedian(joinColumns(parts), weights);
     const vote = runningVote(hard);

@@ -27,7 +27,7 @@ interface MetaLayout {
 }
 
 /** Keeps ln p finite. A forest's probability of 0 means only that no tree voted for the class. */
-const PROBABILITY_FLOOR = 1e-3;
+export const PROBABILITY_FLOOR = 1e-3;
 
 /** The final estimator's schema: each member's outputs in turn, then any original features. */
 export function metaFeatures(
@@ -63,9 +63,9 @@ export class StackingPredictor implements Predictor {
   readonly width: number;
   readonly estimators: readonly Estimator[];
   readonly finalEstimator: Estimator;
-  private readonly members: readonly Member[];
-  private readonly final: Member;
-  private readonly layout: MetaLayout;
+  readonly members: readonly Member[];
+  readonly final: Member;
+  readonly layout: MetaLayout;
 
   static read(json: unknown, context: ReadContext): StackingPredictor {
     const saved = readRecord(json, 'model');

@@ -1,16 +1,13 @@
 // Stacked generalisation (Wolpert, 1992): a final estimator learns to combine the members' out-of-fold
 // predictions, and each member is then refitted on all the rows.
-import { EnsembleError } from '../../core/errors.js';
-import type { Fold } from '../../data/cv-option.js';
 import { Dataset } from '../../data/dataset.js';
 import { Encoder } from '../../data/encoder.js';
-import { checkFolds, kFold } from '../../data/folds.js';
-import { inputRow } from '../../data/rows.js';
 import { subsetMatrix, subsetTarget } from '../../data/subset.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../../data/targets.js';
 import type { Matrix } from '../../data/types.js';
 import { normalizeWeights } from '../../data/weights.js';
 import type { Extras } from '../algorithm.js';
+import { foldsOf } from '../dataset-folds.js';
 import type { Trained } from '../fitted.js';
 import { LogisticRegression, Ridge } from '../linear/index.js';
 import { Member } from '../members/member.js';
@@ -18,34 +15,6 @@ import type { FitSession } from '../session.js';
 import { reportFinalRound, valuesOnRows } from '../training-values.js';
 import type { Resolved, StackingOptions } from './options.js';
 import { metaFeatures, metaInput, StackingPredictor } from './stacking-predictor.js';
-
-/**
- * Returns folds of the dataset's rows. A caller's folds number the input's, some of which may be
- * dropped.
- */
-function foldsOf(
-  data: Dataset<AnyTarget>,
-  { cv, seed }: Resolved<StackingOptions>,
-): Record<keyof Fold, Int32Array>[] {
-  const { target } = data;
-  if (typeof cv === 'number')
-    return kFold(data.rows, {
-      nSplits: cv,
-      seed,
-      stratify: isClassTarget(target) ? target.labels : undefined,
-    });
-  const positions = new Int32Array(data.inputRows).fill(-1);
-  for (let position = 0; position < data.rows; position++)
-    positions[inputRow(data.kept, position)] = position;
-  const kept = (rows: Int32Array): Int32Array =>
-    rows.map((row) => positions[row]).filter((position) => position >= 0);
-  const folds = checkFolds(cv, data.inputRows).map(({ train, test }) => ({
-    train: kept(train),
-    test: kept(test),
-  }));
-  if (folds.some(({ test }) => test.length > 0)) return folds;
-  throw new EnsembleError('INVALID_OPTION', 'Every test row of option cv has weight 0.');
-}
 
 export async function train(
   data: Dataset<AnyTarget>,
@@ -56,7 +25,7 @@ export async function train(
   const { estimators, finalEstimator, passthrough } = options;
   const classifies = isClassTarget(data.target);
   const width = targetWidth(data.target);
-  const folds = foldsOf(data, options);
+  const folds = foldsOf(data, options.cv, options.seed);
   const rows = Int32Array.from(folds.flatMap(({ test }) => Array.from(test)));
   const total = estimators.length * (folds.length + 1) + 1;
   let fits = 0;

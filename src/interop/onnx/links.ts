@@ -4,7 +4,7 @@ import { tensorNumbers } from './attributes.js';
 import { type AttributeProto, DataType, type NodeProto, type TensorProto } from './proto.js';
 import { intAttribute } from './write-trees.js';
 
-interface Subgraph {
+export interface Subgraph {
   readonly nodes: NodeProto[];
   readonly constants?: TensorProto[];
 }
@@ -20,6 +20,10 @@ export function node(
 
 export function floatList(name: string, floats: number[]): TensorProto {
   return { name, dataType: DataType.FLOAT, dims: [floats.length], floats };
+}
+
+export function integerList(name: string, int64s: number[]): TensorProto {
+  return { name, dataType: DataType.INT64, dims: [int64s.length], int64s };
 }
 
 /** Writes to `to` the first column of `raw` and the other columns of `rest`. */
@@ -52,7 +56,7 @@ export const LINK_PARTS: Record<LinkName, (to: string, width: number) => Subgrap
   }),
   sorted: (to, width) => ({
     nodes: [node('TopK', ['raw', 'width'], [to, 'order'], intAttribute('largest', 0))],
-    constants: [{ name: 'width', dataType: DataType.INT64, dims: [1], int64s: [width] }],
+    constants: [integerList('width', [width])],
   }),
   sigmoid: (to) => ({ nodes: [node('Sigmoid', ['raw'], [to])] }),
   softplus: (to) => ({ nodes: [node('Softplus', ['raw'], [to])] }),

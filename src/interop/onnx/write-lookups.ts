@@ -1,7 +1,7 @@
 import type { Feature } from '../../data/types.js';
 import { type Lookup, lookUp } from '../../ensemble/lookups/lookup-predictor.js';
-import { node } from './links.js';
-import { AttributeType, DataType, ML_DOMAIN, type NodeProto, type TensorProto } from './proto.js';
+import { integerList, node } from './links.js';
+import { AttributeType, ML_DOMAIN, type NodeProto, type TensorProto } from './proto.js';
 import { floatsAttribute, inputCodes, intAttribute } from './write-trees.js';
 
 /** The operators that append each lookup's column to `input`, and call the result `extended`. */
@@ -9,12 +9,7 @@ export function lookupGraph(
   lookups: readonly Lookup[],
   features: readonly Feature[],
 ): { nodes: NodeProto[]; constants: TensorProto[] } {
-  const constants = lookups.map(({ feature }, index) => ({
-    name: `column${index}`,
-    dataType: DataType.INT64,
-    dims: [1],
-    int64s: [feature],
-  }));
+  const constants = lookups.map(({ feature }, index) => integerList(`column${index}`, [feature]));
   const nodes = lookups.flatMap((lookup, index) => {
     const codes = inputCodes(features[lookup.feature]);
     const encoder = node(
@@ -37,7 +32,6 @@ export function lookupGraph(
     return [column, { ...encoder, domain: ML_DOMAIN }];
   });
   const added = lookups.map((_, index) => `lookup${index}`);
-  if (added.length > 0)
-    nodes.push(node('Concat', ['input', ...added], ['extended'], intAttribute('axis', 1)));
+  nodes.push(node('Concat', ['input', ...added], ['extended'], intAttribute('axis', 1)));
   return { nodes, constants };
 }

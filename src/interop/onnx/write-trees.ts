@@ -31,7 +31,7 @@ export function inputCodes(feature: Feature): Map<number, number> {
     : new Map(categories.map((_, code) => [code, code]));
 }
 
-function intsAttribute(name: string, ints: number[]): AttributeProto {
+export function intsAttribute(name: string, ints: number[]): AttributeProto {
   return { name, type: AttributeType.INTS, ints };
 }
 
