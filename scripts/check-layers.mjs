@@ -13,7 +13,7 @@ const LAYERS = [
   ['format'],
   ['engine'],
   ['ensemble'],
-  ['selection', 'layers', 'interop', 'explain'],
+  ['selection', 'layers', 'interop', 'explain', 'decide'],
   ['plot'],
   ['table'],
   ['index.ts'],

@@ -14,7 +14,11 @@ export type {
   SparseRows,
   Target,
   Task,
+  Time,
 } from './data/types.js';
+export { calibrate } from './decide/calibrate.js';
+export { conformalize } from './decide/conformalize.js';
+export { tuneThreshold } from './decide/tune-threshold.js';
 export type { EngineName } from './engine/engine.js';
 export {
   AdaBoostClassifier,
@@ -39,6 +43,12 @@ export type {
 } from './ensemble/bagging/options.js';
 export type { AnyClassifier, Labelled } from './ensemble/classifier.js';
 export { compact } from './ensemble/compact.js';
+export {
+  CalibratedClassifier,
+  ConformalClassifier,
+  ConformalRegressor,
+  ThresholdClassifier,
+} from './ensemble/decisions/index.js';
 export type { Estimator } from './ensemble/estimator.js';
 export type { TrainingInfo } from './ensemble/fitted.js';
 export { fromJSON } from './ensemble/from-json.js';
@@ -52,6 +62,7 @@ export type {
   GradientBoostingOptions,
   GradientBoostingRegressorOptions,
 } from './ensemble/gradient-boosting/options.js';
+export { IsolationForest, type IsolationForestOptions } from './ensemble/isolation/index.js';
 export type { Coefficient } from './ensemble/linear/coefficients.js';
 export {
   LogisticRegression,
@@ -86,17 +97,19 @@ export {
   type VotingOptions,
   VotingRegressor,
 } from './ensemble/voting.js';
+export { drift, type FeatureDrift } from './explain/drift.js';
 export { type FeatureImportance, featureImportances } from './explain/importances.js';
 export { type PartialDependence, partialDependence } from './explain/partial-dependence.js';
 export { type PermutationImportance, permutationImportance } from './explain/permutation.js';
 export { type ShapValues, shapValues, shapValuesSync } from './explain/shap.js';
-export type { ModelJSON } from './format/model.js';
+export type { Metadata, ModelJSON } from './format/model.js';
 export type { CustomLoss } from './loss/custom.js';
-export { accuracy, confusionMatrix, f1 } from './metrics/labels.js';
-export { averagePrecision, logLoss, rocAuc } from './metrics/probabilities.js';
+export { accuracy, confusionMatrix, f1, precision, recall } from './metrics/labels.js';
+export { averagePrecision, brier, logLoss, rocAuc } from './metrics/probabilities.js';
 export { ndcg } from './metrics/ranking.js';
-export { mae, r2, rmse } from './metrics/regression.js';
+export { mae, pinball, poissonDeviance, r2, rmse } from './metrics/regression.js';
 export type { Metric, Scorer } from './metrics/scorers.js';
+export { crossValPredict } from './selection/cross-val-predict.js';
 export { type CrossValidation, crossValidate } from './selection/cross-validate.js';
 export { randomSearch, type SearchResult, type SearchSpace } from './selection/random-search.js';
 export { trainTestSplit } from './selection/train-test-split.js';

@@ -279,6 +279,5 @@ describe('the ranker', () => {
     await expect(ranker.fit(x, y)).rejects.toThrow(/needs option group/);
     await expect(ranker.fit(x, y, { group: [500, 500] })).rejects.toThrow(/group has 2/);
     await expect(ranker.fit(x, y.with(3, -1), { group })).rejects.toThrow(/row 3 of y/);
-    await expect(regress({}, x, y, { group })).rejects.toThrow(/Only a ranker/);
   });
 });

@@ -210,7 +210,6 @@ describe('errors', () => {
     ],
     ['Row 1 of x has 2 values, but row 0 has 1', batched({ xs: [[1], [1, 2]], ys: [1, 2] }, 1)],
     ['Every batch must have sampleWeight', () => [good, { ...good, sampleWeight: range(500) }]],
-    ['Only a ranker', batched({ ...good, group: three })],
     [
       'Row 8999 of column "a" holds "n/a"',
       batched({ xs: numbers.with(8999, 'n/a').map((a) => ({ a })), ys: numbers }, 1000),

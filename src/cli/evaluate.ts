@@ -1,4 +1,5 @@
 import { invalidData } from '../core/errors.js';
+import { checkMetric } from '../metrics/names.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Examples, readExamples } from './examples.js';
@@ -13,6 +14,7 @@ import { invalidOption } from './wording.js';
 
 interface EvaluateFlags extends ModelFlags, ReadingFlags, Roles {
   readonly report?: string;
+  readonly metric?: string[];
 }
 
 export async function evaluate(
@@ -25,6 +27,7 @@ export async function evaluate(
   await startBackend(flags.backend);
   const { model } = await openModel(modelPath, flags);
   checkQueries(model, group);
+  for (const metric of flags.metric ?? []) checkMetric(model.task, metric);
   if (model.task === 'ranking' && weight !== undefined)
     throw invalidOption('--weight does not apply to NDCG, in which each query counts the same.');
   await withModelTable(model, path, flags, async ({ table, features, notes }) => {
@@ -33,7 +36,7 @@ export async function evaluate(
     const read = (): AsyncIterable<Examples> => readExamples(data, () => true);
     const predicted = await predictAll(model, data, read());
     if (!predicted) throw invalidData('Every row has weight 0.');
-    const metrics = scoresOf(model, predicted);
+    const metrics = scoresOf(model, predicted, flags.metric);
     const { engine, backend, truth } = predicted;
     const facts = [
       ['Model', `${modelPath}: ${model.algorithm.name}`],

@@ -22,6 +22,7 @@ export interface Examples {
   readonly ys: ArrayLike<Label>;
   readonly sampleWeight?: ArrayLike<number>;
   readonly group?: ArrayLike<Label>;
+  readonly time?: ArrayLike<number>;
   /** Each example's row number in the table. */
   readonly rows: ArrayLike<number>;
 }
@@ -96,6 +97,10 @@ export async function* readExamples(data: Labelled, wanted: RowFilter): AsyncGen
       ys: take<Label>(data.target),
       sampleWeight: data.weight === undefined ? undefined : take<number>(data.weight),
       group: data.group === undefined ? undefined : take<Label>(data.group),
+      time:
+        data.time === undefined
+          ? undefined
+          : Float64Array.from(picks, (row) => Number(batch.columns[data.time as string][row])),
       rows: picks.map((row) => batch.firstRow + row),
     };
   }
@@ -114,6 +119,7 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
   const [ys, rows]: [Label[], number[]] = [[], []];
   let sampleWeight: number[] | undefined;
   let group: Label[] | undefined;
+  let time: number[] | undefined;
   let origin: Origin | undefined;
   for await (const batch of batches) {
     for (const [name, cells] of Object.entries(batch.xs.columns)) {
@@ -124,12 +130,14 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
     append(rows, batch.rows);
     sampleWeight = append(sampleWeight, batch.sampleWeight);
     group = append(group, batch.group);
+    time = append(time, batch.time);
   }
   return {
     xs: { columns: withOrigin(Object.fromEntries(columns), origin) },
     ys,
     sampleWeight,
     group,
+    time,
     rows,
   };
 }

@@ -49,9 +49,6 @@ async function runFit(
   advance: (fraction: number) => void,
 ): Promise<number> {
   const { model, data, read } = job;
-  // Only a ranker is given the groups. Other tasks use them just to split training from test rows.
-  const groupOf = ({ group }: Examples): Examples['group'] =>
-    model.task === 'ranking' ? group : undefined;
   let [rows, passes] = [0, 0];
   async function* pass(): AsyncGenerator<Examples> {
     rows = 0;
@@ -65,9 +62,9 @@ async function runFit(
   }
   const cells = data.table.rows * data.features.size;
   if (readsValues(model) || (model.algorithm.prefersValues && cells <= MAX_PREFERRED_CELLS)) {
-    const { xs, ys, sampleWeight } = await collect(pass());
+    const { xs, ys, sampleWeight, group, time } = await collect(pass());
     const learner: { fit(x: Input, y: never, options: FitOptions): unknown } = model;
-    await learner.fit(xs, ys as never, { ...options, sampleWeight });
+    await learner.fit(xs, ys as never, { ...options, sampleWeight, group, time });
   } else {
     await model.fitDataset(async function* (): AsyncGenerator<Batch> {
       for await (const batch of pass())
@@ -75,7 +72,8 @@ async function runFit(
           xs: batch.xs,
           ys: batch.ys,
           sampleWeight: batch.sampleWeight,
-          group: groupOf(batch),
+          group: batch.group,
+          time: batch.time,
         };
     }, options);
   }

@@ -34,6 +34,8 @@ export interface Roles {
   readonly target: string;
   readonly weight?: string;
   readonly group?: string;
+  /** Unlike the others, this column may be a feature too. */
+  readonly time?: string;
 }
 
 /** Splits at each comma that is not escaped with a backslash. */

@@ -27,17 +27,19 @@ function optionsOf(flags: Flags): OpenOptions {
   const { drop, types, missing, delimiter, decimal, dateOrder, target, group } = flags;
   const { encoding, header, sheet, badRows } = flags;
   return {
-    ...{ drop, types, missing, delimiter, decimal, dateOrder, encoding, header, sheet, badRows },
-    ...{ target, group, sought: roleColumns(flags) },
+    ...{ types, missing, delimiter, decimal, dateOrder, encoding, header, sheet, badRows },
+    ...{ target, group, sought: [...roleColumns(flags), ...[flags.time ?? []].flat()] },
+    // The time column is read even if it is no feature.
+    drop: drop?.filter((name) => name !== flags.time),
   };
 }
 
 /** Returns the flags with each role's column named as the file spells it. */
 export function withFileNames<Given extends Partial<Roles>>(flags: Given, table: Table): Given {
-  const [target, weight, group] = [flags.target, flags.weight, flags.group].map(
+  const [target, weight, group, time] = [flags.target, flags.weight, flags.group, flags.time].map(
     (name) => name && table.nameOf(name),
   );
-  return { ...flags, target, weight, group };
+  return { ...flags, target, weight, group, time };
 }
 
 /** Keeps the table open while `use` runs. */
@@ -104,6 +106,11 @@ export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSumm
   if (roles.group !== undefined) columnOf(table, roles.group, '--group');
   if (roles.weight !== undefined && columnOf(table, roles.weight, '--weight').type !== 'number')
     throw invalidData(`--weight needs numbers, which column ${show(roles.weight)} does not hold.`);
+  const time = roles.time === undefined ? undefined : columnOf(table, roles.time, '--time');
+  if (time && (time.type === 'category' || time.missing > 0))
+    throw invalidData(
+      `--time needs a date or a number in every row, which column ${show(time.name)} does not have.`,
+    );
   const name = show(target.name);
   if (target.missing === table.rows) throw invalidData(`No row has a value in column ${name}.`);
   if (target.type === 'date')

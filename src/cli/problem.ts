@@ -77,7 +77,8 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
   const features = new Map<string, string>();
   for (const column of table.schema) {
     const { name, type } = column;
-    if (roles.includes(name)) continue;
+    const isLeftOut = flags.drop?.includes(name) || flags.columns?.includes(name) === false;
+    if (roles.includes(name) || (name === flags.time && isLeftOut)) continue;
     // Texts such as 74 bhp are all different without being ids.
     const isDerived =
       (flags.derive ?? flags.model) === 'auto' &&

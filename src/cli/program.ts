@@ -72,6 +72,10 @@ function addTrain(command: Command): Command {
       'queries to rank within; with another --task, rows held out together',
     )
     .option(
+      '--time <column>',
+      "each row's date or time: the latest rows are held out, for the score and inside the fit",
+    )
+    .option(
       '--test-size <fraction>',
       'the share of rows to hold out, or 0 (default: 0.2, up to 100,000 rows)',
       fraction,
@@ -133,6 +137,7 @@ function addEvaluate(command: Command): void {
       .argument('<model>', MODEL)
       .argument('<data>', DATA)
       .requiredOption('--target <column>', 'the true values')
+      .option('--metric <names>', 'more metrics to give, as precision,recall', list)
       .option(...WEIGHT)
       .option(...QUERY)
       .option(...REPORT)
@@ -168,6 +173,81 @@ function addExplain(command: Command): void {
     .action(async (...[model, data, flags]) =>
       (await import('./explain.js')).explain(model, data, flags),
     );
+}
+
+function addCalibrate(command: Command): void {
+  addReadingFlags(
+    command
+      .description(
+        "correct a model's probabilities, choose its threshold, or give it intervals or sets",
+      )
+      .argument('<model>', MODEL)
+      .argument('<data>', 'rows that the model was not trained on')
+      .requiredOption('--target <column>', 'the true values')
+      .requiredOption('--out <file>', 'where to save the new model')
+      .addOption(
+        choice(
+          '--method <name>',
+          'how to correct probabilities (default, if no other flag is given: sigmoid)',
+          ['sigmoid', 'isotonic'],
+        ),
+      )
+      .addOption(
+        choice('--threshold <metric>', 'choose the threshold that maximises this', [
+          'f1',
+          'accuracy',
+          'balancedAccuracy',
+        ]),
+      )
+      .option(
+        '--costs <two>',
+        'choose the threshold for these costs of a false positive and a false negative',
+        list,
+      )
+      .option(
+        '--coverage <fraction>',
+        'add intervals or sets that cover this share of rows',
+        fraction,
+      )
+      .addOption(fromFlag()),
+  )
+    .addHelpText(
+      'after',
+      examples(
+        'calibrate model.json later.csv --target left --method sigmoid --costs 1,5 --out final.json',
+        'calibrate model.json later.csv --target price --coverage 0.9 --out final.json',
+      ),
+    )
+    .action(async (...[model, data, flags]) =>
+      (await import('./calibrate.js')).calibrateFile(model, data, flags),
+    );
+}
+
+function addDrift(command: Command): void {
+  addReadingFlags(
+    command
+      .description("rank the features by how far they have moved from a model's training rows")
+      .argument('<model>', 'a model that this library fitted')
+      .argument('<data>', DATA),
+  )
+    .addHelpText('after', examples('drift model.json this-month.csv'))
+    .action(async (...[model, data, flags]) =>
+      (await import('./drift.js')).drift(model, data, flags),
+    );
+}
+
+function addIsolate(command: Command): void {
+  addReadingFlags(
+    command
+      .description('fit an isolation forest, with which predict scores how unusual each row is')
+      .argument('<data>', DATA)
+      .requiredOption('--out <file>', 'where to save the model')
+      .option('--n-estimators <count>', 'the number of trees (default: 100)', Number)
+      .option('--sample-size <count>', 'the rows for each tree (default: 256)', Number)
+      .option('--seed <number>', 'seeds the draws (default: 0)', Number),
+  )
+    .addHelpText('after', examples('isolate payments.csv --out forest.json'))
+    .action(async (data, flags) => (await import('./isolate.js')).isolate(data, flags));
 }
 
 function addConvert(command: Command): void {
@@ -231,6 +311,9 @@ export async function createProgram(argv: readonly string[]): Promise<Command> {
   addPredict(named('predict'));
   addEvaluate(named('evaluate'));
   addExplain(named('explain'));
+  addCalibrate(named('calibrate'));
+  addDrift(named('drift'));
+  addIsolate(named('isolate'));
   addConvert(named('convert'));
   addDoctor(named('doctor'));
   return program;

@@ -1,13 +1,15 @@
 // Scores a model, and a baseline that always predicts the best constant for the same rows.
+
 import { invalidData, show } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
 import type { Label, Matrix } from '../data/types.js';
+import { ConformalRegressor } from '../ensemble/decisions/index.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { weightedQuantile } from '../loss/robust.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';
-import { scorerFor } from '../metrics/scorers.js';
+import { type Metric, scorerFor } from '../metrics/scorers.js';
 import { listNames } from '../table/names.js';
 import type { Ran } from './backend.js';
 import { type Examples, type Labelled, locateError } from './examples.js';
@@ -39,6 +41,12 @@ export const METRIC_TITLES: Record<string, string> = {
   mae: 'MAE',
   r2: 'R²',
   pinball: 'Pinball loss',
+  poissonDeviance: 'Poisson deviance',
+  f1: 'F1',
+  precision: 'Precision',
+  recall: 'Recall',
+  brier: 'Brier score',
+  averagePrecision: 'Average precision',
   ndcg: `NDCG@${RANKING_DEPTH}`,
 };
 
@@ -49,7 +57,8 @@ export const BASELINES = {
 };
 
 /** The quantile that each output estimates, if the model was fitted with the quantile loss. */
-export function quantilesOf({ options }: AnyModel): number[] | undefined {
+export function quantilesOf(model: AnyModel): number[] | undefined {
+  const { options } = model instanceof ConformalRegressor ? model.estimator : model;
   if (options.loss !== 'quantile') return undefined;
   return [options.quantile ?? 0.5].flat().map(Number);
 }
@@ -121,35 +130,43 @@ function weightedQuantiles({ truth, sampleWeight }: Predicted, levels: number[])
   return levels.map((level) => weightedQuantile(y, level, sampleWeight));
 }
 
-/** The pinball loss (Koenker and Bassett, 1978), averaged over rows and quantiles. */
-function pinball(predicted: Predicted, levels: number[]): Score {
-  const { truth, prediction } = predicted;
-  const lossOf = ({ data }: Matrix): number =>
-    meanOf(predicted, (row) => {
-      const losses = levels.map((level, k) => {
-        const error = Number(truth[row]) - data[row * levels.length + k];
-        // max(τ·e, (τ − 1)·e), for the quantile τ and the error e = y − prediction
-        return Math.max(level * error, (level - 1) * error);
-      });
-      return sum(losses) / levels.length;
-    });
-  const baseline = lossOf(constant(truth.length, weightedQuantiles(predicted, levels)));
-  return { model: lossOf(prediction), baseline, greaterIsBetter: false };
-}
+/** The metrics that judge labels, which a model with a threshold does not take from the largest probability. */
+const OF_LABELS = ['accuracy', 'f1', 'precision', 'recall'];
 
-export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
+/** `asked` names metrics to give besides the usual ones. */
+export function scoresOf(
+  model: AnyModel,
+  predicted: Predicted,
+  asked: readonly string[] = [],
+): Scores {
   const { truth, prediction, sampleWeight, group } = predicted;
   const classes = model.task === 'classification' ? model.classes : undefined;
   const options =
     model.task === 'ranking' ? { group } : { ...(classes && { classes }), sampleWeight };
-  const withBaseline = (metric: Parameters<typeof scorerFor>[1], values: number[]): Score => {
-    const { score, greaterIsBetter } = scorerFor(model.task, metric);
-    const [own, baseline] = [prediction, constant(truth.length, values)].map((each) =>
-      score(truth, each, options as Parameters<typeof score>[2]),
-    );
+  const levels = quantilesOf(model);
+  const decided = (): Matrix => {
+    const labels = model.task === 'classification' ? model.decide(prediction) : [];
+    const width = prediction.shape[1];
+    return {
+      ...prediction,
+      data: prediction.data.map((_, at) =>
+        Number(classes?.[at % width] === labels[Math.floor(at / width)]),
+      ),
+    };
+  };
+  const withBaseline = (metric: string, values: number[]): Score => {
+    const { score, greaterIsBetter } = scorerFor(model.task, metric as Metric, {
+      quantile: levels,
+    });
+    const [own, baseline] = [
+      OF_LABELS.includes(metric) ? decided() : prediction,
+      constant(truth.length, values),
+    ].map((each) => score(truth, each, options as Parameters<typeof score>[2]));
     return { model: own, baseline, greaterIsBetter };
   };
-  if (model.task === 'ranking') return { ndcg: withBaseline('ndcg', [0]) };
+  const more = (values: (metric: string) => number[]): Scores =>
+    Object.fromEntries(asked.map((metric) => [metric, withBaseline(metric, values(metric))]));
+  if (model.task === 'ranking') return { ndcg: withBaseline('ndcg', [0]), ...more(() => [0]) };
   if (classes) {
     const shares = classes.map((label) => meanOf(predicted, (row) => Number(truth[row] === label)));
     // Imported one-versus-all probabilities do not add up to 1.
@@ -160,10 +177,13 @@ export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
       accuracy: withBaseline('accuracy', shares),
       ...(indices(rows).every(addsUp) && { logLoss: withBaseline('logLoss', shares) }),
       ...(shares.filter(Boolean).length > 1 && { rocAuc: withBaseline('rocAuc', shares) }),
+      ...more(() => shares),
     };
   }
-  const levels = quantilesOf(model);
-  if (levels?.length === prediction.shape[1]) return { pinball: pinball(predicted, levels) };
+  if (levels?.length === prediction.shape[1]) {
+    const quantiles = weightedQuantiles(predicted, levels);
+    return { pinball: withBaseline('pinball', quantiles), ...more(() => quantiles) };
+  }
   if (prediction.shape[1] > 1)
     throw invalidOption(
       `The model has ${prediction.shape[1]} outputs, and --target names only one.`,
@@ -174,6 +194,9 @@ export function scoresOf(model: AnyModel, predicted: Predicted): Scores {
     mae: withBaseline('mae', weightedQuantiles(predicted, [0.5])),
     // R² is 0 for the mean by definition, and has no meaning if the targets are all alike.
     ...(truth.some((y) => y !== truth[0]) && { r2: { ...withBaseline('r2', mean), baseline: 0 } }),
+    ...more((metric) =>
+      ['mae', 'pinball'].includes(metric) ? weightedQuantiles(predicted, [0.5]) : mean,
+    ),
   };
 }
 

@@ -11,6 +11,7 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
+import { planLatest } from './latest-rows.js';
 import { leaderboardLines, leaderboardOf } from './leaderboard.js';
 import {
   checkHeader,
@@ -81,7 +82,14 @@ async function trainOn(
   const { task, reason } = statedTask(flags) ?? inferTask(column, table.rows);
   checkTarget(column, task, table.rows);
   const model = createModel(flags.model, task, estimatorFlags(flags));
-  const data = { table, target, weight, group, features: chooseFeatures(table, flags, notes) };
+  const data = {
+    table,
+    target,
+    weight,
+    group,
+    time: flags.time,
+    features: chooseFeatures(table, flags, notes),
+  };
   if (!resumed && existsSync(checkpointPath(out)))
     notes.add(`Starting afresh. To continue ${checkpointPath(out)}, pass --resume.`);
 
@@ -90,8 +98,12 @@ async function trainOn(
     seed: model.options.seed,
     stratify: task === 'classification',
   };
+  const startLatest =
+    flags.time !== undefined && plan.fraction > 0
+      ? await planLatest(data, plan.fraction)
+      : undefined;
   const read = (heldOut: boolean): AsyncIterable<Examples> => {
-    const isHeldOut = startSplit(plan);
+    const isHeldOut = startLatest?.() ?? startSplit(plan);
     return readExamples(data, (label, query) => isHeldOut(label, query) === heldOut);
   };
   const { rows, history } = await fitAndSave({
@@ -109,7 +121,13 @@ async function trainOn(
     notes.add('There are too few rows to hold any out for a score.');
   if (predicted && predicted.truth.length < FEW_ROWS)
     notes.add(`A score on only ${formatCount(predicted.truth.length, 'held-out row')} is rough.`);
-  const metrics = predicted && scoresOf(model, predicted);
+  const metrics =
+    predicted &&
+    scoresOf(
+      model,
+      predicted,
+      [model.options.metric].filter((name) => typeof name === 'string'),
+    );
 
   const { engine, backend, threads, seconds } = model.trainingInfo;
   const leaderboard = leaderboardOf(model);
@@ -127,7 +145,9 @@ async function trainOn(
     ['Ran on', `${describeEngine({ engine, backend })}, ${formatCount(threads, 'thread')}`],
     [
       'Scored on',
-      predicted ? `${formatCount(heldOut, 'held-out row')}; ${BASELINES[task]}` : 'nothing',
+      predicted
+        ? `${formatCount(heldOut, startLatest ? 'latest row' : 'held-out row')}; ${BASELINES[task]}`
+        : 'nothing',
     ],
   ] as const;
   if (report !== undefined) {
@@ -155,7 +175,11 @@ export async function train(path: string, flags: TrainFlags): Promise<void> {
   const resumed = flags.resume ? await loadCheckpoint(checkpointPath(flags.out)) : undefined;
   await checkHeader(path, flags);
   await startBackend(flags.backend);
-  const columns = flags.columns && [...flags.columns, ...roleColumns(flags)];
+  const columns = flags.columns && [
+    ...flags.columns,
+    ...roleColumns(flags),
+    ...[flags.time ?? []].flat(),
+  ];
   await withTable(path, flags, { columns }, (table, notes) =>
     trainOn(table, notes, path, withFileNames(flags, table), resumed),
   );

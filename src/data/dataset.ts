@@ -101,6 +101,10 @@ export class Dataset<Target> implements TargetRows<Target> {
     return 'table' in this.storage ? viewTable(this.storage.table, this.subset) : undefined;
   }
 
+  get isOnDevice(): boolean {
+    return 'x' in this.storage && this.storage.x instanceof DeviceValues;
+  }
+
   get isSparse(): boolean {
     return 'x' in this.storage && isSparse(this.storage.x);
   }

@@ -5,7 +5,9 @@ import { checkOptions, flag, integer, perRow, type Rules, seedRule } from '../co
 import { randomStream } from '../core/random.js';
 import type { Fold } from './cv-option.js';
 import { groupRows, rowOrder } from './row-groups.js';
+import { readQueries } from './targets.js';
 import type { Label, Target } from './types.js';
+import { openValuesSync } from './values.js';
 
 export interface KFoldOptions {
   /** The number of folds, at least 2. Default 5. */
@@ -14,7 +16,7 @@ export interface KFoldOptions {
   readonly shuffle?: boolean;
   /** A label per row. Each fold gets the same share of every label. */
   readonly stratify?: Target<Label | bigint>;
-  /** An id per row. Rows with the same id stay in one fold. It cannot be combined with `stratify`. */
+  /** An id per row. Rows with the same id stay in one fold. With `stratify`, the labels are balanced as far as that allows. */
   readonly group?: Target<Label | bigint>;
   /** Seeds the shuffle. Default 0. */
   readonly seed?: number;
@@ -66,6 +68,34 @@ export function holdOut(
 }
 
 /**
+ * Returns each row's fold. The groups are sorted in place from the largest down, and each goes to the fold that holds the
+ * least of its labels. `labels` is [rows] small whole numbers, which may all be 0.
+ */
+export function assignGroups(groups: number[][], folds: number, labels: Int32Array): Int32Array {
+  const totals = new Float64Array(labels.reduce((most, label) => Math.max(most, label + 1), 0));
+  for (const label of labels) totals[label]++;
+  const held = Array.from({ length: folds }, () => new Float64Array(totals.length));
+  const sizes = new Array<number>(folds).fill(0);
+  const foldOf = new Int32Array(labels.length);
+  for (const rows of groups.sort((a, b) => b.length - a.length)) {
+    // This is how much the group would raise Σ (a fold's share of a label)², less what is the same for every fold.
+    const costs = held.map((counts) =>
+      rows.reduce((cost, row) => cost + counts[labels[row]] / totals[labels[row]] ** 2, 0),
+    );
+    const fold = costs.reduce(
+      (best, cost, at) => ((cost - costs[best] || sizes[at] - sizes[best]) < 0 ? at : best),
+      0,
+    );
+    sizes[fold] += rows.length;
+    for (const row of rows) {
+      held[fold][labels[row]]++;
+      foldOf[row] = fold;
+    }
+  }
+  return foldOf;
+}
+
+/**
  * Splits row numbers for k-fold cross-validation. Each row is in the test part of exactly one fold.
  *
  * @param nRows The number of rows to split.
@@ -89,22 +119,17 @@ export function kFold(
     group,
     seed = 0,
   } = checkOptions('kFold', K_FOLD_RULES, options);
-  if (stratify && group)
-    throw new EnsembleError('INVALID_OPTION', 'kFold takes stratify or group, not both.');
   checkEnough(nRows, 'rows', nSplits);
   checkSize(nRows, nSplits);
   const order = rowOrder(nRows, shuffle ? randomStream(seed, 'folds') : undefined);
-  const foldOf = new Int32Array(nRows);
+  let foldOf: Int32Array = new Int32Array(nRows);
   if (group) {
     const groups = groupRows(order, group, 'group');
     checkEnough(groups.length, 'groups', nSplits);
-    const sizes = new Array<number>(nSplits).fill(0);
-    // The largest group goes to the emptiest fold.
-    for (const rows of groups.sort((a, b) => b.length - a.length)) {
-      const fold = sizes.indexOf(Math.min(...sizes));
-      sizes[fold] += rows.length;
-      for (const row of rows) foldOf[row] = fold;
-    }
+    const labels = stratify
+      ? readQueries(openValuesSync(stratify, 'stratify', nRows), { count: nRows })
+      : foldOf;
+    foldOf = assignGroups(groups, nSplits, labels);
   } else if (stratify) {
     for (const [turn, row] of groupRows(order, stratify, 'stratify').flat().entries())
       foldOf[row] = turn % nSplits;

@@ -1,12 +1,14 @@
 // Reads the arguments of `fit` into a `Dataset`.
+
 import { invalidData } from '../core/errors.js';
 import { Dataset, type TargetRows } from './dataset.js';
 import { DeviceTable } from './device-table.js';
 import type { Encoder } from './encoder.js';
 import { InputTable } from './input-table.js';
+import { readTimes } from './row-context.js';
 import { inputRow, type RowSelection, weightedRows } from './rows.js';
 import type { SchemaOptions } from './schema.js';
-import { readClasses, readQueries } from './targets.js';
+import { NO_TARGET, type NumericTarget, readClasses, readNumbers, readQueries } from './targets.js';
 import { openValues, type Values } from './values.js';
 import { type ClassWeight, classFactors, normalizeWeights, readWeights } from './weights.js';
 
@@ -15,6 +17,8 @@ export interface RawDataset {
   readonly y: unknown;
   readonly sampleWeight?: unknown;
   readonly group?: unknown;
+  readonly time?: unknown;
+  readonly offset?: unknown;
   readonly signal?: AbortSignal;
 }
 
@@ -35,11 +39,13 @@ export interface RowValues {
   readonly y: Values;
   readonly sampleWeight?: Values;
   readonly group?: Values;
+  readonly time?: Values;
+  readonly offset?: Values;
 }
 
 /** Reads the targets and weights, and drops the rows of weight 0. */
 export function readTargetRows<Target>(
-  { y, sampleWeight, group }: RowValues,
+  { y, sampleWeight, group, time, offset }: RowValues,
   classWeight: ClassWeight | undefined,
   readTarget: (y: Values, rows: RowSelection) => Target,
 ): TargetRows<Target> {
@@ -50,12 +56,19 @@ export function readTargetRows<Target>(
   }
   // Rows of weight 0 are dropped first, so that they cannot affect the classes, types or bins.
   const kept = weights ? weightedRows(weights) : { count: y.rows };
-  const queries = group && readQueries(group, kept);
+  const target = readTarget(y, kept);
+  const groups = group && readQueries(group, kept);
+  const context = {
+    ...(groups && { groups }),
+    ...(groups && (target as NumericTarget).isRelevance && { queries: groups }),
+    ...(time && { times: readTimes(time, kept) }),
+    ...(offset && { offsets: readNumbers(offset, kept).columns }),
+  };
   return {
     rows: kept.count,
     kept,
     inputRows: y.rows,
-    target: { ...readTarget(y, kept), ...(queries && { queries }) },
+    target: { ...target, ...context },
     weights: weights && normalizeWeights(weights, kept),
   };
 }
@@ -63,7 +76,7 @@ export function readTargetRows<Target>(
 /** Reads the features, targets and weights. A `known` encoder is used instead of an inferred one,
  * and under `learnsCategories` gains any new categories. */
 export async function readDataset<Target>(
-  { x, y, sampleWeight, group, signal }: RawDataset,
+  { x, y, sampleWeight, group, time, offset, signal }: RawDataset,
   options: SchemaOptions & {
     readonly classWeight?: ClassWeight;
     readonly learnsCategories?: boolean;
@@ -77,9 +90,11 @@ export async function readDataset<Target>(
   const optional = async (given: unknown, name: string): Promise<Values | undefined> =>
     given === undefined ? undefined : openValues(given, name, table.rows);
   const values = {
-    y: await openValues(y, 'y', table.rows),
+    y: await openValues(y === NO_TARGET ? new Uint8Array(table.rows) : y, 'y', table.rows),
     sampleWeight: await optional(sampleWeight, 'sampleWeight'),
     group: await optional(group, 'group'),
+    time: await optional(time, 'time'),
+    offset: await optional(offset, 'offset'),
   };
   const targets = readTargetRows(values, options.classWeight, readTarget);
   const extended =

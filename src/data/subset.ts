@@ -33,13 +33,20 @@ export function subsetMatrix(x: Matrix, subset: Subset): Matrix {
 /** Keeps every class, even one with no rows left, so that predictions' columns stay aligned. */
 export function subsetTarget<Target extends AnyTarget>(target: Target, rows?: Int32Array): Target {
   if (!rows) return target;
-  if (isClassTarget(target)) return { ...target, labels: rows.map((row) => target.labels[row]) };
-  const { queries } = target;
-  return {
-    ...target,
-    queries: queries && rows.map((row) => queries[row]),
-    columns: target.columns.map((values) => Float64Array.from(rows, (row) => values[row])),
+  const take = <Cells extends Int32Array | Float64Array>(cells: Cells): Cells => {
+    const taken = new (cells.constructor as new (length: number) => Cells)(rows.length);
+    for (let at = 0; at < rows.length; at++) taken[at] = cells[rows[at]];
+    return taken;
   };
+  const { groups, times, offsets } = target;
+  const context = {
+    groups: groups && take(groups),
+    times: times && take(times),
+    offsets: offsets?.map(take),
+  };
+  if (isClassTarget(target)) return { ...target, ...context, labels: take(target.labels) };
+  const { queries, columns } = target;
+  return { ...target, ...context, queries: queries && take(queries), columns: columns.map(take) };
 }
 
 /** Concatenates the columns of matrices that have the same number of rows. */

@@ -72,12 +72,17 @@ export type Input =
 export type Target<Value> =
   ArrayLike<Value> | readonly ArrayLike<number>[] | ArrowVector<Value> | MatrixLike | Tensor;
 
+/** A row's time: a number, a `Date` or ISO text. */
+export type Time = number | bigint | string | Date;
+
 /** A batch of rows for `fitDataset`. `xs` and `ys` may be records with one tensor per column. */
 export interface Batch {
   readonly xs: Input | Readonly<Record<string, Tensor>>;
   readonly ys: Target<Label | bigint> | Readonly<Record<string, Tensor>>;
   readonly sampleWeight?: Target<number>;
   readonly group?: Target<Label | bigint>;
+  readonly time?: Target<Time>;
+  readonly offset?: Target<number>;
 }
 
 /** The part of a `tf.data.Dataset` that this library uses. Its `batch` erases the element type. */

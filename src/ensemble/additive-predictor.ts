@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { invalidData } from '../core/errors.js';
 import { sum } from '../core/math.js';
-import { isFloat32 } from '../data/matrix.js';
+import { isFloat32, isList, isTensor } from '../data/matrix.js';
 import { isSparse } from '../data/sparse.js';
 import type { Feature, Matrix } from '../data/types.js';
 import { activeBackend } from '../engine/backend.js';
@@ -32,6 +33,22 @@ import {
 /** A tree of n nodes has (n + 1) / 2 leaves. */
 function meanLeaves({ forest }: ResidentForest): number {
   return (countNodes(forest) / forest.trees.length + 1) / 2;
+}
+
+/** Returns a number for each row, or for each row and raw output. */
+function readOffset(
+  offset: NonNullable<Request['offset']>,
+  [rows, width]: readonly number[],
+): number[] {
+  const given: unknown[] = Array.from(
+    isTensor(offset) ? offset.dataSync() : (offset as ArrayLike<unknown>),
+  );
+  const numbers = given.flatMap((row) => (isList(row) ? Array.from(row) : row)) as number[];
+  if ([rows, rows * width].includes(numbers.length) && numbers.every(Number.isFinite))
+    return numbers;
+  throw invalidData(
+    `Option offset must hold a finite number for each of ${rows} rows, or ${width} for each.`,
+  );
 }
 
 /** Predicts link(baseline + Σ trees), or the trees' weighted vote. */
@@ -132,9 +149,13 @@ export class AdditivePredictor implements Predictor {
     }
     const sums = engine.traverseTensor(this.resident, x, traversal);
     if (output === 'leaf') return sums;
-    const raw = tf.add<tf.Tensor2D>(tf.div(sums, this.totalVote(request)), [
-      ...this.model.baseline,
-    ]);
+    let raw = tf.add<tf.Tensor2D>(tf.div(sums, this.totalVote(request)), [...this.model.baseline]);
+    const { offset } = request;
+    if (offset)
+      raw = tf.add(
+        raw,
+        tf.reshape(isTensor(offset) ? offset : readOffset(offset, raw.shape), [x.shape[0], -1]),
+      );
     if (output === 'raw') return raw;
     const factor = linkFactor(this.model, request.iterations);
     return this.link.applyTensor(factor === 1 ? raw : tf.mul<tf.Tensor2D>(raw, factor));
@@ -172,6 +193,11 @@ export class AdditivePredictor implements Predictor {
     const { baseline } = this.model;
     const total = this.totalVote(request);
     const factor = output === 'raw' ? 1 : linkFactor(this.model, request.iterations);
+    if (request.offset) {
+      const offset = readOffset(request.offset, sums.shape);
+      for (let i = 0; i < data.length; i++)
+        data[i] += offset[Math.floor((i * offset.length) / data.length)];
+    }
     // raw = baseline + Σ trees / total, and value = link(factor · raw)
     for (let column = 0; column < baseline.length; column++) {
       for (let i = column; i < data.length; i += baseline.length)

@@ -11,7 +11,7 @@ import { backendReady } from '../engine/backend.js';
 import { repairShaderCache } from '../engine/shader-cache.js';
 import { type ModelLocation, saveTo } from '../format/io.js';
 import { toJson } from '../format/json.js';
-import type { ModelJSON } from '../format/model.js';
+import type { Metadata, ModelJSON } from '../format/model.js';
 import type { TreeNode } from '../tree/inspect.js';
 import type { Algorithm } from './algorithm.js';
 import { encodeFloat32 } from './encode-float32.js';
@@ -19,6 +19,7 @@ import type { FitInput, Fitter } from './fit.js';
 import type { Fitted, TrainingInfo } from './fitted.js';
 import { nodesOf } from './inspect-model.js';
 import {
+  checkOffset,
   ENCODE_RULES,
   FIT_DATASET_RULES,
   FIT_RULES,
@@ -103,6 +104,11 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
    */
   get trainingInfo(): TrainingInfo {
     return this.current?.info ?? NO_TRAINING_INFO;
+  }
+
+  /** The library's version, the training rows and a profile of each feature. An imported or older model has none. */
+  get metadata(): Metadata | undefined {
+    return this.fitted.metadata;
   }
 
   /** The number of trees that `tree` can return. It is 0 if the members are not decision trees. */
@@ -322,6 +328,7 @@ export abstract class BaseEstimator<Options extends SessionOptions, Target exten
   }
 
   private request(options: PredictOptions & OutputOption): Request {
+    checkOffset(this.algorithm, options.offset);
     return { ...options, preferred: this.options.engine, threads: this.options.threads };
   }
 }

@@ -1,7 +1,7 @@
 import { checkOptions } from '../core/options.js';
 import { likeliestLabels, toRows } from '../data/matrix.js';
 import type { ClassTarget } from '../data/targets.js';
-import type { Input, Label, Target } from '../data/types.js';
+import type { Input, Label, Matrix, Target } from '../data/types.js';
 import { type AnyOptions, BaseEstimator } from './base.js';
 import {
   type FitOptions,
@@ -86,7 +86,7 @@ export abstract class Classifier<
    */
   async predict(x: Input, options: PredictOptions = {}): Promise<L[]> {
     const { classes } = this;
-    return likeliestLabels(
+    return this.decide(
       await this.predictMatrix(x, checkOptions('predict', PREDICT_RULES, options)),
       classes,
     );
@@ -111,7 +111,7 @@ export abstract class Classifier<
    * @param options As for `predict`, without `signal`.
    */
   predictSync(x: Input, options: PredictSyncOptions = {}): L[] {
-    return likeliestLabels(this.valuesSync('predictSync', x, options), this.classes);
+    return this.decide(this.valuesSync('predictSync', x, options));
   }
 
   /**
@@ -134,6 +134,11 @@ export abstract class Classifier<
   async score(x: Input, y: Target<Label | bigint>, options: PredictOptions = {}): Promise<number> {
     const predicted = await this.predict(x, options);
     return (await import('./score.js')).accuracyOf(y, predicted);
+  }
+
+  /** @internal Turns probabilities into labels. */
+  decide(values: Matrix, classes = this.classes): L[] {
+    return likeliestLabels(values, classes);
   }
 }
 

@@ -4,8 +4,27 @@ import type { Dataset } from '../data/dataset.js';
 import { checkFolds, kFold } from '../data/folds.js';
 import { inputRow } from '../data/rows.js';
 import { type AnyTarget, isClassTarget } from '../data/targets.js';
+import { forwardFolds, placesInTime } from '../data/time-order.js';
 
 export type RowFold = Record<keyof Fold, Int32Array>;
+
+/** Folds that keep groups whole and balance classes. With times, their test parts divide the latest `laterShare` of the rows. */
+export function drawFolds(
+  target: AnyTarget,
+  rows: number,
+  count: number,
+  seed: number,
+  laterShare = count / (count + 1),
+): RowFold[] {
+  const { times, groups } = target;
+  if (times) return forwardFolds(placesInTime(times, groups), count, laterShare);
+  return kFold(rows, {
+    nSplits: count,
+    seed,
+    group: groups,
+    stratify: isClassTarget(target) ? target.labels : undefined,
+  });
+}
 
 /**
  * Returns folds of the dataset's rows. A caller's folds number the input's, some of which may be
@@ -15,14 +34,9 @@ export function foldsOf(
   data: Dataset<AnyTarget>,
   cv: number | readonly Fold[],
   seed: number,
+  laterShare?: number,
 ): RowFold[] {
-  const { target } = data;
-  if (typeof cv === 'number')
-    return kFold(data.rows, {
-      nSplits: cv,
-      seed,
-      stratify: isClassTarget(target) ? target.labels : undefined,
-    });
+  if (typeof cv === 'number') return drawFolds(data.target, data.rows, cv, seed, laterShare);
   const positions = new Int32Array(data.inputRows).fill(-1);
   for (let position = 0; position < data.rows; position++)
     positions[inputRow(data.kept, position)] = position;

@@ -1,11 +1,12 @@
 // Runs one fit: reads and checks the input, trains the algorithm, and returns the fitted model.
 // This file is loaded on demand.
 
-import { rethrowFrom } from '../core/errors.js';
+import { invalidData, rethrowFrom } from '../core/errors.js';
 import { LIBRARY_VERSION } from '../core/version.js';
 import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
 import { DeviceTable } from '../data/device-table.js';
 import { isTensor } from '../data/matrix.js';
+import { type FeatureProfile, profileOf, profileRows } from '../data/profile.js';
 import { type Precheck, type RawDataset, readDataset } from '../data/read-dataset.js';
 import type { RowSelection } from '../data/rows.js';
 import {
@@ -15,6 +16,7 @@ import {
   isClassTarget,
   targetWidth,
 } from '../data/targets.js';
+import type { Matrix } from '../data/types.js';
 import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
 import { openOnDevice } from '../engine/select.js';
@@ -23,7 +25,7 @@ import type { Extras } from './algorithm.js';
 import { checkContinuable, withNewCategories } from './continuing.js';
 import type { Fitted, Trained } from './fitted.js';
 import { LookupPredictor } from './lookups/lookup-predictor.js';
-import { checkGroup, type FitOptions } from './options.js';
+import { checkGroup, checkOffset, type FitOptions } from './options.js';
 import type { Predictor } from './predictor.js';
 import type { Observers } from './progress-log.js';
 import { readTargetOf } from './read-target.js';
@@ -57,11 +59,14 @@ function fittedOn(
   { encoder, target, rows }: Dataset<AnyTarget>,
   trained: Trained,
   { progress }: FitSession,
+  features?: FeatureProfile[],
 ): Fitted {
   const computed = encoder.features.slice(encoder.given.length).map(({ name }) => name);
   const derived = [...new Set([...computed, ...lookupNames(trained.predictor)])];
   const info = derived.length > 0 ? { ...progress.info, derived } : progress.info;
-  const metadata = encoder.countsTicks ? undefined : { version: LIBRARY_VERSION, rows };
+  const metadata = encoder.countsTicks
+    ? undefined
+    : { version: LIBRARY_VERSION, rows, ...(features && { features }) };
   return { ...trained, encoder, outputs: outputsOf(target), info, metadata };
 }
 
@@ -83,13 +88,14 @@ async function train(
   data: Dataset<AnyTarget>,
   session: FitSession,
   extras: Extras<AnyTarget>,
+  profile?: FeatureProfile[],
 ): Promise<Fitted> {
   const { algorithm, options } = estimator;
   try {
     const trained = mayNeedLookups(data, session, extras.init)
       ? (await import('./lookups/train.js')).trainWithLookups(estimator, data, session, extras)
       : algorithm.train(data, options, session, extras);
-    return fittedOn(data, await trained, session);
+    return fittedOn(data, await trained, session, profile);
   } catch (error) {
     for (const member of session.members) member.dispose();
     throw error;
@@ -106,7 +112,7 @@ function alignedReader(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarge
 async function readAndTrain(
   { estimator, setUnfinished }: Fitter,
   input: FitInput,
-  { signal, onProgress, validation, sampleWeight, group }: FitOptions,
+  { signal, onProgress, validation, sampleWeight, group, time, offset }: FitOptions,
   init?: Fitted,
 ): Promise<Fitted> {
   const { task, algorithm, options } = estimator;
@@ -114,8 +120,10 @@ async function readAndTrain(
   const readTarget: ReadTarget = (y, rows) => readTargetOf(estimator, y, rows);
   const isStream = 'source' in input;
   let data: Dataset<AnyTarget>;
+  let numbers: Matrix | undefined;
+  let profile: FeatureProfile[] | undefined;
   const showProgress: Observers['onProgress'] = async (progress, soFar) => {
-    setUnfinished(soFar && fittedOn(data, session.progress.wrapSoFar(soFar()), session));
+    setUnfinished(soFar && fittedOn(data, session.progress.wrapSoFar(soFar()), session, profile));
     try {
       await onProgress?.(progress);
     } finally {
@@ -163,14 +171,24 @@ async function readAndTrain(
       replays,
       precheck,
     };
-    data = await readStream(input.source, reading, settings);
+    [data, numbers] = await readStream(input.source, reading, settings);
   } else {
     checkGroup(task, group);
-    const raw = { ...input, sampleWeight, group, signal };
+    const raw = { ...input, sampleWeight, group, time, offset, signal };
     data = await readDataset(raw, weightedSchema, readOwnTarget, init?.encoder, precheck);
+    numbers = data.isSparse || data.isOnDevice ? undefined : data.x;
   }
+  checkOffset(algorithm, data.target.offsets);
+  if (numbers)
+    profile = profileOf(data.encoder.given, numbers, data.rowsForTrees(profileRows(data.rows)));
+  // A stream's sample is large, and training does not need it.
+  numbers = undefined;
   const readValidation = async (raw: RawDataset): Promise<Dataset<AnyTarget>> => {
     checkGroup(task, raw.group);
+    if (Boolean(raw.offset) !== Boolean(data.target.offsets))
+      throw invalidData(
+        'The validation rows need an offset if, and only if, the training rows have one.',
+      );
     return readDataset(
       raw,
       schema,
@@ -181,10 +199,16 @@ async function readAndTrain(
   const held =
     validation &&
     (await readValidation({ ...validation, signal }).catch(rethrowFrom('validation')));
-  return train(estimator, data, session, {
-    validation: held,
-    init: init && withNewCategories(estimator, init, data),
-  });
+  return train(
+    estimator,
+    data,
+    session,
+    {
+      validation: held,
+      init: init && withNewCategories(estimator, init, data),
+    },
+    profile,
+  );
 }
 
 /** Runs a fit. A tensor stays on its device, unless the fit is sure to need its values on the host. */

@@ -4,6 +4,13 @@ import { AdaBoostClassifier, AdaBoostRegressor } from './adaboost/index.js';
 import { AutoClassifier, AutoRegressor } from './auto/index.js';
 import { BaggingClassifier, BaggingRegressor } from './bagging/bagging.js';
 import type { AnyClassifier } from './classifier.js';
+import {
+  CalibratedClassifier,
+  ConformalClassifier,
+  ConformalRegressor,
+  ThresholdClassifier,
+} from './decisions/index.js';
+import { IsolationForest } from './isolation/index.js';
 import { LogisticRegression, Ridge } from './linear/index.js';
 import type { AnyRanker } from './ranker.js';
 import { type AnyModel, LOAD_RULES, rebuild } from './rebuild.js';
@@ -19,11 +26,16 @@ const ESTIMATORS = {
   AutoRegressor,
   BaggingClassifier,
   BaggingRegressor,
+  CalibratedClassifier,
+  ConformalClassifier,
+  ConformalRegressor,
   ...TREE_ESTIMATORS,
+  IsolationForest,
   LogisticRegression,
   Ridge,
   StackingClassifier,
   StackingRegressor,
+  ThresholdClassifier,
   VotingClassifier,
   VotingRegressor,
 };

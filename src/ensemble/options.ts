@@ -1,4 +1,5 @@
 // The options that every estimator and every call shares.
+import type { Tensor } from '@tensorflow/tfjs-core';
 import { EnsembleError } from '../core/errors.js';
 import {
   abortSignal,
@@ -15,7 +16,7 @@ import {
 } from '../core/options.js';
 import { BINS } from '../data/bins.js';
 import type { EncodeOptions } from '../data/encoder.js';
-import type { Input, Label, Target, Task } from '../data/types.js';
+import type { Input, Label, Target, Task, Time } from '../data/types.js';
 import type { ClassWeight } from '../data/weights.js';
 import { ENGINE_CHOICES, type EngineChoice, SYNC_ENGINE_CHOICES } from '../engine/select.js';
 import { type Estimator, isEstimator } from './estimator.js';
@@ -70,8 +71,12 @@ export interface Progress {
 export interface FitOptions {
   /** A weight per row. Weights are scaled to a mean of 1, and rows of weight 0 are ignored. */
   readonly sampleWeight?: Target<number> | undefined;
-  /** Ranking: each row's query id. A query's rows need not be adjacent. */
+  /** An id per row. Every split inside the fit keeps a group whole, and a ranker's groups are its queries. */
   readonly group?: Target<Label | bigint> | undefined;
+  /** A time per row. Every split inside the fit validates on later rows. */
+  readonly time?: Target<Time> | undefined;
+  /** Gradient boosting: a value per row, or per row and raw output, that is added to the raw output. */
+  readonly offset?: Target<number> | undefined;
   /** Aborts the fit, which leaves the estimator as it was. */
   readonly signal?: AbortSignal | undefined;
   /** Rows to score after each round. */
@@ -81,6 +86,7 @@ export interface FitOptions {
         readonly y: Target<Label | bigint>;
         readonly sampleWeight?: Target<number> | undefined;
         readonly group?: Target<Label | bigint> | undefined;
+        readonly offset?: Target<number> | undefined;
       }
     | undefined;
   /** A fitted model of the same class to continue, up to a total of `nEstimators`. */
@@ -92,8 +98,8 @@ export interface FitOptions {
   readonly onProgress?: ((progress: Progress) => unknown) | undefined;
 }
 
-/** The options of `fitDataset`. Weights and query ids come with each batch instead. */
-export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group'>;
+/** The options of `fitDataset`. Weights, groups, times and offsets come with each batch instead. */
+export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group' | 'time' | 'offset'>;
 
 export interface PredictTensorOptions extends EncodeOptions {
   /**
@@ -102,6 +108,8 @@ export interface PredictTensorOptions extends EncodeOptions {
   readonly engine?: EngineChoice;
   /** Uses only this many of the first rounds or members. Default: all. */
   readonly iterations?: number;
+  /** Gradient boosting: a number per row, or per row and raw output, to add to the raw output. Default 0. */
+  readonly offset?: ArrayLike<number> | readonly ArrayLike<number>[] | Tensor;
 }
 
 export interface PredictSyncOptions extends PredictTensorOptions {
@@ -159,12 +167,14 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
 export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
   signal: abortSignal,
   validation: rule(
-    '{ x, y, sampleWeight?, group? }',
+    '{ x, y, sampleWeight?, group?, offset? }',
     (value) =>
       isRecord(value) &&
       'x' in value &&
       'y' in value &&
-      Object.keys(value).every((key) => ['x', 'y', 'sampleWeight', 'group'].includes(key)),
+      Object.keys(value).every((key) =>
+        ['x', 'y', 'sampleWeight', 'group', 'offset'].includes(key),
+      ),
   ),
   initModel: rule('a fitted model', isEstimator),
   onProgress: callback,
@@ -173,6 +183,8 @@ export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
 export const FIT_RULES: Rules<FitOptions> = {
   sampleWeight: perRow,
   group: perRow,
+  time: perRow,
+  offset: perRow,
   ...FIT_DATASET_RULES,
 };
 
@@ -180,7 +192,12 @@ export const ENCODE_RULES: Rules<EncodeOptions> = {
   absentFeatures: oneOf('error', 'missing'),
   unknownCategories: oneOf('missing', 'error'),
 };
-const CALL_RULES: Rules<PredictTensorOptions> = { ...ENCODE_RULES, engine, iterations: integer(1) };
+const CALL_RULES: Rules<PredictTensorOptions> = {
+  ...ENCODE_RULES,
+  engine,
+  iterations: integer(1),
+  offset: perRow,
+};
 export const SYNC_RULES: Rules<PredictSyncOptions> = {
   ...CALL_RULES,
   engine: oneOf(...SYNC_ENGINE_CHOICES),
@@ -196,13 +213,21 @@ export const TENSOR_RULES: Rules<PredictTensorOptions & OutputOption> = {
   ),
 };
 
-/** Throws unless `group` is given for ranking, and only for ranking. */
 export function checkGroup(task: Task, group: unknown): void {
-  if ((task === 'ranking') === (group !== undefined)) return;
-  throw new EnsembleError(
-    'INVALID_OPTION',
-    task === 'ranking'
-      ? 'A ranker needs option group: a query id for each row.'
-      : 'Only a ranker takes option group.',
-  );
+  if (task === 'ranking' && group === undefined)
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      'A ranker needs option group: a query id for each row.',
+    );
+}
+
+export function checkOffset(
+  { name, boosts }: { name: string; boosts?: boolean },
+  offset: unknown,
+): void {
+  if (offset && !boosts)
+    throw new EnsembleError(
+      'INVALID_OPTION',
+      `Only gradient boosting takes an offset, and this is a ${name}.`,
+    );
 }

@@ -13,7 +13,7 @@ import { readBatches } from '../data/stream/batches.js';
 import { StreamSummary } from '../data/stream/summary.js';
 import { TargetBuffer } from '../data/stream/target-buffer.js';
 import type { AnyTarget } from '../data/targets.js';
-import type { Task } from '../data/types.js';
+import type { Matrix, Task } from '../data/types.js';
 import type { Values } from '../data/values.js';
 import { loadBinning, selectThreads } from '../engine/select.js';
 import { keepSplits } from '../tree/keep-splits.js';
@@ -40,6 +40,8 @@ interface BinningPlan {
   readonly encoder: Encoder;
   readonly features: readonly FeatureBins[];
   readonly inputRows: number;
+  /** The rows that placed the edges. */
+  readonly sample: Matrix;
   readonly threads: number;
   readonly origin?: Origin;
 }
@@ -85,7 +87,7 @@ async function planBins<Target extends AnyTarget>(
   const bins = await findSampleBins(sample, { maxBins, seed: options.seed, threads, signal });
   const features =
     init && replays ? keepSplits(bins, init.predictor.trees, encoder.features, maxBins) : bins;
-  return { encoder, features, inputRows, threads, origin: summary.origin };
+  return { encoder, features, inputRows, threads, sample: sample.x, origin: summary.origin };
 }
 
 function rowCountChanged(first: number, second: string | number): EnsembleError {
@@ -105,8 +107,8 @@ export async function readStream<Target extends AnyTarget>(
   source: unknown,
   reading: Reading<Target>,
   options: EngineSettings,
-): Promise<Dataset<Target>> {
-  const { encoder, features, inputRows, threads, origin } = await planBins(
+): Promise<[data: Dataset<Target>, sample: Matrix]> {
+  const { encoder, features, inputRows, threads, sample, origin } = await planBins(
     source,
     reading,
     options,
@@ -153,5 +155,5 @@ export async function readStream<Target extends AnyTarget>(
   if (cells > 0) await flush();
   const rest = readTargetRows(targets, classWeight, reading.readTarget);
   const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };
-  return Dataset.of(rest, encoder, { table: filled, codes });
+  return [Dataset.of(rest, encoder, { table: filled, codes }), sample];
 }

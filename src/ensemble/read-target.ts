@@ -5,7 +5,8 @@ import type { Values } from '../data/values.js';
 import type { EstimatorConfig } from './registry.js';
 
 export function readRelevance(y: Values, rows: RowSelection): NumericTarget {
-  if ((y.width ?? 1) === 1) return { ...readNumbers(y, rows), multiOutput: false };
+  if ((y.width ?? 1) === 1)
+    return { ...readNumbers(y, rows), multiOutput: false, isRelevance: true };
   throw invalidData(`For ranking, y must hold one relevance per row; received ${y.width}.`);
 }
 

@@ -1,4 +1,5 @@
 // Works out any predictor's contributions from those of its trees and linear models.
+
 import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { subsetMatrix } from '../data/subset.js';
@@ -7,6 +8,7 @@ import type { treeShapSync } from '../engine/select.js';
 import { AdditivePredictor } from '../ensemble/additive-predictor.js';
 import { AutoPredictor } from '../ensemble/auto/auto-predictor.js';
 import { stretched } from '../ensemble/auto/stretch.js';
+import { WrapperPredictor } from '../ensemble/decisions/wrapper.js';
 import { visitInputs } from '../ensemble/linear/design.js';
 import { LinearPredictor } from '../ensemble/linear/linear-predictor.js';
 import { LookupPredictor } from '../ensemble/lookups/lookup-predictor.js';
@@ -117,6 +119,10 @@ export function* attribute(
       (column) => predictor.lookups[column - columns]?.feature ?? column,
     );
   }
+  if (predictor instanceof WrapperPredictor)
+    return through(yield* ofMembers([predictor.member], x, place), columns, ([values]) =>
+      predictor.adjust(values),
+    );
   if (predictor instanceof AutoPredictor) {
     const { vote, stretch } = predictor;
     const mean = { ...(yield* ofVote(vote, x, place)), outputs: vote.predictSync(x, ON_HOST) };

@@ -2,6 +2,7 @@ import { EnsembleError } from '../core/errors.js';
 import { sum } from '../core/math.js';
 import { checkOptions, oneOf } from '../core/options.js';
 import { AutoPredictor } from '../ensemble/auto/auto-predictor.js';
+import { WrapperPredictor } from '../ensemble/decisions/wrapper.js';
 import type { Trained } from '../ensemble/fitted.js';
 import { LinearPredictor } from '../ensemble/linear/linear-predictor.js';
 import { LookupPredictor } from '../ensemble/lookups/lookup-predictor.js';
@@ -130,6 +131,7 @@ function sharesOf(
   type: Measure,
   part: string,
 ): Float64Array {
+  if (predictor instanceof WrapperPredictor) return sharesOf(predictor.member, columns, type, part);
   let totals: Float64Array;
   if (predictor instanceof LookupPredictor) {
     const { inner, lookups } = predictor;

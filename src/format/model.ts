@@ -3,6 +3,7 @@
 import { EnsembleError, messageOf } from '../core/errors.js';
 import { isRecord } from '../core/options.js';
 import { type CodedFeature, DERIVATIONS } from '../data/derived.js';
+import type { FeatureProfile } from '../data/profile.js';
 import type { Reading } from '../data/reading.js';
 import { type AnyTarget, isClassTarget, targetWidth } from '../data/target-kinds.js';
 import type { Label } from '../data/types.js';
@@ -73,6 +74,8 @@ export interface Metadata {
   readonly version: string;
   /** The number of rows that it was fitted on, with any that early stopping held out. */
   readonly rows: number;
+  /** The training values of each of `features`, for `drift`. Members, and fits on sparse rows or a GPU tensor, have none. */
+  readonly features?: readonly FeatureProfile[];
 }
 
 export interface SavedModel<Body> {

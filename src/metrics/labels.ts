@@ -16,7 +16,7 @@ import {
   weightedMean,
 } from './inputs.js';
 
-/** Options of `f1`. */
+/** Options of `f1`, `precision` and `recall`. */
 export interface F1Options extends ClassMetricOptions {
   /**
    * How to combine the classes: score only the positive class (`'binary'`), take the mean
@@ -129,11 +129,66 @@ export function f1(
   yPred: Target<Label | bigint>,
   options: F1Options = {},
 ): number {
-  const { classes, counts } = tabulate(yTrue, yPred, checkOptions('f1', F1_RULES, options));
-  const support = counts.map(sum);
   // F1 = 2·TP / (2·TP + FP + FN), whose denominator is the true rows plus the predicted rows.
+  return averaged(
+    'f1',
+    yTrue,
+    yPred,
+    options,
+    (hits, actual, predicted) => (2 * hits) / (actual + predicted),
+  );
+}
+
+/**
+ * The share of the rows predicted as a class that are of it. A class that is never predicted scores 0.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The predicted labels.
+ * @param options As for `f1`.
+ * @example
+ * ```js
+ * precision([1, 1, 0, 0], [1, 0, 0, 0]);
+ * ```
+ */
+export function precision(
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
+  options: F1Options = {},
+): number {
+  return averaged('precision', yTrue, yPred, options, (hits, _, predicted) => hits / predicted);
+}
+
+/**
+ * The share of a class's rows that are predicted as it. A class that never occurs scores 0.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The predicted labels.
+ * @param options As for `f1`.
+ * @example
+ * ```js
+ * recall([1, 1, 0, 0], [1, 0, 0, 0]);
+ * ```
+ */
+export function recall(
+  yTrue: Target<Label | bigint>,
+  yPred: Target<Label | bigint>,
+  options: F1Options = {},
+): number {
+  return averaged('recall', yTrue, yPred, options, (hits, actual) => hits / actual);
+}
+
+/** Combines a measure of each class, which is given its right, true and predicted rows. */
+function averaged(
+  name: string,
+  yTrue: unknown,
+  yPred: unknown,
+  options: F1Options,
+  measure: (hits: number, actual: number, predicted: number) => number,
+): number {
+  const { classes, counts } = tabulate(yTrue, yPred, checkOptions(name, F1_RULES, options));
+  const support = counts.map(sum);
   const scores = counts.map(
-    (row, k) => (2 * row[k]) / (support[k] + sum(counts.map((other) => other[k]))) || 0,
+    (row, k) => measure(row[k], support[k], sum(counts.map((other) => other[k]))) || 0,
   );
   const { average = classes.length <= 2 || options.positive !== undefined ? 'binary' : 'macro' } =
     options;
@@ -144,7 +199,7 @@ export function f1(
   if (classes.length > 2 && options.positive === undefined) {
     throw new EnsembleError(
       'INVALID_OPTION',
-      `With ${classes.length} classes, a binary f1 needs option positive.`,
+      `With ${classes.length} classes, a binary ${name} needs option positive.`,
     );
   }
   // If the only class is 0, −1 or false, it is still the negative class.

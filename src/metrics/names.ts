@@ -4,8 +4,17 @@ import { either, isRecord, oneOf, rule } from '../core/options.js';
 import type { Task } from '../data/types.js';
 
 export const METRIC_NAMES = {
-  classification: ['accuracy', 'f1', 'logLoss', 'rocAuc', 'averagePrecision'],
-  regression: ['rmse', 'mae', 'r2', 'ndcg'],
+  classification: [
+    'accuracy',
+    'f1',
+    'logLoss',
+    'rocAuc',
+    'averagePrecision',
+    'precision',
+    'recall',
+    'brier',
+  ],
+  regression: ['rmse', 'mae', 'r2', 'ndcg', 'pinball', 'poissonDeviance'],
   ranking: ['ndcg'],
 } as const;
 

@@ -160,3 +160,31 @@ export function averagePrecision(
     (from, to, all) => (((to[0] - from[0]) / all[0]) * to[0]) / (to[0] + to[1]) || 0,
   );
 }
+
+/**
+ * The Brier score: the mean squared error of the second class's probability or, with more classes, of all summed.
+ *
+ * @param yTrue The true labels.
+ * @param yPred The probabilities, as for `logLoss`.
+ * @param options The order of the classes, and a weight for each row.
+ * @example
+ * ```js
+ * brier(y, await model.predictProba(x));
+ * ```
+ */
+export function brier(
+  yTrue: Target<Label | bigint>,
+  yPred: Target<number>,
+  options: ClassMetricOptions = {},
+): number {
+  const pair = openPair(yTrue, yPred, checkOptions('brier', CLASS_METRIC_RULES, options));
+  const { labels, columns } = scoresByClass(pair, options.classes);
+  const errorOf = (row: number, k: number): number => {
+    const p = columns[k][row];
+    if (p >= -TOLERANCE && p <= 1 + TOLERANCE) return (p - Number(labels[row] === k)) ** 2;
+    throw invalidData(`Row ${row} of yPred must hold probabilities; received ${p}.`);
+  };
+  return weightedMean(pair.weights, (row) =>
+    columns.length === 2 ? errorOf(row, 1) : sum(columns.map((_, k) => errorOf(row, k))),
+  );
+}

@@ -1,7 +1,7 @@
 // Regression metrics. With several outputs, each metric is the mean of its values per output.
 import { invalidData } from '../core/errors.js';
 import { largest, sum } from '../core/math.js';
-import { checkOptions } from '../core/options.js';
+import { checkOptions, rule } from '../core/options.js';
 import type { Target } from '../data/types.js';
 import { columnsOf, METRIC_RULES, type MetricOptions, openPair, weightedMean } from './inputs.js';
 
@@ -12,7 +12,12 @@ function meanOverOutputs(
   yTrue: unknown,
   yPred: unknown,
   options: MetricOptions,
-  measure: (errors: Float64Array, weights: Float64Array, truth: Float64Array) => number,
+  measure: (
+    errors: Float64Array,
+    weights: Float64Array,
+    truth: Float64Array,
+    predicted: Float64Array,
+  ) => number,
 ): number {
   const pair = openPair(yTrue, yPred, checkOptions(name, METRIC_RULES, options));
   const [truth, predicted] = [pair.truth, pair.predicted].map(columnsOf);
@@ -24,6 +29,7 @@ function meanOverOutputs(
       column.map((value, row) => value - predicted[k][row]),
       pair.weights,
       column,
+      predicted[k],
     ),
   );
   return sum(values) / values.length;
@@ -109,4 +115,74 @@ export function meanOfTerms(
     weightedMean(weights, (row) => term(y[row], predictions[k][row], k)),
   );
   return sum(values) / values.length;
+}
+
+/** Options of `pinball`. */
+export interface PinballOptions extends MetricOptions {
+  /** The quantile that was predicted, or that of each column of predictions. Default 0.5. */
+  readonly quantile?: number | readonly number[];
+}
+
+const QUANTILES = rule('a number from 0 to 1, or an array of them', (value) =>
+  [value].flat().every((each) => typeof each === 'number' && each >= 0 && each <= 1),
+);
+
+/**
+ * The pinball loss of predicted quantiles (Koenker and Bassett, 1978), as the mean over rows and columns.
+ *
+ * @param yTrue The true values. One column serves every quantile.
+ * @param yPred The predicted values.
+ * @param options The quantiles, and a weight for each row.
+ * @example
+ * ```js
+ * pinball([1, 2, 3], [[0, 2], [1, 4], [2, 5]], { quantile: [0.1, 0.9] });
+ * ```
+ */
+export function pinball(yTrue: Numbers, yPred: Numbers, options: PinballOptions = {}): number {
+  const { quantile = 0.5, ...rest } = checkOptions(
+    'pinball',
+    { ...METRIC_RULES, quantile: QUANTILES },
+    options,
+  );
+  const pair = openPair(yTrue, yPred, rest);
+  const [truth, predicted] = [pair.truth, pair.predicted].map(columnsOf);
+  const levels = [quantile].flat();
+  if ([truth, levels].some(({ length }) => length !== 1 && length !== predicted.length))
+    throw invalidData(
+      `yPred has ${predicted.length} columns, but yTrue has ${truth.length} and quantile ${levels.length}.`,
+    );
+  const losses = predicted.map((values, k) =>
+    weightedMean(pair.weights, (row) => {
+      const [level, error] = [levels[k] ?? levels[0], (truth[k] ?? truth[0])[row] - values[row]];
+      return Math.max(level * error, (level - 1) * error);
+    }),
+  );
+  return sum(losses) / losses.length;
+}
+
+/**
+ * The mean Poisson deviance, 2·(y·ln(y/ŷ) − y + ŷ), for counts.
+ *
+ * @param yTrue The true values, each at least 0.
+ * @param yPred The predicted values, each above 0.
+ * @param options A weight for each row.
+ * @example
+ * ```js
+ * poissonDeviance([0, 2, 5], [0.5, 2, 4]);
+ * ```
+ */
+export function poissonDeviance(
+  yTrue: Numbers,
+  yPred: Numbers,
+  options: MetricOptions = {},
+): number {
+  return meanOverOutputs('poissonDeviance', yTrue, yPred, options, (_, weights, truth, predicted) =>
+    weightedMean(weights, (row) => {
+      const [y, mean] = [truth[row], predicted[row]];
+      if (y >= 0 && mean > 0) return 2 * ((y && y * Math.log(y / mean)) - y + mean);
+      throw invalidData(
+        `poissonDeviance needs y of at least 0 and a prediction above 0; row ${row} has ${y} and ${mean}.`,
+      );
+    }),
+  );
 }

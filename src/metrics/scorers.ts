@@ -3,11 +3,11 @@ import { likeliestLabels } from '../data/matrix.js';
 import { type AnyTarget, isClassTarget } from '../data/targets.js';
 import type { Matrix, PlainTarget, Task } from '../data/types.js';
 import type { ClassMetricOptions } from './inputs.js';
-import { accuracy, f1 } from './labels.js';
+import { accuracy, f1, precision, recall } from './labels.js';
 import { checkMetric, type METRIC_NAMES } from './names.js';
-import { averagePrecision, logLoss, rocAuc } from './probabilities.js';
+import { averagePrecision, brier, logLoss, rocAuc } from './probabilities.js';
 import { ndcg, RANKING_DEPTH } from './ranking.js';
-import { mae, r2, rmse } from './regression.js';
+import { mae, pinball, poissonDeviance, r2, rmse } from './regression.js';
 
 /** What a scorer is given besides the targets: `classes`, `group` and any `sampleWeight`. */
 export interface ScorerOptions extends ClassMetricOptions {
@@ -29,17 +29,22 @@ export interface Scorer {
   readonly greaterIsBetter: boolean;
 }
 
+const ofLabels = (metric: typeof f1): Scorer => ({
+  score: (yTrue, prediction, options) =>
+    metric(yTrue, likeliestLabels(prediction, options.classes), options),
+  greaterIsBetter: true,
+});
+
 export const CLASSIFIER_SCORERS = {
   accuracy: {
     score: (yTrue, prediction, { classes, sampleWeight }) =>
       accuracy(yTrue, likeliestLabels(prediction, classes), { sampleWeight }),
     greaterIsBetter: true,
   },
-  f1: {
-    score: (yTrue, prediction, options) =>
-      f1(yTrue, likeliestLabels(prediction, options.classes), options),
-    greaterIsBetter: true,
-  },
+  f1: ofLabels(f1),
+  precision: ofLabels(precision),
+  recall: ofLabels(recall),
+  brier: { score: brier, greaterIsBetter: false },
   logLoss: { score: logLoss, greaterIsBetter: false },
   rocAuc: { score: rocAuc, greaterIsBetter: true },
   averagePrecision: { score: averagePrecision, greaterIsBetter: true },
@@ -48,6 +53,8 @@ export const CLASSIFIER_SCORERS = {
 export const REGRESSOR_SCORERS = {
   rmse: { score: rmse, greaterIsBetter: false },
   mae: { score: mae, greaterIsBetter: false },
+  pinball: { score: pinball, greaterIsBetter: false },
+  poissonDeviance: { score: poissonDeviance, greaterIsBetter: false },
   r2: { score: r2, greaterIsBetter: true },
   ndcg: {
     score: (yTrue, prediction, { group }) =>
@@ -61,8 +68,19 @@ export type Metric = keyof typeof CLASSIFIER_SCORERS | keyof typeof REGRESSOR_SC
 
 const DEFAULT_METRICS = { classification: 'accuracy', regression: 'r2', ranking: 'ndcg' } as const;
 
-export function scorerFor(task: Task, metric: Metric = DEFAULT_METRICS[task]): Scorer {
+/** The pinball loss takes its quantiles from the estimator's `options`. */
+export function scorerFor(
+  task: Task,
+  metric: Metric = DEFAULT_METRICS[task],
+  options: object = {},
+): Scorer {
   checkMetric(task, metric);
+  const quantile = Reflect.get(options, 'quantile');
+  if (metric === 'pinball')
+    return {
+      score: (yTrue, prediction, rest) => pinball(yTrue, prediction, { ...rest, quantile }),
+      greaterIsBetter: false,
+    };
   return typeof metric === 'string'
     ? { ...CLASSIFIER_SCORERS, ...REGRESSOR_SCORERS }[metric]
     : metric;

@@ -4,12 +4,18 @@ import { checkOptions, integer, isFiniteNumber, isRecord } from '../core/options
 import { type Random, randomStream } from '../core/random.js';
 import type { Input, Label, Target } from '../data/types.js';
 import type { Estimator } from '../ensemble/estimator.js';
+import { isOwnEstimator } from '../ensemble/registry.js';
+import { scorerFor } from '../metrics/scorers.js';
 import {
   CROSS_VALIDATE_RULES,
   type CrossValidateOptions,
   type CrossValidation,
-  createCrossValidator,
+  type ScoreProgress,
+  startClock,
+  summarize,
+  withFinished,
 } from './cross-validate.js';
+import { createCrossValidator, preparationKey } from './cross-validator.js';
 
 /** An interval from which a search draws uniformly. */
 export interface Range {
@@ -24,12 +30,23 @@ export interface Range {
 /** Accepts any string, since TypeScript widens `'sqrt'` to `string` in a space held in a variable. */
 type Choice<Value> = Value extends string ? Value | (string & {}) : Value;
 
-/** For each option, a list of choices or a range. */
+/** A member's option, such as `estimator.maxDepth` or `estimators.0.learningRate`. */
+type MemberPath = `${'estimator' | 'estimators' | 'finalEstimator'}.${string}`;
+
+/** For each option, or each path to a member's option, a list of choices or a range. */
 export type SearchSpace<Options> = {
   readonly [Name in keyof Options]?: readonly Choice<Options[Name]>[] | Range;
-};
+} & { readonly [path: MemberPath]: readonly unknown[] | Range };
 
-export interface RandomSearchOptions extends CrossValidateOptions {
+/** A finished trial. */
+export interface SearchProgress extends ScoreProgress {
+  /** The trial's setting. */
+  readonly options: object;
+  /** The best mean score so far. */
+  readonly best: number;
+}
+
+export interface RandomSearchOptions extends CrossValidateOptions<SearchProgress> {
   /** How many distinct settings to try. A smaller space gives fewer. Default 10. */
   readonly nIter?: number;
 }
@@ -43,6 +60,8 @@ export interface SearchResult<Model, Options> {
   readonly bestEstimator: Model;
   /** Each setting and its scores, in the order drawn. */
   readonly trials: (CrossValidation & { readonly options: Partial<Options> })[];
+  /** Present if `timeLimit` left some settings untried. */
+  readonly timedOut?: true;
 }
 
 interface Tunable<Options> extends Estimator {
@@ -96,6 +115,29 @@ function drawSettings(space: object, count: number, random: Random): object[] {
   return [...settings.values()];
 }
 
+/** Clones an estimator with a setting, whose dotted paths lead to its members' options. */
+function withSetting(estimator: Tunable<object>, setting: object): Estimator {
+  const entries = Object.entries(setting);
+  const own = Object.fromEntries(entries.filter(([name]) => !name.includes('.')));
+  for (const [path, value] of entries.filter(([name]) => name.includes('.'))) {
+    const [name, ...rest] = path.split('.');
+    const held: unknown = own[name] ?? Reflect.get(estimator.options, name);
+    const index = Array.isArray(held) ? Number(rest.shift()) : -1;
+    const member = Array.isArray(held) ? held[index] : held;
+    if (!isOwnEstimator(member) || rest.length === 0) {
+      throw new EnsembleError(
+        'INVALID_OPTION',
+        `In the search space, ${path} leads to no member of this library. Write it as estimator.maxDepth or estimators.0.maxDepth.`,
+      );
+    }
+    const changed = withSetting(member, { [rest.join('.')]: value });
+    own[name] = Array.isArray(held)
+      ? held.map((each, at) => (at === index ? changed : each))
+      : changed;
+  }
+  return estimator.clone(own);
+}
+
 /**
  * Random search (Bergstra and Bengio, 2012): cross-validates random settings of the options on the
  * same folds, and refits the best.
@@ -119,7 +161,12 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
   y: Target<Label | bigint>,
   options: RandomSearchOptions = {},
 ): Promise<SearchResult<Model, Model['options']>> {
-  const { nIter = 10, ...shared } = checkOptions(
+  const {
+    nIter = 10,
+    timeLimit = Infinity,
+    onProgress,
+    ...shared
+  } = checkOptions(
     'randomSearch',
     { ...CROSS_VALIDATE_RULES, nIter: integer(1, MAX_MEMBERS) },
     options,
@@ -129,27 +176,58 @@ export async function randomSearch<Model extends Tunable<Model['options']>>(
       'INVALID_OPTION',
       `The search space must be an object; received ${show(space)}.`,
     );
-  const { scorer, evaluate, refit } = await createCrossValidator(estimator, x, y, shared);
+  const clock = startClock();
+  const { task, rows, folds, predictFolds, score, refit } = await createCrossValidator(
+    estimator,
+    x,
+    y,
+    shared,
+  );
   const settings: Partial<Model['options']>[] = drawSettings(
     space,
     nIter,
     randomStream(shared.seed ?? 0, 'search'),
   );
   // All candidates are cloned first, so that a bad setting is refused before any time is spent.
-  const candidates = settings.map((setting) => estimator.clone(setting));
+  const candidates = settings.map((setting) => withSetting(estimator as Tunable<object>, setting));
 
-  const results = await evaluate(candidates);
-  const trials = results.map((result, index) => ({ options: settings[index], ...result }));
-  const sign = scorer.greaterIsBetter ? 1 : -1;
-  const best = trials.reduce((a, b) =>
-    sign * b.mean > sign * a.mean || Number.isNaN(a.mean) ? b : a,
+  // Candidates that code and bin the table alike go together, so that they share that work.
+  const keys = candidates.map((candidate) => preparationKey(candidate, rows));
+  const order = [...keys.keys()].sort((a, b) =>
+    keys[a].localeCompare(keys[b], 'en', { numeric: true }),
   );
-
-  const bestEstimator = await refit(candidates[trials.indexOf(best)]);
-  return {
-    bestOptions: best.options,
-    bestScore: best.mean,
-    bestEstimator: bestEstimator as Model,
-    trials,
-  };
+  const sign = scorerFor(task, shared.metric).greaterIsBetter ? 1 : -1;
+  const results: SearchResult<Model, Model['options']>['trials'] = [];
+  const finished = (): typeof results => results.filter(Boolean);
+  const bestTrial = (): (typeof results)[number] =>
+    finished().reduce((a, b) => (sign * b.mean > sign * a.mean || Number.isNaN(a.mean) ? b : a));
+  try {
+    for (const [done, index] of order.entries()) {
+      // The next trial must leave time for the refit, which costs a little more than one fold.
+      if (done > 0 && clock() + (clock() / done) * (1 + 1.25 / folds.length) > timeLimit) break;
+      const scores: number[] = [];
+      for await (const result of predictFolds(candidates[index]))
+        scores.push(score(candidates[index], result));
+      results[index] = { options: settings[index], ...summarize(scores) };
+      const { mean } = results[index];
+      await onProgress?.({
+        iteration: done + 1,
+        total: order.length,
+        options: settings[index],
+        score: mean,
+        best: bestTrial().mean,
+        seconds: clock(),
+      });
+    }
+    const best = bestTrial();
+    return {
+      bestOptions: best.options,
+      bestScore: best.mean,
+      bestEstimator: (await refit(candidates[results.indexOf(best)])) as Model,
+      trials: finished(),
+      ...(finished().length < order.length && { timedOut: true }),
+    };
+  } catch (error) {
+    throw withFinished(error, shared.signal, { trials: finished() });
+  }
 }

@@ -59,7 +59,7 @@ export function visitNodeFeatures(
 }
 
 /** Draws as `sampleWithoutReplacement` does, in time that does not grow with `size`. */
-function sampleFew(size: number, count: number, random: Random): Int32Array {
+export function sampleFew(size: number, count: number, random: Random): Int32Array {
   if (16 * count > size) return sampleWithoutReplacement(size, count, random);
   const moved = new Map<number, number>();
   return new Int32Array(count).map((_, i) => {

@@ -69,6 +69,10 @@ const PAGES = {
     const part = JSON.stringify(rows.map((row, index) => ({ ...row, late: labels[index] })));
     return { urls: ['part.json'], fetch: fetchOf({ 'part.json': part }) };
   },
+  'decisions.md'() {
+    const churn = rows.map((row, at) => ({ customer: at % 30, ...row, left: labels[at] }));
+    for (const name of ['churn', 'later', 'now']) writeFileSync(`${name}.csv`, Papa.unparse(churn));
+  },
   'estimators.md'() {
     const queryIds = range(60).map((row) => row % 5);
     const ranking = { relevance: labels, relevanceTest: labels, queryIds, queryIdsTest: queryIds };

@@ -1,6 +1,5 @@
 // The report's plots, each with a caption on how to read it.
 import { clamp, sum } from '../../core/math.js';
-import { likeliestLabels } from '../../data/matrix.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
 import { shapValues } from '../../explain/shap.js';
 import { snapshotOf } from '../../explain/snapshot.js';
@@ -77,7 +76,7 @@ function fitFigures({ model, scored }: Report): Figure[] {
   }
   const options = { classes: model.classes, sampleWeight, width };
   const confusion = {
-    svg: plot.plotConfusionMatrix(truth, likeliestLabels(prediction, model.classes), options),
+    svg: plot.plotConfusionMatrix(truth, model.decide(prediction), options),
     caption: 'Right answers are on the diagonal. A shade is a share of the true class.',
   };
   if (!scored.metrics.rocAuc) return [confusion];

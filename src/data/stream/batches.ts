@@ -15,9 +15,11 @@ export interface OpenBatch {
   readonly y: Values;
   readonly sampleWeight?: Values;
   readonly group?: Values;
+  readonly time?: Values;
+  readonly offset?: Values;
 }
 
-const KEYS = ['xs', 'ys', 'sampleWeight', 'group'];
+const KEYS = ['xs', 'ys', 'sampleWeight', 'group', 'time', 'offset'];
 
 function isDataset(source: unknown): source is TensorDataset {
   return isRecord(source) && typeof source.iterator === 'function';
@@ -79,7 +81,7 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
     keys.some((key) => !KEYS.includes(key))
   ) {
     throw invalidData(
-      `A batch must be { xs, ys, sampleWeight?, group? }; at row ${firstRow}, received ` +
+      `A batch must be { xs, ys, sampleWeight?, group?, time?, offset? }; at row ${firstRow}, received ` +
         `${keys.length > 0 ? `the keys ${show(keys.join(', '))}` : show(batch)}. In tf.data.csv, ` +
         'mark the target column with isLabel.',
     );
@@ -98,6 +100,8 @@ async function openBatch(batch: unknown, firstRow: number): Promise<OpenBatch> {
     y: await openY(batch.ys, x),
     sampleWeight: await optional('sampleWeight'),
     group: await optional('group'),
+    time: await optional('time'),
+    offset: await optional('offset'),
   };
 }
 

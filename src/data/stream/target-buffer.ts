@@ -78,6 +78,8 @@ export class TargetBuffer implements RowValues {
   readonly y: ValueBuffer;
   readonly sampleWeight?: ValueBuffer;
   readonly group?: ValueBuffer;
+  readonly time?: ValueBuffer;
+  readonly offset?: ValueBuffer;
   private readonly classWeights?: ReturnType<typeof namedWeights>;
 
   /** Creates an empty buffer for batches that have the same fields as `first`. */
@@ -85,13 +87,15 @@ export class TargetBuffer implements RowValues {
     this.y = new ValueBuffer(first.y);
     this.sampleWeight = first.sampleWeight && new ValueBuffer(first.sampleWeight);
     this.group = first.group && new ValueBuffer(first.group);
+    this.time = first.time && new ValueBuffer(first.time);
+    this.offset = first.offset && new ValueBuffer(first.offset);
     if (classWeight && classWeight !== 'balanced') this.classWeights = namedWeights(classWeight);
   }
 
   /** Appends a batch, and returns its rows whose weight is not 0. */
   append(batch: OpenBatch): RowSelection {
     const { rows, firstRow } = batch.x;
-    for (const name of ['y', 'sampleWeight', 'group'] as const) {
+    for (const name of ['y', 'sampleWeight', 'group', 'time', 'offset'] as const) {
       const values = batch[name];
       if (Boolean(values) !== Boolean(this[name])) {
         throw invalidData(

@@ -10,10 +10,12 @@ const FEWER_FOLDS = 5;
 /** With more rows than this, one held-out tenth judges the members well enough. */
 const ROWS_FOR_HOLDOUT: Record<Effort, number> = { quick: 50_000, normal: 100_000, best: 300_000 };
 const HOLDOUT_PARTS = 10;
+/** The fold models are the result, so with times only this share of the rows is tested, and each model sees the rest. */
+const LATER_SHARE = 0.3;
 
 /** No model could predict a class's only row without it, so that row is in every training part instead. */
 function withoutLoneRows(folds: RowFold[], { target }: Dataset<AnyTarget>): RowFold[] {
-  if (!isClassTarget(target)) return folds;
+  if (!isClassTarget(target) || target.groups) return folds;
   const counts = new Int32Array(target.classes.length);
   for (const label of target.labels) counts[label]++;
   const isLone = (row: number): boolean => counts[target.labels[row]] === 1;
@@ -33,7 +35,14 @@ export function chooseFolds(
   if (typeof cv === 'object')
     return foldsOf(data, cv, seed).filter(({ train, test }) => train.length > 0 && test.length > 0);
   const isLarge = cv === undefined && data.rows > ROWS_FOR_HOLDOUT[effort];
-  const most = data.rows > ROWS_FOR_FEWER ? FEWER_FOLDS : Math.max(data.rows, 2);
-  const count = cv ?? (isLarge ? HOLDOUT_PARTS : Math.min(FOLDS[effort], most));
+  const { groups, times } = data.target;
+  const units = Math.max(groups ? new Set(groups).size : data.rows, 2);
+  const usual = data.rows > ROWS_FOR_FEWER ? Math.min(FOLDS[effort], FEWER_FOLDS) : FOLDS[effort];
+  const count = cv ?? Math.min(isLarge ? HOLDOUT_PARTS : usual, units);
+  // The fold that has seen the most comes first, since a time limit may drop the others.
+  if (times)
+    return foldsOf(data, count, seed, LATER_SHARE)
+      .reverse()
+      .slice(0, isLarge ? 1 : count);
   return withoutLoneRows(foldsOf(data, count, seed).slice(isLarge ? -1 : 0), data);
 }

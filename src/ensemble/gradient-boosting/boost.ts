@@ -1,5 +1,6 @@
 // Trains a gradient-boosted model (Friedman, 2001): sets up the loss, resumes from `initModel`,
 // collects the rounds that round.ts grows, and stops early on the validation score.
+
 import { EnsembleError, rethrowFrom } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { BinnedTable } from '../../data/binned-table.js';
@@ -21,6 +22,7 @@ import type { Trained } from '../fitted.js';
 import type { FitSession } from '../session.js';
 import { splitValidation } from '../split-validation.js';
 import { setUpCustomLoss } from './custom-loss.js';
+import { baselineBeside, offsetsOf, startingScores } from './offset.js';
 import { type BoostOptions, heldOutShare, usesLineSearch } from './options.js';
 import { boostingPolicy, drawRounds } from './policy.js';
 import { replayScores } from './resume.js';
@@ -111,12 +113,21 @@ export async function boost(
   const groups = objective.scales.length;
   const policy = boostingPolicy(options, data, objective);
   const validator =
-    held && new Validator(held, metric ? scorerFor(taskOf(data.target), metric) : setup.scorer);
+    held &&
+    new Validator(held, metric ? scorerFor(taskOf(data.target), metric, options) : setup.scorer);
 
   const init =
     extras.init?.predictor instanceof AdditivePredictor ? extras.init.predictor : undefined;
   if (init) checkCanContinue(init.model, link, options);
-  const scores = init && (await replayScores(init, data, objective, session));
+  const offsets = offsetsOf(data.target, groups);
+  // The library cannot know what baseline suits a user's loss, and a ranker needs none.
+  const refits = offsets && typeof options.loss === 'string';
+  const baseline =
+    init?.model.baseline ??
+    (refits ? baselineBeside(offsets, data, objective.baseline, link) : objective.baseline);
+  const scores =
+    init || offsets ? startingScores(objective, baseline, data.rows, offsets) : undefined;
+  if (init && scores) await replayScores(init, data, objective, scores, session);
   // Each round has `groups` trees and one step size, so `stepSizes.length` counts the rounds done.
   const trees = [...(init?.trees ?? [])];
   const stepSizes = Array.from(
@@ -130,7 +141,7 @@ export async function boost(
       leafWidth: 1,
       categoryCounts: countCategories(features),
     },
-    baseline: init?.model.baseline ?? objective.baseline,
+    baseline,
     link,
   });
   const trained = (rounds: number): Trained => ({

@@ -54,10 +54,11 @@ function readInteractions(
 ): Uint8Array | undefined {
   if (!lists?.length) return undefined;
   const names = features.map(({ name }) => name);
+  const givenNames = names.filter((_, index) => !features[index].derived);
   const groups = new Uint8Array((lists.length + 1) * names.length);
   const unlisted = groups.subarray(lists.length * names.length).fill(1);
   for (const [group, list] of lists.entries()) {
-    for (const feature of findColumns('interactionConstraints', names, list)) {
+    for (const feature of findColumns('interactionConstraints', givenNames, list)) {
       groups[group * names.length + feature] = 1;
       unlisted[feature] = 0;
     }

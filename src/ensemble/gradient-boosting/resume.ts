@@ -11,26 +11,18 @@ import type { FitSession } from '../session.js';
 const CELLS_PER_PIECE = 2 ** 22;
 
 /**
- * Returns the scores, [columns, rows], that training would hold after `init`'s trees. Leaf values
+ * Adds `init`'s trees to the starting scores, [columns, rows]. Leaf values
  * are added in float32 and in order, as the engines add them, so that a resumed fit equals an
  * unbroken one.
  */
 export async function replayScores(
   init: AdditivePredictor,
   data: Dataset<unknown>,
-  objective: Objective,
+  { scales }: Objective,
+  scores: Float32Array,
   { options, signal }: FitSession,
-): Promise<Float32Array> {
-  const { forest, baseline } = init.model;
-  const { trees, groups } = forest;
-  const { initialScores, scales } = objective;
-  const scores = new Float32Array(groups * data.rows);
-  for (const [column, span] of spans(scores.length, data.rows).entries()) {
-    scores.fill(
-      initialScores[column] + (baseline[column] - objective.baseline[column]) / scales[column],
-      ...span,
-    );
-  }
+): Promise<void> {
+  const { trees, groups } = init.model.forest;
   const all = indices(data.rows);
   const widest = Math.max(trees.length, data.encoder.features.length);
   try {
@@ -54,5 +46,4 @@ export async function replayScores(
   } finally {
     init.dispose();
   }
-  return scores;
 }

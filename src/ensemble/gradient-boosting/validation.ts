@@ -10,6 +10,7 @@ import { AdditivePredictor } from '../additive-predictor.js';
 import { targetToArray } from '../members/external.js';
 import type { FitSession } from '../session.js';
 import { valuesOnRows } from '../training-values.js';
+import { offsetsOf } from './offset.js';
 
 /** Follows a growing model's score on held-out rows. */
 export class Validator {
@@ -41,7 +42,11 @@ export class Validator {
       link: 'identity',
     });
     const { data: steps, shape } = await valuesOnRows(round, this.data, session);
-    this.raw ??= new Float64Array(steps.length).map((_, i) => baseline[i % baseline.length]);
+    const width = baseline.length;
+    const offsets = offsetsOf(this.data.target, width);
+    this.raw ??= new Float64Array(steps.length).map(
+      (_, i) => baseline[i % width] + (offsets?.[i % width][Math.floor(i / width)] ?? 0),
+    );
     for (let i = 0; i < steps.length; i++) this.raw[i] += steps[i];
 
     const { scorer } = this;

@@ -1,9 +1,11 @@
 // Each category's mean target, shrunk towards the overall mean (Micci-Barreca, 2001), and its count.
 // A training row gets the figures of other rows, so that its own target is not among its features.
+
 import { clamp, sum } from '../../core/math.js';
 import { drawSeed, hashRow, randomStream } from '../../core/random.js';
 import type { Dataset } from '../../data/dataset.js';
 import { type AnyTarget, isClassTarget } from '../../data/targets.js';
+import { placesInTime } from '../../data/time-order.js';
 import { spreadAround, weightedMean } from '../../loss/squared-error.js';
 import type { Lookup } from './lookup-predictor.js';
 
@@ -93,16 +95,19 @@ function priorWeight(
 
 export class TargetStatistics {
   private readonly outputs: Output[];
-  /** [rows] A ranker's queries are not divided among folds. */
+  /** [rows] A group is not divided among folds. With times, the folds are in their order. */
   private readonly folds: Uint8Array;
+  private readonly isOrdered: boolean;
   private readonly weights?: Float32Array;
 
   constructor(data: Dataset<AnyTarget>, seed: number) {
-    const queries = isClassTarget(data.target) ? undefined : data.target.queries;
+    const { groups, times } = data.target;
+    const places = times && placesInTime(times, groups);
+    this.isOrdered = Boolean(places);
     const foldSeed = drawSeed(randomStream(seed, 'target statistics'));
     this.outputs = outputsOf(data);
-    this.folds = new Uint8Array(data.rows).map(
-      (_, row) => hashRow(foldSeed, queries?.[row] ?? row) % FOLDS,
+    this.folds = new Uint8Array(data.rows).map((_, row) =>
+      places ? places[row] * FOLDS : hashRow(foldSeed, groups?.[row] ?? row) % FOLDS,
     );
     this.weights = data.weights;
   }
@@ -131,10 +136,18 @@ export class TargetStatistics {
     }
     const prior = priorWeight(sums, weights, squares, codes.length);
     if (prior === undefined) return undefined;
+    // In time, a row is kept from every later fold as well as from its own.
+    for (let at = foldSums.length - 2; this.isOrdered && at >= 0; at--) {
+      if (at % FOLDS === FOLDS - 1) continue;
+      foldSums[at] += foldSums[at + 1];
+      foldWeights[at] += foldWeights[at + 1];
+    }
     // Every fold shrinks towards the mean of all rows, which is 0. A fold's own mean would leak its targets.
     const column = new Float32Array(codes.length).map((_, row) => {
       const [code, own] = [codes[row], codes[row] * FOLDS + folds[row]];
-      return (sums[code] - foldSums[own]) / (weights[code] - foldWeights[own] + prior);
+      const others = weights[code] - foldWeights[own];
+      // With no other rows, what is left of the sums is only their rounding, which would give the category away.
+      return others > 1e-9 * weights[code] ? (sums[code] - foldSums[own]) / (others + prior) : 0;
     });
     const means = sums.map((total, code) => Math.fround(total / (weights[code] + prior)));
     return { lookup: { name: `target(${name}${suffix})`, feature, values: means }, column };

@@ -19,7 +19,7 @@ import { Classifier } from '../classifier.js';
 import { type Estimator, memberFormats } from '../estimator.js';
 import type { DisposeScope, Prediction, Predictor, Request } from '../predictor.js';
 import { Ranker } from '../ranker.js';
-import { isOwnEstimator } from '../registry.js';
+import { isOwnEstimator, type OwnEstimator } from '../registry.js';
 import { Regressor } from '../regressor.js';
 import { writeEstimator } from '../saved-estimator.js';
 import type { FitSession } from '../session.js';
@@ -95,6 +95,10 @@ export class Member {
       estimator.dispose?.();
       throw error;
     }
+  }
+
+  static of(estimator: OwnEstimator): Member {
+    return new Member(estimator, estimator.fitted.predictor);
   }
 
   static read(json: unknown, name: string, { features, outputs, load }: ReadContext): Member {

@@ -1,11 +1,13 @@
 // Writes any predictor as operators. Trees are always a TreeEnsembleRegressor, followed by standard operators
 // for the link, because a two-class TreeEnsembleClassifier's output depends on the signs of the leaves.
+
 import { EnsembleError } from '../../core/errors.js';
 import { sum } from '../../core/math.js';
 import type { Feature } from '../../data/types.js';
 import { AdditivePredictor } from '../../ensemble/additive-predictor.js';
 import { AutoPredictor } from '../../ensemble/auto/auto-predictor.js';
 import type { Stretch } from '../../ensemble/auto/stretch.js';
+import { WrapperPredictor } from '../../ensemble/decisions/wrapper.js';
 import { LinearPredictor } from '../../ensemble/linear/linear-predictor.js';
 import { LookupPredictor, withLookups } from '../../ensemble/lookups/lookup-predictor.js';
 import type { Member } from '../../ensemble/members/member.js';
@@ -211,6 +213,11 @@ export function predictorGraph(
     );
   if (predictor instanceof StackingPredictor)
     return joined(stackGraph(predictor, features, to, part));
+  if (predictor instanceof WrapperPredictor)
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `exportOnnx cannot write what ${part} learned on held-out rows. Export its estimator.`,
+    );
   const reason =
     predictor.trees.length > 0 || predictor.estimators
       ? 'which is a weighted median'
