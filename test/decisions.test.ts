@@ -259,3 +259,49 @@ test('the command line calibrates, and then predicts and evaluates by the thresh
     library.recall(y, labels),
   ]);
 });
+
+describe('models that combine', () => {
+  test('refuse an order that would lose the threshold or the sets', async () => {
+    const tuned = await tuneThreshold(booster, held.x, held.binary);
+    await expect(calibrate(tuned, held.x, held.binary)).rejects.toThrow('Calibrate first');
+    const careful = await conformalize(tuned, held.x, held.binary);
+    await expect(tuneThreshold(careful, held.x, held.binary)).rejects.toThrow('Calibrate first');
+  });
+
+  test('calibration names a class that has no rows', async () => {
+    const model = await new GradientBoostingClassifier(small).fit(train.x, train.three);
+    await expect(calibrate(model, held.x, Array.from(held.three, Math.abs))).rejects.toThrow(
+      'none of -1',
+    );
+  });
+
+  test.each([0.8, 0.9, 0.95])(
+    'sets on tensors keep the ties of a calibration, at %d',
+    async (coverage) => {
+      const rows = [held.x.slice(0, 400), held.binary.slice(0, 400)];
+      const model = await conformalize(
+        await calibrate(booster, ...rows, { method: 'isotonic' }),
+        ...rows,
+        { coverage },
+      );
+      const x = fresh.x.slice(0, 500);
+      const sets = onTensor(model, 'predictSetTensor', x).map((row) =>
+        model.classes.filter((_, k) => row[k]),
+      );
+      expect(sets).toEqual(model.predictSetSync(x));
+    },
+  );
+
+  test('importances judge the labels that the threshold gives', async () => {
+    const x = range(50).map((row) => [row % 5]);
+    const y = x.map(([value]) => Number(value >= 2));
+    const [{ importance }] = await library.permutationImportance(
+      await tuneThreshold(steps, x, y),
+      x,
+      y,
+      { nRepeats: 40 },
+    );
+    // The labels are all right, and after a shuffle 0.4² + 0.6² of them.
+    expect(importance).toBeCloseTo(0.48, 1);
+  });
+});

@@ -42,6 +42,8 @@ describe.skipIf(!process.env.CI && !existsSync(DENO))('in Deno (see install-tool
 
   test('a tensor on the device gives the model of its values on the host', () => {
     expect(binning.deviceErrors).toEqual([]);
-    expect(binning.fromTensor).toEqual(binning.fromHost);
+    // Only a fit on the host makes a profile for drift.
+    const { features: _, ...metadata } = binning.fromHost.metadata;
+    expect(binning.fromTensor).toEqual({ ...binning.fromHost, metadata });
   });
 });

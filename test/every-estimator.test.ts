@@ -1,10 +1,12 @@
 // What every estimator must do, whatever its algorithm.
+
 import * as tf from '@tensorflow/tfjs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as library from '../src/index.js';
 import { assertAllClose } from './helpers/assert.js';
 import { pretendCores } from './helpers/cores.js';
 import { column, mixedData, range } from './helpers/data.js';
+import { TESTED_APART } from './helpers/tested-apart.js';
 
 const { fromJSON, ...exported } = library;
 
@@ -84,7 +86,10 @@ const values = async (model, rows = xHeld) => Array.from((await model.predictMat
 test('the suite covers every exported estimator', () => {
   // The ranker needs groups, so it has its own tests, in losses.test.ts.
   const estimators = Object.values(exported).filter(
-    (each) => each.prototype?.fit && each !== exported.GradientBoostingRanker,
+    (each) =>
+      each.prototype?.fit &&
+      each !== exported.GradientBoostingRanker &&
+      !TESTED_APART.includes(each.name),
   );
   expect(new Set(CASES.map((pair) => classOf(...pair)))).toEqual(new Set(estimators));
 });

@@ -138,3 +138,21 @@ describe('IsolationForest', async () => {
     );
   });
 });
+
+test('drift sees a fall from a tied value, and nothing in the order of panel data', async () => {
+  const x = Array.from({ length: 4000 }, (_, row) => ({
+    flag: Number(row % 20 > 0),
+    side: 'ab'[row % 2],
+    hour: 10 * (row % 2) + Math.sin(row),
+  }));
+  const model = await new GradientBoostingRegressor({ nEstimators: 1 }).fit(
+    x,
+    x.map(({ hour }) => hour),
+  );
+  expect((await drift(model, x))[0].psi).toBeLessThan(0.02);
+  const [moved] = await drift(
+    model,
+    x.map((row) => ({ ...row, flag: 0 })),
+  );
+  expect([moved.feature, moved.psi > 5]).toEqual(['flag', true]);
+});

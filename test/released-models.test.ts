@@ -1,8 +1,10 @@
 // Models that a release saved. These files never change: a later format must read them, or migrate them.
+
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test } from 'vitest';
 import * as library from '../src/index.js';
+import { TESTED_APART } from './helpers/tested-apart.js';
 import '../src/layers/index.js';
 import { loadModelFile } from '../src/node/index.js';
 import { assertAllClose } from './helpers/assert.js';
@@ -12,8 +14,10 @@ describe('format version 1', () => {
   const read = (name) => JSON.parse(readFileSync(pathOf(name), 'utf8'));
   const { rows, models } = read('expected.json');
 
-  test('has a model of every estimator', () => {
-    const estimators = Object.keys(library).filter((name) => library[name].prototype?.fit);
+  test('has a model of every estimator that it can hold', () => {
+    const estimators = Object.keys(library).filter(
+      (name) => library[name].prototype?.fit && !TESTED_APART.includes(name),
+    );
     expect(Object.keys(models)).toEqual(expect.arrayContaining(estimators));
   });
 

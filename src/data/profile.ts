@@ -1,4 +1,5 @@
 // A short description of each feature's training values, which a model saves so that `drift` can compare new rows.
+import { hashRow } from '../core/random.js';
 import type { Feature, Matrix } from './types.js';
 
 /** The shares come from this many rows, spread evenly, which leaves a PSI of about 0.005 as noise. */
@@ -18,9 +19,10 @@ export interface FeatureProfile {
   readonly range?: readonly number[];
 }
 
+/** Takes one row at random from each of equal blocks. A fixed stride could fall in step with panel data. */
 export function profileRows(rows: number): Int32Array {
   const count = Math.min(rows, SAMPLE_ROWS);
-  return new Int32Array(count).map((_, at) => (at * rows) / count);
+  return new Int32Array(count).map((_, at) => ((at + hashRow(0, at) / 2 ** 32) * rows) / count);
 }
 
 /** Counts coded values in the parts that `FeatureProfile.shares` has. */
@@ -58,14 +60,19 @@ function deciles(values: Float64Array): number[] {
     { length: DECILES - 1 },
     (_, at) => values[Math.floor(((at + 1) * (present - 1)) / DECILES)] + 0,
   );
-  return [...new Set(cuts)].filter(Number.isFinite);
+  // A value that fills a tenth of the rows gets a part to itself, or a move to below it would not show.
+  const below = cuts
+    .filter((cut, at) => cut === cuts[at + 1])
+    .map((cut) => cut - (Math.abs(cut) * 1e-6 || 1e-30));
+  return [...new Set([...cuts, ...below])].filter(Number.isFinite).sort((a, b) => a - b);
 }
 
 function rangeOf({ data, shape: [rows, width] }: Matrix, column: number): number[] | undefined {
-  const step = width * Math.ceil((rows * width) / RANGE_CELLS);
+  const step = Math.ceil((rows * width) / RANGE_CELLS);
   let [low, high] = [Infinity, -Infinity];
-  for (let at = column; at < data.length; at += step) {
-    const value = data[at];
+  for (let first = 0; first < rows; first += step) {
+    const row = step > 1 ? Math.min(first + (hashRow(0, first) % step), rows - 1) : first;
+    const value = data[row * width + column];
     if (value < low && value > -Infinity) low = value;
     if (value > high && value < Infinity) high = value;
   }

@@ -1,3 +1,4 @@
+import { invalidData, show } from '../core/errors.js';
 import { indices, sum } from '../core/math.js';
 import { checkOptions, oneOf } from '../core/options.js';
 import { checkpoint } from '../core/pause.js';
@@ -158,12 +159,12 @@ export async function calibrate<Model extends AnyClassifier>(
     y,
     checked,
   );
-  const { length: width } = classTotals(
-    'calibrate',
-    held.target.labels,
-    held.weights,
-    held.values.shape[1],
-  );
+  const [, width] = held.values.shape;
+  const absent = classTotals('calibrate', held.target.labels, held.weights, width).indexOf(0);
+  if (absent >= 0)
+    throw invalidData(
+      `calibrate needs rows of every class, and has none of ${show(model.classes[absent])}.`,
+    );
   const calibration =
     checked.method === 'isotonic'
       ? { curves: (width === 2 ? [1] : [...indices(width)]).map((k) => fitCurve(held, k)) }

@@ -47,6 +47,14 @@ export async function predictHeldOut<Kind extends AnyTarget>(
       `${caller} takes a fitted ${tasks.join(' or ')} model of this library; received ${received}.`,
     );
   }
+  const { name } = given.algorithm;
+  // Each step would discard what a later one had learned.
+  const step = ['calibrate', 'tuneThreshold', 'conformalize'].indexOf(caller);
+  if ((name === 'ThresholdClassifier' && step < 1) || (name === 'ConformalClassifier' && step < 2))
+    throw new EnsembleError(
+      'INVALID_MODEL',
+      `${caller} cannot take a ${name}. Calibrate first, then choose the threshold, and then the coverage.`,
+    );
   // A copy stays as it is if the given model is fitted again.
   const { fitted } = given;
   const model = given.clone().withFitted(fitted);

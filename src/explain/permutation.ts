@@ -4,7 +4,7 @@ import { checkpoint } from '../core/pause.js';
 import { randomStream, sampleWithoutReplacement } from '../core/random.js';
 import { sourcesOf } from '../data/derived.js';
 import { alignTarget, readClasses, readNumbers, readQueries } from '../data/targets.js';
-import type { Input, Label, Target } from '../data/types.js';
+import type { Input, Label, Matrix, Target } from '../data/types.js';
 import { openValues } from '../data/values.js';
 import { targetToArray } from '../ensemble/members/external.js';
 import { checkGroup } from '../ensemble/options.js';
@@ -32,6 +32,20 @@ export interface PermutationImportanceOptions {
   readonly seed?: number;
   /** Cancels the computation. Default: none. */
   readonly signal?: AbortSignal;
+}
+
+/** A metric of labels takes the likeliest class, which under a threshold need not be the model's label. */
+function asJudged(model: AnyModel, values: Matrix, metric: Metric = 'accuracy'): Matrix {
+  if (
+    model.task !== 'classification' ||
+    !['accuracy', 'f1', 'precision', 'recall'].includes(metric as string)
+  )
+    return values;
+  const { classes } = model;
+  const data = new Float64Array(values.data.length);
+  for (const [row, label] of model.decide(values).entries())
+    data[row * classes.length + classes.indexOf(label)] = 1;
+  return { data, shape: values.shape };
 }
 
 /**
@@ -81,7 +95,7 @@ export async function permutationImportance(
   const signedScore = async (): Promise<number> => {
     await checkpoint(signal);
     const prediction = await predictor.predict(coded, { ...request, signal });
-    const score = scorer.score(truth, prediction, scorerOptions(target));
+    const score = scorer.score(truth, asJudged(model, prediction, metric), scorerOptions(target));
     return scorer.greaterIsBetter ? score : -score;
   };
 

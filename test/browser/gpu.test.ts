@@ -1,4 +1,5 @@
 // WebGL and WebGPU in Chromium, held to what Node computes on the CPU.
+import { TESTED_APART } from '../helpers/tested-apart.js';
 import '@tensorflow/tfjs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as library from '../../src/index.js';
@@ -106,7 +107,9 @@ describe.skipIf(lacksBrowser())('in Chromium', () => {
   }
 
   test('every exported estimator is covered', () => {
-    const names = Object.keys(exported).filter((name) => exported[name].prototype?.fit);
+    const names = Object.keys(exported).filter(
+      (name) => exported[name].prototype?.fit && !TESTED_APART.includes(name),
+    );
     expect(ESTIMATORS.map(([name]) => name).sort()).toEqual(names.sort());
   });
 

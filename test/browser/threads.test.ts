@@ -39,6 +39,11 @@ describe.skipIf(lacksBrowser()).each([true, false])(
       else expect(workers).toBe(0);
     });
 
+    test("the automatic ensemble gives Node's", async () => {
+      const job = ['AutoClassifier', { effort: 'quick', threads: 1 }, 600];
+      assertAllClose((await tab.call('train', 'cpu', ...job)).values, await inNode(...job), 1e-6);
+    });
+
     test.skipIf(isolated)('webgpu trains in a Web Worker', async () => {
       const job = [
         'GradientBoostingClassifier',

@@ -28,6 +28,12 @@ import { withEvents } from '../helpers/gpu-events.js';
 import { withTraffic } from '../helpers/gpu-traffic.js';
 import { withBudgets } from './trainers.js';
 
+/** All of the saved model but its profile for drift, which a fit on the device does not make. */
+function savedPart(model) {
+  const json = model.toJSON();
+  return { ...json, metadata: { ...json.metadata, features: undefined } };
+}
+
 const engine = 'webgpu';
 const booster = (options = {}) =>
   new GradientBoostingClassifier({ engine, nEstimators: 2, maxLeaves: 6, ...options });
@@ -186,7 +192,7 @@ const hostCases = {
     ];
     for (const train of fits) {
       const models: unknown[] = [];
-      const keep = async () => models.push((await train()).toJSON());
+      const keep = async () => models.push(savedPart(await train()));
       const binBytes = 1237 * rowStride(Object.keys(x[0]).length);
       assert.ok((await withHostBins(() => allocations(keep))).includes(binBytes));
       assert.ok(!(await allocations(keep)).includes(binBytes));
@@ -342,7 +348,7 @@ const tensorCases = {
     ];
     for (const model of models) {
       const train = async (input) =>
-        (await model.fit(input, y, { sampleWeight: someZeros(1500) })).toJSON();
+        savedPart(await model.fit(input, y, { sampleWeight: someZeros(1500) }));
       assert.deepEqual(await withTensor(x, train), await train(x));
       model.dispose();
     }
@@ -372,14 +378,14 @@ const tensorCases = {
     const needed = 4 * 5 * (200_000 + 0.02 * rows) + 3 * 192 * 1024;
     assert.ok(bytesRead > 4 * 5 * 200_000 && bytesRead < needed + 2 ** 16, `${bytesRead} bytes`);
     assert.equal(liveBuffers.size, 0);
-    assert.deepEqual(model.toJSON(), (await model.clone().fit(x, y, { sampleWeight })).toJSON());
+    assert.deepEqual(savedPart(model), savedPart(await model.clone().fit(x, y, { sampleWeight })));
     return `${bytesRead} of ${x.data.byteLength} bytes`;
   },
 
   async 'fits a result that tfjs has not yet submitted, and that is disposed during the fit'() {
     const { x, y } = normalData(2000, 4);
     const model = new BaggingClassifier({ engine, estimator: booster(), nEstimators: 2 });
-    const expected = (await model.fit(x, y)).toJSON();
+    const expected = savedPart(await model.fit(x, y));
     const result = await withTensor({ ...x, data: x.data.map((value) => -value) }, tf.neg);
     const onProgress = () => {
       result.dispose();
@@ -387,7 +393,7 @@ const tensorCases = {
       tf.fill(result.shape, 1).dispose();
       Gpu.active().flushTensors();
     };
-    assert.deepEqual((await model.fit(result, y, { onProgress })).toJSON(), expected);
+    assert.deepEqual(savedPart(await model.fit(result, y, { onProgress })), expected);
   },
 
   async 'refuses bad input with a tensor as it does with host values'() {

@@ -130,16 +130,18 @@ export class ConformalClassifier<L extends Label = Label> extends Classifier<L, 
    * @param options As for `predict`, without `signal`.
    */
   predictSetTensor(x: tf.Tensor, options: PredictTensorOptions = {}): tf.Tensor2D {
-    return tf.tidy(() =>
-      tf.greaterEqual(this.predictTensor(x, options), -learnedBy(this.fitted).margin),
-    );
+    return tf.tidy(() => tf.greaterEqual(this.predictTensor(x, options), this.leastProbability));
   }
 
-  /** @internal A class's score is minus its probability. */
+  /** A class's score is minus its probability. Many rows can tie at the margin, and float32 must keep them too. */
+  private get leastProbability(): number {
+    return -learnedBy(this.fitted).margin * (1 - 1e-5);
+  }
+
+  /** @internal */
   setsOf(values: Matrix): L[][] {
-    const { classes } = this;
-    const { margin } = learnedBy(this.fitted);
-    return toRows(values).map((row) => classes.filter((_, k) => -row[k] <= margin));
+    const { classes, leastProbability } = this;
+    return toRows(values).map((row) => classes.filter((_, k) => row[k] >= leastProbability));
   }
 
   /** @internal */
