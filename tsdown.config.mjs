@@ -6,6 +6,7 @@ const entry = {
   index: 'src/index.ts',
   interop: 'src/interop/index.ts',
   layers: 'src/layers/index.ts',
+  mpi: 'src/mpi/index.ts',
   node: 'src/node/index.ts',
   plot: 'src/plot/index.ts',
   table: 'src/table/index.ts',

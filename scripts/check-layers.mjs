@@ -17,7 +17,7 @@ const LAYERS = [
   ['plot'],
   ['table'],
   ['index.ts'],
-  ['node'],
+  ['node', 'mpi'],
   ['cli'],
 ];
 
@@ -36,7 +36,7 @@ function faultOf(file, specifier, typeOnly) {
       return 'but only engine/select.ts may reach into an engine';
     }
   }
-  if (typeOnly || ['node', 'cli'].includes(folderOf(file))) return undefined;
+  if (typeOnly || ['node', 'mpi', 'cli'].includes(folderOf(file))) return undefined;
   if (specifier.startsWith('node:')) return 'which a browser lacks';
   if (!specifier.startsWith('@tensorflow/')) return undefined;
   if (folderOf(file) === 'layers' && specifier === '@tensorflow/tfjs') return undefined;

@@ -5,6 +5,7 @@
 #   binding     that build without its link into node_modules, so it can run beside `npm ci`
 #   chromium    Debian's, for the browser tests
 #   deno        for the tests of the webgpu engine on Deno's own WebGPU
+#   mpich       for the tests of training across ranks
 #   node22      that version of Node, for `npm run check:release`; likewise node24
 #   peers       LightGBM, XGBoost and scikit-learn, for the benchmarks
 #   js-peers    the JavaScript libraries that bench:js compares with
@@ -68,7 +69,7 @@ install_js_peers() {
   (cd "$tools/js-peers" && npm install --ignore-scripts autocannon ml-random-forest ml-xgboost onnxruntime-node ydf-training)
 }
 
-[ $# -gt 0 ] || set -- vulkan tfjs-node chromium deno node22 node24
+[ $# -gt 0 ] || set -- vulkan tfjs-node chromium deno mpich node22 node24
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
@@ -77,6 +78,7 @@ for tool in "$@"; do
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas \
       polars pyarrow openpyxl xlsxwriter ;;
+    mpich) conda_env mpich 'mpich>=5' ;;
     deno) conda_env deno deno ;;
     node22 | node24) conda_env "$tool" "nodejs=${tool#node}" ;;
     js-peers) install_js_peers ;;

@@ -6,6 +6,7 @@ import {
   DecisionTreeRegressor,
   drift,
   fromJSON,
+  GradientBoostingRegressor,
   IsolationForest,
   rocAuc,
 } from '../src/index.js';

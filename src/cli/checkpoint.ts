@@ -1,7 +1,10 @@
 // Saves an unfinished booster beside --out, as a JSON model with an extra `checkpoint` field.
+
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import type { Cluster } from '../core/cluster.js';
 import { rethrowFrom } from '../core/errors.js';
+import { gather } from '../core/gather.js';
 import { toScalar } from '../data/cells.js';
 import { fromJSON } from '../ensemble/from-json.js';
 import type { Progress } from '../ensemble/options.js';
@@ -25,7 +28,10 @@ const FREE_OPTIONS = ['nEstimators', 'threads', 'engine'];
 export const checkpointPath = (out: string): string => `${out}.checkpoint`;
 
 /** Hashes the training rows. Resuming on another split would score rows that were trained on. */
-export async function digestOf(batches: AsyncIterable<Examples>): Promise<string> {
+export async function digestOf(
+  batches: AsyncIterable<Examples>,
+  cluster?: Cluster,
+): Promise<string> {
   const hash = createHash('sha256');
   for await (const { xs, ys, sampleWeight = [], group = [] } of batches) {
     hash.update(JSON.stringify(Object.keys(xs.columns)));
@@ -34,7 +40,7 @@ export async function digestOf(batches: AsyncIterable<Examples>): Promise<string
       hash.update(isTyped ? cells : JSON.stringify(Array.from(cells, toScalar)));
     }
   }
-  return hash.digest('hex');
+  return gather(cluster, hash.digest('hex')).join();
 }
 
 export function saveCheckpoint(path: string, { model, rows, history }: Checkpoint): Promise<void> {
@@ -67,6 +73,9 @@ export function checkResumes(saved: Checkpoint, model: AnyModel, rows: string): 
     if (then !== now)
       throw invalidOption(`The checkpoint has ${flagOf(option)} ${then}, not ${now}. ${advice}`);
   }
+  const [then, now] = [saved.rows, rows].map((digests) => digests.split(',').length);
+  if (then !== now)
+    throw invalidOption(`The checkpoint was made by ${then} processes, not ${now}. ${advice}`);
   if (saved.rows !== rows)
     throw invalidOption(`The checkpoint was trained on other rows or columns. ${advice}`);
 }

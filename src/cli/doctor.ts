@@ -1,6 +1,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
+import { messageOf } from '../core/errors.js';
+import { loadMpi } from '../mpi/library.js';
 import { BACKENDS, type BackendName, installCommand } from '../node/backends.js';
 import type { CommonFlags } from './flags.js';
 import type { Finding } from './probe.js';
@@ -50,9 +52,13 @@ export async function doctor(flags: CommonFlags): Promise<void> {
   );
   const gpu = backends.some(({ adapter }) => adapter && !adapter.software);
   const kernels = backends.find((each) => each.kernels)?.kernels;
+  const mpi = await loadMpi().then(
+    ({ version, path }) => ({ works: true, detail: `${version}, at ${path}` }),
+    (error) => ({ works: false, detail: messageOf(error) }),
+  );
   const { version: node, platform, arch } = process;
   const [cores, memory] = [availableParallelism(), totalmem()];
-  print(flags, { node, platform, arch, cores, memory, kernels, gpu, backends }, [
+  print(flags, { node, platform, arch, cores, memory, kernels, gpu, backends, mpi }, [
     `Node ${node} on ${platform} ${arch}, ${cores} cores, ${(memory / 2 ** 30).toFixed(1)} GiB`,
     ...(kernels ? [`Engine simd runs ${kernels.name} kernels: ${kernels.detail}`] : []),
     '',
@@ -62,6 +68,8 @@ export async function doctor(flags: CommonFlags): Promise<void> {
         ...(each.remedy ? [['', '', `to get ${each.works ? 'a GPU' : 'it'}: ${each.remedy}`]] : []),
       ]),
     ),
+    '',
+    `For --mpi: ${mpi.detail}`,
     '',
     gpu
       ? 'To train on the GPU, pass --backend webgpu.'

@@ -1,4 +1,5 @@
 // Reads a table's rows as examples: features, a target, and optionally a weight and a group.
+import type { Cluster } from '../core/cluster.js';
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { timeUnits, withTimeUnit } from '../data/arrow.js';
 import { toScalar } from '../data/cells.js';
@@ -15,6 +16,8 @@ export type FeatureColumns = ReadonlyMap<string, string>;
 export interface Labelled extends Roles {
   readonly table: Table;
   readonly features: FeatureColumns;
+  /** If it is set, the table's batches have only this rank's rows. */
+  readonly cluster?: Cluster;
 }
 
 export interface Examples {
@@ -150,7 +153,8 @@ export async function locateError(
 ): Promise<never> {
   const match =
     error instanceof EnsembleError && /\b[Rr]ow (\d+) of (y\b|yTrue)?/.exec(error.message);
-  if (!match) throw error;
+  // Another rank's row numbers are its own.
+  if (!match || error.message.startsWith('On rank ')) throw error;
   let position = Number(match[1]);
   for await (const { rows } of given) {
     if (position < rows.length) {

@@ -1,8 +1,10 @@
 // Checks input and output paths, and writes results.
+
 import { once } from 'node:events';
 import { constants, type Stats } from 'node:fs';
 import { access, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { findFiles } from '../node/table/find-files.js';
 import { writeAtomically } from '../node/write-atomically.js';
 import { writeOutput } from './terminal.js';
 import { invalidOption } from './wording.js';
@@ -32,7 +34,7 @@ export async function checkFiles(
   outputs: Readonly<Record<string, string | undefined>>,
 ): Promise<void> {
   const read: Stats[] = [];
-  for (const path of inputs) {
+  for (const path of (await Promise.all(inputs.map(findFiles))).flat()) {
     const found = await statOf(path);
     if (!found) throw invalidOption(`There is no file ${path}.`);
     if (found.isDirectory()) throw invalidOption(`${path} is a folder, not a file.`);

@@ -1,7 +1,10 @@
 // Fits a model to the training rows and saves it; or, if interrupted, saves a checkpoint.
+
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { EnsembleError } from '../core/errors.js';
+import { gather, together } from '../core/gather.js';
+import { sum } from '../core/math.js';
 import { checkpoint as yieldOrAbort } from '../core/pause.js';
 import type { Batch, Input } from '../data/types.js';
 import { compact } from '../ensemble/compact.js';
@@ -54,7 +57,7 @@ async function runFit(
     rows = 0;
     for await (const batch of read()) {
       await yieldOrAbort(options.signal);
-      advance((passes + batch.rows[0] / data.table.rows) / PASSES);
+      advance(Math.min((passes + batch.rows[0] / data.table.rows) / PASSES, 1));
       rows += batch.rows.length;
       yield batch;
     }
@@ -66,18 +69,21 @@ async function runFit(
     const learner: { fit(x: Input, y: never, options: FitOptions): unknown } = model;
     await learner.fit(xs, ys as never, { ...options, sampleWeight, group, time });
   } else {
-    await model.fitDataset(async function* (): AsyncGenerator<Batch> {
-      for await (const batch of pass())
-        yield {
-          xs: batch.xs,
-          ys: batch.ys,
-          sampleWeight: batch.sampleWeight,
-          group: batch.group,
-          time: batch.time,
-        };
-    }, options);
+    await model.fitDataset(
+      async function* (): AsyncGenerator<Batch> {
+        for await (const batch of pass())
+          yield {
+            xs: batch.xs,
+            ys: batch.ys,
+            sampleWeight: batch.sampleWeight,
+            group: batch.group,
+            time: batch.time,
+          };
+      },
+      { ...options, cluster: data.cluster },
+    );
   }
-  return rows;
+  return sum(gather(data.cluster, rows));
 }
 
 /** Saves the model. One that is too large for JSON is saved as binary, and an error says where. */
@@ -98,16 +104,19 @@ async function saveWithFallback(model: AnyModel, out: string): Promise<void> {
 
 export async function fitAndSave(job: Job): Promise<Outcome> {
   const { model, data, read, out, resumed } = job;
+  const { cluster } = data;
   const path = checkpointPath(out);
-  if (resumed) checkResumes(resumed, model, await digestOf(read()));
+  const onRankZero = (work: () => Promise<void>): Promise<void> =>
+    together(cluster, async () => (cluster?.rank ? undefined : work()));
+  if (resumed) checkResumes(resumed, model, await digestOf(read(), cluster));
   const history = [...(resumed?.history ?? [])];
   return interruptible(async (interrupt) => {
     let started = false;
     // On an interrupt, a booster that has finished a round runs to the end of the current one,
     // where `onProgress` saves a checkpoint. Any other fit stops at once.
     const abort = new AbortController();
-    const stop = (message: string): void =>
-      abort.abort(new Interrupted(interrupt.reason.signal, message));
+    const stop = (message: string, signal = interrupt.reason.signal): void =>
+      abort.abort(new Interrupted(signal, message));
     interrupt.addEventListener('abort', () => {
       if (!model.algorithm.boosts)
         stop('Interrupted. Nothing was saved: only --model boosting can resume.');
@@ -126,21 +135,23 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
         }
         advance(iteration / total);
         history.push({ iteration, train, validation });
-        if (!interrupt.aborted || abort.signal.aborted || iteration === total) return;
+        // A signal reaches the ranks at different times, and they must stop after the same round.
+        const heard = gather(cluster, interrupt.reason?.signal).find(Boolean);
+        if (!heard || abort.signal.aborted || iteration === total) return;
         restart('Saving a checkpoint');
-        await saveCheckpoint(path, {
-          model,
-          history,
-          rows: resumed?.rows ?? (await digestOf(read())),
-        });
+        const rows = resumed?.rows ?? (await digestOf(read(), cluster));
+        await onRankZero(() => saveCheckpoint(path, { model, history, rows }));
         stop(
           `Interrupted after round ${iteration} of ${total}, and saved ${path}. Add --resume to continue.`,
+          heard,
         );
       };
       return runFit(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
     }).catch((error) => locateError(error, data, read()));
-    await saveWithFallback(job.compact ? compact(model) : model, out);
-    if (resumed) await rm(path, { force: true });
+    await onRankZero(async () => {
+      await saveWithFallback(job.compact ? compact(model) : model, out);
+      if (resumed) await rm(path, { force: true });
+    });
     if (interrupt.aborted)
       throw new Interrupted(
         interrupt.reason.signal,

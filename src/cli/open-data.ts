@@ -1,7 +1,10 @@
 // Opens the data file, and finds the columns that a command or a model names.
+
 import { closest, distance } from 'fastest-levenshtein';
+import type { Cluster } from '../core/cluster.js';
 import { invalidData, show } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
+import type { Paths } from '../node/table/find-files.js';
 import { openTable, peekNames } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
 import { areUnnamed, listNames, NameMatcher } from '../table/names.js';
@@ -44,13 +47,13 @@ export function withFileNames<Given extends Partial<Roles>>(flags: Given, table:
 
 /** Keeps the table open while `use` runs. */
 export async function withTable<Result>(
-  path: string,
+  path: Paths,
   flags: Flags,
-  wanted: OpenOptions,
+  { cluster, ...wanted }: OpenOptions & { readonly cluster?: Cluster },
   use: (table: Table, notes: Notes) => Promise<Result>,
 ): Promise<Result> {
   const table = await withProgress('Reading', (onProgress) =>
-    openTable(path, { ...optionsOf(flags), ...wanted, onProgress }),
+    openTable(path, { ...optionsOf(flags), ...wanted, onProgress }, cluster),
   );
   try {
     const notes = new Notes();
@@ -82,7 +85,7 @@ export function columnOf({ schema }: Table, name: string, flag: string): ColumnS
 }
 
 /** Returns the column names. A wrong --target, --weight or --group fails before a long read. */
-export async function checkHeader(path: string, flags: Flags, like?: AnyModel): Promise<string[]> {
+export async function checkHeader(path: Paths, flags: Flags, like?: AnyModel): Promise<string[]> {
   const { names, areAll } = await peekNames(path, { ...optionsOf(flags), like });
   const matcher = new NameMatcher(roleColumns(flags));
   matcher.add(names);

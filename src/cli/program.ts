@@ -51,7 +51,7 @@ function sayUsageError(message: string, command: Command): void {
 function addTrain(command: Command): Command {
   command
     .description('fit a model to a file, and score it on held-out rows')
-    .argument('<data>', DATA)
+    .argument('<data...>', `${DATA}; several files, or a glob, are one table`)
     .requiredOption('--target <column>', 'the column to predict')
     .requiredOption(
       '--out <file>',
@@ -81,6 +81,7 @@ function addTrain(command: Command): Command {
       fraction,
     )
     .option(...COMPACT)
+    .option('--mpi', 'train one model on all the ranks that mpiexec has started')
     .option('--resume', 'continue from the checkpoint that Ctrl-C left')
     .addOption(backendFlag())
     .addHelpText(

@@ -1,6 +1,7 @@
 // Scores a model, and a baseline that always predicts the best constant for the same rows.
 
 import { invalidData, show } from '../core/errors.js';
+import { gather } from '../core/gather.js';
 import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
@@ -88,15 +89,16 @@ export async function predictAll(
   batches: AsyncIterable<Examples>,
 ): Promise<Predicted | undefined> {
   const truthOf = truthReader(model, data);
-  const parts: Predicted[] = [];
+  const own: Predicted[] = [];
   for await (const batch of batches) {
     const { engine, backend, ...prediction } = await model
       .predictMatrix(batch.xs)
       .catch((error) => locateError(error, data, [batch]));
     const sampleWeight = batch.sampleWeight && Array.from(batch.sampleWeight);
     const group = batch.group && (Array.from(batch.group, toScalar) as Label[]);
-    parts.push({ engine, backend, prediction, truth: truthOf(batch), sampleWeight, group });
+    own.push({ engine, backend, prediction, truth: truthOf(batch), sampleWeight, group });
   }
+  const parts = gather(data.cluster, own).flat();
   if (parts.length === 0) return undefined;
   const truth = parts.flatMap((part) => part.truth);
   const [, width] = parts[0].prediction.shape;

@@ -2,8 +2,17 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { namingFile } from '../node/write-atomically.js';
 
+let isMuted = false;
+
+/** In an MPI job, only rank 0 speaks. */
+export function setMuted(muted: boolean): void {
+  isMuted = muted;
+  if (muted) console.warn = () => {};
+}
+
 /** Writes all of `text` to standard output, or throws. Returns false if a pipe should drain first. */
 export function writeOutput(text: string): boolean {
+  if (isMuted) return true;
   if (!fstatSync(process.stdout.fd).isFile()) return process.stdout.write(text);
   try {
     // For a file, Node's stream ignores a write that a full disk cuts short.
@@ -19,7 +28,7 @@ const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
 
 /** Writes a line to standard error. */
 export function say(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+  if (!isMuted) process.stderr.write(`${printable(line)}\n`);
 }
 
 /** Writes `result` to standard output under --json, and otherwise `lines`. */
@@ -60,7 +69,7 @@ export async function withProgress<Result>(
   work: (advance: Advance, restart: (label: string) => void) => Promise<Result>,
 ): Promise<Result> {
   const nothing = (): void => {};
-  if (!process.stderr.isTTY) return work(nothing, nothing);
+  if (isMuted || !process.stderr.isTTY) return work(nothing, nothing);
   const { SingleBar, Presets } = (await import('cli-progress')).default;
   const bar = new SingleBar(
     {

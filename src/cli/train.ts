@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
+import type { Cluster } from '../core/cluster.js';
 import { show } from '../core/errors.js';
+import { together } from '../core/gather.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
+import { describePaths } from '../node/table/find-files.js';
 import { formatCount } from '../plot/format.js';
 import { listNames } from '../table/names.js';
 import type { Table } from '../table/types.js';
@@ -11,7 +14,7 @@ import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import { fitAndSave } from './fit.js';
 import type { CommonFlags, ModelName } from './flags.js';
-import { planLatest } from './latest-rows.js';
+import { planHeldOut } from './held-out.js';
 import { leaderboardLines, leaderboardOf } from './leaderboard.js';
 import {
   checkHeader,
@@ -29,7 +32,7 @@ import {
   statedTask,
 } from './problem.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
-import { defaultFraction, type SplitPlan, startSplit } from './split.js';
+import { defaultFraction, type SplitPlan } from './split.js';
 import { print } from './terminal.js';
 import { invalidOption } from './wording.js';
 
@@ -40,19 +43,27 @@ interface TrainFlags extends ProblemFlags, CommonFlags {
   readonly testSize?: number;
   readonly resume?: boolean;
   readonly compact?: boolean;
+  readonly mpi?: boolean;
 }
 
 const FEW_ROWS = 50;
 
 /** Makes every check that is possible before the data file is read. */
-async function checkFlags(path: string, flags: TrainFlags): Promise<void> {
+async function checkFlags(paths: string[], flags: TrainFlags, cluster?: Cluster): Promise<void> {
   const { out, report, task, group, drop = [] } = flags;
   if (/\.onnx$/i.test(out))
     throw invalidOption(
       `--out is written in our own format. Save that, then run convert --out ${out} on it.`,
     );
   const checkpoint = checkpointPath(out);
-  await checkFiles([path], { '--out': out, '--report': report, 'the checkpoint': checkpoint });
+  const outputs = { '--out': out, '--report': report, 'the checkpoint': checkpoint };
+  await checkFiles(paths, cluster?.rank ? {} : outputs);
+  if (cluster && report !== undefined)
+    throw invalidOption('--report cannot run across ranks. Afterwards, run evaluate --report.');
+  if (cluster && !['boosting', 'forest', 'extra-trees'].includes(flags.model))
+    throw invalidOption(
+      `--model ${flags.model} cannot run across ranks. Only boosting, forest and extra-trees can.`,
+    );
   if (task === 'ranking' && group === undefined)
     throw invalidOption("--task ranking needs --group, the column of each row's query.");
   const dropped = roleColumns(flags).find((name) => drop.includes(name));
@@ -75,7 +86,7 @@ async function trainOn(
   notes: Notes,
   path: string,
   flags: TrainFlags,
-  resumed?: Checkpoint,
+  { resumed, cluster }: { resumed?: Checkpoint; cluster?: Cluster },
 ): Promise<void> {
   const { out, report, target, weight, group } = flags;
   const column = checkRoles(table, flags, notes);
@@ -88,6 +99,7 @@ async function trainOn(
     weight,
     group,
     time: flags.time,
+    cluster,
     features: chooseFeatures(table, flags, notes),
   };
   if (!resumed && existsSync(checkpointPath(out)))
@@ -98,12 +110,9 @@ async function trainOn(
     seed: model.options.seed,
     stratify: task === 'classification',
   };
-  const startLatest =
-    flags.time !== undefined && plan.fraction > 0
-      ? await planLatest(data, plan.fraction)
-      : undefined;
+  const startHeldOut = await planHeldOut(data, plan);
   const read = (heldOut: boolean): AsyncIterable<Examples> => {
-    const isHeldOut = startLatest?.() ?? startSplit(plan);
+    const isHeldOut = startHeldOut();
     return readExamples(data, (label, query) => isHeldOut(label, query) === heldOut);
   };
   const { rows, history } = await fitAndSave({
@@ -142,11 +151,14 @@ async function trainOn(
       'Model',
       `${describeModel(model)}, fitted to ${formatCount(rows, 'row')} in ${seconds.toFixed(1)} s`,
     ],
-    ['Ran on', `${describeEngine({ engine, backend })}, ${formatCount(threads, 'thread')}`],
+    [
+      'Ran on',
+      `${describeEngine({ engine, backend })}, ${formatCount(threads, 'thread')}${cluster ? ` on each of ${formatCount(cluster.size, 'rank')}` : ''}`,
+    ],
     [
       'Scored on',
       predicted
-        ? `${formatCount(heldOut, startLatest ? 'latest row' : 'held-out row')}; ${BASELINES[task]}`
+        ? `${formatCount(heldOut, flags.time === undefined || group !== undefined ? 'held-out row' : 'latest row')}; ${BASELINES[task]}`
         : 'nothing',
     ],
   ] as const;
@@ -158,7 +170,7 @@ async function trainOn(
   const result = {
     ...{ out, report, task, reason, target, estimator: model.algorithm.name, trees: model.nTrees },
     rows: { read: table.rows, train: rows, heldOut },
-    ...{ metrics, leaderboard, engine, backend, threads, seconds },
+    ...{ metrics, leaderboard, engine, backend, threads, ranks: cluster?.size, seconds },
     ...{ features: [...data.features.keys()], schema: table.schema, notes: notes.all },
   };
   print(flags, result, [
@@ -170,17 +182,23 @@ async function trainOn(
   ]);
 }
 
-export async function train(path: string, flags: TrainFlags): Promise<void> {
-  await checkFlags(path, flags);
+async function trainOnFiles(paths: string[], flags: TrainFlags, cluster?: Cluster): Promise<void> {
+  await together(cluster, () => checkFlags(paths, flags, cluster));
   const resumed = flags.resume ? await loadCheckpoint(checkpointPath(flags.out)) : undefined;
-  await checkHeader(path, flags);
+  await checkHeader(paths, flags);
   await startBackend(flags.backend);
   const columns = flags.columns && [
     ...flags.columns,
     ...roleColumns(flags),
     ...[flags.time ?? []].flat(),
   ];
-  await withTable(path, flags, { columns }, (table, notes) =>
-    trainOn(table, notes, path, withFileNames(flags, table), resumed),
+  await withTable(paths, flags, { columns, cluster }, (table, notes) =>
+    trainOn(table, notes, describePaths(paths), withFileNames(flags, table), { resumed, cluster }),
   );
+}
+
+export async function train(paths: string[], flags: TrainFlags): Promise<void> {
+  if (!flags.mpi) return trainOnFiles(paths, flags);
+  const { onEveryRank } = await import('./mpi.js');
+  return onEveryRank(flags, (cluster) => trainOnFiles(paths, flags, cluster));
 }

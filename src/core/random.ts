@@ -25,6 +25,10 @@ export function hashRow(seed: number, row: number): number {
   return (bits ^ (bits >>> 15)) >>> 0;
 }
 
+/** Returns the seed under which `hashRow` numbers the rows from `first` on as 0, 1, … */
+export const seedFromRow = (seed: number, first: number): number =>
+  (seed + Math.imul(first, 0x9e3779b9)) >>> 0;
+
 /** A generator that applies `hashRow` to a counter. It is cheap enough to create at every tree node. */
 export function hashStream(seed: number): Random {
   let counter = 0;

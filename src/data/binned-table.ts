@@ -1,4 +1,5 @@
 /// <reference lib="es2024.arraybuffer" />
+import type { Share } from '../core/cluster.js';
 import { EnsembleError } from '../core/errors.js';
 import { BINS, type FeatureBins, rowStride } from './bins.js';
 import type { FeatureValues } from './device-values.js';
@@ -11,6 +12,8 @@ interface TableShape {
   readonly features: readonly FeatureBins[];
   /** The stored rows and columns that a view selects. Undefined if the table is not a view. */
   readonly view?: Subset;
+  /** On a cluster, which of all the ranks' rows these are. */
+  readonly share?: Share;
   /** Stops an engine that is loading the table. */
   readonly signal?: AbortSignal;
 }
@@ -65,10 +68,31 @@ export function allocateTable(
   return { rows, features, stride, bins: new Uint8Array(buffer, 0, bytes), release };
 }
 
-/** Returns a view of some of a table's rows and columns. No cell is copied. */
+/** Counts the ascending `rows` that are below `row`. */
+function countBelow(rows: Int32Array, row: number): number {
+  let [low, high] = [0, rows.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (rows[middle] < row) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * Returns a view of some of a table's rows and columns. No cell is copied. On a cluster, `subset` counts
+ * all the ranks' rows, in ascending order, and the view has those that this rank holds.
+ */
 export function viewTable<Table extends BinnedTable>(table: Table, subset: Subset): Table {
   const { rows, columns } = subset;
   if (!rows && !columns) return table;
+  const { share } = table;
+  if (share && rows) {
+    const [start, end] = [countBelow(rows, share.start), countBelow(rows, share.end)];
+    const own = { columns, rows: rows.subarray(start, end).map((row) => row - share.start) };
+    const view = viewTable({ ...table, share: undefined }, own);
+    return { ...view, share: { ...share, start, end, rows: rows.length } };
+  }
   return {
     ...table,
     rows: rows?.length ?? table.rows,

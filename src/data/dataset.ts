@@ -1,4 +1,6 @@
+import type { Cluster } from '../core/cluster.js';
 import { EnsembleError } from '../core/errors.js';
+import { joinArrays } from '../core/gather.js';
 import {
   type BinnedTable,
   decodeBins,
@@ -101,6 +103,11 @@ export class Dataset<Target> implements TargetRows<Target> {
     return 'table' in this.storage ? viewTable(this.storage.table, this.subset) : undefined;
   }
 
+  /** Set if the bins are shared out among ranks. Every rank has all the targets and weights. */
+  get cluster(): Cluster | undefined {
+    return 'table' in this.storage ? this.storage.table.share?.cluster : undefined;
+  }
+
   get isOnDevice(): boolean {
     return 'x' in this.storage && this.storage.x instanceof DeviceValues;
   }
@@ -111,11 +118,16 @@ export class Dataset<Target> implements TargetRows<Target> {
 
   /** Returns a category feature's code in each row, or -1 where it is missing. Call `download` first. */
   codesOf(feature: number): Int32Array {
-    const { storage, subset } = this;
+    return joinArrays(this.cluster, this.ownCodes(feature));
+  }
+
+  private ownCodes(feature: number): Int32Array {
+    const { storage, streamedTable } = this;
+    const subset = streamedTable ? (streamedTable.view ?? {}) : this.subset;
     const column = subset.columns?.[feature] ?? feature;
     const count = this.encoder.features[feature].categories?.length ?? 0;
     const [values, stride, first, offset] = this.cellsOf(storage, column);
-    const codes = new Int32Array(this.rows);
+    const codes = new Int32Array(streamedTable?.rows ?? this.rows);
     for (let row = 0; row < codes.length; row++) {
       const code = values[(subset.rows ? subset.rows[row] : row) * stride + first] - offset;
       codes[row] = code >>> 0 === code && code < count ? code : -1;
@@ -161,17 +173,21 @@ export class Dataset<Target> implements TargetRows<Target> {
     return viewTable(table, subset);
   }
 
-  /** Coded rows that reach the same leaves as these rows do, in any tree that splits at the bin edges. */
+  /**
+   * Coded rows that reach the same leaves as these rows do, in any tree that splits at the bin edges. On a
+   * cluster, it gives only those that this rank holds.
+   */
   rowsForTrees(rows: Int32Array): Matrix {
     const { storage } = this;
     const subset = nestSubset(this.subset, { rows });
     if ('x' in storage) return subsetMatrix(hostValues(storage.x), subset);
-    const x = decodeBins(viewTable(storage.table, subset));
+    const table = viewTable(storage.table, subset);
+    const x = decodeBins(table);
     // Statistics tell apart the categories that share the last bin.
     for (let feature = 0; feature < x.shape[1]; feature++) {
       const codes = storage.codes?.get(subset.columns?.[feature] ?? feature);
-      for (let row = 0; codes && row < rows.length; row++) {
-        const code = codes[subset.rows?.[row] ?? row];
+      for (let row = 0; codes && row < table.rows; row++) {
+        const code = codes[table.view?.rows?.[row] ?? row];
         x.data[row * x.shape[1] + feature] = code < 0 ? NaN : code;
       }
     }
@@ -215,13 +231,19 @@ export class Dataset<Target> implements TargetRows<Target> {
       return Dataset.of(this, this.encoder, { x });
     }
     const view = viewTable(this.storage.table, this.subset);
-    const { rows, features } = view;
-    const table = { rows, features, bins: denseBins(view), stride: rowStride(features.length) };
+    const { rows, features, share } = view;
+    const table = {
+      rows,
+      features,
+      share,
+      bins: denseBins(view),
+      stride: rowStride(features.length),
+    };
     const kept = this.storage.codes;
     const wide = [...features.keys()].filter((feature) =>
       kept?.has(this.subset.columns?.[feature] ?? feature),
     );
-    const codes = new Map(wide.map((feature) => [feature, this.codesOf(feature)]));
+    const codes = new Map(wide.map((feature) => [feature, this.ownCodes(feature)]));
     return Dataset.of(this, this.encoder, { table, codes });
   }
 

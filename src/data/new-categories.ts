@@ -1,7 +1,8 @@
+import type { Cluster } from '../core/cluster.js';
 import { compareLabels, toCategory } from './cells.js';
 import { Encoder } from './encoder.js';
 import { inputRow, type RowSelection } from './rows.js';
-import { countCategory } from './schema.js';
+import { countCategory, sumCounts } from './schema.js';
 import type { Source } from './source.js';
 import type { Label } from './types.js';
 
@@ -30,6 +31,13 @@ export class NewCategories {
           countCategory(this.counts[index], value, name, source.firstRow + row);
       }
     }
+  }
+
+  /** Adds what the other ranks have counted. */
+  gather(cluster: Cluster): void {
+    const all = cluster.gather(this.counts);
+    for (const index of this.counts.keys())
+      this.counts[index] = sumCounts(all.map((counts) => counts[index]));
   }
 
   /** The known encoder, with each feature's new categories after its own, the most frequent first. */

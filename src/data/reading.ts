@@ -27,6 +27,8 @@ export interface Origin {
   /** For a file on a disk, its path and a text that changes whenever the file does. */
   readonly path?: string;
   readonly version?: string;
+  /** Whether the rows are one rank's share of the table. */
+  readonly isShare?: boolean;
 }
 
 /** By array of cells. The arrays are the keys, since callers regroup them to take the target out. */

@@ -141,6 +141,15 @@ export function categoryFeature(
   return { name, type: 'category', categories };
 }
 
+/** Adds up several counts of categories, and keeps the order in which the categories first appear. */
+export function sumCounts(parts: readonly ReadonlyMap<Label, number>[]): Map<Label, number> {
+  const counts = new Map<Label, number>();
+  for (const part of parts)
+    for (const [value, count] of part) counts.set(value, (counts.get(value) ?? 0) + count);
+  checkLimit('A column has', counts.size, 'categories', MAX_CATEGORIES);
+  return counts;
+}
+
 export function checkColumnCount(count: number): void {
   if (count === 0) throw invalidData('x has no columns.');
   checkLimit('x has', count, 'columns', MAX_FEATURES);

@@ -1,3 +1,4 @@
+import type { Cluster } from '../core/cluster.js';
 import type { BinnedTable } from '../data/binned-table.js';
 import type { Dataset } from '../data/dataset.js';
 import type { AnyTarget } from '../data/targets.js';
@@ -12,12 +13,14 @@ import { wantsSparseLeaves, withSparseLeaves } from '../tree/sparse-leaves.js';
 import type { Tree } from '../tree/tree.js';
 import type { SessionOptions } from './options.js';
 import type { ProgressLog } from './progress-log.js';
+import { growAcrossRanks } from './trees/across-ranks.js';
 
 /** Trees that may have more leaves than this are mostly nodes of a few rows, which suit no GPU. */
 const MAX_GPU_LEAVES = 1024;
 
 export interface EngineSettings extends SessionOptions {
   readonly signal?: AbortSignal;
+  readonly cluster?: Cluster;
   /** The time, by `performance.now`, after which a booster ends with the rounds that it has. */
   readonly deadline?: number;
   /** Whether a linear model may stop once its predictions have settled. */
@@ -105,12 +108,15 @@ export class FitEngine {
   ): AsyncIterable<Tree> {
     const { table, engine, threads } = await this.prepare(data, 1, 'forest');
     const task = { table, target: data.target, policy: cartPolicy(table, settings) };
-    const { signal } = this.settings;
+    const { signal, cluster } = this.settings;
     this.progress.noteKernels(data.isSparse ? 'wasm' : await engine.kernels?.(task));
-    for await (const nodes of engine.growForest(task, draws, { threads, signal })) {
-      const tree = assembleTree(nodes, 0, task);
-      yield wantsSparseLeaves(data.target) ? withSparseLeaves(tree) : tree;
+    async function* grow(own: Iterable<RoundDraw>): AsyncIterable<Tree> {
+      for await (const nodes of engine.growForest(task, own, { threads, signal })) {
+        const tree = assembleTree(nodes, 0, task);
+        yield wantsSparseLeaves(data.target) ? withSparseLeaves(tree) : tree;
+      }
     }
+    yield* cluster ? growAcrossRanks(cluster, draws, grow) : grow(draws);
   }
 
   private async prepare(

@@ -2,6 +2,7 @@
 // This file is loaded on demand.
 
 import { invalidData, rethrowFrom } from '../core/errors.js';
+import { joinArrays } from '../core/gather.js';
 import { LIBRARY_VERSION } from '../core/version.js';
 import { type Dataset, valuesNotKept, withClassWeight } from '../data/dataset.js';
 import { DeviceTable } from '../data/device-table.js';
@@ -19,13 +20,14 @@ import {
 import type { Matrix } from '../data/types.js';
 import type { Values } from '../data/values.js';
 import { backendReady } from '../engine/backend.js';
-import { openOnDevice } from '../engine/select.js';
+import { HOST_ENGINE, openOnDevice } from '../engine/select.js';
 import { outputsOf } from '../format/model.js';
+import { checkRunsAcrossRanks } from './across-ranks.js';
 import type { Extras } from './algorithm.js';
 import { checkContinuable, withNewCategories } from './continuing.js';
 import type { Fitted, Trained } from './fitted.js';
 import { LookupPredictor } from './lookups/lookup-predictor.js';
-import { checkGroup, checkOffset, type FitOptions } from './options.js';
+import { checkGroup, checkOffset, type FitDatasetOptions, type FitOptions } from './options.js';
 import type { Predictor } from './predictor.js';
 import type { Observers } from './progress-log.js';
 import { readTargetOf } from './read-target.js';
@@ -112,7 +114,16 @@ function alignedReader(read: ReadTarget, outputs?: Fitted['outputs']): ReadTarge
 async function readAndTrain(
   { estimator, setUnfinished }: Fitter,
   input: FitInput,
-  { signal, onProgress, validation, sampleWeight, group, time, offset }: FitOptions,
+  {
+    signal,
+    onProgress,
+    validation,
+    sampleWeight,
+    group,
+    time,
+    offset,
+    cluster,
+  }: FitOptions & FitDatasetOptions,
   init?: Fitted,
 ): Promise<Fitted> {
   const { task, algorithm, options } = estimator;
@@ -137,6 +148,7 @@ async function readAndTrain(
     ...fitShape(options),
     ...(members && { leaves: 0 }),
     singleUse: boosts,
+    ...(cluster && { cluster, engine: HOST_ENGINE, threads: options.threads ?? cluster.cores }),
   };
   const session = createSession(settings, onProgress && showProgress);
   await backendReady();
@@ -179,8 +191,15 @@ async function readAndTrain(
     numbers = data.isSparse || data.isOnDevice ? undefined : data.x;
   }
   checkOffset(algorithm, data.target.offsets);
-  if (numbers)
-    profile = profileOf(data.encoder.given, numbers, data.rowsForTrees(profileRows(data.rows)));
+  if (numbers) {
+    const rows = profileRows(data.rows);
+    const own = data.rowsForTrees(rows);
+    const coded = {
+      data: joinArrays(data.cluster, own.data),
+      shape: [rows.length, own.shape[1]] as const,
+    };
+    profile = profileOf(data.encoder.given, numbers, coded);
+  }
   // A stream's sample is large, and training does not need it.
   numbers = undefined;
   const readValidation = async (raw: RawDataset): Promise<Dataset<AnyTarget>> => {
@@ -215,11 +234,18 @@ async function readAndTrain(
 export async function runFit(
   fitter: Fitter,
   input: FitInput,
-  options: FitOptions,
+  options: FitOptions & FitDatasetOptions,
   init?: Fitted,
 ): Promise<Fitted> {
   const { estimator } = fitter;
+  const { cluster } = options;
   if (init) checkContinuable(init.predictor);
+  if (cluster) {
+    return cluster.together(() => {
+      checkRunsAcrossRanks(cluster, estimator, init);
+      return readAndTrain(fitter, input, options, init);
+    });
+  }
   const x = 'x' in input ? input.x : undefined;
   const mayStay =
     isTensor(x) && !init && schemaOptionsOf(estimator).derive !== 'auto' && !readsValues(estimator);

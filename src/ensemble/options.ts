@@ -1,5 +1,7 @@
 // The options that every estimator and every call shares.
+
 import type { Tensor } from '@tensorflow/tfjs-core';
+import { type Cluster, clusterRule } from '../core/cluster.js';
 import { EnsembleError } from '../core/errors.js';
 import {
   abortSignal,
@@ -99,7 +101,10 @@ export interface FitOptions {
 }
 
 /** The options of `fitDataset`. Weights, groups, times and offsets come with each batch instead. */
-export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group' | 'time' | 'offset'>;
+export type FitDatasetOptions = Omit<FitOptions, 'sampleWeight' | 'group' | 'time' | 'offset'> & {
+  /** From `joinCluster`. Each rank's source gives its own rows, and every rank ends with the model of all. */
+  readonly cluster?: Cluster | undefined;
+};
 
 export interface PredictTensorOptions extends EncodeOptions {
   /**
@@ -164,7 +169,7 @@ export const CLASSIFIER_RULES: Rules<ClassifierOptions> = {
   ),
 };
 
-export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
+const ANY_FIT_RULES: Rules<Omit<FitDatasetOptions, 'cluster'>> = {
   signal: abortSignal,
   validation: rule(
     '{ x, y, sampleWeight?, group?, offset? }',
@@ -180,12 +185,17 @@ export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
   onProgress: callback,
 };
 
+export const FIT_DATASET_RULES: Rules<FitDatasetOptions> = {
+  ...ANY_FIT_RULES,
+  cluster: clusterRule,
+};
+
 export const FIT_RULES: Rules<FitOptions> = {
   sampleWeight: perRow,
   group: perRow,
   time: perRow,
   offset: perRow,
-  ...FIT_DATASET_RULES,
+  ...ANY_FIT_RULES,
 };
 
 export const ENCODE_RULES: Rules<EncodeOptions> = {

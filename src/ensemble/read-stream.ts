@@ -1,17 +1,20 @@
 // `fitDataset` reads its source twice. The first pass finds the features and their bin edges, and
-// the second pass bins the rows.
+// the second pass bins the rows. On a cluster each rank first counts its rows, and keeps only their bins.
+import type { Cluster, Share } from '../core/cluster.js';
 import { type EnsembleError, invalidData } from '../core/errors.js';
+import { joinArrays, shareOf } from '../core/gather.js';
+import type { HostTable } from '../data/binned-table.js';
 import { allocateTable } from '../data/binned-table.js';
 import { binCount, type FeatureBins } from '../data/bins.js';
 import { Dataset } from '../data/dataset.js';
 import type { Encoder } from '../data/encoder.js';
-import { type Precheck, readTargetRows } from '../data/read-dataset.js';
+import { type Precheck, type RowValues, readTargetRows } from '../data/read-dataset.js';
 import type { Origin } from '../data/reading.js';
 import type { RowSelection } from '../data/rows.js';
 import type { SchemaOptions } from '../data/schema.js';
 import { readBatches } from '../data/stream/batches.js';
 import { StreamSummary } from '../data/stream/summary.js';
-import { TargetBuffer } from '../data/stream/target-buffer.js';
+import { gatherTargets, TargetBuffer } from '../data/stream/target-buffer.js';
 import type { AnyTarget } from '../data/targets.js';
 import type { Matrix, Task } from '../data/types.js';
 import type { Values } from '../data/values.js';
@@ -46,6 +49,30 @@ interface BinningPlan {
   readonly origin?: Origin;
 }
 
+/** Finds where this rank's rows of nonzero weight lie among all ranks', and the width of the very first of them. */
+async function locateShare(
+  source: unknown,
+  cluster: Cluster,
+  { classWeight }: ClassifierOptions,
+  signal?: AbortSignal,
+): Promise<[share: Share, width: number]> {
+  let [count, width] = [0, 0];
+  let targets: TargetBuffer | undefined;
+  for await (const batch of readBatches(source, signal)) {
+    targets ??= new TargetBuffer(batch, classWeight);
+    const rows = targets.append(batch);
+    if (count === 0 && rows.count > 0) width = batch.x.names(rows).length;
+    count += rows.count;
+  }
+  return [shareOf(cluster, count), cluster.gather(width).find(Boolean) ?? 1];
+}
+
+/** Without this check, each rank would quietly train on a part of the table, or all on copies of it. */
+function checkSharing(origin?: Origin, cluster?: Cluster): void {
+  if (!origin?.path || Boolean(origin.isShare) === Boolean(cluster)) return;
+  throw invalidData('Give option cluster to both streamTable and fitDataset, or to neither.');
+}
+
 /** The first pass. */
 async function planBins<Target extends AnyTarget>(
   source: unknown,
@@ -54,30 +81,37 @@ async function planBins<Target extends AnyTarget>(
   known = reading.init?.encoder,
 ): Promise<BinningPlan> {
   const { task, schema, readTarget, init, precheck, replays } = reading;
-  const { signal } = options;
+  const { signal, cluster } = options;
   const summary = new StreamSummary(schema, options.seed, known);
+  const located = cluster && (await locateShare(source, cluster, schema, signal));
+  if (located) summary.startAt(...located);
   let targets: TargetBuffer | undefined;
   for await (const batch of readBatches(source, signal)) {
     if (!targets) checkGroup(task, batch.group);
+    checkSharing(batch.x.origin, cluster);
     targets ??= new TargetBuffer(batch, schema.classWeight);
     const rows = targets.append(batch);
     // Reading the first batch's target reports a target of the wrong kind early.
     if (batch.x.firstRow === 0) readTarget(targets.y, rows);
     await summary.add(batch.x, rows);
   }
-  if (!targets) throw invalidData('The source has no rows.');
-  const { rows, inputRows, target, weights } = readTargetRows(
-    targets,
-    schema.classWeight,
-    readTarget,
-  );
+  const all = cluster ? gatherTargets(cluster, targets) : targets;
+  if (!all) throw invalidData('The source has no rows.');
+  const { rows, target, weights } = readTargetRows(all, schema.classWeight, readTarget);
+  const inputRows = targets?.y.rows ?? 0;
+  const share = located?.[0];
+  if (share) summary.gather(share);
   const sample = summary.finish(weights);
   const { encoder } = sample;
   // The derived features are known only now, so their sample takes one more read.
   if (!known && encoder.given.length < encoder.features.length)
     return planBins(source, reading, options, encoder);
 
-  await precheck(rows, encoder.features.length, target);
+  await precheck(
+    share && options.singleUse ? share.end - share.start : rows,
+    encoder.features.length,
+    target,
+  );
   const { findSampleBins } = await loadBinning();
   const threads = selectThreads(options.threads, {
     kind: 'fit',
@@ -102,6 +136,14 @@ function checkSameFile(first?: Origin, second?: Origin): void {
   throw invalidData(`In ${first.path}: The file changed while it was being read.`);
 }
 
+/** Gives every rank the bins of all rows. */
+function wholeTable(cluster: Cluster, own: HostTable, codes: Map<number, Int32Array>): HostTable {
+  for (const [column, values] of codes)
+    codes.set(column, joinArrays(cluster, values.subarray(0, own.rows)));
+  const bins = joinArrays(cluster, own.bins);
+  return { ...own, bins, rows: bins.length / own.stride };
+}
+
 /** Runs both passes, and returns a dataset that holds bins but no raw values. */
 export async function readStream<Target extends AnyTarget>(
   source: unknown,
@@ -113,7 +155,7 @@ export async function readStream<Target extends AnyTarget>(
     reading,
     options,
   );
-  const { signal } = options;
+  const { signal, cluster } = options;
   const { classWeight } = reading.schema;
   const { binMatrix } = await loadBinning();
   const table = allocateTable(inputRows, features, options.singleUse);
@@ -151,9 +193,16 @@ export async function readStream<Target extends AnyTarget>(
       if (cells === piece.length) await flush();
     }
   }
-  if (targets?.y.rows !== inputRows) throw rowCountChanged(inputRows, targets?.y.rows ?? 0);
+  if ((targets?.y.rows ?? 0) !== inputRows) throw rowCountChanged(inputRows, targets?.y.rows ?? 0);
   if (cells > 0) await flush();
-  const rest = readTargetRows(targets, classWeight, reading.readTarget);
-  const filled = { ...table, rows: rest.rows, bins: table.bins.subarray(0, bytes) };
+  const all = (cluster ? gatherTargets(cluster, targets) : targets) as RowValues;
+  const rest = readTargetRows(all, classWeight, reading.readTarget);
+  const own = { ...table, rows: bytes / table.stride, bins: table.bins.subarray(0, bytes) };
+  // A booster's ranks share out the rows. A forest's share out the trees, and so each needs every row.
+  const filled = !cluster
+    ? own
+    : options.singleUse
+      ? { ...own, share: shareOf(cluster, own.rows) }
+      : wholeTable(cluster, own, codes);
   return [Dataset.of(rest, encoder, { table: filled, codes }), sample];
 }

@@ -1,5 +1,7 @@
 // Predictions and scores that an algorithm needs while it trains.
+import { joinArrays } from '../core/gather.js';
 import { indices, spans } from '../core/math.js';
+import { viewTable } from '../data/binned-table.js';
 import type { Dataset } from '../data/dataset.js';
 import { subsetMatrix } from '../data/subset.js';
 import { type AnyTarget, taskOf } from '../data/targets.js';
@@ -29,18 +31,21 @@ export async function valuesOnRows(
   const session = { ...fit, options: { ...fit.options, engine: HOST_ENGINE } };
   await data.download(fit.signal);
   if (!data.isStreamed) return valuesDuringFit(member, subsetMatrix(data.x, { rows }), session);
-  const all = rows ?? indices(data.rows);
+  const wanted = rows ?? indices(data.rows);
+  const table = data.cluster && data.streamedTable;
+  const share = table && viewTable(table, { rows: wanted }).share;
+  const all = wanted.subarray(share?.start, share?.end);
   const size = Math.ceil(CELLS_PER_PIECE / data.encoder.features.length);
   let values = new Float64Array();
-  let width = 0;
   for (const [start, end] of spans(all.length, size)) {
     const x = data.rowsForTrees(all.subarray(start, end));
     const piece = await valuesDuringFit(member, x, session);
-    width = piece.shape[1];
+    const width = piece.shape[1];
     if (start === 0) values = new Float64Array(all.length * width);
     values.set(piece.data, start * width);
   }
-  return { data: values, shape: [all.length, width] };
+  const joined = joinArrays(data.cluster, values);
+  return { data: joined, shape: [wanted.length, joined.length / wanted.length || 0] };
 }
 
 /** Returns the weighted accuracy or R² of a model's predictions, [rows, outputs]. */

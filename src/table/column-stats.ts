@@ -5,6 +5,11 @@ import type { ColumnSummary } from './types.js';
 const MAX_DISTINCT = 256;
 const EXAMPLES = 5;
 
+type StatsFacts = Record<'present' | 'min' | 'max', number> & {
+  whole: boolean;
+  distinct: Set<number>;
+};
+
 /** Running statistics of one column's stored values, from which its `ColumnSummary` is made. */
 export class ColumnStats {
   private present = 0;
@@ -34,6 +39,20 @@ export class ColumnStats {
     for (let row = 0; row < values.length && this.distinct.size <= MAX_DISTINCT; row++) {
       if (!Number.isNaN(values[row])) this.distinct.add(values[row]);
     }
+  }
+
+  get facts(): StatsFacts {
+    const { present, min, max, whole, distinct } = this;
+    return { present, min, max, whole, distinct };
+  }
+
+  /** Adds the statistics of a later part of the table. */
+  absorb({ present, min, max, whole, distinct }: StatsFacts): void {
+    this.present += present;
+    this.min = Math.min(this.min, min);
+    this.max = Math.max(this.max, max);
+    this.whole &&= whole;
+    for (const value of distinct) this.distinct.add(value);
   }
 
   summarise(

@@ -33,6 +33,8 @@ export class ReadContext {
   header?: readonly string[];
   /** Whether the file is a workbook, where a date or a time that has lost its format counts days. */
   countsDays = false;
+  /** The rows of the file that come before this rank's share of it. */
+  rowsBefore?: number;
   /** Whether `seen` is complete. */
   hasAllNames = false;
   private readonly chosen?: ReadonlySet<string>;

@@ -65,6 +65,11 @@ export class NotationEvidence<Notation extends string> {
   }
 }
 
+type EvidenceFacts = Pick<
+  Evidence,
+  'counts' | 'first' | 'decimal' | 'dateOrder' | 'units' | 'clocks' | 'words'
+>;
+
 export class Evidence {
   readonly counts: Record<CellKind, number> = { missing: 0, number: 0, code: 0, date: 0, word: 0 };
   /** The first cell of each kind. */
@@ -87,6 +92,41 @@ export class Evidence {
   private readonly dates = new Map<string, DateReadings>();
 
   constructor(private readonly missing: ReadonlySet<string>) {}
+
+  /** What has been found, as plain data. */
+  get facts(): EvidenceFacts {
+    const { counts, first, decimal, dateOrder, units, clocks, words } = this;
+    return { counts, first, decimal, dateOrder, units, clocks, words };
+  }
+
+  /** Every cell that a message may quote. */
+  get examples(): ExampleCell[] {
+    const { first, clocks, units, decimal, dateOrder } = this;
+    const notations = [decimal, dateOrder].flatMap(({ proofs, ambiguous }) =>
+      [...proofs.values(), ambiguous ?? []].flat(),
+    );
+    return [...Object.values(first), ...Object.values(clocks), ...units.values(), ...notations];
+  }
+
+  /** Adds what was found in a later part of the table. `shift` gives a cell its row in the whole. */
+  absorb(later: EvidenceFacts, shift: (cell: ExampleCell) => ExampleCell): void {
+    const keepFirst = <Key>(own: Map<Key, ExampleCell>, more: Map<Key, ExampleCell>): void => {
+      for (const [key, cell] of more) if (!own.has(key)) own.set(key, shift(cell));
+    };
+    const shifted = (cell?: ExampleCell): ExampleCell | undefined => cell && shift(cell);
+    for (const kind of Object.keys(this.counts) as CellKind[]) {
+      this.counts[kind] += later.counts[kind];
+      this.first[kind] ??= shifted(later.first[kind]);
+    }
+    for (const key of ['decimal', 'dateOrder'] as const) {
+      keepFirst<string>(this[key].proofs, later[key].proofs);
+      this[key].ambiguous ??= shifted(later[key].ambiguous);
+    }
+    keepFirst(this.units, later.units);
+    for (const form of ['short', 'long'] as const)
+      this.clocks[form] ??= shifted(later.clocks[form]);
+    for (const word of later.words) if (this.words.size < WORDS_KEPT) this.words.add(word);
+  }
 
   /** Classifies a trimmed cell and records its evidence. The caller updates `counts`. */
   examine(text: string, row: number): CellKind {

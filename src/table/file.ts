@@ -6,6 +6,8 @@ export interface TableFile {
   /** Its ending gives the format. */
   readonly name: string;
   readonly size: number;
+  /** Of a Parquet file that several ranks share, the row groups to read, in order. */
+  readonly rowGroups?: readonly number[];
   slice(start: number, end?: number): Promise<ArrayBuffer>;
   /** Yields the bytes in order, and gunzips them if asked. It reports the fraction that it has read. */
   pieces(gunzip: boolean, onProgress: (fractionRead: number) => void): AsyncIterable<Uint8Array>;

@@ -35,6 +35,9 @@ const FORMATS: readonly Format[] = [
   { name: 'a workbook', ending: /\.(?:xlsb|ods|numbers)$/i, read: refuseWorkbook },
 ];
 
+export const isParquet = (name: string): boolean =>
+  FORMATS.find(({ ending }) => ending.test(name))?.read === readParquet;
+
 /** Picks a reader by the file's ending. An unknown ending means delimited text, such as CSV. */
 export function readChunks(context: ReadContext): AsyncIterable<Chunk> {
   const { file, options } = context;

@@ -31,6 +31,8 @@ const EXAMPLES = 5;
 const MISSING_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
 export const BOOLEAN = /^(?:true|false)$/i;
 
+type LevelFacts = Pick<Levels, 'categories' | 'spellings' | 'unseen' | 'respelled'>;
+
 export class Levels {
   readonly categories: Label[] = [];
   /** The first distinct texts that are categories, as the file spells them. */
@@ -44,6 +46,27 @@ export class Levels {
   private readonly byLabel = new Map<Label, Level>();
 
   constructor(private readonly rules: Rules) {}
+
+  get facts(): LevelFacts {
+    const { categories, spellings, unseen, respelled } = this;
+    return { categories, spellings, unseen, respelled };
+  }
+
+  /** Adds the levels of a later part of the table. These levels then only describe, and code no cell. */
+  absorb({ categories, spellings, unseen, respelled }: LevelFacts): void {
+    for (const label of categories) this.shared(label, 'word');
+    for (const text of spellings) {
+      if (this.byText.has(text) || this.spellings.length >= MAX_SPELLINGS) continue;
+      this.byText.set(text, { code: NaN, kind: 'word' });
+      this.spellings.push(text);
+    }
+    this.unseen.cells += unseen.cells;
+    this.unseen.examples = [...new Set([...this.unseen.examples, ...unseen.examples])].slice(
+      0,
+      EXAMPLES,
+    );
+    this.respelled ??= respelled;
+  }
 
   isMissing(text: string): boolean {
     return text === '' || (this.rules.missing?.has(text) ?? MISSING_CATEGORY.test(text));

@@ -30,7 +30,8 @@ function guessedRight({ format, lostCategories }: Column, inferred: ColumnFormat
  * or only notes them in a file for prediction, where they harm no other row.
  */
 function checkSums(pass: Pass): number[] {
-  const sums = pass.sumRows();
+  // Some row groups of a file cannot show what is a sum of its rows.
+  const sums = pass.context.file.rowGroups ? [] : pass.sumRows();
   const { options, notes } = pass.context;
   if (sums.length === 0 || options.badRows === 'skip') return sums.map(({ row }) => row);
   const [{ row, column }] = sums;
@@ -50,7 +51,47 @@ function checkSums(pass: Pass): number[] {
   );
 }
 
-function tableOf(pass: Pass, formats: readonly ColumnFormat[], found: Set<string>): Table {
+/** The cells of one pass, or of the passes over all the parts of a table. */
+type Stored = Pick<
+  Pass,
+  'rows' | 'columns' | 'stats' | 'context' | 'batches' | 'locateStored' | 'close'
+>;
+
+export function checkHasRows({ rows, context: { skipped } }: Stored): void {
+  if (rows === 0)
+    throw invalidData(
+      `The file has no rows of data.${skipped.count ? ` ${skipped.describe()}` : ''}`,
+    );
+}
+
+/**
+ * Checks a first pass for totals, and reads the file again if it has bad rows or `infer` gives other
+ * formats than were guessed. Returns the pass that holds the right cells.
+ */
+export async function settle(
+  first: Pass,
+  infer: () => ReadonlyMap<string, ColumnFormat>,
+  startPass: () => Pass,
+): Promise<Pass> {
+  let pass = first;
+  const badRows = new Set(checkSums(pass));
+  const formats = infer();
+  const needsAnother = (column: Column): boolean => {
+    const format = formats.get(column.name);
+    return format !== undefined && (format.hasStrays || !guessedRight(column, format));
+  };
+  for (let again = badRows.size > 0 || pass.columns.some(needsAnother); again; ) {
+    pass.store.close();
+    pass = startPass();
+    await pass.read(formats, pass.context.options.badRows === 'skip' ? badRows : undefined);
+    const sums = checkSums(pass);
+    for (const row of sums) badRows.add(row);
+    again = sums.length > 0;
+  }
+  return pass;
+}
+
+export function tableOf(pass: Stored, formats: readonly ColumnFormat[], found: Set<string>): Table {
   const { rows, columns, stats, context } = pass;
   const { options, unnamed, names, skipped } = context;
   const summaries = columns.map((column, index) => stats[index].summarise(column, rows));
@@ -78,8 +119,8 @@ function tableOf(pass: Pass, formats: readonly ColumnFormat[], found: Set<string
     nameOf,
     spellings: (name) => columns[indices.get(name) ?? -1]?.levels.spellings ?? [],
     batches: (batchRows = usualRows) => pass.batches(kept, batchRows),
-    locate: (row) => pass.locate(pass.sourceRow(row)),
-    close: async () => pass.store.close(),
+    locate: (row) => pass.locateStored(row),
+    close: () => pass.close(),
   };
 }
 
@@ -88,35 +129,24 @@ export async function parseFile(
   options: OpenOptions,
   createStore: () => CellStore,
 ): Promise<Table> {
-  const startPass = (): Pass => new Pass(new ReadContext(file, options), createStore());
-  let pass = startPass();
-  const checkHasRows = (): void => {
-    if (pass.rows > 0) return;
-    const { skipped } = pass.context;
-    throw invalidData(
-      `The file has no rows of data.${skipped.count ? ` ${skipped.describe()}` : ''}`,
-    );
-  };
+  const passes: Pass[] = [];
+  const startPass = (): Pass =>
+    passes[passes.push(new Pass(new ReadContext(file, options), createStore())) - 1];
   try {
-    await pass.read([]);
-    checkHasRows();
-    const { columns, context } = pass;
-    const badRows = new Set(checkSums(pass));
-    const formats = inferFormats(columns, context, pass.locate);
-    const needsAnother = (column: Column, index: number): boolean =>
-      formats[index].hasStrays || !guessedRight(column, formats[index]);
-    for (let again = badRows.size > 0 || columns.some(needsAnother); again; ) {
-      pass.store.close();
-      pass = startPass();
-      await pass.read(formats, options.badRows === 'skip' ? badRows : undefined);
-      checkHasRows();
-      const sums = checkSums(pass);
-      for (const row of sums) badRows.add(row);
-      again = sums.length > 0;
-    }
-    return tableOf(pass, formats, context.notes);
+    const first = startPass();
+    await first.read(new Map());
+    checkHasRows(first);
+    const { columns, context } = first;
+    let formats: ColumnFormat[] = [];
+    const infer = (): Map<string, ColumnFormat> => {
+      formats = inferFormats(columns, context, first.locate);
+      return new Map(columns.map(({ name }, at) => [name, formats[at]]));
+    };
+    const last = await settle(first, infer, startPass);
+    checkHasRows(last);
+    return tableOf(last, formats, context.notes);
   } catch (error) {
-    pass.store.close();
+    await passes.pop()?.close();
     throw error;
   }
 }

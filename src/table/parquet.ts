@@ -1,6 +1,7 @@
 import type { ColumnData, SchemaElement, SchemaTree } from 'hyparquet';
 import { timeUnitOf, toMilliseconds } from '../data/arrow.js';
 import type { ReadContext } from './context.js';
+import type { TableFile } from './file.js';
 import { chooseFields, chunksOf, noteIndex, type TypedField } from './typed-columns.js';
 import type { Chunk } from './types.js';
 import { unreadable } from './unreadable.js';
@@ -56,6 +57,14 @@ function slicePages(pages: readonly ColumnData[], start: number, end: number): A
   return cells;
 }
 
+export async function countGroupRows({ size, slice }: TableFile): Promise<number[]> {
+  const { parquetMetadataAsync } = await import('hyparquet');
+  const metadata = await parquetMetadataAsync({ byteLength: size, slice }).catch((error) => {
+    throw unreadable(error, 'Parquet');
+  });
+  return metadata.row_groups.map((group) => Number(group.num_rows));
+}
+
 /** Reads a Parquet file, holding one row group in memory at a time. */
 export async function* readParquet(context: ReadContext): AsyncGenerator<Chunk> {
   const [parquet, { compressors }] = await Promise.all([
@@ -80,10 +89,11 @@ export async function* readParquet(context: ReadContext): AsyncGenerator<Chunk> 
   const chosen = chooseFields(fields, context);
   const names = chosen.map((index) => fields[index].name);
   let firstRow = 0;
-  for (const group of metadata.row_groups) {
+  for (const [index, group] of metadata.row_groups.entries()) {
     const [rowStart, rows] = [firstRow, Number(group.num_rows)];
     firstRow += rows;
-    if (rows === 0) continue;
+    if (rows === 0 || context.file.rowGroups?.includes(index) === false) continue;
+    if (context.file.rowGroups) context.rowsBefore ??= rowStart;
     const pages = new Map<string, ColumnData[]>(names.map((name) => [name, []]));
     const onChunk = (page: ColumnData): unknown => pages.get(page.columnName)?.push(page);
     await parquet

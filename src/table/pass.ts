@@ -37,7 +37,16 @@ export class Pass {
   ) {}
 
   /** Says where one of the reader's rows is in the file, whether it was stored or not. */
-  readonly locate = this.lines.locate;
+  readonly locate = (row: number): string =>
+    this.lines.locate(row + (this.context.rowsBefore ?? 0));
+
+  locateStored(row: number): string {
+    return this.locate(this.sourceRow(row));
+  }
+
+  async close(): Promise<void> {
+    this.store.close();
+  }
 
   /** Returns the reader's number for a stored row. */
   sourceRow(stored: number): number {
@@ -50,7 +59,7 @@ export class Pass {
    * Reads the file. If `badRows` is given, its rows are left out, and so is any row with a cell that
    * does not suit its column's format.
    */
-  async read(formats: readonly ColumnFormat[], badRows?: Set<number>): Promise<void> {
+  async read(formats: ReadonlyMap<string, ColumnFormat>, badRows?: Set<number>): Promise<void> {
     const { context } = this;
     const { decimal, dateOrder, signal } = context.options;
     let buffer = new Float64Array(0);
@@ -58,7 +67,7 @@ export class Pass {
       await checkpoint(signal);
       const { rows, names } = chunk;
       for (const name of names.slice(this.columns.length)) {
-        const format = { ...(formats[this.columns.length] ?? { decimal, dateOrder }) };
+        const format = { ...(formats.get(name) ?? { decimal, dateOrder }) };
         this.columns.push(new Column(name, format, context, this.locate, badRows));
         this.stats.push(new ColumnStats(this.rows));
       }

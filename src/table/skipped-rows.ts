@@ -15,6 +15,12 @@ export class SkippedRows {
     this.places.sort((a, b) => numberOf(a) - numberOf(b)).splice(PLACES_SHOWN);
   }
 
+  /** Adds those of a later part of the table. */
+  absorb({ count, places }: Pick<SkippedRows, 'count' | 'places'>): void {
+    this.count += count;
+    this.places.push(...places.slice(0, PLACES_SHOWN - this.places.length));
+  }
+
   describe(): string {
     const more = this.count > this.places.length ? ' and later' : '';
     return `Skipped ${formatCount(this.count, 'bad row')}, at ${this.places.join(', ')}${more}.`;

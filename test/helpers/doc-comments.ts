@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import ts from 'typescript';
 
-const ENTRIES = ['', 'interop/', 'layers/', 'node/', 'plot/', 'table/'].map(
+const ENTRIES = ['', 'interop/', 'layers/', 'mpi/', 'node/', 'plot/', 'table/'].map(
   (dir) => `src/${dir}index.ts`,
 );
 

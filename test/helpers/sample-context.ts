@@ -145,6 +145,7 @@ export async function exampleContext(code) {
   const entries = await Promise.all([
     import('tfjs-ensemble/interop'),
     import('tfjs-ensemble/layers'),
+    import('tfjs-ensemble/mpi'),
     import('tfjs-ensemble/node'),
     import('tfjs-ensemble/plot'),
     import('tfjs-ensemble/table'),

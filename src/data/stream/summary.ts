@@ -1,7 +1,8 @@
 // The first pass over a stream: it infers the features, and samples rows to compute bin edges from.
 
+import type { Share } from '../../core/cluster.js';
 import { type EnsembleError, invalidData, show } from '../../core/errors.js';
-import { clamp } from '../../core/math.js';
+import { clamp, spans } from '../../core/math.js';
 import { type Random, randomStream } from '../../core/random.js';
 import { SAMPLE_ROWS } from '../bins.js';
 import { isDate, toCategory, toScalar } from '../cells.js';
@@ -16,6 +17,7 @@ import {
   countCategory,
   findColumns,
   type SchemaOptions,
+  sumCounts,
 } from '../schema.js';
 import { openSource, type Source, type SourceColumn } from '../source.js';
 import type { Feature, Label, Matrix } from '../types.js';
@@ -30,8 +32,8 @@ class ColumnSummary {
   readonly name: string;
   /** [capacity] the column's value in each slot of the reservoir. */
   readonly sample: Float64Array;
-  private type: Feature['type'];
-  private counts?: Map<Label, number> = new Map();
+  type: Feature['type'];
+  counts?: Map<Label, number> = new Map();
 
   constructor(name: string, isMarked: boolean, capacity: number, filled: number) {
     this.name = name;
@@ -61,6 +63,22 @@ class ColumnSummary {
     return type === 'category' && counts
       ? categoryFeature(name, counts, options, rows)
       : { name, type };
+  }
+
+  /** Takes the type and the counts that one reader of all the ranks' rows would have. */
+  combine(parts: readonly Pick<ColumnSummary, 'type' | 'counts'>[]): void {
+    const types = parts.map(({ type }) => type);
+    this.type =
+      types.find((type) => type === 'category') ??
+      types.find((type) => type === 'date') ??
+      'number';
+    if (this.type !== 'category') return;
+    const counts = parts.flatMap((part) => part.counts ?? []);
+    if (counts.length < parts.length)
+      throw invalidData(
+        `Column ${show(this.name)} holds text on one rank, and many numbers on another. Name it in categoricalFeatures.`,
+      );
+    this.counts = sumCounts(counts);
   }
 
   private lateCategory(cell: Label, row: number): EnsembleError {
@@ -114,6 +132,62 @@ export class StreamSummary {
     this.addRows(openSource(coded), { count: rows.count });
   }
 
+  /** Draws for the rows of the ranks before this one, so that the sample is that of one process. `width` is the first batch's. */
+  startAt({ start }: Share, width: number): void {
+    this.openReservoir(this.known?.features.length ?? width);
+    this.skip(start);
+  }
+
+  /** Puts the ranks' summaries together, once each has added all its rows. */
+  gather({ cluster, start, end, rows }: Share): void {
+    this.skip(rows - end);
+    const slots = this.positions
+      .subarray(0, rows)
+      .map((position, slot) => (position >= start && position < end ? slot : -1))
+      .filter((slot) => slot >= 0);
+    const columns = [...this.columns.values()].map(({ name, type, counts }) => ({
+      name,
+      type,
+      counts,
+    }));
+    const parts = cluster.gather({
+      slots,
+      columns,
+      form: this.form,
+      absent: this.absent,
+      origin: this.origin,
+    });
+    if (new Set(parts.flatMap(({ form }) => form ?? [])).size > 1)
+      throw invalidData('The ranks have different columns.');
+    this.origin ??= parts.find(({ origin }) => origin)?.origin;
+    this.added?.gather(cluster);
+    for (const name of this.absent)
+      if (parts.some(({ absent }) => !absent.has(name))) this.absent.delete(name);
+    const own = new Map(this.columns);
+    this.columns.clear();
+    const described = parts.flatMap((part) => part.columns);
+    // One column is sent at a time, so that the sample is never held twice.
+    for (const name of new Set(described.map((column) => column.name))) {
+      const summary = own.get(name) ?? new ColumnSummary(name, false, this.positions.length, rows);
+      const { sample } = summary;
+      const drawn = cluster.gather(
+        new Float64Array(slots.length).map((_, at) => sample[slots[at]]),
+      );
+      for (const [rank, values] of drawn.entries())
+        for (let at = 0; at < values.length; at++) sample[parts[rank].slots[at]] = values[at];
+      summary.combine(described.filter((column) => column.name === name));
+      this.columns.set(name, summary);
+    }
+    const lacking = parts.findIndex(
+      (part) => part.slots.length > 0 && part.columns.length < this.columns.size,
+    );
+    const names = new Set(parts[lacking]?.columns.map(({ name }) => name));
+    if (lacking >= 0)
+      throw invalidData(
+        `Rank ${lacking} has no column ${show([...this.columns.keys()].find((name) => !names.has(name)))}.`,
+      );
+  }
+
   /** Returns the encoder and the sample. `weights` has an entry for each row of nonzero weight. */
   finish(weights?: Float32Array): { encoder: Encoder; x: Matrix; weights?: Float32Array } {
     const columns = [...this.columns.values()];
@@ -162,14 +236,21 @@ export class StreamSummary {
     }
   }
 
+  private openReservoir(width: number): void {
+    this.positions = new Int32Array(
+      clamp(Math.floor(SAMPLE_CELLS / width), MIN_SAMPLE_ROWS, SAMPLE_ROWS),
+    );
+  }
+
+  private skip(rows: number): void {
+    for (const [start, end] of spans(rows, SAMPLE_ROWS)) this.drawSlots({ count: end - start });
+  }
+
   private addColumns(names: readonly string[]): void {
     const { columns } = this;
     const added = names.filter((name) => !columns.has(name));
     if (added.length > 0) checkColumnCount(columns.size + added.length);
-    if (this.rows === 0) {
-      const capacity = Math.floor(SAMPLE_CELLS / names.length);
-      this.positions = new Int32Array(clamp(capacity, MIN_SAMPLE_ROWS, SAMPLE_ROWS));
-    }
+    if (this.positions.length === 0) this.openReservoir(names.length);
     const marks = this.options.categoricalFeatures ?? [];
     for (const name of added) {
       const isMarked = marks.includes(name) || marks.includes(columns.size);

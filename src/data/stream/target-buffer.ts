@@ -1,5 +1,7 @@
 // Accumulates the target, weight and query of each row of a stream.
+import type { Cluster } from '../../core/cluster.js';
 import { invalidData } from '../../core/errors.js';
+import { checkLimit, MAX_ROWS } from '../../core/limits.js';
 import { isDate, toScalar } from '../cells.js';
 import type { RowValues } from '../read-dataset.js';
 import { filterRows, type RowSelection } from '../rows.js';
@@ -42,6 +44,18 @@ class ValueBuffer implements Values {
       for (let column = 0; column < width; column++) this.write(at++, values.read(row, column));
     }
     this.rows += values.rows;
+  }
+
+  /** Returns a buffer of all the ranks' values. It is undefined if none has any. */
+  static gather(cluster: Cluster, own?: ValueBuffer): ValueBuffer | undefined {
+    let all: ValueBuffer | undefined;
+    for (const part of cluster.gather(own)) {
+      if (!part) continue;
+      all ??= new ValueBuffer(part);
+      // A buffer arrives as its fields alone.
+      all.append(Object.assign(new ValueBuffer(part), part));
+    }
+    return all;
   }
 
   read(row: number, column: number): unknown {
@@ -113,4 +127,18 @@ export class TargetBuffer implements RowValues {
     const { classWeights } = this;
     return classWeights?.given.get(classWeights.keyOf(readLabel(this.y, row))) !== 0;
   }
+}
+
+/** Returns the values of every rank's rows. A rank with no rows has no buffer. */
+export function gatherTargets(cluster: Cluster, own?: TargetBuffer): RowValues | undefined {
+  const y = ValueBuffer.gather(cluster, own?.y);
+  if (!y) return undefined;
+  checkLimit('x has', y.rows, 'rows', MAX_ROWS);
+  const others = (['sampleWeight', 'group', 'time', 'offset'] as const).map((name) => {
+    const values = ValueBuffer.gather(cluster, own?.[name]);
+    if (values && values.rows !== y.rows)
+      throw invalidData(`Every rank must have ${name}, or none.`);
+    return [name, values];
+  });
+  return { y, ...Object.fromEntries(others) };
 }

@@ -1,5 +1,7 @@
 // The passes over all rows that evaluate the loss: for a round's gradients, for its total, or for both.
+
 import { EnsembleError } from '../../core/errors.js';
+import { seedFromRow } from '../../core/random.js';
 import type { Derivatives } from '../../loss/loss.js';
 import {
   type LossTotals,
@@ -70,8 +72,10 @@ export class SimdGradients {
       const at = 2 * Math.floor(((i >> 2) % columns) / leafWidth) + (i & 1);
       largest[at] = Math.max(largest[at], seen[i]);
     }
+    const { share } = this.task.table;
+    share?.cluster.reduce(largest, 'max');
     // Histograms hold their sums in float64, which is exact up to 2⁵³.
-    const bits = Math.min(31, 53 - Math.ceil(Math.log2(rows)));
+    const bits = Math.min(31, 53 - Math.ceil(Math.log2(share?.rows ?? rows)));
     this.workspace.heap.f32.set(
       largest.map((value) => fixedPointScale(value, bits)),
       scales / 4,
@@ -99,7 +103,7 @@ export class SimdGradients {
     if (sample) this.maxima.fill(0);
     this.workspace.heap.update(LAYOUTS.Training, this.memory.address, {
       writesPairs: Number(Boolean(sample)),
-      sampleSeed: sample?.seed ?? 0,
+      sampleSeed: seedFromRow(sample?.seed ?? 0, this.task.table.share?.start ?? 0),
       sampleLimit: sample?.limit ?? 0,
       derivatives,
       totals,
@@ -116,14 +120,15 @@ export class SimdGradients {
     return withTemporaries(heap, async () => {
       const at = heap.allocateZeros(8 * length);
       await this.evaluate(this.lossKernel, { ...pass, totals: at });
-      const totals = new Array<number>(columns).fill(0);
+      const totals = new Float64Array(columns);
       let slope = 0;
       // Each task and column has two lanes of loss, then two lanes of slope.
       for (let i = 0; i < length; i++) {
         if (i % 4 < 2) totals[(i >> 2) % columns] += heap.f64[at / 8 + i];
         else slope += heap.f64[at / 8 + i];
       }
-      return { totals, slope };
+      this.task.table.share?.cluster.reduce(totals, 'sum');
+      return { totals: [...totals], slope };
     });
   }
 }

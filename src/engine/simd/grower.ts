@@ -1,5 +1,6 @@
 // The host's side of the grower in kernels/grower.ts. It runs the jobs that the grower asks for, and
 // does nothing for each node.
+
 import { checkpoint, sliceIsSpent } from '../../core/pause.js';
 import {
   type NodeRecords,
@@ -10,6 +11,7 @@ import {
 } from '../../tree/contract.js';
 import { LAYOUTS } from './generated-training.js';
 import { CACHE_LINE, type Heap } from './heap.js';
+import { HistogramSummer } from './shared-rows.js';
 import type { TrainingMemory } from './training-memory.js';
 import type { Workspace } from './workspace.js';
 
@@ -22,6 +24,7 @@ const REQUESTS = [
   'searchSplits',
   'describeSplit',
   'sumWeights',
+  'sumOverRanks',
 ] as const;
 
 /** Expanding 25% of the remaining leaves in a step wastes few nodes, and gives each thread whole nodes. */
@@ -70,6 +73,7 @@ export class SimdGrower {
   private readonly workspace: Workspace;
   private readonly task: TrainingTask;
   private readonly address: number;
+  private readonly summer?: HistogramSummer;
 
   /** The buffers that this allocates must last as long as the fit. */
   constructor(workspace: Workspace, task: TrainingTask, memory: TrainingMemory) {
@@ -78,8 +82,11 @@ export class SimdGrower {
     const { minGain, interactionGroups } = policy;
     const { features, slots } = memory;
     const trees = treesPerRound(task);
+    const { share } = table;
+    const rows = share?.rows ?? table.rows;
+    this.summer = share && new HistogramSummer(share.cluster, memory);
     // One leaf for each row is never the limit, since then no leaf can split.
-    const maxLeaves = Math.min(policy.maxLeaves, table.rows);
+    const maxLeaves = Math.min(policy.maxLeaves, rows);
     const treeStates = heap.allocate(trees * LAYOUTS.GrowingTree.size);
     for (let tree = 0; tree < trees; tree++) {
       heap.update(LAYOUTS.GrowingTree, treeStates + tree * LAYOUTS.GrowingTree.size, {
@@ -98,7 +105,7 @@ export class SimdGrower {
       threads,
       trees,
       maxLeaves,
-      maxDepth: Math.min(policy.maxDepth, table.rows),
+      maxDepth: Math.min(policy.maxDepth, rows),
       featuresPerNode: Math.min(policy.featuresPerNode, features),
       retryFeatures: Number(policy.retryFeatures),
       randomTies: Number(policy.randomTies),
@@ -108,7 +115,9 @@ export class SimdGrower {
       groups: (interactionGroups?.length ?? 0) / features,
       learningRate: policy.learningRate,
       maxStep: policy.maxStep,
-      lookahead: threads > 1 ? LOOKAHEAD : 0,
+      // Across ranks, a step of several nodes needs only one all-reduce.
+      lookahead: threads > 1 || share ? LOOKAHEAD : 0,
+      isShared: Number(Boolean(share)),
       treeStates,
       spareFrontier: heap.allocate(4 * maxLeaves),
       featurePool: heap.allocate(4 * features),
@@ -147,11 +156,15 @@ export class SimdGrower {
       if (request === 'moreMemory') {
         heap.reserve(this.get('top') - heap.top + 1024 * this.get('tasks'));
         this.set({ limit: limitOf(heap) });
-      } else await workspace.run(request, this.get('job'), this.get('tasks'));
+      } else if (request === 'sumOverRanks')
+        this.summer?.sum(heap, this.get('builds'), this.get('buildCount'));
+      else await workspace.run(request, this.get('job'), this.get('tasks'));
       if (sliceIsSpent() || signal?.aborted) await checkpoint(signal);
     }
     heap.allocate(this.get('top') - heap.top);
-    return readRecords(heap, this.get('records'), this.get('recordCount'), this.task);
+    const nodes = readRecords(heap, this.get('records'), this.get('recordCount'), this.task);
+    if (this.get('sumsWeights')) this.task.table.share?.cluster.reduce(nodes.weight, 'sum');
+    return nodes;
   }
 
   private get(field: Field): number {

@@ -1,5 +1,6 @@
 // The trainer of the simd engine. Rows, gradients, histograms and growing trees all stay in WebAssembly memory.
 
+import type { Cluster } from '../../core/cluster.js';
 import { clamp, spans } from '../../core/math.js';
 import { allocateTable, type SparseTable } from '../../data/binned-table.js';
 import type { Derivatives } from '../../loss/loss.js';
@@ -21,6 +22,7 @@ import { ALL_KERNELS, LAYOUTS } from './generated-training.js';
 import { SimdGradients } from './gradients.js';
 import { SimdGrower } from './grower.js';
 import { createReweighter } from './reweighter.js';
+import { ownTask } from './shared-rows.js';
 import {
   columnOf,
   loadTraining,
@@ -42,6 +44,7 @@ class SimdTrainer implements Trainer {
   private readonly memory: TrainingMemory;
   private readonly gradients: SimdGradients;
   private readonly grower: RoundGrower;
+  private readonly cluster?: Cluster;
   /** Heap allocations above this address last for one round. */
   private roundStart: number;
 
@@ -56,6 +59,7 @@ class SimdTrainer implements Trainer {
     this.memory = memory;
     this.gradients = new SimdGradients(workspace, task, memory);
     this.grower = grower;
+    this.cluster = task.table.share?.cluster;
     this.roundStart = heap.top;
     this.rows = {
       measureLoss: (stepSize) => this.gradients.measureLoss(stepSize),
@@ -138,7 +142,8 @@ class SimdTrainer implements Trainer {
   private async histogramResiduals(grids: readonly ResidualGrid[]): Promise<Float64Array[]> {
     const { workspace, memory } = this;
     const { heap } = workspace;
-    const totals = grids.map(() => new Float64Array(GRID_POINTS));
+    const sums = new Float64Array(grids.length * GRID_POINTS);
+    const totals = spans(sums.length, GRID_POINTS).map((span) => sums.subarray(...span));
     const gridOf = new Map(grids.map(({ leaf }, index) => [leaf, index]));
     const { address, count } = this.grower.parts;
     const parts = Array.from({ length: count }, (_, index) => ({
@@ -164,6 +169,7 @@ class SimdTrainer implements Trainer {
         }
       });
     }
+    this.cluster?.reduce(sums, 'sum');
     return totals;
   }
 }
@@ -185,10 +191,11 @@ async function createSparseTrainer(
 
 /** `slots` limits the histograms that are kept, which by default only a budget of memory does. */
 export async function createTrainer(
-  task: TrainingTask,
+  given: TrainingTask,
   threads: number,
   slots?: number,
 ): Promise<Trainer> {
+  const task = given.table.share ? ownTask(given, given.table.share) : given;
   const workspace = Workspace.lease(threads, ALL_KERNELS);
   try {
     if ('sparse' in task.table) return await createSparseTrainer(workspace, task, task.table);

@@ -70,13 +70,13 @@ export function loadTraining(
   const stride = rowStride(table.features.length);
   const pitch = roundUp(rows, 4);
   const columns = objective.initialScores.length;
-  const targetColumns = objective.targets.length / rows;
+  const targetColumns = rows && objective.targets.length / rows;
   const trees = treesPerRound(task);
 
   const { featureInfo, cells } = describeFeatures(table);
   const slotBytes = roundUp(leafWidth * cells * LAYOUTS.Cell.size, 64);
   // Looking ahead keeps more nodes open than the finished tree has leaves.
-  const useful = 2 * trees * Math.min(task.policy.maxLeaves, rows);
+  const useful = 2 * trees * Math.min(task.policy.maxLeaves, table.share?.rows ?? rows);
   const slots = clamp(
     Math.min(Math.floor(HISTOGRAM_BUDGET / slotBytes), maxSlots),
     2,
@@ -166,7 +166,7 @@ export function writeColumns(
   buffer: number,
   values: Float32Array,
 ): void {
-  for (const [index, span] of spans(values.length, memory.rows).entries())
+  for (const [index, span] of spans(values.length, memory.rows || 1).entries())
     columnOf(heap, memory, buffer, index)
       .fill(0, memory.rows)
       .set(values.subarray(...span));

@@ -24,9 +24,12 @@ export async function replayScores(
 ): Promise<void> {
   const { trees, groups } = init.model.forest;
   const all = indices(data.rows);
+  // On a cluster, the trainer reads the scores of only this rank's rows.
+  const { start: first = 0, end: last = data.rows } = data.streamedTable?.share ?? {};
   const widest = Math.max(trees.length, data.encoder.features.length);
   try {
-    for (const [start, end] of spans(data.rows, Math.ceil(CELLS_PER_PIECE / widest))) {
+    for (const span of spans(last - first, Math.ceil(CELLS_PER_PIECE / widest))) {
+      const [start, end] = span.map((row) => first + row);
       const x = data.rowsForTrees(all.subarray(start, end));
       const leaves = await init.predict(x, {
         output: 'leaf',

@@ -55,18 +55,18 @@ function extendBins(
   added: HostTable | undefined,
   rare: Extension['rare'],
 ): HostTable {
-  const { rows, features } = given;
+  const { rows, features, share } = given;
   const table = allocateTable(rows, [...features, ...(added?.features ?? [])]);
   const { bins, stride } = table;
   for (let row = 0; row < rows; row++) {
     copyBins(given, bins.subarray(row * stride), row, row + 1);
     for (let j = 0; added && j < added.features.length; j++)
-      bins[row * stride + features.length + j] = binAt(added, row, j);
+      bins[row * stride + features.length + j] = binAt(added, (share?.start ?? 0) + row, j);
   }
   for (const [feature, isRare] of rare)
     for (let at = feature; at < bins.length; at += stride)
       if (isRare[bins[at] - 1]) bins[at] = MISSING_BIN;
-  return table;
+  return { ...table, share };
 }
 
 /** Returns the dataset with a feature for each lookup, and with its rare categories missing. */

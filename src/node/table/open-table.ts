@@ -1,22 +1,31 @@
 // Opens a table file on a disk. `src/table` does the reading.
+
 import { type BigIntStats, createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import type { Cluster } from '../../core/cluster.js';
 import { invalidData, rethrowFrom } from '../../core/errors.js';
+import { checkAlike, together } from '../../core/gather.js';
 import { checkOptions } from '../../core/options.js';
 import { PIECE_BYTES, type TableFile } from '../../table/file.js';
 import { parseFile, peekFile } from '../../table/open.js';
 import { OPEN_RULES } from '../../table/options.js';
+import { parseParts } from '../../table/parts.js';
 import type { OpenOptions, Table } from '../../table/types.js';
+import { describePaths, findFiles, type Paths, shareOut } from './find-files.js';
 import { SpillingStore } from './spilling-store.js';
 
 const describeVersion = ({ size, mtimeNs, ino }: BigIntStats): string =>
   `${size} ${mtimeNs} ${ino}`;
 
-/** Returns a text that changes whenever the file is written to or replaced. */
-export const versionOf = async (path: string): Promise<string> =>
-  describeVersion(await stat(path, { bigint: true }));
+/** Returns a text that changes whenever a file is written to, replaced, added or removed. */
+export async function versionOf(paths: Paths): Promise<string> {
+  const found = await Promise.all(
+    (await findFiles(paths)).map((path) => stat(path, { bigint: true })),
+  );
+  return found.map(describeVersion).join();
+}
 
 function fileAt(path: string, size: number): TableFile {
   return {
@@ -76,8 +85,46 @@ export function readUnchanged<Result extends object>(
   return run().catch(rethrowFrom(path));
 }
 
-export async function openTable(path: string, options: OpenOptions = {}): Promise<Table> {
-  const checked = checkOptions('a table', OPEN_RULES, options);
+/** Opens several files as one table, or on a cluster this rank's share of them. */
+async function openParts(
+  paths: Paths,
+  found: readonly string[],
+  options: OpenOptions,
+  cluster?: Cluster,
+): Promise<Table> {
+  const opened = await Promise.all(found.map((path) => openFile(path).catch(rethrowFrom(path))));
+  const all = opened.map(({ file }) => file);
+  const version = opened.map((each) => each.version).join();
+  if (cluster) {
+    const sizes = Object.fromEntries(all.map(({ name, size }) => [`the size of ${name}`, size]));
+    checkAlike(cluster, { ...sizes, ...options, signal: undefined, like: options.like?.features });
+  }
+  const files = cluster ? await shareOut(all, cluster) : all;
+  const table = await parseParts(files, options, () => new SpillingStore(files.length), cluster);
+  const path = describePaths(paths);
+  if (version === (await versionOf(paths).catch(() => undefined)))
+    return { ...table, origin: { ...table.origin, path, version, isShare: Boolean(cluster) } };
+  await table.close();
+  throw invalidData(
+    `In ${path}: The files changed while they were being read. Try again once they are complete.`,
+  );
+}
+
+export function openTable(
+  paths: Paths,
+  options: OpenOptions = {},
+  cluster?: Cluster,
+): Promise<Table> {
+  return together(cluster, async () => {
+    const checked = checkOptions('a table', OPEN_RULES, options);
+    const found = await findFiles(paths);
+    return cluster || found.length > 1
+      ? openParts(paths, found, checked, cluster)
+      : openOne(found[0], checked);
+  });
+}
+
+function openOne(path: string, checked: OpenOptions): Promise<Table> {
   const read = async (file: TableFile, version: string): Promise<Table> => {
     const table = await parseFile(file, checked, () => new SpillingStore());
     return { ...table, origin: { ...table.origin, path, version } };
@@ -85,8 +132,9 @@ export async function openTable(path: string, options: OpenOptions = {}): Promis
   return readUnchanged(path, read, (table) => table.close());
 }
 
-/** Reads the column names from the start of a file. `areAll` is false if later JSON may add more. */
-export async function peekNames(path: string, options: OpenOptions): ReturnType<typeof peekFile> {
+/** Reads the column names from the start of the first file. `areAll` is false if later JSON may add more. */
+export async function peekNames(paths: Paths, options: OpenOptions): ReturnType<typeof peekFile> {
+  const [path] = await findFiles(paths);
   const checked = checkOptions('a table', OPEN_RULES, options);
   return openFile(path)
     .then(({ file }) => peekFile(file, checked))

@@ -1,4 +1,6 @@
+import { type Cluster, clusterRule } from '../../core/cluster.js';
 import { EnsembleError, invalidData, show } from '../../core/errors.js';
+import { gather } from '../../core/gather.js';
 import { checkOptions, integer, type Rules } from '../../core/options.js';
 import { checkpoint } from '../../core/pause.js';
 import { withOrigin } from '../../data/reading.js';
@@ -7,7 +9,8 @@ import { gatherColumns, namesForCaller, type TableColumn } from '../../table/col
 import { listNames } from '../../table/names.js';
 import { columnName, TABLE_RULES } from '../../table/options.js';
 import type { OpenOptions, Table, TableOptions } from '../../table/types.js';
-import { checkPath } from '../check-path.js';
+import { checkPaths } from '../check-path.js';
+import { describePaths, type Paths } from './find-files.js';
 import { openTable, versionOf } from './open-table.js';
 
 /** The options of `streamTable`. Every column but `target`, `weight` and `group` is a feature. */
@@ -20,6 +23,8 @@ export interface StreamTableOptions extends TableOptions {
   readonly group?: string;
   /** The number of rows in a batch. Default: about half a million cells, and at most 65,536 rows. */
   readonly batchRows?: number;
+  /** From `joinCluster`. Each rank then reads its own share of the files. Give it to `fitDataset` too. */
+  readonly cluster?: Cluster;
 }
 
 const STREAM_RULES: Rules<StreamTableOptions> = {
@@ -28,20 +33,22 @@ const STREAM_RULES: Rules<StreamTableOptions> = {
   weight: columnName,
   group: columnName,
   batchRows: integer(1),
+  cluster: clusterRule,
 };
 
 /** Opens the table, and warns of any rows that were skipped. */
-async function openAndWarn(path: string, options: OpenOptions): Promise<Table> {
-  const table = await openTable(path, options);
-  if (table.skipped.count > 0)
-    console.warn(`tfjs-ensemble: In ${path}: ${table.skipped.describe()}`);
+async function openAndWarn(path: Paths, options: OpenOptions, cluster?: Cluster): Promise<Table> {
+  const table = await openTable(path, options, cluster);
+  if (table.skipped.count > 0 && !cluster?.rank)
+    console.warn(`tfjs-ensemble: In ${describePaths(path)}: ${table.skipped.describe()}`);
   return table;
 }
 
 /**
  * Reads a CSV, JSON, .xlsx, Parquet or Arrow file into memory, and infers each column's type.
  *
- * @param path The file to read. Its ending gives the format, and an unknown ending means CSV.
+ * @param path The file to read. Its ending gives the format, and an unknown ending means CSV. A glob or a list
+ *   of files is read as one table, in sorted order, with columns matched by name.
  * @param options Which columns to read, and how to parse their cells.
  * @returns The columns by name, in a form that `fit` and `predict` accept as `x`. Under
  *   `badRows: 'skip'`, `skipped` counts the rows left out, and locates the first five.
@@ -55,13 +62,13 @@ async function openAndWarn(path: string, options: OpenOptions): Promise<Table> {
  * ```
  */
 export async function readTable(
-  path: string,
+  path: string | readonly string[],
   options: TableOptions = {},
 ): Promise<{
   columns: Record<string, TableColumn>;
   skipped?: { count: number; places: string[] };
 }> {
-  checkPath('readTable', path);
+  checkPaths('readTable', path);
   const table = await openAndWarn(path, checkOptions('readTable', TABLE_RULES, options));
   try {
     const columns = await gatherColumns(table, options);
@@ -115,7 +122,7 @@ async function* batchesOf(
  * Makes a `fitDataset` source from a table file of any size. The file is parsed on the first read,
  * and again only if it has changed.
  *
- * @param path A file in any format that `readTable` reads.
+ * @param path A file, a glob or a list, as for `readTable`.
  * @param options The options of `readTable`, and the columns that hold the target, weight and group.
  * @example
  * ```js
@@ -126,18 +133,22 @@ async function* batchesOf(
  * await classifier.fitDataset(streamTable('people.csv', { target: 'label' }));
  * ```
  */
-export function streamTable(path: string, options: StreamTableOptions): () => AsyncIterable<Batch> {
-  checkPath('streamTable', path);
+export function streamTable(
+  path: string | readonly string[],
+  options: StreamTableOptions,
+): () => AsyncIterable<Batch> {
+  checkPaths('streamTable', path);
   const checked = checkOptions('streamTable', STREAM_RULES, options);
-  const { target, weight, group, batchRows: _, ...rest } = checked;
+  const { target, weight, group, batchRows: _, cluster, ...rest } = checked;
   if (target === undefined)
     throw new EnsembleError('INVALID_OPTION', 'streamTable needs option target, a column name.');
   const roles = [target, weight, group].filter((name) => name !== undefined);
   const columns = rest.columns && [...rest.columns, ...roles];
   let table: Table | undefined;
   return async function* () {
-    if (!table || table.origin.version !== (await versionOf(path)))
-      table = await openAndWarn(path, { ...rest, columns, target, group, sought: roles });
-    yield* batchesOf(path, table, checked);
+    const isStale = table?.origin.version !== (await versionOf(path));
+    if (gather(cluster, isStale).includes(true) || !table)
+      table = await openAndWarn(path, { ...rest, columns, target, group, sought: roles }, cluster);
+    yield* batchesOf(describePaths(path), table, checked);
   };
 }

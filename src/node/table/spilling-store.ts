@@ -18,8 +18,11 @@ export class SpillingStore implements CellStore {
   private descriptor?: number;
   private isClosed = false;
 
+  /** The files of one table divide `MEMORY_BYTES` among them. */
+  constructor(private readonly files = 1) {}
+
   add({ rows, values }: Block): void {
-    if (this.heldBytes < MEMORY_BYTES) {
+    if (this.heldBytes < MEMORY_BYTES / this.files) {
       this.held.push({ rows, values: values.slice() });
       this.heldBytes += values.byteLength;
       return;

@@ -37,6 +37,8 @@ export class Grower {
   isSampled: u32;
   /** Whether leaves' weights need a pass over their rows, since neither counts nor hessians give them. */
   sumsWeights: u32;
+  /** Whether other ranks have rows too. The host then sums the histograms between building and searching them. */
+  isShared: u32;
 
   /** [slots, slotBytes] */
   histograms: usize;

@@ -99,9 +99,9 @@ export function planPartitions(grower: Grower): u32 {
   return count;
 }
 
-/** The longest tasks go first, so that the threads finish together. */
+/** The longest tasks go first, so that the threads finish together. Ranks must keep one order. */
 function sortBuilds(grower: Grower): void {
-  if (grower.threads === 1 || grower.buildCount > MAX_SORTED_BUILDS) return;
+  if (grower.threads === 1 || grower.isShared || grower.buildCount > MAX_SORTED_BUILDS) return;
   for (let index: u32 = 1; index < grower.buildCount; index++) {
     const build = load<u64>(grower.builds + (index << 3));
     const rows = rowsIn(element<Build>(grower.builds, index).built);
@@ -200,7 +200,8 @@ export function planHistograms(grower: Grower): u32 {
     const node = build.built;
     const step = partBytes(node, maxRows);
     const nextNode = firstNode + (build.derived ? 2 : 1);
-    const endNode = width === 1 && rowsIn(node) <= maxRows ? nextNode : firstNode;
+    const isWhole = width === 1 && rowsIn(node) <= maxRows && !grower.isShared;
+    const endNode = isWhole ? nextNode : firstNode;
     for (let searched = endNode; searched < nextNode; searched++)
       store<u32>(job.unsearched + (grower.unsearchedCount++ << 2), searched);
     for (let column: u32 = 0; column < width; column++) {

@@ -38,6 +38,7 @@ const BUILD_HISTOGRAM: u32 = 3;
 const SEARCH_SPLITS: u32 = 4;
 const DESCRIBE_SPLIT: u32 = 5;
 const SUM_WEIGHTS: u32 = 6;
+const SUM_OVER_RANKS: u32 = 7;
 
 // The phases, each named for what it does next.
 const START: u32 = 0;
@@ -50,6 +51,7 @@ const DESCRIBE: u32 = 6;
 const CONSIDER: u32 = 7;
 const FINISH: u32 = 8;
 const WEIGH: u32 = 9;
+const REDUCE: u32 = 10;
 
 /** Sets the phase to take up at, and asks the host for something. Returns false if there are no tasks. */
 function ask(grower: Grower, next: u32, request: u32, tasks: u32): bool {
@@ -211,7 +213,9 @@ function runPhase(grower: Grower): bool {
       return false;
     case BUILD:
       if (lacksRoom(grower, stepBytes(grower, grower.buildCount))) return true;
-      return ask(grower, SEARCH, BUILD_HISTOGRAM, planHistograms(grower));
+      return ask(grower, REDUCE, BUILD_HISTOGRAM, planHistograms(grower));
+    case REDUCE:
+      return ask(grower, SEARCH, SUM_OVER_RANKS, grower.isShared);
     case SEARCH:
       return ask(grower, DESCRIBE, SEARCH_SPLITS, planSearches(grower));
     case DESCRIBE:
