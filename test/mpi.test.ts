@@ -43,6 +43,8 @@ writeFileSync(
 );
 write('bad-0.csv', 'a,y\n1,1\n2,0\n7,1\n');
 write('bad-1.csv', 'a,y\n3,1\n4,0,9\n');
+write('count-0.csv', 'a,y\n1,1\n2,0\n7,3\n');
+write('count-1.csv', 'a,y\n3,1\n4,-2\n5,9\n');
 write('other.csv', 'c,y\n3,1\n4,0\n');
 
 describe('several files', () => {
@@ -71,6 +73,28 @@ describe('several files', () => {
     await expect(readTable(path('day-*.csv'))).rejects.toThrow(/"oops" at line 3 of .*day-2.csv/);
     const { columns, skipped } = await readTable(path('day-*.csv'), { badRows: 'skip' });
     expect([[...columns.n], skipped.count]).toEqual([[1, 5, 2, 7, 3], 1]);
+  });
+
+  test('may be empty, lack an optional key of JSON, or have a column that is dropped', async () => {
+    write('log-0.jsonl', '');
+    write('log-1.jsonl', '{"a":1}\n{"a":2}\n');
+    write('log-2.jsonl', '{"a":3,"tag":"x"}\n');
+    expect((await readTable(path('log-*.jsonl'))).columns).toEqual({
+      a: Float64Array.of(1, 2, 3),
+      tag: [null, null, 'x'],
+    });
+    write('gap-0.csv', '');
+    write('gap-1.csv', '\n');
+    write('gap-2.parquet', '');
+    write('gap-3.csv', 'a,y,note\n1,5,x\n2,6,y\n');
+    write('gap-4.csv', 'a,y\n3,7\n');
+    const { columns } = await readTable(path('gap-*'), { drop: ['note'] });
+    expect(columns).toEqual({ a: Float64Array.of(1, 2, 3), y: Float64Array.of(5, 6, 7) });
+    await expect(readTable(path('gap-*'), { drop: ['note', 'none'] })).rejects.toThrow(
+      /no column "none"/,
+    );
+    const line = 'train gap-* --target y --drop note --task regression --test-size 0 --out g.json';
+    expect((await json(line)).rows.read).toBe(3);
   });
 
   test.each([
@@ -156,6 +180,13 @@ describe.skipIf(!process.env.CI && !existsSync(TOOLS))('on MPICH (see install-to
     });
   });
 
+  test('ranks join when the C heap cannot grow', async () => {
+    const env = { NODE_OPTIONS: `--require=${resolve('test/helpers/block-heap.cjs')}` };
+    const line = 'train part-*.csv --target label --n-estimators 2 --out blocked.json';
+    const { stdout, status } = await cli(2, line, env).done;
+    expect(status, stdout).toBe(0);
+  });
+
   test('a fault on one rank rejects on all, and the cluster still works', async () => {
     const small = (files) => ({ name: classifier, files, reading: { target: 'y' } });
     const faults = [
@@ -195,6 +226,11 @@ describe.skipIf(!process.env.CI && !existsSync(TOOLS))('on MPICH (see install-to
 
   test.each([
     ['bad-*.csv --target y', {}, 'On rank 1: In bad-1.csv: The row at line 3'],
+    [
+      'count-*.csv --target y --loss poisson --test-size 0',
+      {},
+      'line 3 of count-1.csv of column "y"',
+    ],
     ['part-*.csv --target label --model stacking', {}, 'cannot run across ranks'],
     ['part-*.csv --target label', { OMPI_COMM_WORLD_SIZE: '2' }, 'Open MPI'],
   ])('train %s ends the job with one message', async (line, env, message) => {
@@ -219,7 +255,10 @@ describe.skipIf(!process.env.CI && !existsSync(TOOLS))('on MPICH (see install-to
     };
     const stopped = await cli(2, line(100_000, 'long.json'), signalAfterRounds('SIGINT')).done;
     const rounds = Number(/Interrupted after round (\d+)/.exec(stopped.stderr)?.[1]);
-    expect([rounds >= 5, stopped.status === 0], stopped.stderr).toEqual([true, false]);
+    expect([rounds >= 5, stopped.status === 0], stopped.stdout + stopped.stderr).toEqual([
+      true,
+      false,
+    ]);
     const killed = await cli(2, line(100_000, 'killed.json'), signalAfterRounds('SIGKILL')).done;
     expect([killed.status === 0, existsSync(path('killed.json'))]).toEqual([false, false]);
     expect((await cli(2, `${line(rounds + 5, 'long.json')} --resume`).done).status).toBe(0);

@@ -1,6 +1,9 @@
 // Reads a table's rows as examples: features, a target, and optionally a weight and a group.
+
 import type { Cluster } from '../core/cluster.js';
 import { EnsembleError, invalidData, show } from '../core/errors.js';
+import { gather } from '../core/gather.js';
+import { sum } from '../core/math.js';
 import { timeUnits, withTimeUnit } from '../data/arrow.js';
 import { toScalar } from '../data/cells.js';
 import { type Origin, origins, withOrigin } from '../data/reading.js';
@@ -145,24 +148,37 @@ export async function collect(batches: AsyncIterable<Examples>): Promise<Example
   };
 }
 
-/** Rethrows `error`, replacing a row number among the `given` rows with its place in the file. */
+/**
+ * Rethrows `error`, replacing a row number among the `given` rows with its place in the file. With a
+ * `cluster`, every rank must call this, since the row may be any rank's.
+ */
 export async function locateError(
   error: unknown,
   { table, target }: Pick<Labelled, 'table'> & { target?: string },
   given: AsyncIterable<Pick<Examples, 'rows'>> | Iterable<Pick<Examples, 'rows'>>,
+  cluster?: Cluster,
 ): Promise<never> {
   const match =
     error instanceof EnsembleError && /\b[Rr]ow (\d+) of (y\b|yTrue)?/.exec(error.message);
-  // Another rank's row numbers are its own.
-  if (!match || error.message.startsWith('On rank ')) throw error;
-  let position = Number(match[1]);
-  for await (const { rows } of given) {
-    if (position < rows.length) {
-      const place = `${table.locate(rows[position])} of ${match[2] ? `column ${show(target)}` : ''}`;
-      const message = error.message.replace(match[0], () => place);
-      throw new EnsembleError(error.code, message, { cause: error });
-    }
+  if (!match) throw error;
+  const batches: ArrayLike<number>[] = [];
+  for await (const { rows } of given) batches.push(rows);
+  const counts = gather(cluster, sum(batches.map(({ length }) => length)));
+  const startOf = (rank = 0): number => sum(counts.slice(0, rank));
+  // The rank that failed counts rows from its own first one.
+  const failed = /^On rank (\d+)/.exec(error.message)?.[1] ?? cluster?.rank ?? 0;
+  let position = Number(match[1]) + startOf(Number(failed)) - startOf(cluster?.rank);
+  let own: string | undefined;
+  for (const rows of batches) {
+    if (position >= 0 && position < rows.length) own = table.locate(rows[position]);
     position -= rows.length;
   }
-  throw error;
+  const place = gather(cluster, own).find(Boolean);
+  if (!place) throw error;
+  const text = `${place} of ${match[2] ? `column ${show(target)}` : ''}`;
+  throw new EnsembleError(
+    error.code,
+    error.message.replace(match[0], () => text),
+    { cause: error },
+  );
 }

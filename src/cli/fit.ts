@@ -147,7 +147,7 @@ export async function fitAndSave(job: Job): Promise<Outcome> {
         );
       };
       return runFit(job, { signal: abort.signal, onProgress, initModel: resumed?.model }, advance);
-    }).catch((error) => locateError(error, data, read()));
+    }).catch((error) => locateError(error, data, read(), cluster));
     await onRankZero(async () => {
       await saveWithFallback(job.compact ? compact(model) : model, out);
       if (resumed) await rm(path, { force: true });

@@ -38,6 +38,7 @@ export async function onEveryRank(
       return work(cluster);
     });
   } finally {
-    cluster.close();
+    // Leaving waits for every rank. So no rank exits, and ends the job, before rank 0 has given the cause.
+    process.once('beforeExit', () => cluster.close());
   }
 }

@@ -52,12 +52,26 @@ function besideLauncher(): string | undefined {
     .find(existsSync);
 }
 
+/**
+ * UCX can crash a Node process in two ways, when V8 has mapped memory just above the C heap. Its hooks
+ * on the allocator fail once that heap cannot grow, and MPICH 5.0 reads past the end of a UCX address.
+ * So the hooks are off, and libfabric carries the traffic where MPICH has it. The user's settings win.
+ */
+function avoidUcxHooks(): void {
+  process.env.UCX_MEM_EVENTS ??= 'no';
+}
+
+function preferLibfabric(description: string): void {
+  if (/Device:.*\bofi\b/.test(description)) process.env.MPIR_CVAR_CH4_NETMOD ??= 'ofi';
+}
+
 export async function loadMpi(library?: string): Promise<MpiLibrary> {
   const { default: koffi } = await import('koffi').catch((cause) => {
     throw unavailable('MPI needs the package koffi. Run: npm install koffi', cause);
   });
   const path = library ?? (process.env.TFJS_ENSEMBLE_MPI || besideLauncher() || FILE);
   let calls: MpiCalls;
+  avoidUcxHooks();
   try {
     const loaded = koffi.load(path);
     // Another ABI has the same names, and would crash on our handles.
@@ -77,6 +91,7 @@ export async function loadMpi(library?: string): Promise<MpiLibrary> {
   }
   const text = Buffer.alloc(8192);
   calls.MPI_Get_library_version(text, new Int32Array(1));
+  preferLibfabric(text.toString());
   return {
     calls,
     path,

@@ -37,6 +37,8 @@ export class ReadContext {
   rowsBefore?: number;
   /** Whether `seen` is complete. */
   hasAllNames = false;
+  /** Whether a column may be absent from rows, and so from a whole file, as a key of JSON may. */
+  hasOptionalNames = false;
   private readonly chosen?: ReadonlySet<string>;
   private readonly dropped: ReadonlySet<string>;
   private wanted = 0;
@@ -44,6 +46,8 @@ export class ReadContext {
   constructor(
     readonly file: TableFile,
     options: OpenOptions,
+    /** Whether the file is one of several, whose names are checked together. */
+    private readonly isPart = false,
   ) {
     const { target, sought = [], columns, drop } = options;
     this.expected = expectationOf(options);
@@ -69,6 +73,7 @@ export class ReadContext {
   checkNames(): void {
     const { columns, drop, types = {} } = this.options;
     this.hasAllNames = true;
+    if (this.isPart) return;
     for (const [option, names] of Object.entries({ columns, drop, types: Object.keys(types) })) {
       const absent = names?.find((name) => !this.seen.has(name) && !this.names.columnOf.has(name));
       if (absent === undefined) continue;

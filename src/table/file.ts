@@ -1,3 +1,4 @@
+import { EnsembleError } from '../core/errors.js';
 /** A piece this small is freed with its cells in V8's young generation, so the heap stays small. */
 export const PIECE_BYTES = 120 * 1024;
 
@@ -39,4 +40,11 @@ export function fileOfBlob(blob: Blob, name: string): TableFile {
       }
     },
   };
+}
+
+/** A file with not even a header. Alone it is an error, and among other files it has no rows. */
+export class EmptyFile extends EnsembleError {
+  constructor() {
+    super('INVALID_DATA', 'The file is empty.');
+  }
 }

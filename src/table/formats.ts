@@ -35,14 +35,16 @@ const FORMATS: readonly Format[] = [
   { name: 'a workbook', ending: /\.(?:xlsb|ods|numbers)$/i, read: refuseWorkbook },
 ];
 
-export const isParquet = (name: string): boolean =>
-  FORMATS.find(({ ending }) => ending.test(name))?.read === readParquet;
+const formatOf = (name: string): Omit<Format, 'ending'> =>
+  FORMATS.find(({ ending }) => ending.test(name)) ?? DELIMITED_TEXT;
+
+export const isParquet = (name: string): boolean => formatOf(name).read === readParquet;
+export const isJson = (name: string): boolean => formatOf(name).read === readJson;
 
 /** Picks a reader by the file's ending. An unknown ending means delimited text, such as CSV. */
 export function readChunks(context: ReadContext): AsyncIterable<Chunk> {
   const { file, options } = context;
-  const { name, takes, read } =
-    FORMATS.find(({ ending }) => ending.test(file.name)) ?? DELIMITED_TEXT;
+  const { name, takes, read } = formatOf(file.name);
   for (const option of ['header', 'sheet'] as const) {
     if (options[option] === undefined || takes?.includes(option)) continue;
     throw new EnsembleError('INVALID_OPTION', `Option ${option} does not apply to ${name}.`);

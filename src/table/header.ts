@@ -1,7 +1,9 @@
 // Finds the names of the columns in the first rows of a CSV file or a sheet.
+
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import type { ReadContext } from './context.js';
 import { findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
+import { EmptyFile } from './file.js';
 import { NameMatcher } from './names.js';
 import { spellingKey } from './spelling.js';
 
@@ -36,7 +38,7 @@ function lacksHeaderToo(rows: readonly Row[], { expected, notes }: ReadContext):
 
 export function locateHeader(rows: readonly Row[], context: ReadContext): Header {
   const first = rows.findIndex(usedLength);
-  if (first < 0) throw invalidData('The file is empty.');
+  if (first < 0) throw new EmptyFile();
   const given = context.options.header ?? (lacksHeaderToo(rows, context) ? false : undefined);
   if (given === undefined) {
     const at = findHeader(rows);

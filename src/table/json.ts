@@ -150,6 +150,7 @@ async function startsWithArray(context: ReadContext): Promise<boolean> {
 
 export async function* readJson(context: ReadContext): AsyncGenerator<Chunk> {
   const records = new Records(context);
+  context.hasOptionalNames = true;
   const read = (await startsWithArray(context)) ? readArray : readRecordLines;
   yield* read(context, records);
   if (records.count > 0) context.checkNames();

@@ -9,7 +9,7 @@ import { Column } from './column.js';
 import { ColumnStats } from './column-stats.js';
 import { ReadContext } from './context.js';
 import type { ExampleCell } from './evidence.js';
-import { fileOfBlob, type TableFile } from './file.js';
+import { EmptyFile, fileOfBlob, type TableFile } from './file.js';
 import { inferFormats } from './infer-formats.js';
 import { listNames } from './names.js';
 import { checkHasRows, settle, tableOf } from './open.js';
@@ -30,6 +30,7 @@ function findingsOf(pass: Pass) {
     delimiter,
     header,
     countsDays,
+    hasOptionalNames,
     namedIndex,
     notes,
   } = pass.context;
@@ -46,6 +47,7 @@ function findingsOf(pass: Pass) {
     typedText,
     typedTimes,
     countsDays,
+    hasOptionalNames,
     layout,
     notes,
     columns,
@@ -74,15 +76,17 @@ function contentsOf({ rows, columns, stats, context: { file, skipped } }: Pass) 
 function checkSameColumns(parts: readonly Findings[]): void {
   const named = ({ columns, unnamed }: Findings): string[] =>
     [...columns.keys()].filter((name) => !unnamed.has(name));
-  for (const part of parts) {
-    for (const [one, other] of [
-      [parts[0], part],
-      [part, parts[0]],
-    ]) {
-      const extra = named(one).find((name) => !other.columns.has(name));
+  const fixed = parts.filter(({ hasOptionalNames }) => !hasOptionalNames);
+  if (fixed.length === 0) return;
+  for (const pairs of [
+    fixed.map((part) => [fixed[0], part]),
+    parts.map((part) => [part, fixed[0]]),
+  ]) {
+    for (const [has, lacks] of pairs) {
+      const extra = named(has).find((name) => !lacks.columns.has(name));
       if (extra === undefined) continue;
       throw invalidData(
-        `${one.name} has column ${show(extra)}, but ${other.name} has ${listNames(named(other))}. ` +
+        `${has.name} has column ${show(extra)}, but ${lacks.name} has ${listNames(named(lacks))}. ` +
           'Give the files the same columns, or choose some with the columns option.',
       );
     }
@@ -109,7 +113,8 @@ function combine(
   options: OpenOptions,
 ): { context: ReadContext; columns: Column[]; locate: (row: number) => string } {
   const context = new ReadContext(fileOfBlob(new Blob(), parts[0].name), options);
-  context.choose([...parts[0].seen]);
+  context.choose([...new Set(parts.flatMap(({ seen }) => [...seen]))]);
+  context.checkNames();
   Object.assign(context, parts[0].layout);
   const places = new Map<number, string>();
   const locate = (row: number): string => places.get(row) ?? `row ${row + 1}`;
@@ -174,14 +179,19 @@ export async function parseParts(
     const onProgress = (read: number): void =>
       options.onProgress?.((before + read * files[index].size) / bytes);
     passes[index] = new Pass(
-      new ReadContext(files[index], { ...options, onProgress }),
+      new ReadContext(files[index], { ...options, onProgress }, true),
       createStore(),
     );
     return passes[index];
   };
   try {
-    for (const [index, { name }] of files.entries())
-      await startPass(index).read(new Map()).catch(rethrowFrom(name));
+    for (const [index, { name, size }] of files.entries()) {
+      const pass = startPass(index);
+      if (size === 0) continue;
+      await pass
+        .read(new Map())
+        .catch((error) => error instanceof EmptyFile || rethrowFrom(name)(error));
+    }
     // A file with no rows, as Spark writes for an empty partition, has no say.
     const parts = gather(cluster, passes.map(findingsOf))
       .flat()

@@ -1,8 +1,10 @@
 // Reads one sheet of an .xlsx workbook, which is held in memory whole.
-import { EnsembleError, invalidData, show } from '../core/errors.js';
+
+import { EnsembleError, show } from '../core/errors.js';
 import { checkLimit } from '../core/limits.js';
 import { isDate } from '../data/cells.js';
 import type { ReadContext } from './context.js';
+import { EmptyFile } from './file.js';
 import { chooseColumns, LAYOUT_ROWS, locateHeader } from './header.js';
 import { listNames } from './names.js';
 import { exactNumber } from './number-text.js';
@@ -51,7 +53,7 @@ function chooseSheet(sheets: readonly Sheet[], wanted?: string | number): Sheet 
   }
   const filled = sheets.filter(({ data }) => data.some((row) => !row.every(isBlank)));
   if (filled.length === 1) return filled[0];
-  if (filled.length === 0) throw invalidData('The file is empty.');
+  if (filled.length === 0) throw new EmptyFile();
   throw new EnsembleError(
     'INVALID_OPTION',
     `Several sheets hold data: ${names(filled)}. Choose one with the sheet option.`,

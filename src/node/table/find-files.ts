@@ -37,9 +37,10 @@ export async function shareOut(
   const own: TableFile[] = [];
   let before = 0;
   for (const file of files) {
-    const counts = isParquet(file.name)
-      ? await countGroupRows(file).catch(rethrowFrom(file.name))
-      : [];
+    const counts =
+      isParquet(file.name) && file.size > 0
+        ? await countGroupRows(file).catch(rethrowFrom(file.name))
+        : [];
     const rows = sum(counts);
     const groups = (rows > 0 ? counts : [1]).flatMap((count, group) => {
       const bytes = (file.size * count) / (rows || 1);

@@ -8,13 +8,16 @@ import type { Cluster } from '../../core/cluster.js';
 import { invalidData, rethrowFrom } from '../../core/errors.js';
 import { checkAlike, together } from '../../core/gather.js';
 import { checkOptions } from '../../core/options.js';
-import { PIECE_BYTES, type TableFile } from '../../table/file.js';
+import { EmptyFile, PIECE_BYTES, type TableFile } from '../../table/file.js';
+import { isJson } from '../../table/formats.js';
 import { parseFile, peekFile } from '../../table/open.js';
 import { OPEN_RULES } from '../../table/options.js';
 import { parseParts } from '../../table/parts.js';
 import type { OpenOptions, Table } from '../../table/types.js';
 import { describePaths, findFiles, type Paths, shareOut } from './find-files.js';
 import { SpillingStore } from './spilling-store.js';
+
+const NO_NAMES = { names: [], areAll: false };
 
 const describeVersion = ({ size, mtimeNs, ino }: BigIntStats): string =>
   `${size} ${mtimeNs} ${ino}`;
@@ -132,11 +135,23 @@ function openOne(path: string, checked: OpenOptions): Promise<Table> {
   return readUnchanged(path, read, (table) => table.close());
 }
 
-/** Reads the column names from the start of the first file. `areAll` is false if later JSON may add more. */
+/** Reads the column names from the start of the first file that has any. `areAll` is false if later JSON may add more. */
 export async function peekNames(paths: Paths, options: OpenOptions): ReturnType<typeof peekFile> {
-  const [path] = await findFiles(paths);
+  const found = await findFiles(paths);
   const checked = checkOptions('a table', OPEN_RULES, options);
-  return openFile(path)
-    .then(({ file }) => peekFile(file, checked))
-    .catch(rethrowFrom(path));
+  const peek = async (path: string): ReturnType<typeof peekFile> => {
+    const { file } = await openFile(path);
+    if (found.length === 1) return peekFile(file, checked);
+    if (file.size === 0) return NO_NAMES;
+    const { names } = await peekFile(file, checked).catch((error) => {
+      if (error instanceof EmptyFile) return NO_NAMES;
+      throw error;
+    });
+    return { names, areAll: !isJson(path) };
+  };
+  for (const path of found) {
+    const peeked = await peek(path).catch(rethrowFrom(path));
+    if (peeked.names.length > 0) return peeked;
+  }
+  return NO_NAMES;
 }
