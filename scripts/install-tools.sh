@@ -4,6 +4,8 @@
 #   tfjs-node   the tensorflow backend, built from source, since its installer downloads a binary
 #   binding     that build without its link into node_modules, so it can run beside `npm ci`
 #   chromium    Debian's, for the browser tests
+#   firefox     likewise, with a virtual display and Mesa's software OpenGL
+#   webkit      WebKitGTK, in the same way, for `npm run check:release`
 #   deno        for the tests of the webgpu engine on Deno's own WebGPU
 #   mpich       for the tests of training across ranks
 #   node22      that version of Node, for `npm run check:release`; likewise node24
@@ -38,6 +40,11 @@ install_vulkan() {
   conda_env vulkan mesa-lavapipe
 }
 
+install_browser() {
+  local packages=("$1" xvfb xauth libegl1 libgl1 libgles2 libgl1-mesa-dri)
+  dpkg -s "${packages[@]}" >/dev/null 2>&1 || debian_package "${packages[@]}"
+}
+
 scope=$tools/tfjs-node/node_modules/@tensorflow
 
 build_tfjs_node() {
@@ -69,13 +76,15 @@ install_js_peers() {
   (cd "$tools/js-peers" && npm install --ignore-scripts autocannon ml-random-forest ml-xgboost onnxruntime-node ydf-training)
 }
 
-[ $# -gt 0 ] || set -- vulkan tfjs-node chromium deno mpich node22 node24
+[ $# -gt 0 ] || set -- vulkan tfjs-node chromium firefox webkit deno mpich node22 node24
 for tool in "$@"; do
   case $tool in
     vulkan) install_vulkan ;;
     binding) build_tfjs_node ;;
     tfjs-node) install_tfjs_node ;;
     chromium) command -v chromium >/dev/null || debian_package chromium ;;
+    firefox) install_browser firefox-esr ;;
+    webkit) install_browser webkit2gtk-driver ;;
     peers) conda_env peers python scikit-learn 'lightgbm=*=cpu*' 'xgboost=*=cpu*' catboost skl2onnx pandas \
       polars pyarrow openpyxl xlsxwriter ;;
     mpich) conda_env mpich 'mpich>=5' ;;

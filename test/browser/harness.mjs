@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
@@ -41,10 +42,18 @@ export function launch() {
   return chromium.launch({ executablePath: CHROMIUM, args: SOFTWARE_GPU });
 }
 
-/** Serves `files` (path to contents), and otherwise `folder`. `requested` lists the paths asked for. */
+/**
+ * Serves `files` (path to contents), and otherwise `folder`. `requested` lists the paths asked for, and
+ * `posted` resolves to the first JSON that a page posts.
+ */
 export async function serve({ files = {}, folder, isolated = false }) {
   const requested = [];
+  let onPost;
+  const posted = new Promise((resolve) => {
+    onPost = resolve;
+  });
   const server = createServer(async (request, response) => {
+    if (request.method === 'POST') onPost(await json(request));
     const path = new URL(request.url, 'http://localhost').pathname.replace(/\/$/, '/index.html');
     requested.push(path);
     const body = files[path] ?? (folder && (await readFile(join(folder, path)).catch(() => {})));
@@ -56,7 +65,7 @@ export async function serve({ files = {}, folder, isolated = false }) {
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}/`, requested, close };
+  return { url: `http://127.0.0.1:${server.address().port}/`, requested, posted, close };
 }
 
 /** The module at `url` and all that it imports, as one ES module. */

@@ -40,8 +40,19 @@ const storage = (url) =>
 tf.io.registerSaveRouter(storage);
 tf.io.registerLoadRouter(storage);
 
+function embeddings() {
+  const network = tf.sequential({ layers: [tf.layers.dense({ inputShape: [1], units: 2 })] });
+  const images = tf.tensor2d(rows.map(({ age }) => [age]));
+  return { network, images, newImages: images };
+}
+
 /** By page, what it needs besides the common variables. Files go in the working folder. */
 const PAGES = {
+  async 'README.md'({ model }) {
+    await saveModelFile(model, 'served.bin');
+    const fetch = fetchOf({ '/model.bin': await readFile('served.bin') });
+    return { ...embeddings(), location: {}, fetch };
+  },
   'CONTRIBUTING.md': async () => import('../../src/loss/loss.js'),
   async 'browser.md'({ model }) {
     const { modelTopology, weightSpecs, weightData } = await model.save({
@@ -109,9 +120,7 @@ const PAGES = {
   },
   'tables.md': () => writeFileSync('words.svm', '1 3:0.5 70:1\n0 2:1\n'),
   async 'pipelines.md'() {
-    const network = tf.sequential({ layers: [tf.layers.dense({ inputShape: [1], units: 2 })] });
-    const images = tf.tensor2d(rows.map(({ age }) => [age]));
-    return { network, images, newImages: images, booster: await booster().fit(rows, labels) };
+    return { ...embeddings(), booster: await booster().fit(rows, labels) };
   },
 };
 
