@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { defineConfig } from 'tsdown';
 import { compactShaders } from './scripts/compact-shaders.mjs';
 
@@ -28,6 +29,17 @@ const library = {
 // needs is a file of its own.
 const codeSplitting = { groups: [{ name: 'prediction', test: /ensemble[\\/]load-model\.ts$/ }] };
 
+// The d3 packages are ES modules only, which `require` cannot load in Jest or before Node 20.19. So
+// the CommonJS build holds its own copy, and each file that has some of it carries the licences.
+const ESM_ONLY = /^(d3-[\w-]+|internmap)$/;
+
+function licencesOf({ moduleIds }) {
+  const folders = moduleIds.flatMap((id) => /.*node_modules[\\/][^\\/]+/.exec(id) ?? []);
+  return [...new Set(folders)]
+    .map((folder) => `/*! ${basename(folder)}\n${readFileSync(`${folder}/LICENSE`, 'utf8')}*/`)
+    .join('\n');
+}
+
 export default defineConfig([
   {
     ...library,
@@ -41,6 +53,8 @@ export default defineConfig([
     format: 'cjs',
     entry,
     define: { 'import.meta.filename': '__filename' },
+    deps: { ...library.deps, alwaysBundle: [ESM_ONLY], onlyBundle: [ESM_ONLY] },
+    outputOptions: { banner: licencesOf },
   },
   {
     // For a script tag, after tfjs's own.

@@ -1,4 +1,5 @@
 // Where marks land, read back through the plots' own axes.
+import { lab } from 'd3-color';
 import { describe, expect, test } from 'vitest';
 import { randomStream } from '../src/core/random.js';
 import {
@@ -7,11 +8,13 @@ import {
   GradientBoostingClassifier,
 } from '../src/index.js';
 import {
+  plotCalibration,
   plotConfusionMatrix,
   plotImportances,
   plotLearningCurve,
   plotPartialDependence,
   plotRoc,
+  plotShapCategories,
   plotShapSummary,
   plotShapWaterfall,
   plotTree,
@@ -77,7 +80,7 @@ test('ticks are distinct, in order and on the axis, at any size and offset', () 
     expect(ticks.length).toBeGreaterThan(1);
     for (const { value, text } of ticks) {
       const plain = text.replace('−', '-').replaceAll(',', '');
-      const shown = Number.parseFloat(plain) * 1000 ** ('KMBT'.indexOf(plain.at(-1)) + 1);
+      const shown = Number.parseFloat(plain) * 1000 ** ('kMGT'.indexOf(plain.at(-1)) + 1);
       expect(at(value)).toBeCloseTo((600 * (shown - low)) / span, 2);
     }
   }
@@ -112,6 +115,7 @@ test('a learning curve passes through its losses, and breaks at one that is not 
   expect(second.flat()).toEqual(near([1, 5, 2, 4.5, 3, 4, 4, 3.5, 5, 3]));
   expect(find(svg, 'series')[0].d.match(/[ML]/g).join('')).toBe('MLML');
   expect(reader(svg, 'x')(find(svg, 'best')[0].x1)).toBeCloseTo(4, 2);
+  expect(texts(svg)).toContain('Validation 3.5');
   expect(texts(svg, 'x-tick')).toEqual(['0', '1', '2', '3', '4', '5']);
 });
 
@@ -181,6 +185,20 @@ describe('SHAP', () => {
     );
   });
 
+  test("each category's bar is the mean effect of its rows", () => {
+    const rows = ['pilot', 'clerk', 'pilot', 'poet'].map((job) => ({ ...x[0], job }));
+    const effects = { baseValues: [0], values: [-3, 1.5, -1, 0.25].map((job) => [[9, job, 9]]) };
+    const svg = plotShapCategories(model, rows, effects);
+    expect(texts(svg, 'name')).toEqual([
+      'clerk (1 row)',
+      '(missing or unseen) (1 row)',
+      'pilot (2 rows)',
+    ]);
+    expect(bars(svg, 'effect').flat()).toEqual(near([0, 1.5, 0, 0.25, -2, 0]));
+    const strongest = plotShapCategories(model, rows, effects, { maxCategories: 2 });
+    expect(texts(strongest, 'amount')).toEqual(['+1.5', '−2']);
+  });
+
   test('a summary of many rows is a sample that keeps the extremes', () => {
     const values = range(20_000).map((row) => [[{ 777: 4, 12345: -2 }[row] ?? 0, 0, 0]]);
     const rows = values.map(() => x[0]);
@@ -210,11 +228,109 @@ test('a ROC curve steps through the thresholds, and crosses a tie diagonally', (
   expect(texts(svg)).toContain('Area 0.875');
 });
 
-test('of many classes, ROC names the weakest', () => {
-  const labels = range(12);
+test('of more classes than colours, ROC names the weakest', () => {
+  const labels = range(36);
   const scores = labels.map((row) => labels.map((k) => (row === k ? (k < 4 ? 1 : -1) : 0)));
-  const keys = texts(plotRoc(labels, scores)).slice(-9);
+  const keys = texts(plotRoc(labels, scores)).slice(-33);
   expect(keys).toEqual([...labels.slice(4).map((k) => `${k} (0.000)`), '4 others']);
+});
+
+test('32 classes get colours that are far apart, and that show on white and on a dark page', () => {
+  const labels = range(32);
+  const scores = labels.map((row) => labels.map((k) => Number(row === k)));
+  const colours = find(plotRoc(labels, scores), 'series').map(({ stroke }) => lab(stroke));
+  expect(colours).toHaveLength(32);
+  for (const [index, p] of colours.entries()) {
+    // A difference of about 2.3 in CIELAB can just be seen.
+    for (const q of colours.slice(0, index))
+      expect(Math.hypot(p.l - q.l, p.a - q.a, p.b - q.b)).toBeGreaterThan(20);
+    // White has lightness 100, and the report's dark cards have 12.
+    expect(Math.min(100 - p.l, p.l - 12)).toBeGreaterThan(25);
+  }
+});
+
+test('a confusion matrix of 26 classes writes every label and count', () => {
+  const letters = range(26).map((k) => String.fromCharCode(65 + k));
+  const sampleWeight = letters.map((_, k) => 1000 + k);
+  const svg = plotConfusionMatrix(letters, letters, { sampleWeight });
+  const counts = letters.flatMap((_, row) => range(26).map((k) => (k === row ? 1000 + k : 0)));
+  expect(texts(svg, 'count').map(Number)).toEqual(counts);
+  expect(texts(svg).filter((text) => letters.includes(text))).toHaveLength(52);
+});
+
+describe('calibration', () => {
+  const dots = (svg) =>
+    find(svg, 'bin').map(({ cx, cy }) => [reader(svg, 'x')(cx), reader(svg, 'y')(cy)]);
+
+  test("of two classes sets each bin's weighted share against its mean probability", () => {
+    const options = { bins: 2, sampleWeight: [3, 1, 1, 1] };
+    const svg = plotCalibration([0, 1, 1, 0], [0.1, 0.3, 0.8, 1], options);
+    expect(dots(svg)).toEqual(
+      near([
+        [0.15, 0.25],
+        [0.9, 0.5],
+      ]),
+    );
+    // (4 · 0.1 + 2 · 0.4) / 6
+    expect(texts(svg)).toContain('Expected calibration error 0.2');
+    // Wilson's 95% interval for 1 of 2.
+    const { y1, y2 } = find(svg, 'spread')[1];
+    expect([y1, y2].map(reader(svg, 'y'))).toEqual(near([0.0945, 0.9055]));
+  });
+
+  test('of more classes judges the likeliest one', () => {
+    const shares = [
+      [0.5, 0.3, 0.2],
+      [0.2, 0.5, 0.3],
+      [0.1, 0, 0.9],
+    ];
+    expect(dots(plotCalibration([0, 2, 2], shares))).toEqual(
+      near([
+        [0.5, 0.5],
+        [0.9, 1],
+      ]),
+    );
+  });
+});
+
+describe('long names stay distinct', () => {
+  const [start, end] = ['answer_to_the_survey_question_', '_as_recorded_by_the_interviewer'];
+  const shown = (names, width) =>
+    texts(
+      plotImportances(
+        names.map((feature) => ({ feature, importance: 1 })),
+        { width },
+      ),
+      'name',
+    );
+
+  test.each([
+    ['the end', (word) => start + end + word],
+    ['the middle', (word) => start + word + end],
+    ['the first third', (word) => start + word + end + end + end],
+  ])('and show how they differ at %s', (_, nameOf) => {
+    const words = ['Q7', 'R7', 'Q8'];
+    const labels = shown(words.map(nameOf), 640);
+    expect(labels).toEqual(words.map((word) => expect.stringContaining(word)));
+    expect(labels.every((text) => text.includes('…'))).toBe(true);
+  });
+
+  test('even where their differences do not fit', () => {
+    const names = range(16).map((k) => start + [...k.toString(2).padStart(4, '0')].join(end) + end);
+    expect(new Set(shown(names, 240)).size).toBe(16);
+  });
+
+  test('in a legend, a confusion matrix and a tree', async () => {
+    const classes = ['Q', 'R', 'S'].map((word) => start + word + end);
+    const tree = await new DecisionTreeClassifier().fit([[1], [2], [3]], classes);
+    const scores = range(3).map((row) => range(3).map((k) => Number(row === k)));
+    for (const svg of [
+      plotRoc(classes, scores),
+      plotConfusionMatrix(classes, classes),
+      plotTree(tree),
+    ])
+      expect(new Set(texts(svg).flatMap((text) => text.match(/_[QRS]_/) ?? [])).size).toBe(3);
+  });
 });
 
 describe('a tree', () => {
@@ -310,6 +426,11 @@ test.each([
   [
     'output of plotShapSummary must be below 1',
     () => plotShapSummary(model, x, shap, { output: 1 }),
+  ],
+  ['row 1 of yPred must be from 0 to 1', () => plotCalibration([0, 1], [0.5, 3])],
+  [
+    'has categories; received "age"',
+    () => plotShapCategories(model, x, shap, { features: ['age'] }),
   ],
   ['plotRoc needs rows of at least two classes', () => plotRoc([1, 1], [0.2, 0.4])],
 ])('refuses bad input: %s', (message, draw) => {

@@ -1,24 +1,31 @@
+// Numbers and dates as text. The command line loads this file at start-up, so it imports only d3-format.
+import { formatLocale } from 'd3-format';
 import type { Feature } from '../data/types.js';
+
+/** d3's default locale is global, and a page may have changed it. */
+export const { format } = /* @__PURE__ */ formatLocale({
+  decimal: '.',
+  thousands: ',',
+  grouping: [3],
+  currency: ['', ''],
+});
 
 /** Rounds to `digits` significant digits, but keeps every digit of a whole part below 10¹³. */
 export function formatNumber(value: number, digits = 3): string {
   const size = Math.abs(value);
-  if (Number.isNaN(value)) return 'NaN';
-  if (size === 0) return '0';
-  const sign = value < 0 ? '−' : '';
-  if (size === Infinity) return `${sign}∞`;
-  if (size < 1e-4 || size >= 1e13)
-    return sign + size.toExponential(digits - 1).replace(/\.?0*e\+?/, 'e');
-  const whole = Math.floor(Math.log10(size)) + 1;
+  if (size === Infinity) return value < 0 ? '−∞' : '∞';
+  if ((size > 0 && size < 1e-4) || size >= 1e13) return format(`.${digits - 1}~e`)(value);
+  const wholeDigits = size >= 1 ? Math.floor(Math.log10(size)) + 1 : 0;
   // A four-digit number gets no thousands separator, since it may be a year.
-  const style = { maximumSignificantDigits: Math.max(digits, whole), useGrouping: size >= 1e4 };
-  return sign + size.toLocaleString('en', style);
+  return format(`${size >= 1e4 ? ',' : ''}.${Math.max(digits, wholeDigits)}~r`)(value);
 }
 
 export const formatSigned = (value: number): string => (value > 0 ? '+' : '') + formatNumber(value);
 
+export const formatPercent = (share: number): string => format('.1~%')(share);
+
 export const formatCount = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+  `${format(',')(count)} ${count === 1 ? one : many}`;
 
 export const isDateValue = (time: number): boolean => !Number.isNaN(new Date(time).getTime());
 

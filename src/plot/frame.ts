@@ -2,19 +2,26 @@
 import { clamp } from '../core/math.js';
 import { integer, type Rules, rule } from '../core/options.js';
 import { GRID, MUTED } from './colours.js';
+import { label } from './label.js';
 import type { Scale } from './scale.js';
 import { type Content, element, line, tooltip } from './svg.js';
-import { FONT_SIZE, LINE_HEIGHT, label, textWidth } from './text.js';
+import { FONT_SIZE, LINE_HEIGHT, textWidth } from './text.js';
 
 export interface PlotOptions {
   /** The heading. Default: the plot's name. `''` draws none, but keeps the accessible name. */
   readonly title?: string;
-  /** The width in pixels, from 240 to 10,000. Default: 640, or 440 for `plotRoc`. */
+  /** The width in pixels, from 240 to 10,000. Default: 640, or 440 for `plotRoc` and `plotCalibration`. */
   readonly width?: number;
+}
+
+export interface MeasureOptions extends PlotOptions {
+  /** The name of the axis of values, which is the place to give their unit. Default: a general name. */
+  readonly measure?: string;
 }
 
 export const textRule = rule('a string', (value) => typeof value === 'string');
 export const PLOT_RULES: Rules<PlotOptions> = { title: textRule, width: integer(240, 10_000) };
+export const MEASURE_RULES: Rules<MeasureOptions> = { ...PLOT_RULES, measure: textRule };
 
 export const DEFAULT_WIDTH = 640;
 export const MARGIN = 8;
@@ -70,6 +77,7 @@ export function legend(
   top: number,
 ): { content: Content; height: number } {
   const room = Math.min(width - 2 * MARGIN - SWATCH_WIDTH, 280);
+  const among = entries.map(({ name }) => name);
   let [x, rows] = [Infinity, 0];
   const content = entries.map(({ name, colour }) => {
     const length = SWATCH_WIDTH + Math.min(textWidth(name), room);
@@ -78,7 +86,7 @@ export function legend(
     x += length + 12;
     return [
       element('rect', { x: left, y: y - 5, width: 10, height: 10, rx: 3, fill: colour }),
-      label(name, left + SWATCH_WIDTH, y, { room }),
+      label(name, left + SWATCH_WIDTH, y, { room, among }),
     ];
   });
   return { content, height: rows * LINE_HEIGHT };

@@ -44,7 +44,7 @@ function barRow({ feature, importance, std = 0 }: Importance): Row {
  * Draws feature importances as a bar chart, the largest first.
  *
  * @param importances A result of `featureImportances` or `permutationImportance`.
- * @param options The heading and width, and how many features to show (default: 20).
+ * @param options The heading and width, the name of the axis, and how many features to show (default: 20).
  * @returns SVG text.
  * @example
  * ```js
@@ -71,7 +71,8 @@ export function plotImportances(
     .slice(0, maxFeatures)
     .map((index) => barRow(importances[index]));
   const hasSpread = importances.some(({ std }) => std !== undefined);
-  const chart = rowChart(rows, hasSpread ? 'Importance ± standard deviation' : 'Importance', width);
+  const { measure = hasSpread ? 'Importance ± standard deviation' : 'Importance' } = given;
+  const chart = rowChart(rows, measure, width);
   const note =
     rows.length < importances.length
       ? `The top ${rows.length} of ${formatCount(importances.length, 'feature')}`

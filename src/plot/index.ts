@@ -1,9 +1,11 @@
 // Functions that return SVG text.
+export { plotCalibration } from './calibration.js';
 export { plotConfusionMatrix } from './confusion-matrix.js';
 export { plotImportances } from './importances.js';
 export { plotLearningCurve } from './learning-curve.js';
 export { plotPartialDependence } from './partial-dependence.js';
 export { plotRoc } from './roc.js';
+export { plotShapCategories } from './shap-categories.js';
 export { plotShapSummary } from './shap-summary.js';
 export { plotShapWaterfall } from './shap-waterfall.js';
 export { plotTree } from './tree.js';

@@ -1,6 +1,6 @@
 import { checkOptions, integer, isRecord, type Rules } from '../core/options.js';
 import type { Progress } from '../ensemble/options.js';
-import { RULE } from './colours.js';
+import { DASHED } from './colours.js';
 import { formatNumber } from './format.js';
 import { DEFAULT_WIDTH, PLOT_RULES, type PlotOptions, render, textRule } from './frame.js';
 import { checkList, checkThat, isNumber } from './inputs.js';
@@ -10,7 +10,7 @@ import { line } from './svg.js';
 export interface LearningCurveOptions extends PlotOptions {
   /** The name of the y axis. Default: `'Loss'`. */
   readonly measure?: string;
-  /** A round to mark with a dashed line. Default: none. */
+  /** The last round that the model kept, to mark with a dashed line. Default: none. */
   readonly bestIteration?: number;
 }
 
@@ -51,8 +51,9 @@ export function plotLearningCurve(
     const points = history
       .filter((round) => round[key] !== undefined)
       .map((round) => [round.iteration, round[key] ?? NaN] as const);
-    const last = points.at(-1);
-    return last ? [{ name: `${NAMES[key]} ${formatNumber(last[1])}`, points }] : [];
+    // The legend gives the loss of the model that was kept.
+    const kept = points.find(([iteration]) => iteration === best) ?? points.at(-1);
+    return kept ? [{ name: `${NAMES[key]} ${formatNumber(kept[1])}`, points }] : [];
   });
   checkThat(series.length > 0, what, "one with losses, as a gradient booster's is", history);
 
@@ -61,17 +62,16 @@ export function plotLearningCurve(
     best !== undefined &&
     line(x.at(best), 0, x.at(best), y.at(-Infinity), {
       class: 'best',
-      'stroke-dasharray': '4 3',
-      ...RULE,
+      ...DASHED,
     });
   const chart = lineChart({
     series,
-    xAxis: { name: 'Round', kind: 'integer', include },
+    xAxis: { name: 'Round', kind: 'integer', include, padding: 0.02 },
     yAxis: { name: measure, padding: 0.05 },
     width,
     hasLegend: true,
     guides,
   });
-  const note = best === undefined ? undefined : `Best at round ${best}`;
+  const note = best === undefined ? undefined : `The model ends at round ${best}, the dashed line`;
   return render({ name: 'Learning curve', note, ...chart }, title);
 }

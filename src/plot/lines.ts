@@ -1,11 +1,13 @@
 // Line charts.
+import { line as d3Line } from 'd3-shape';
 import { clamp } from '../core/math.js';
-import { GREY, GRID, MUTED, PALETTE } from './colours.js';
+import { GREY, GRID, MUTED, palette } from './colours.js';
 import { formatCount } from './format.js';
 import { AXIS_HEIGHT, drawXAxis, type LegendEntry, legend, MARGIN, yAxisName } from './frame.js';
+import { label } from './label.js';
 import { linearScale, type Scale, type ScaleOptions } from './scale.js';
-import { type Content, element, line, round, tooltip } from './svg.js';
-import { LINE_HEIGHT, label, widest } from './text.js';
+import { type Content, element, line, tooltip } from './svg.js';
+import { LINE_HEIGHT, widest } from './text.js';
 
 export interface Series {
   readonly name: string;
@@ -36,35 +38,38 @@ export interface LineChart {
 /** A point within this many pixels of the previous point is skipped, to keep the SVG small. */
 const MIN_STEP = 0.5;
 
+/** The default width of a chart whose two axes have the same range. */
+export const SQUARE_WIDTH = 440;
+/** The y axis and the margins take about 70 pixels of the width. */
+export const squareHeight = (width: number): number => width - 70;
+
 export function colourSeries(series: readonly Pick<Series, 'name' | 'priority'>[]): {
   colours: string[];
   entries: LegendEntry[];
 } {
+  const available = palette(series.length);
   const ranked = [...series].sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
-  const best = new Set(ranked.slice(0, PALETTE.length));
+  const best = new Set(ranked.slice(0, available.length));
   const named = series.filter((each) => best.has(each));
-  const entries = named.map(({ name }, index) => ({ name, colour: PALETTE[index] }));
+  const entries = named.map(({ name }, index) => ({ name, colour: available[index] }));
   const others = series.length - named.length;
   if (others > 0) entries.push({ name: formatCount(others, 'other'), colour: GREY });
-  return { colours: series.map((each) => PALETTE[named.indexOf(each)] ?? GREY), entries };
+  return { colours: series.map((each) => available[named.indexOf(each)] ?? GREY), entries };
 }
 
-/** Returns the `d` attribute of the series' path. */
+/** Returns the `d` attribute of the series' path. A point with no finite neighbour shows as a dot. */
 function pathData({ points }: Series, x: Scale, y: Scale): string {
-  const isDrawn = (index: number): boolean => points[index]?.every(Number.isFinite);
+  const isDrawn = (point?: readonly number[]): boolean => point?.every(Number.isFinite) === true;
   let last = [NaN, NaN];
-  const steps = points.map((point, index) => {
-    if (!isDrawn(index)) return '';
-    const place = [round(x.at(point[0])), round(y.at(point[1]))];
-    const [starts, ends] = [!isDrawn(index - 1), !isDrawn(index + 1)];
-    if (!starts && !ends && Math.hypot(place[0] - last[0], place[1] - last[1]) < MIN_STEP)
-      return '';
-    last = place;
-    // A point with no finite neighbour is drawn as a small ring.
-    if (starts && ends) return `M${place}m-2,0a2,2 0 1 0 4,0a2,2 0 1 0-4,0`;
-    return `${starts ? 'M' : 'L'}${place}`;
+  const places = points.flatMap((point, index): [number, number][] => {
+    if (!isDrawn(point)) return [[NaN, NaN]];
+    const [across, up] = [x.at(point[0]), y.at(point[1])];
+    const isInner = isDrawn(points[index - 1]) && isDrawn(points[index + 1]);
+    if (isInner && Math.hypot(across - last[0], up - last[1]) < MIN_STEP) return [];
+    last = [across, up];
+    return [[across, up]];
   });
-  return steps.join('');
+  return d3Line().defined(isDrawn).digits(2)(places) ?? '';
 }
 
 export function lineChart(chart: LineChart): { content: Content; width: number; height: number } {

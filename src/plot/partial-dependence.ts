@@ -1,4 +1,4 @@
-import { largest } from '../core/math.js';
+import { extent } from 'd3-array';
 import { checkOptions, isRecord } from '../core/options.js';
 import type { Cell } from '../data/types.js';
 import { GREY, GRID } from './colours.js';
@@ -7,8 +7,8 @@ import {
   DEFAULT_WIDTH,
   type Drawing,
   legend,
-  PLOT_RULES,
-  type PlotOptions,
+  MEASURE_RULES,
+  type MeasureOptions,
   render,
 } from './frame.js';
 import {
@@ -41,8 +41,8 @@ const OWNER = 'plotPartialDependence';
 const MAX_CATEGORIES = 30;
 
 function spread(values: readonly number[]): number {
-  const finite = values.filter(Number.isFinite);
-  return finite.length > 0 ? largest(finite) + largest(finite.map((value) => -value)) : 0;
+  const [low = 0, high = 0] = extent(values.filter(Number.isFinite));
+  return high - low;
 }
 
 /** Categories have no order to draw a line along, so each gets a row of dots. */
@@ -91,7 +91,7 @@ function categoryChart(
  *
  * @param model The fitted model, which supplies the feature's type and the class names.
  * @param dependence A result of `partialDependence` for that model.
- * @param options The heading and width.
+ * @param options The heading and width, and the name of the axis of predictions.
  * @returns SVG text.
  * @example
  * ```js
@@ -102,9 +102,10 @@ function categoryChart(
 export function plotPartialDependence(
   model: PlottedModel,
   dependence: Dependence,
-  options: PlotOptions = {},
+  options: MeasureOptions = {},
 ): string {
-  const { title, width = DEFAULT_WIDTH } = checkOptions(OWNER, PLOT_RULES, options);
+  const given = checkOptions(OWNER, MEASURE_RULES, options);
+  const { title, width = DEFAULT_WIDTH, measure = 'Mean prediction' } = given;
   checkModel(OWNER, model);
   const isResult = isRecord(dependence) && Array.isArray(dependence.grid);
   checkThat(
@@ -131,17 +132,16 @@ export function plotPartialDependence(
     })
     // With two classes, the first class's curve only mirrors the second's, so it is left out.
     .slice(model.classes?.length === 2 ? -1 : 0);
-  const axisName = 'Mean prediction';
   const chart =
     type === 'category'
-      ? categoryChart(grid, curves, axisName, width)
+      ? categoryChart(grid, curves, measure, width)
       : lineChart({
           series: curves.map((curve) => ({
             ...curve,
             points: curve.values.map((value, point) => [Number(grid[point] ?? NaN), value]),
           })),
           xAxis: { name: feature, kind: type },
-          yAxis: { name: axisName, padding: 0.05 },
+          yAxis: { name: measure, padding: 0.05 },
           width,
           hasLegend: Boolean(curves[0].name),
         });

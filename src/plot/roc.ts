@@ -2,15 +2,11 @@ import { sum } from '../core/math.js';
 import { checkOptions } from '../core/options.js';
 import type { Label, Target } from '../data/types.js';
 import { areaUnder, mapCurves, rocStrip } from '../metrics/probabilities.js';
-import { RULE } from './colours.js';
+import { DASHED } from './colours.js';
 import { CLASS_PLOT_RULES, type ClassPlotOptions } from './confusion-matrix.js';
 import { render } from './frame.js';
-import { lineChart } from './lines.js';
+import { lineChart, SQUARE_WIDTH, squareHeight } from './lines.js';
 import { line } from './svg.js';
-
-const DEFAULT_WIDTH = 440;
-/** Roughly the pixels that the y axis and the margins take. Subtracted to make the plot square. */
-const SIDE_WIDTH = 70;
 
 /**
  * Draws the ROC curve and its area. More than two classes get a one-versus-rest curve each.
@@ -31,7 +27,7 @@ export function plotRoc(
   options: ClassPlotOptions = {},
 ): string {
   const given = checkOptions('plotRoc', CLASS_PLOT_RULES, options);
-  const { title, width = DEFAULT_WIDTH } = given;
+  const { title, width = SQUARE_WIDTH } = given;
   const series = mapCurves('plotRoc', yTrue, yPred, given, (curve, label) => {
     const [positives, negatives] = curve[curve.length - 1];
     const area = areaUnder(curve, rocStrip);
@@ -47,10 +43,9 @@ export function plotRoc(
     xAxis: { name: 'False positive rate' },
     yAxis: { name: 'True positive rate' },
     width,
-    height: width - SIDE_WIDTH,
+    height: squareHeight(width),
     hasLegend: true,
-    guides: (x, y) =>
-      line(x.at(0), y.at(0), x.at(1), y.at(1), { 'stroke-dasharray': '4 3', ...RULE }),
+    guides: (x, y) => line(x.at(0), y.at(0), x.at(1), y.at(1), DASHED),
   });
   const mean = sum(series.map(({ area }) => area)) / series.length;
   const note = `${series.length > 1 ? 'Mean area' : 'Area'} ${mean.toFixed(3)}`;

@@ -1,17 +1,18 @@
 // Charts with a named row for each feature or category.
 import { integer, type Rules } from '../core/options.js';
-import { AXIS_HEIGHT, drawXAxis, MARGIN, PLOT_RULES, type PlotOptions } from './frame.js';
+import { AXIS_HEIGHT, drawXAxis, MARGIN, MEASURE_RULES, type MeasureOptions } from './frame.js';
+import { label } from './label.js';
 import { linearScale, type Scale } from './scale.js';
 import type { Content } from './svg.js';
-import { BOLD_WIDENING, label, textWidth } from './text.js';
+import { BOLD_WIDENING, textWidth } from './text.js';
 
-export interface FeaturePlotOptions extends PlotOptions {
+export interface FeaturePlotOptions extends MeasureOptions {
   /** How many features to show. Default: 20 importances, 12 in a summary, 10 in a waterfall. */
   readonly maxFeatures?: number;
 }
 
 export const FEATURE_PLOT_RULES: Rules<FeaturePlotOptions> = {
-  ...PLOT_RULES,
+  ...MEASURE_RULES,
   maxFeatures: integer(1),
 };
 
@@ -59,12 +60,13 @@ export function rowChart(
   );
   const pitch = rowHeight + (isStacked ? NAME_HEIGHT : 0);
   const bottom = rows.length * pitch;
+  const among = rows.map(({ name }) => name);
   const content = [
     drawXAxis(x, axisName, bottom, width),
     rows.map(({ name, suffix, amount, bold, draw }, index) => {
       const y = (index + 1) * pitch - rowHeight / 2;
       const textY = isStacked ? index * pitch + NAME_HEIGHT / 2 + 2 : y;
-      const nameStyle = { suffix, room, bold, attributes: { class: 'name' } };
+      const nameStyle = { suffix, room, among, bold, attributes: { class: 'name' } };
       const amountStyle = { room: amountRoom, bold, attributes: { class: 'amount' } };
       return [
         draw(x, y, pitch),

@@ -1,6 +1,11 @@
-// Maps values to pixels, and chooses round ticks whose labels do not overlap.
+// An axis: a d3 scale from values to pixels, with as many ticks as their labels have room for.
+import { extent, pairs } from 'd3-array';
+import { precisionRound } from 'd3-format';
+import { scaleLinear } from 'd3-scale';
+import { utcMonth, utcTicks, utcYear } from 'd3-time';
+import { utcFormat } from 'd3-time-format';
 import { clamp } from '../core/math.js';
-import { formatDate, formatNumber, isDateValue } from './format.js';
+import { format, formatDate, formatNumber, isDateValue } from './format.js';
 import { widest } from './text.js';
 
 interface Tick {
@@ -23,93 +28,64 @@ export interface ScaleOptions {
 
 /** Values are clamped to this size, which keeps ranges and tick steps finite. */
 const LARGEST = 1e300;
-/** The least distance between ticks, in pixels. */
-const MIN_SPACING = { x: 56, y: 40 };
-const DAY = 86_400_000;
-const TIME_STEPS = [
-  ...[1, 10, 100, 1e3, 5e3, 15e3, 30e3],
-  ...[1, 5, 15, 30, 60, 180, 360, 720].map((minutes) => minutes * 60_000),
-  ...[1, 2, 7, 14].map((days) => days * DAY),
-];
+/** The distance between ticks to aim for, in pixels. */
+const SPACING = { x: 70, y: 48 };
+/** Asked for fewer ticks than this, d3 may give only one, and an axis needs two to be read. */
+const MIN_TICKS = 4;
 
 /** The range of the finite values, widened by 10% each way if the values are all equal. */
-function extent(values: readonly number[]): [low: number, high: number] {
-  let [low, high] = [Infinity, -Infinity];
-  for (const value of values) {
-    if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
-  }
-  if (low > high) return [0, 1];
-  [low, high] = [clamp(low, -LARGEST, LARGEST), clamp(high, -LARGEST, LARGEST)];
+function domainOf(values: readonly number[]): [low: number, high: number] {
+  const [low = 0, high = 0] = extent(values, (value) =>
+    Number.isFinite(value) ? clamp(value, -LARGEST, LARGEST) : undefined,
+  );
   const size = Math.max(-low, high);
   if (size < 1 / LARGEST) return [0, 1];
   return high - low > size * 1e-13 ? [low, high] : [low - size / 10, high + size / 10];
 }
 
-/** The smallest 1, 2 or 5 times a power of ten that is at least `least`. */
-function roundStep(least: number): number {
-  const power = 10 ** Math.floor(Math.log10(least));
-  return power * ([1, 2, 5].find((factor) => factor * power >= least * (1 - 1e-9)) ?? 10);
-}
-
-function multiples(low: number, high: number, step: number): number[] {
-  const first = Math.ceil(low / step - 1e-9);
-  const length = Math.floor(high / step + 1e-9) - first + 1;
-  return Array.from({ length }, (_, index) => (first + index) * step);
-}
-
-function numberTicks(low: number, high: number, least: number): Tick[] {
-  const step = roundStep(least);
-  const size = Math.max(-low, high);
-  const digits = clamp(Math.ceil(Math.log10(size / step)) + 1, 1, 16);
+function labelNumbers(values: readonly number[]): Tick[] {
+  const size = Math.max(...values.map(Math.abs)) || 1;
+  const step = values.length > 1 ? values[1] - values[0] : size;
+  // The spare digit allows for rounding in `step`. Trailing zeros are trimmed.
+  const digits = Math.min(precisionRound(step, size + step) + 1, 16);
   // Large round numbers read better as 1.5M.
-  const compact = { notation: 'compact', maximumSignificantDigits: digits } as const;
-  const isCompact = step >= 1e4 && size < 1e15;
-  return multiples(low, high, step).map((value) => ({
+  const hasPrefix = step >= 1e4 && size < 1e15;
+  return values.map((value) => ({
     value,
-    text:
-      isCompact && value !== 0
-        ? value.toLocaleString('en', compact).replace('-', '−')
-        : formatNumber(value, digits),
+    text: hasPrefix ? format(`.${digits}~s`)(value) : formatNumber(value, digits),
   }));
 }
 
-function dateTicks(low: number, high: number, least: number): Tick[] {
-  const step = TIME_STEPS.find((each) => each >= least);
-  if (step) return multiples(low, high, step).map((value) => ({ value, text: formatDate(value) }));
-  const months =
-    [1, 2, 3, 6, 12].find((each) => each * 30.4 * DAY >= least) ??
-    12 * roundStep(least / (365 * DAY));
-  const monthOf = (time: number): number =>
-    12 * (new Date(time).getUTCFullYear() - 2000) + new Date(time).getUTCMonth();
-  return multiples(monthOf(low), monthOf(high), months)
-    .map((month) => Date.UTC(2000, month))
-    .filter((value) => value >= low)
-    .map((value) => ({ value, text: formatDate(value).slice(0, months < 12 ? -3 : -6) }));
+function labelDates(dates: readonly Date[]): Tick[] {
+  const [areYears, areMonths] = [utcYear, utcMonth].map((interval) =>
+    dates.every((date) => +interval.floor(date) === +date),
+  );
+  return dates.map((date) => ({
+    value: +date,
+    text: areMonths ? utcFormat(areYears ? '%Y' : '%Y-%m')(date) : formatDate(+date),
+  }));
 }
 
-/** Maps the lowest of `values` to the pixel `from`, and the highest to the pixel `to`. */
+/** Maps the lowest of `values` to the first pixel of `range`, and the highest to the second. */
 export function linearScale(
   values: readonly number[],
-  [from, to]: readonly [from: number, to: number],
+  range: readonly [from: number, to: number],
   { kind = 'number', padding = 0, vertical = false }: ScaleOptions = {},
 ): Scale {
-  const [min, max] = extent(values);
+  const [min, max] = domainOf(values);
   const [low, high] = [min && min - padding * (max - min), max && max + padding * (max - min)];
-  const perPixel = (high - low) / Math.abs(to - from);
-  const isDates = kind === 'date' && isDateValue(low) && isDateValue(high);
-  const ticksEvery = (pixels: number): Tick[] =>
-    isDates
-      ? dateTicks(low, high, pixels * perPixel)
-      : numberTicks(low, high, Math.max(pixels * perPixel, kind === 'integer' ? 1 : 0));
-  const isCrowded = (ticks: Tick[]): boolean =>
-    ticks.length > 1 &&
-    (ticks[1].value - ticks[0].value) / perPixel < widest(ticks.map(({ text }) => text)) + 10;
-
-  // A short axis still needs two ticks to be read.
-  let spacing = Math.min(MIN_SPACING[vertical ? 'y' : 'x'], Math.abs(to - from) / 5);
-  while (!vertical && isCrowded(ticksEvery(spacing))) spacing *= 1.25;
-  return {
-    ticks: ticksEvery(spacing),
-    at: (value) => from + ((clamp(value, low, high) - low) / (high - low)) * (to - from),
+  const scale = scaleLinear([low, high], range).clamp(true);
+  const ticksFor = (count: number): Tick[] =>
+    kind === 'date' && isDateValue(low) && isDateValue(high)
+      ? labelDates(utcTicks(new Date(low), new Date(high), count))
+      : labelNumbers(scale.ticks(count).filter((tick) => kind !== 'integer' || tick % 1 === 0));
+  const isCrowded = (ticks: Tick[]): boolean => {
+    const room = widest(ticks.map(({ text }) => text)) + 10;
+    return pairs(ticks).some(([a, b]) => scale(b.value) - scale(a.value) < room);
   };
+
+  const length = Math.abs(range[1] - range[0]);
+  let count = Math.max(Math.round(length / SPACING[vertical ? 'y' : 'x']), MIN_TICKS);
+  while (!vertical && count > 1 && isCrowded(ticksFor(count))) count--;
+  return { ticks: ticksFor(count), at: (value) => scale(value) };
 }

@@ -24,6 +24,10 @@ export interface ShapPlotOptions extends FeaturePlotOptions {
 
 export const SHAP_RULES: Rules<ShapPlotOptions> = { ...FEATURE_PLOT_RULES, output: integer(0) };
 
+/** Of two classes the second, since the first only mirrors it. Otherwise the first output. */
+export const defaultOutput = ({ classes }: PlottedModel, { baseValues }: Shap): number =>
+  classes?.length === 2 ? baseValues.length - 1 : 0;
+
 export interface ExplainedRows {
   readonly source: Source;
   /** Returns a cell as a number, as a category's index, or as NaN if it is missing. */

@@ -1,16 +1,27 @@
 import { argMax, largest, sum } from '../core/math.js';
-import { checkOptions } from '../core/options.js';
+import { checkOptions, integer, type Rules } from '../core/options.js';
 import type { Feature, Input } from '../data/types.js';
 import { GREEN, GREY, RULE, ramp } from './colours.js';
 import { formatCount } from './format.js';
 import { DEFAULT_WIDTH, legend, render } from './frame.js';
 import { checkIndex, outputNames, type PlottedModel } from './inputs.js';
 import { descending, type Row, rowChart } from './rows.js';
-import { openExplained, SHAP_RULES, type Shap, type ShapPlotOptions } from './shap-inputs.js';
+import {
+  defaultOutput,
+  openExplained,
+  SHAP_RULES,
+  type Shap,
+  type ShapPlotOptions,
+} from './shap-inputs.js';
 import { type Content, element, line } from './svg.js';
 
+export interface ShapSummaryOptions extends ShapPlotOptions {
+  /** How many rows to draw for each feature, besides its two extremes. Default: 400. */
+  readonly maxDots?: number;
+}
+
 const OWNER = 'plotShapSummary';
-const MAX_DOTS = 400;
+const RULES: Rules<ShapSummaryOptions> = { ...SHAP_RULES, maxDots: integer(1) };
 const ROW_HEIGHT = 32;
 const RADIUS = 2.2;
 const UNORDERED = [
@@ -18,13 +29,13 @@ const UNORDERED = [
   { name: 'Missing', colour: GREY },
 ];
 
-/** Picks up to `MAX_DOTS` evenly spaced rows, plus the rows of the lowest and highest effect. */
-function sampleRows(effects: readonly number[]): number[] {
+/** Picks up to `most` evenly spaced rows, plus the rows of the lowest and highest effect. */
+function sampleRows(effects: readonly number[], most: number): number[] {
   const count = effects.length;
-  if (count <= MAX_DOTS) return [...effects.keys()];
+  if (count <= most) return [...effects.keys()];
   // The golden ratio keeps the picks from falling in step with a pattern in the rows.
-  const picks = Array.from({ length: MAX_DOTS }, (_, pick) =>
-    Math.floor(((pick + ((pick * 0.618034) % 1)) * count) / MAX_DOTS),
+  const picks = Array.from({ length: most }, (_, pick) =>
+    Math.floor(((pick + ((pick * 0.618034) % 1)) * count) / most),
   );
   const negated = effects.map((effect) => -effect);
   return [...new Set([...picks, argMax(effects, 0, count), argMax(negated, 0, count)])];
@@ -80,14 +91,14 @@ export function plotShapSummary(
   model: PlottedModel,
   x: Input,
   shap: Shap,
-  options: ShapPlotOptions = {},
+  options: ShapSummaryOptions = {},
 ): string {
-  const given = checkOptions(OWNER, SHAP_RULES, options);
+  const given = checkOptions(OWNER, RULES, options);
   const { coded } = openExplained(OWNER, model, x, shap);
-  const { features, classes } = model;
+  const { features } = model;
   const outputs = shap.baseValues.length;
-  const { title, width = DEFAULT_WIDTH, maxFeatures = 12 } = given;
-  const { output = classes?.length === 2 ? outputs - 1 : 0 } = given;
+  const { title, width = DEFAULT_WIDTH, maxFeatures = 12, maxDots = 400 } = given;
+  const { output = defaultOutput(model, shap), measure = 'Effect on the raw output' } = given;
   checkIndex(OWNER, 'output', output, outputs);
 
   const effectsOf = (feature: number): number[] => shap.values.map((row) => row[output][feature]);
@@ -97,7 +108,7 @@ export function plotShapSummary(
     .slice(0, maxFeatures)
     .map((feature): Row => {
       const effects = effectsOf(feature);
-      const sample = sampleRows(effects);
+      const sample = sampleRows(effects, maxDots);
       const values = sample.map((row) => effects[row]);
       const colours = coloursOf(
         features[feature],
@@ -114,17 +125,18 @@ export function plotShapSummary(
       };
     });
 
-  const chart = rowChart(rows, 'Effect on the raw output', width, ROW_HEIGHT);
+  const chart = rowChart(rows, measure, width, ROW_HEIGHT);
   const ranks = ['Low value', 'Middle', 'High value'].map((name, index) => ({
     name,
     colour: ramp(index / 2),
   }));
-  const entries = [...ranks, ...UNORDERED.filter(({ colour }) => used.has(colour))];
+  const unordered = UNORDERED.filter(({ colour }) => used.has(colour));
+  const entries = [...(used.size > unordered.length ? ranks : []), ...unordered];
   const key = legend(entries, width, chart.height + 4);
   const count = shap.values.length;
   const note = [
     outputNames(model, outputs)[output],
-    (count > MAX_DOTS ? 'Sampled from ' : '') + formatCount(count, 'row'),
+    (count > maxDots ? 'Sampled from ' : '') + formatCount(count, 'row'),
     rows.length < features.length &&
       `Top ${rows.length} of ${formatCount(features.length, 'feature')}`,
   ]

@@ -97,7 +97,7 @@ export function plotShapWaterfall(
   options: WaterfallOptions = {},
 ): string {
   const given = checkOptions(OWNER, RULES, options);
-  const { title, width = DEFAULT_WIDTH, maxFeatures = 10, row = 0 } = given;
+  const { title, width = DEFAULT_WIDTH, maxFeatures = 10, row = 0, measure = 'Raw output' } = given;
   const explained = openExplained(OWNER, model, x, shap);
   checkIndex(OWNER, 'row', row, shap.values.length);
   const raw = shap.baseValues.map((base, output) => base + sum(shap.values[row][output]));
@@ -124,5 +124,5 @@ export function plotShapWaterfall(
   rows.push(totalRow('This row', raw[output], true));
   const note = outputNames(model, raw.length)[output];
   const name = shap.values.length > 1 ? `SHAP values of row ${row}` : 'SHAP values';
-  return render({ name, note, ...rowChart(rows, 'Raw output', width) }, title);
+  return render({ name, note, ...rowChart(rows, measure, width) }, title);
 }

@@ -1,14 +1,17 @@
+import { max, min } from 'd3-array';
+import { type HierarchyPointNode, hierarchy, tree as tidyTree } from 'd3-hierarchy';
 import { argMax, largest, sum } from '../core/math.js';
 import { checkOptions, integer, type Rules } from '../core/options.js';
 import type { Feature } from '../data/types.js';
 import type { TreeNode } from '../tree/inspect.js';
-import { BLUE, CORAL, GREY, MUTED, PALETTE, RULE } from './colours.js';
+import { BLUE, CORAL, GREY, MUTED, palette, RULE } from './colours.js';
 import { formatCount, formatNumber, formatValue } from './format.js';
 import { MARGIN, render, textRule } from './frame.js';
 import { checkModel, checkThat, type PlottedModel } from './inputs.js';
+import { label } from './label.js';
+import { shorten } from './shorten.js';
 import { type Attributes, type Content, element, line, tooltip } from './svg.js';
-import { BOLD_WIDENING, label, shorten, textWidth, widest } from './text.js';
-import { layOut, type PlacedNode } from './tree-layout.js';
+import { BOLD_WIDENING, textWidth, widest } from './text.js';
 
 export interface TreePlotOptions {
   /** The heading. Default: the tree's number. `''` draws none. */
@@ -32,6 +35,14 @@ interface Box {
   readonly detail?: string;
 }
 
+/** A node that is drawn. `index` is its place in the tree's list of nodes. */
+interface DrawnNode {
+  readonly index: number;
+  readonly box: Box;
+  readonly width: number;
+  readonly children?: DrawnNode[];
+}
+
 const RULES: Rules<TreePlotOptions> = {
   title: textRule,
   tree: integer(0),
@@ -41,6 +52,7 @@ const BOX_LINE_HEIGHT = 16;
 const BOX_HEIGHT = 3 * BOX_LINE_HEIGHT + 10;
 const LEVEL_HEIGHT = BOX_HEIGHT + 42;
 const MAX_TEXT_WIDTH = 190;
+const GAP = 12;
 const MAX_LISTED = 3;
 const GREY_BOX = { fill: GREY, 'fill-opacity': 0.1, stroke: GREY };
 
@@ -63,7 +75,8 @@ function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): 
   const more = names.length > listed.length ? ` (+${names.length - listed.length})` : '';
   const room = (MAX_TEXT_WIDTH - textWidth(verb + more)) / listed.length - textWidth(', ');
   const whole = `${verb} ${listed.join(', ')}${more}`;
-  const short = `${verb} ${listed.map((name) => shorten(String(name), room)).join(', ')}${more}`;
+  const all = (feature.categories ?? categories).map(String);
+  const short = `${verb} ${listed.map((name) => shorten(String(name), room, all)).join(', ')}${more}`;
   return {
     ...box(textWidth(whole) <= MAX_TEXT_WIDTH ? whole : short),
     detail: `${verb} ${names.join(', ')}`,
@@ -71,7 +84,12 @@ function splitBox({ categories, threshold = NaN }: TreeNode, feature: Feature): 
 }
 
 /** The box of a leaf. `scale`, the largest |value[0]| of any node, gets the strongest tint. */
-function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number): Box {
+function leafBox(
+  { value }: TreeNode,
+  { classes }: PlottedModel,
+  colours: readonly string[],
+  scale: number,
+): Box {
   const tinted = (colour: string, strength: number): Attributes => ({
     fill: colour,
     'fill-opacity': 0.06 + 0.34 * (strength || 0),
@@ -81,7 +99,7 @@ function leafBox({ value }: TreeNode, { classes }: PlottedModel, scale: number):
   if (classes?.length === value.length && isShares) {
     const best = argMax(value, 0, value.length);
     const lines = [String(classes[best]), `${formatNumber(100 * value[best])}%`];
-    return { lines, style: tinted(PALETTE[best % PALETTE.length], value[best]) };
+    return { lines, style: tinted(colours[best] ?? GREY, value[best]) };
   }
   const texts = value.map((each) => formatNumber(each));
   if (value.length === 1)
@@ -115,7 +133,8 @@ function boxWidth({ lines }: Box): number {
   return Math.min(text, MAX_TEXT_WIDTH) + 16;
 }
 
-function drawBox(box: Box, x: number, top: number): Content {
+/** `names` are the model's features and classes, which a shortened line must be told from. */
+function drawBox(box: Box, x: number, top: number, names: readonly string[]): Content {
   const { lines, style, detail } = box;
   const width = boxWidth(box);
   const first = top + (BOX_HEIGHT - (lines.length - 1) * BOX_LINE_HEIGHT) / 2;
@@ -128,6 +147,7 @@ function drawBox(box: Box, x: number, top: number): Content {
       label(text, x, first + index * BOX_LINE_HEIGHT, {
         anchor: 'middle',
         room: MAX_TEXT_WIDTH,
+        among: index === 0 ? names : undefined,
         bold: index === 0,
         attributes: index > 0 && index === lines.length - 1 ? MUTED : undefined,
       }),
@@ -177,13 +197,17 @@ export function plotTree(model: TreeModel, options: TreePlotOptions = {}): strin
   const leaves = countLeaves(nodes);
   const scale = largest(nodes.map(({ value }) => Math.abs(value[0])));
 
-  const boxes = new Map<number, Box>();
-  const root = layOut(nodes, maxDepth, (index, isCut) => {
+  const { classes = [], nTrees } = model;
+  const colours = palette(classes.length);
+
+  const describe = (index: number, depth: number): DrawnNode => {
     const node = nodes[index];
+    const below = [node.left, node.right].filter((child) => child !== undefined);
+    const isCut = below.length > 0 && depth === maxDepth;
     const box = isCut
-      ? cutBox(node, leafBox(node, model, scale), leaves[index])
+      ? cutBox(node, leafBox(node, model, colours, scale), leaves[index])
       : node.feature === undefined
-        ? leafBox(node, model, scale)
+        ? leafBox(node, model, colours, scale)
         : splitBox(
             node,
             node.derived
@@ -193,31 +217,33 @@ export function plotTree(model: TreeModel, options: TreePlotOptions = {}): strin
     // Some imported models come without counts.
     const rows = nodes[0].count > 0 ? [formatCount(Math.round(node.count), 'row')] : [];
     const counted = { ...box, lines: [...box.lines, ...rows] };
-    boxes.set(index, counted);
-    return boxWidth(counted);
-  });
-  const draw = ({ index, children }: PlacedNode, x: number, top: number): Content => [
-    drawBox(boxes.get(index) as Box, x, top),
+    const children = isCut ? undefined : below.map((child) => describe(child, depth + 1));
+    return { index, box: counted, width: boxWidth(counted), children };
+  };
+  const root = tidyTree<DrawnNode>()
+    .nodeSize([1, LEVEL_HEIGHT])
+    .separation((a, b) => (a.data.width + b.data.width) / 2 + GAP)(hierarchy(describe(0, 0)));
+  const names = [...model.features.map(({ name }) => name), ...classes.map(String)];
+  const draw = ({ data, x, y, children = [] }: HierarchyPointNode<DrawnNode>): Content => [
+    drawBox(data.box, x, y, names),
     children.map((child, side) => {
-      const takesMissing = nodes[index].missing === (side === 0 ? 'left' : 'right');
-      return [
-        drawBranch(x, x + child.offset, top, side === 0, takesMissing),
-        draw(child, x + child.offset, top + LEVEL_HEIGHT),
-      ];
+      const takesMissing = nodes[data.index].missing === (side === 0 ? 'left' : 'right');
+      return [drawBranch(x, child.x, y, side === 0, takesMissing), draw(child)];
     }),
   ];
 
-  const { classes = [], nTrees } = model;
   const isOfOneClass = classes.length > 2 && nodes[0].value.length === 1;
   const name =
     (nTrees > 1 ? `Tree ${tree} of ${nTrees}` : 'Decision tree') +
     (isOfOneClass ? `, for class ${classes[tree % classes.length]}` : '');
   const note = nodes.length > 1 ? '* Missing values go this way' : undefined;
-  const left = largest(root.contour.map(([edge]) => -edge));
-  const span = left + largest(root.contour.map(([, edge]) => edge));
+  const left = min(root, ({ x, data }) => x - data.width / 2) ?? 0;
+  const span = (max(root, ({ x, data }) => x + data.width / 2) ?? 0) - left;
   const heading = Math.min(BOLD_WIDENING * widest([title ?? name, note ?? '']), 480);
   const width = Math.max(span, heading) + 2 * MARGIN;
-  const height = (root.contour.length - 1) * LEVEL_HEIGHT + BOX_HEIGHT;
-  const content = draw(root, (width - span) / 2 + left, 0);
-  return render({ name, note, width, height, content }, title);
+  root.each((node) => {
+    node.x += (width - span) / 2 - left;
+  });
+  const height = root.height * LEVEL_HEIGHT + BOX_HEIGHT;
+  return render({ name, note, width, height, content: draw(root) }, title);
 }

@@ -54,6 +54,12 @@ async function drawAll(number, width) {
       times(5, (i) => 1.7e12 + i * 1e7),
     ),
     plot.plotShapSummary(model, x, shap, options),
+    plot.plotShapCategories(model, x, shap, options),
+    plot.plotCalibration(
+      labels,
+      table(60, (i) => Math.min(Math.abs(finite(i)), 1)),
+      options,
+    ),
     plot.plotShapWaterfall(model, x, shap, { ...options, row: 2 }),
     plot.plotConfusionMatrix(labels, labels.toReversed(), options),
     plot.plotConfusionMatrix(NAMES, NAMES, options),
