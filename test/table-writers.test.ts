@@ -101,7 +101,8 @@ describe('a workbook', () => {
     await expect(parseTable(cut, { name: 'a.xlsx' })).rejects.toThrow(
       'damaged, cut short or not an .xlsx',
     );
-    await expect(parseTable(cut, { name: 'a.ods' })).rejects.toThrow('only .xlsx');
+    for (const name of ['a.ods', 'a.xls'])
+      await expect(parseTable(cut, { name })).rejects.toThrow('only .xlsx');
   });
 });
 

@@ -8,7 +8,7 @@ import { say } from './terminal.js';
 import { flagOf } from './wording.js';
 
 const NAME = 'tfjs-ensemble';
-const DATA = 'CSV, TSV, JSON, JSON Lines (any of them gzipped), .xlsx, Parquet or Arrow';
+const DATA = 'CSV, TSV, JSON, JSON Lines, LIBSVM (any of them gzipped), .xlsx, Parquet or Arrow';
 const MODEL = 'a model of ours, or from XGBoost, LightGBM, CatBoost or ONNX';
 const KEEP = ['--keep <columns>', 'columns to copy to the output, such as an id', list] as const;
 const OUT = ['--out <file>', 'where to write (default: standard output)'] as const;

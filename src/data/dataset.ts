@@ -53,7 +53,7 @@ export function valuesNotKept(): EnsembleError {
   return new EnsembleError(
     'INVALID_OPTION',
     'fitDataset keeps only the bin of each value, which is enough for trees. Linear models, ' +
-      "estimators of your own and stacking's passthrough need fit(x, y).",
+      "isolation forests, estimators of your own and stacking's passthrough need fit(x, y).",
   );
 }
 

@@ -13,7 +13,12 @@ async function* readBytes({ file, onProgress }: ReadContext): AsyncGenerator<Uin
   }
 }
 
-function notText(encoding: string): EnsembleError {
+function notText(encoding: string, name: string): EnsembleError {
+  // Many programs save delimited text under this ending, so only a file that is not text is a workbook.
+  if (/\.xls$/i.test(name))
+    return invalidData(
+      'Of workbooks, only .xlsx is read. Save this one as .xlsx or as "CSV UTF-8".',
+    );
   return invalidData(
     `The file is not ${encoding.toUpperCase()} text, or holds NUL bytes. Name its encoding with the ` +
       'encoding option, such as "windows-1252" or "utf-16le", or save it as "CSV UTF-8". Other ' +
@@ -41,9 +46,9 @@ export async function* readText(context: ReadContext): AsyncGenerator<string> {
     try {
       text = decoder.decode(bytes, { stream });
     } catch {
-      throw notText(decoder.encoding);
+      throw notText(decoder.encoding, context.file.name);
     }
-    if (text.includes('\0')) throw notText(decoder.encoding);
+    if (text.includes('\0')) throw notText(decoder.encoding, context.file.name);
     return text;
   };
   for await (const piece of readBytes(context)) yield decode(piece, true);

@@ -19,7 +19,7 @@ export interface StreamTableOptions extends TableOptions {
   readonly target: string;
   /** The column of row weights. Default: every row weighs 1. */
   readonly weight?: string;
-  /** For a ranker, the column that names each row's query. Default: none. */
+  /** The column of each row's group, which validation keeps whole, or of a ranker's query. Default: none. */
   readonly group?: string;
   /** The number of rows in a batch. Default: about half a million cells, and at most 65,536 rows. */
   readonly batchRows?: number;
