@@ -3,10 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { checkEstimatorFlags, createModel } from '../src/cli/estimator-flags.js';
 import { checkFiles } from '../src/cli/files.js';
 import { MODELS } from '../src/cli/flags.js';
-import { inferTask } from '../src/cli/problem.js';
 import { defaultFraction, startSplit } from '../src/cli/split.js';
 import { nameFlags } from '../src/cli/wording.js';
 import { fromJSON, GradientBoostingRegressor } from '../src/index.js';
+import { inferTask } from '../src/table/target.js';
 import { houses, scratchFolder } from './helpers/cli.js';
 
 const { cwd, path, run, ok, json, read, write } = scratchFolder();

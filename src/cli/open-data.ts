@@ -8,6 +8,7 @@ import type { Paths } from '../node/table/find-files.js';
 import { openTable, peekNames } from '../node/table/open-table.js';
 import { formatCount } from '../plot/format.js';
 import { areUnnamed, listNames, NameMatcher } from '../table/names.js';
+import { checkHasTargets } from '../table/target.js';
 import type { ColumnSummary, OpenOptions, Table } from '../table/types.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
@@ -115,9 +116,7 @@ export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSumm
       `--time needs a date or a number in every row, which column ${show(time.name)} does not have.`,
     );
   const name = show(target.name);
-  if (target.missing === table.rows) throw invalidData(`No row has a value in column ${name}.`);
-  if (target.type === 'date')
-    throw invalidData(`Column ${name} holds dates, and a target must be a number or a class.`);
+  checkHasTargets(target, table.rows);
   if (target.missing > 0)
     notes.add(`Left out ${formatCount(target.missing, 'row')} with no value in ${name}.`);
   return target;

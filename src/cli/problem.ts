@@ -1,13 +1,12 @@
-// Infers the task and the feature columns of a table, for `train`.
+// The task and the feature columns that the flags of `train` ask for.
 
 import { invalidData, show } from '../core/errors.js';
-import { MAX_CLASSES } from '../core/limits.js';
 import { holdsNumbers } from '../data/choose-derived.js';
 import type { Task } from '../data/types.js';
-import { formatCount } from '../plot/format.js';
-import { isMostlyUnique, reasonToLeaveOut } from '../table/leave-out.js';
+import { reasonToLeaveOut } from '../table/leave-out.js';
 import { describeAlikeCategories } from '../table/remarks.js';
-import type { ColumnSummary, Table } from '../table/types.js';
+import type { TaskChoice } from '../table/target.js';
+import type { Table } from '../table/types.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { type Notes, roleColumns } from './open-data.js';
@@ -19,16 +18,6 @@ export interface ProblemFlags extends Roles, ReadingFlags {
   readonly model?: string;
 }
 
-interface TaskChoice {
-  readonly task: Task;
-  /** Why this task was chosen. Printed after the word "since". */
-  readonly reason: string;
-}
-
-/** Whole numbers are classes if there are at most this many, each in several rows. */
-const MAX_NUMBERED_CLASSES = 10;
-const MIN_ROWS_PER_CLASS = 3;
-
 /** The task, if the flags alone settle it. */
 export function statedTask({ task, group, loss }: ProblemFlags): TaskChoice | undefined {
   if (task) return { task, reason: '--task says so' };
@@ -36,39 +25,6 @@ export function statedTask({ task, group, loss }: ProblemFlags): TaskChoice | un
   if (loss === undefined) return undefined;
   const isLogLoss = /^log[-_]?loss$/i.test(loss);
   return { task: isLogLoss ? 'classification' : 'regression', reason: `--loss is ${loss}` };
-}
-
-export function inferTask(target: ColumnSummary, rows: number): TaskChoice {
-  const { type, whole, distinct = Infinity } = target;
-  const holds = (task: Task, what: string): TaskChoice => ({
-    task,
-    reason: `${show(target.name)} holds ${what}`,
-  });
-  if (type === 'category') return holds('classification', formatCount(distinct, 'label'));
-  if (!whole) return holds('regression', 'fractions');
-  const most = Math.min(MAX_NUMBERED_CLASSES, (rows - target.missing) / MIN_ROWS_PER_CLASS);
-  return distinct <= Math.max(most, 2)
-    ? holds('classification', `only ${distinct} distinct whole numbers`)
-    : holds('regression', 'many distinct numbers');
-}
-
-export function checkTarget(target: ColumnSummary, task: Task, rows: number): void {
-  const { type, distinct = 0, examples } = target;
-  const name = show(target.name);
-  if (distinct === 1)
-    throw invalidData(
-      `Column ${name} is ${show(examples[0])} in every row, so there is nothing to learn.`,
-    );
-  if (type !== 'category') return;
-  if (task !== 'classification')
-    throw invalidData(
-      `The target of ${task} is a number, but column ${name} holds text such as ${show(examples[0])}.`,
-    );
-  if (distinct <= MAX_CLASSES && !isMostlyUnique(target, rows)) return;
-  throw invalidData(
-    `Column ${name} holds ${formatCount(distinct, 'distinct label')} in ${formatCount(rows, 'row')}, ` +
-      `such as ${show(examples[0])}: too many to be classes.`,
-  );
 }
 
 export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes): FeatureColumns {

@@ -6,6 +6,7 @@ import type { AnyModel } from '../ensemble/rebuild.js';
 import { describePaths } from '../node/table/find-files.js';
 import { formatCount } from '../plot/format.js';
 import { listNames } from '../table/names.js';
+import { checkTarget, inferTask } from '../table/target.js';
 import type { Table } from '../table/types.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Checkpoint, checkpointPath, loadCheckpoint } from './checkpoint.js';
@@ -24,13 +25,7 @@ import {
   withFileNames,
   withTable,
 } from './open-data.js';
-import {
-  checkTarget,
-  chooseFeatures,
-  inferTask,
-  type ProblemFlags,
-  statedTask,
-} from './problem.js';
+import { chooseFeatures, type ProblemFlags, statedTask } from './problem.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
 import { defaultFraction, type SplitPlan } from './split.js';
 import { print } from './terminal.js';

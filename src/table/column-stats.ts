@@ -4,9 +4,13 @@ import type { ColumnSummary } from './types.js';
 
 const MAX_DISTINCT = 256;
 const EXAMPLES = 5;
+/** Fewer values than this may be in order by chance, or because the table was typed so. */
+const MIN_SORTED = 20;
 
 type StatsFacts = Record<'present' | 'min' | 'max', number> & {
   whole: boolean;
+  rises: boolean;
+  falls: boolean;
   distinct: Set<number>;
 };
 
@@ -16,6 +20,9 @@ export class ColumnStats {
   private min = Infinity;
   private max = -Infinity;
   private whole = true;
+  /** Whether every value so far is above, or below, all those before it. */
+  private rises = true;
+  private falls = true;
   private readonly distinct = new Set<number>();
   readonly sums: SumFinder;
 
@@ -26,29 +33,33 @@ export class ColumnStats {
 
   add(values: Float64Array): void {
     this.sums.add(values);
-    let { present, min, max, whole } = this;
+    let { present, min, max, whole, rises, falls } = this;
     for (let row = 0; row < values.length; row++) {
       const value = values[row];
       if (Number.isNaN(value)) continue;
       present++;
       if (value < min) min = value;
+      else falls = false;
       if (value > max) max = value;
+      else rises = false;
       whole &&= Number.isInteger(value);
     }
-    Object.assign(this, { present, min, max, whole });
+    Object.assign(this, { present, min, max, whole, rises, falls });
     for (let row = 0; row < values.length && this.distinct.size <= MAX_DISTINCT; row++) {
       if (!Number.isNaN(values[row])) this.distinct.add(values[row]);
     }
   }
 
   get facts(): StatsFacts {
-    const { present, min, max, whole, distinct } = this;
-    return { present, min, max, whole, distinct };
+    const { present, min, max, whole, rises, falls, distinct } = this;
+    return { present, min, max, whole, rises, falls, distinct };
   }
 
   /** Adds the statistics of a later part of the table. */
-  absorb({ present, min, max, whole, distinct }: StatsFacts): void {
+  absorb({ present, min, max, whole, rises, falls, distinct }: StatsFacts): void {
     this.present += present;
+    this.rises &&= rises && min > this.max;
+    this.falls &&= falls && max < this.min;
     this.min = Math.min(this.min, min);
     this.max = Math.max(this.max, max);
     this.whole &&= whole;
@@ -68,6 +79,7 @@ export class ColumnStats {
       ...common,
       ...(present > 0 && { min, max }),
       ...(type === 'number' && { whole }),
+      ...(present >= MIN_SORTED && (this.rises || this.falls) && { sorted: true }),
       ...(this.distinct.size <= MAX_DISTINCT && { distinct: this.distinct.size }),
       examples: type === 'date' ? firsts.map((time) => new Date(time).toJSON()) : firsts,
     };

@@ -1,5 +1,6 @@
 // Converts one column's cells to float64: a number, epoch milliseconds or a category's index, with
 // NaN for missing.
+
 import { invalidData, show } from '../core/errors.js';
 import { isDate } from '../data/cells.js';
 import type { DateOrder, DecimalMark, Notation } from '../data/reading.js';
@@ -8,6 +9,7 @@ import { type CellKind, Evidence } from './evidence.js';
 import { KnownCategories } from './known-categories.js';
 import { BOOLEAN, Levels } from './levels.js';
 import { PLAIN_DECIMAL, PLAIN_INTEGER } from './number-text.js';
+import { withRemedies } from './remedies.js';
 import type { Chunk, ColumnType, PlainNumbers } from './types.js';
 
 /** A column's type and notation. They are guesses until the whole file has been read. */
@@ -148,9 +150,12 @@ export class Column {
     if (typeof cell === 'number' || typeof cell === 'bigint') return 'number';
     if (typeof cell === 'boolean') return 'word';
     if (isDate(cell)) return Number.isNaN(cell.getTime()) ? 'missing' : 'date';
-    throw invalidData(
-      `Column ${show(this.name)} holds ${show(cell)} at ${this.locate(row)}, but a cell must be ` +
-        'one value. Flatten the column, or leave it out with the drop option.',
+    throw withRemedies(
+      invalidData(
+        `Column ${show(this.name)} holds ${show(cell)} at ${this.locate(row)}, but a cell must be ` +
+          'one value. Flatten the column, or leave it out with the drop option.',
+      ),
+      [{ drop: [this.name] }],
     );
   }
 

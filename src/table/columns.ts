@@ -2,11 +2,20 @@
 import { checkpoint } from '../core/pause.js';
 import { timeUnits, withTimeUnit } from '../data/arrow.js';
 import { withOrigin } from '../data/reading.js';
-import type { Table, TableOptions } from './types.js';
+import type { ColumnSummary, Table, TableOptions } from './types.js';
 
 /** A Float64Array with NaN for missing, or an array of dates or categories with null. */
 // biome-ignore lint/suspicious/noExplicitAny: the cell type depends on the file, which only the caller knows.
 export type TableColumn = Float64Array | any[];
+
+/** What `parseTable` returns. It is an `x` for `fit` and `predict`. */
+export interface ParsedTable {
+  readonly columns: Record<string, TableColumn>;
+  /** Describes each column. `leaveOut` says why the command line would not learn from it, if so. */
+  readonly schema: readonly (Readonly<ColumnSummary> & { readonly leaveOut?: string })[];
+  /** Sentences for the user on what was skipped, inferred or matched. */
+  readonly notes: readonly string[];
+}
 
 /** Maps each column's name in the file to the name that the caller gets: the model's, for a feature. */
 export function namesForCaller(table: Table, { like }: TableOptions): Map<string, string> {

@@ -1,10 +1,12 @@
 // The state of one pass over a file: which columns to read, and what the reader has found out.
+
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import { MAX_FEATURES } from '../core/limits.js';
 import { takesCodes } from '../data/encoder.js';
 import type { TableFile } from './file.js';
 import { type Expectation, expectationOf, type KnownColumn } from './like.js';
 import { listNames, NameMatcher } from './names.js';
+import { withRemedies } from './remedies.js';
 import { SkippedRows } from './skipped-rows.js';
 import type { ColumnType, OpenOptions } from './types.js';
 
@@ -87,7 +89,7 @@ export class ReadContext {
 
   /** Throws `error` for a row that cannot be read, unless such rows are to be skipped. */
   rejectRow(place: string, error: Error): void {
-    if (this.options.badRows !== 'skip') throw error;
+    if (this.options.badRows !== 'skip') throw withRemedies(error, [{ badRows: 'skip' }]);
     this.skipped.add(place);
   }
 

@@ -5,6 +5,7 @@ import type { ReadContext } from './context.js';
 import { findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
 import { EmptyFile } from './file.js';
 import { NameMatcher } from './names.js';
+import { withRemedies } from './remedies.js';
 import { spellingKey } from './spelling.js';
 
 /** The number of leading rows from which the delimiter and the header are detected. */
@@ -64,9 +65,12 @@ export function chooseColumns(
   context: ReadContext,
 ): Map<string, number> {
   if (!context.header && looksLikeData(cells)) {
-    throw invalidData(
-      `${place[0].toUpperCase()}${place.slice(1)} holds numbers where the names of the columns ` +
-        'should be. Add a header, or give the names with the header option.',
+    throw withRemedies(
+      invalidData(
+        `${place[0].toUpperCase()}${place.slice(1)} holds numbers where the names of the columns ` +
+          'should be. Add a header, or give the names with the header option.',
+      ),
+      [{ header: false }],
     );
   }
   const names = cells.map((given, position) => given || `Unnamed: ${position}`);
@@ -77,9 +81,12 @@ export function chooseColumns(
     const name = names[position];
     const earlier = chosen.get(name);
     if (earlier !== undefined) {
-      throw invalidData(
-        `The header at ${place} has ${show(name)} twice, as columns ${earlier + 1} ` +
-          `and ${position + 1}. Rename one, or leave both out with the drop option.`,
+      throw withRemedies(
+        invalidData(
+          `The header at ${place} has ${show(name)} twice, as columns ${earlier + 1} ` +
+            `and ${position + 1}. Rename one, or leave both out with the drop option.`,
+        ),
+        [{ drop: [name] }],
       );
     }
     chosen.set(name, position);

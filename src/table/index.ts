@@ -2,29 +2,21 @@
 import { EnsembleError, show } from '../core/errors.js';
 import { checkOptions, type Rules, rule } from '../core/options.js';
 import { createMemoryStore } from './cell-store.js';
-import { gatherColumns, namesForCaller, type TableColumn } from './columns.js';
+import { gatherColumns, namesForCaller, type ParsedTable, type TableColumn } from './columns.js';
 import { fileOfBlob } from './file.js';
 import { reasonToLeaveOut } from './leave-out.js';
 import { parseFile } from './open.js';
 import { TABLE_RULES } from './options.js';
 import { describeAlikeCategories } from './remarks.js';
-import type { ColumnSummary, TableOptions } from './types.js';
+import type { TableOptions } from './types.js';
 
-export type { TableColumn };
+export { type LabelledTable, type TakeTargetOptions, takeTarget } from './take-target.js';
+export type { ParsedTable, TableColumn };
 
 /** The options of `parseTable`. */
 export interface ParseTableOptions extends TableOptions {
   /** A file name, whose ending gives the format. Default: the name of a `File`, or else CSV. */
   readonly name?: string;
-}
-
-/** What `parseTable` returns. It is an `x` for `fit` and `predict`. */
-export interface ParsedTable {
-  readonly columns: Record<string, TableColumn>;
-  /** Describes each column. `leaveOut` says why the command line would not learn from it, if so. */
-  readonly schema: readonly (Readonly<ColumnSummary> & { readonly leaveOut?: string })[];
-  /** Sentences for the user on what was skipped, inferred or matched. */
-  readonly notes: readonly string[];
 }
 
 const RULES: Rules<ParseTableOptions> = {
@@ -44,6 +36,8 @@ function toBlob(data: unknown): Blob {
 
 /**
  * Reads a table from text or bytes by the rules of `readTable`. It needs nothing of Node.
+ * Where another option could get past a fault in the file, the error has `remedies`: a list of
+ * options to offer the user, such as `[{ decimal: '.' }, { decimal: ',' }]`.
  *
  * @param data The contents of a file in any format that `readTable` reads, such as a picked `File`.
  * @param options Those of `readTable`, and the `name` that gives the format.

@@ -1,8 +1,10 @@
 // Decides each column's type and notation once every cell has been seen.
+
 import { invalidData, show } from '../core/errors.js';
 import type { Column, ColumnFormat } from './column.js';
 import type { ReadContext } from './context.js';
 import type { ExampleCell, NotationEvidence } from './evidence.js';
+import { asCategory, withRemedies } from './remedies.js';
 import type { ColumnType } from './types.js';
 
 const MEANINGS = {
@@ -59,7 +61,7 @@ function likelyType(column: Column, context: ReadContext): ColumnType {
 
 /** Returns the error for a number or date column that has cells of another kind, if it does. */
 function strayError(column: Column, type: 'number' | 'date', cite: Cite): Error | undefined {
-  const { first, counts, units } = column.evidence;
+  const { first, counts, units, words } = column.evidence;
   // In a declared date column, numbers not parsed from text are timestamps, as in pandas's JSON.
   const isTimestamp = column.declared === 'date' && units.size === 0;
   const others = type === 'number' ? [first.date] : isTimestamp ? [] : [first.number, first.code];
@@ -68,27 +70,40 @@ function strayError(column: Column, type: 'number' | 'date', cite: Cite): Error 
     .sort((a, b) => a.row - b.row);
   if (!stray) return undefined;
   const count = counts.word + (type === 'number' ? counts.date : counts.number + counts.code);
-  return invalidData(
-    `Column ${show(column.name)} holds ${type}s, but has ${cite(stray)}` +
-      `${count > 1 ? `, and ${count - 1} more like it` : ''}. Correct it, list it in the missing ` +
-      'option, or read the column as a category with the types option.',
+  return withRemedies(
+    invalidData(
+      `Column ${show(column.name)} holds ${type}s, but has ${cite(stray)}` +
+        `${count > 1 ? `, and ${count - 1} more like it` : ''}. Correct it, list it in the missing ` +
+        'option, or read the column as a category with the types option.',
+    ),
+    [
+      ...(words.size > 0 ? [{ missing: [...words] }] : []),
+      asCategory(column.name),
+      { badRows: 'skip' },
+    ],
   );
 }
 
 function checkOneUnit(column: Column, cite: Cite): void {
   const { units, clocks } = column.evidence;
   if (clocks.short && clocks.long) {
-    throw invalidData(
-      `Column ${show(column.name)} has ${cite(clocks.long)}, so ${cite(clocks.short)} could be ` +
-        'hours or minutes. Write every time with hours, minutes and seconds.',
+    throw withRemedies(
+      invalidData(
+        `Column ${show(column.name)} has ${cite(clocks.long)}, so ${cite(clocks.short)} could be ` +
+          'hours or minutes. Write every time with hours, minutes and seconds.',
+      ),
+      [asCategory(column.name)],
     );
   }
   // An amount may go without its currency sign, but 5 beside 5% could be either 5 or 0.05.
   const signs = [...units].filter(([unit]) => unit !== '' || units.has('%') || units.has('time'));
   if (signs.length > 1) {
-    throw invalidData(
-      `Column ${show(column.name)} mixes units: ${cite(signs[0][1])} and ${cite(signs[1][1])}. ` +
-        'Correct it, or read the column as a category with the types option.',
+    throw withRemedies(
+      invalidData(
+        `Column ${show(column.name)} mixes units: ${cite(signs[0][1])} and ${cite(signs[1][1])}. ` +
+          'Correct it, or read the column as a category with the types option.',
+      ),
+      [asCategory(column.name)],
     );
   }
 }
@@ -109,17 +124,23 @@ function chooseNotation<S extends Notation>(
   const against = proofs.find(([other]) => other !== notation);
   if (against) {
     const reason = option.value ? `the ${option.name} option says` : `${cite(proofs[0][1])} has`;
-    throw invalidData(
-      `Column ${show(name)} has ${cite(against[1])}, with ${MEANINGS[against[0]]}, but ${reason} ` +
-        `${MEANINGS[notation]}. Correct it, or read the column as a category with the types option.`,
+    throw withRemedies(
+      invalidData(
+        `Column ${show(name)} has ${cite(against[1])}, with ${MEANINGS[against[0]]}, but ${reason} ` +
+          `${MEANINGS[notation]}. Correct it, or read the column as a category with the types option.`,
+      ),
+      [asCategory(name)],
     );
   }
   if (notation || !evidence.ambiguous) return notation;
   if (presumed) return presumed;
   const [one, other] = evidence.notations;
-  throw invalidData(
-    `Column ${show(name)} has ${cite(evidence.ambiguous)}, which could be written with ` +
-      `${MEANINGS[one]} or ${MEANINGS[other]}. Set the ${option.name} option to ${show(one)} or ${show(other)}.`,
+  throw withRemedies(
+    invalidData(
+      `Column ${show(name)} has ${cite(evidence.ambiguous)}, which could be written with ` +
+        `${MEANINGS[one]} or ${MEANINGS[other]}. Set the ${option.name} option to ${show(one)} or ${show(other)}.`,
+    ),
+    evidence.notations.map((each) => ({ [option.name]: each })),
   );
 }
 

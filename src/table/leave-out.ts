@@ -2,7 +2,11 @@
 import { formatCount } from '../plot/format.js';
 import type { ColumnSummary, Table } from './types.js';
 
-const ID_NAME = /^(id|index|row|.*[ _.]id)$/i;
+/** Names such as `id`, `Order No.`, `id_client` and `PassengerId`. */
+const ID_NAMES = [
+  /^(#|row|record|serial|id[ _.-].*|index|(.*[ _.-])?(id|idx|key|no|nr|num|number)\.?)$/i,
+  /[a-z](I[dD]|No|Nr|Number|Key)$/,
+];
 
 /** Whether a column trips the library's many-categories warning, or has 20+ values, all unique. */
 export function isMostlyUnique({ distinct = 0, missing }: ColumnSummary, rows: number): boolean {
@@ -15,13 +19,14 @@ export function reasonToLeaveOut(
   column: ColumnSummary,
   { rows, namedIndex }: Pick<Table, 'rows' | 'namedIndex'>,
 ): string | undefined {
-  const { name, type, missing, whole, min = NaN, max = NaN, distinct = rows } = column;
+  const { name, type, missing, whole, sorted, min = NaN, max = NaN, distinct = rows } = column;
   if (missing === rows) return 'it is empty';
   if (type === 'category' && isMostlyUnique(column, rows))
     return `with ${formatCount(distinct, 'distinct text')} in ${formatCount(rows, 'row')}, it looks like an id`;
   if (!whole || missing > 0 || distinct !== rows) return undefined;
   if (name === namedIndex && max - min + 1 >= rows) return "it is the table's index";
-  return max - min + 1 === rows && (ID_NAME.test(name) || /[a-z]I[dD]$/.test(name))
+  // Ids have gaps once rows are filtered out, but they stay in order.
+  return (max - min + 1 === rows || sorted) && ID_NAMES.some((pattern) => pattern.test(name))
     ? 'it numbers the rows'
     : undefined;
 }

@@ -1,5 +1,6 @@
 // Parses a table file, infers its column types and stores its cells. The first pass guesses each
 // type from the first rows. Another pass runs only if a guess was wrong, or to leave out bad rows.
+
 import { invalidData, show } from '../core/errors.js';
 import type { CellStore } from './cell-store.js';
 import { checkValues } from './check-values.js';
@@ -11,6 +12,7 @@ import { inferFormats } from './infer-formats.js';
 import { Pass } from './pass.js';
 import { readingOf } from './record-reading.js';
 import { describeMatches } from './remarks.js';
+import { withRemedies } from './remedies.js';
 import type { OpenOptions, Table } from './types.js';
 
 const CELLS_PER_BATCH = 2 ** 19;
@@ -45,9 +47,12 @@ function checkSums(pass: Pass): number[] {
     notes.add(finding);
     return [];
   }
-  throw invalidData(
-    `${finding} Remove such totals, or set the badRows option to "skip". If it is an ordinary row, ` +
-      'move it among the others.',
+  throw withRemedies(
+    invalidData(
+      `${finding} Remove such totals, or set the badRows option to "skip". If it is an ordinary row, ` +
+        'move it among the others.',
+    ),
+    [{ badRows: 'skip' }],
   );
 }
 

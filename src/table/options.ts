@@ -12,7 +12,7 @@ import { isOwnEstimator } from '../ensemble/registry.js';
 import type { OpenOptions, TableOptions } from './types.js';
 
 export const columnName = rule('the name of a column', (value) => typeof value === 'string');
-const texts = rule(
+export const texts = rule(
   'an array of strings',
   (value) => Array.isArray(value) && value.every((text) => typeof text === 'string'),
 );

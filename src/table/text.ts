@@ -1,5 +1,6 @@
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import type { ReadContext } from './context.js';
+import { withRemedies } from './remedies.js';
 import { unreadable } from './unreadable.js';
 
 export const MAX_ROW_LENGTH = 2 ** 24;
@@ -19,10 +20,15 @@ function notText(encoding: string, name: string): EnsembleError {
     return invalidData(
       'Of workbooks, only .xlsx is read. Save this one as .xlsx or as "CSV UTF-8".',
     );
-  return invalidData(
-    `The file is not ${encoding.toUpperCase()} text, or holds NUL bytes. Name its encoding with the ` +
-      'encoding option, such as "windows-1252" or "utf-16le", or save it as "CSV UTF-8". Other ' +
-      'formats are known by their endings: .gz, .xlsx, .parquet and .arrow.',
+  return withRemedies(
+    invalidData(
+      `The file is not ${encoding.toUpperCase()} text, or holds NUL bytes. Name its encoding with the ` +
+        'encoding option, such as "windows-1252" or "utf-16le", or save it as "CSV UTF-8". Other ' +
+        'formats are known by their endings: .gz, .xlsx, .parquet and .arrow.',
+    ),
+    ['windows-1252', 'utf-16le']
+      .filter((other) => other !== encoding)
+      .map((other) => ({ encoding: other })),
   );
 }
 

@@ -1,6 +1,8 @@
 // Helpers for Parquet and Arrow, which both declare a schema and store cells by column.
+
 import { invalidData, show } from '../core/errors.js';
 import type { ReadContext } from './context.js';
+import { withRemedies } from './remedies.js';
 import type { Chunk } from './types.js';
 
 const CELLS_PER_CHUNK = 2 ** 17;
@@ -25,14 +27,20 @@ export function chooseFields(fields: readonly TypedField[], context: ReadContext
   for (const [index, { name, isScalar, isText, timeUnit }] of fields.entries()) {
     if (!wanted[index]) continue;
     if (!isScalar) {
-      throw invalidData(
-        `Column ${show(name)} holds lists, records or bytes, but a cell must be one value. ` +
-          'Flatten the column, or leave it out with the drop option.',
+      throw withRemedies(
+        invalidData(
+          `Column ${show(name)} holds lists, records or bytes, but a cell must be one value. ` +
+            'Flatten the column, or leave it out with the drop option.',
+        ),
+        [{ drop: [name] }],
       );
     }
     if (chosen.has(name)) {
-      throw invalidData(
-        `Two columns are named ${show(name)}. Rename one, or leave both out with the drop option.`,
+      throw withRemedies(
+        invalidData(
+          `Two columns are named ${show(name)}. Rename one, or leave both out with the drop option.`,
+        ),
+        [{ drop: [name] }],
       );
     }
     if (isText) context.typedText.add(name);

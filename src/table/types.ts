@@ -61,6 +61,8 @@ export interface ColumnSummary {
   max?: number;
   /** Whether all numbers are integers. */
   whole?: boolean;
+  /** Present if 20 or more numbers or dates rise, or fall, from each row to the next. */
+  sorted?: boolean;
   /** The number of distinct values. For numbers and dates, it is undefined above 256. */
   distinct?: number;
   /** The first five distinct values. Dates are ISO text. */

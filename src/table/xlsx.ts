@@ -8,6 +8,7 @@ import { EmptyFile } from './file.js';
 import { chooseColumns, LAYOUT_ROWS, locateHeader } from './header.js';
 import { listNames } from './names.js';
 import { exactNumber } from './number-text.js';
+import { withRemedies } from './remedies.js';
 import { chunksOf } from './typed-columns.js';
 import type { Chunk } from './types.js';
 import { unreadable } from './unreadable.js';
@@ -54,9 +55,12 @@ function chooseSheet(sheets: readonly Sheet[], wanted?: string | number): Sheet 
   const filled = sheets.filter(({ data }) => data.some((row) => !row.every(isBlank)));
   if (filled.length === 1) return filled[0];
   if (filled.length === 0) throw new EmptyFile();
-  throw new EnsembleError(
-    'INVALID_OPTION',
-    `Several sheets hold data: ${names(filled)}. Choose one with the sheet option.`,
+  throw withRemedies(
+    new EnsembleError(
+      'INVALID_OPTION',
+      `Several sheets hold data: ${names(filled)}. Choose one with the sheet option.`,
+    ),
+    filled.map(({ sheet }) => ({ sheet })),
   );
 }
 
