@@ -68,3 +68,9 @@ test.each([
   const tables = await Promise.all(remedies.map((options) => parseTable(text, options)));
   expect(tables.map(({ columns }) => [...columns.a])).toEqual(expected);
 });
+
+test('dollars and pounds have a decimal point, though other currencies may not', async () => {
+  const { columns } = await parseTable('a,b\n"$230,000","-£1,500"\n');
+  expect([columns.a[0], columns.b[0]]).toEqual([230_000, -1500]);
+  await expect(parseTable('a,b\n"€1,659",x\n')).rejects.toThrow('decimal');
+});

@@ -220,7 +220,9 @@ export function inferFormats(
   const numberFormat = (column: Column): ColumnFormat => {
     const { name, evidence } = column;
     checkOneUnit(column, cite);
-    const isUsualDot = context.delimiter !== ';' && evidence.decimal.ambiguous?.text.includes('.');
+    // Dollars and pounds are written with a decimal point, so $230,000 is thousands.
+    const isUsualDot =
+      context.delimiter !== ';' && /\.|[$£]\d/.test(evidence.decimal.ambiguous?.text ?? '');
     const presumed =
       remembered(column).decimal ?? (marks.length === 1 ? marks[0] : isUsualDot ? '.' : undefined);
     const option = { name: 'decimal', value: options.decimal };
