@@ -1,105 +1,223 @@
-// Connects the controls to the jobs.
-import { readCsv } from './data/csv.js';
-import { DATASETS } from './data/datasets.js';
-import { inferTask, makeProblem } from './data/problem.js';
-import { enqueue, showError, showStatus, start, stop } from './jobs.js';
-import { clearResults, finished, redrawSurface, trainAndShow } from './results.js';
-import { BACKENDS, probeBackends } from './run/backends.js';
-import { COMPARED_GRID, COMPARED_ROUNDS, timeBackend } from './run/compare.js';
-import { MODELS } from './run/models.js';
+// Connects the controls to the worker, and takes the page from one state to the next.
+import { backends, clearComparison, compare } from './comparison.js';
 import {
+  clearResults,
+  describeTraining,
+  redrawSurface,
+  showModel,
+  showProgress,
+  showRow,
+} from './results.js';
+import { Runner } from './runner.js';
+import { SAMPLES } from './samples.js';
+import { clearColumns, isUsed, showColumns } from './view/columns.js';
+import {
+  askAboutSoftware,
   readAxes,
   readSettings,
-  showBackends,
+  showError,
   showProblem,
-  showTable,
   watchFiles,
 } from './view/controls.js';
-import { byId, download, setOptions } from './view/dom.js';
-import { showRow } from './view/explanation.js';
-import { formatCount } from './view/format.js';
-import { showTimings } from './view/timings.js';
+import { byId, download, on, setOptions, setText } from './view/dom.js';
+import { quote } from './view/format.js';
+import { describeRemedy, showReading, withControl, withRemedy } from './view/reading.js';
 
-const datasets = [...DATASETS];
-let opened;
-let table;
+const runner = new Runner();
+/** The samples and the visitor's files, each with the target, types and reading chosen for it. */
+const datasets = [];
+let dataset;
+let backend = backends[0];
+/** The latest run: the inputs of its jobs, and the `problem` that they posed. */
+let run;
+let comparing = new AbortController();
 
-const on = (id, type, listener) => byId(id).addEventListener(type, listener);
-const namesOf = (list) => list.map(({ name }) => name);
-const readProblem = () => makeProblem(table, byId('target').value, byId('task').value);
+/** `state` is reading, training, finishing, trained, comparing or empty. The style sheet follows it. */
+function setState(state, status) {
+  const isBusy = state !== 'trained' && state !== 'empty';
+  if (!isBusy && document.activeElement === byId('stop')) byId('train').focus();
+  document.body.dataset.state = state;
+  byId('stop').disabled = !isBusy;
+  byId('compare').disabled = state !== 'trained';
+  byId('download').disabled = !hasModel();
+  setText('status', status);
+}
 
-async function retrain(signal) {
-  const dataset = datasets[byId('dataset').selectedIndex];
-  let axes = readAxes();
-  if (dataset !== opened) {
-    table = await dataset.load();
-    opened = dataset;
-    showTable(table, dataset);
-    axes = dataset.axes ?? [];
-  }
-  // First, so that a target that cannot be learnt leaves the last model in place.
-  const problem = readProblem();
+const isIn = (...states) => states.includes(document.body.dataset.state);
+const hasModel = () => isIn('trained', 'comparing');
+
+/** Ends all work, and takes everything of the last model off the page. */
+function reset(state, status) {
+  runner.cancel();
+  comparing.abort();
+  clearComparison();
   clearResults();
-  showTimings(BACKENDS);
-  showProblem(problem, axes);
-  await trainAndShow(problem, readSettings(), signal);
+  setState(state, status);
 }
 
-/** Read before anything changes, so that a bad file costs neither the data nor the model. */
-async function openFile(file) {
-  const columns = await readCsv(file);
-  datasets.push({
-    name: file.name,
-    credit: 'Your file stays in this browser.',
-    load: () => columns,
+function change(changes) {
+  Object.assign(dataset, changes);
+  retrain();
+}
+
+/** `remedies` come with a file that was refused, and `targets` with a target that was. */
+function refuse({ message, remedies = [], targets }) {
+  reset('empty', 'Nothing was trained.');
+  const offers = remedies.map((remedy) => [
+    describeRemedy(remedy),
+    () => change({ reading: withRemedy(dataset.reading, remedy) }),
+  ]);
+  if (!targets) return showError(`${dataset.name}: ${message}`, offers);
+  if (byId('task').value)
+    offers.push(['Choose the task for me', () => chooseTarget(dataset.target)]);
+  for (const target of targets)
+    offers.push([`Predict ${quote(target)}`, () => chooseTarget(target)]);
+  const advice = targets.length > 0 ? 'Choose another target.' : 'Try another target or file.';
+  showError(`${dataset.name}: ${message} ${advice}`, offers);
+}
+
+function chooseTarget(target) {
+  byId('task').value = '';
+  change({ target });
+}
+
+function chooseType(name, type) {
+  const { choices, reading, table } = dataset;
+  choices.set(name, type !== undefined);
+  // A column that is only taken back in keeps the type that the reader gave it.
+  const isRetyped = Object.hasOwn(reading.types, name);
+  const isSame = table.schema.some((column) => column.name === name && column.type === type);
+  const { [name]: _, ...types } = reading.types;
+  const isDeclared = type !== undefined && (isRetyped || !isSame);
+  change({ reading: { ...reading, types: isDeclared ? { ...types, [name]: type } : types } });
+}
+
+/** Shows the columns as they were last read, which lets the visitor undo a type that was refused. */
+function showTable() {
+  const names = dataset.table?.schema.map(({ name }) => name) ?? [];
+  if (dataset.table && !names.includes(dataset.target)) dataset.target = names.at(-1);
+  setOptions(byId('target'), names, dataset.target);
+  if (dataset.table) showColumns(dataset.table, dataset, chooseType);
+  else clearColumns();
+}
+
+async function readAndTrain() {
+  const { index, file, reading, choices } = dataset;
+  run = { file: { source: { index, file }, reading }, settings: { ...readSettings(), backend } };
+  dataset.table = await runner.call('read', run.file);
+  showTable();
+  run.choices = {
+    target: dataset.target,
+    task: byId('task').value || undefined,
+    features: dataset.table.schema.filter((each) => isUsed(each, choices)).map(({ name }) => name),
+  };
+  run.problem = await runner.call('pose', run.choices);
+  showProblem(run.problem, dataset.axes ?? []);
+
+  setState('training', `Training on ${backend.name}…`);
+  steer();
+  const result = await runner.call('train', run.settings, (update) => {
+    run.hasRounds = Boolean(update.history);
+    showProgress(update, run);
   });
-  byId('dataset').add(new Option(file.name));
-  byId('dataset').selectedIndex = datasets.length - 1;
-  start(retrain);
+  setState('finishing', 'Explaining the model…');
+  await showModel(runner, run, result);
+  run.status = describeTraining(result, run);
+  setState('trained', run.status);
 }
 
-async function compare(signal) {
-  const [problem, settings, results] = [readProblem(), readSettings(), new Map()];
-  const show = (backend, result) => showTimings(BACKENDS, results.set(backend, result));
-  await probed;
-  for (const backend of BACKENDS.filter(({ isAvailable }) => isAvailable)) {
-    showStatus(`Timing ${backend.name}…`);
-    show(backend, { note: 'Running…' });
-    const failed = (error) => ({ note: signal.aborted ? 'Stopped' : `Failed: ${error.message}` });
-    show(backend, await timeBackend(backend, problem, settings, signal).catch(failed));
-    signal.throwIfAborted();
+function retrain() {
+  reset('reading', `Reading ${dataset.name}…`);
+  showReading(dataset.reading);
+  readAndTrain().catch(refuse);
+}
+
+function steer() {
+  const { isStopped = false } = run;
+  runner.call('steer', { axes: readAxes(), isSlow: byId('slow').checked, isStopped }).catch(refuse);
+}
+
+function stop() {
+  if (isIn('comparing')) {
+    comparing.abort();
+    clearComparison();
+    setState('trained', 'You stopped the comparison.');
+  } else if (isIn('training') && run.hasRounds && !run.isStopped) {
+    run.isStopped = true;
+    setText('status', 'Finishing this round. Press Stop again to discard the model.');
+    steer();
+  } else reset('empty', 'You pressed Stop before a model was ready, so there is none.');
+}
+
+async function compareBackends() {
+  comparing = new AbortController();
+  const { signal } = comparing;
+  setState('comparing', 'Comparing the backends…');
+  await compare(run, signal);
+  if (!signal.aborted) setState('trained', run.status);
+}
+
+function addDataset(facts) {
+  const index = datasets.length;
+  datasets.push({ ...facts, index, choices: new Map(), reading: { types: {}, drop: [] } });
+  byId('dataset').add(new Option(facts.name));
+  return index;
+}
+
+function openDataset(index) {
+  dataset = datasets[index];
+  byId('dataset').selectedIndex = index;
+  byId('task').value = '';
+  byId('columns-card').open = Boolean(dataset.file);
+  setText('credit', dataset.credit);
+  showTable();
+  retrain();
+}
+
+async function chooseBackend() {
+  const chosen = backends.find(({ name }) => name === byId('backend').value);
+  if (chosen.isSoftware && !(await askAboutSoftware([chosen]))) {
+    byId('backend').value = backend.name;
+    return;
   }
-  showStatus('Compared the backends.');
+  backend = chosen;
+  retrain();
 }
 
-setOptions(byId('dataset'), namesOf(datasets));
-setOptions(byId('family'), namesOf(MODELS));
-showBackends();
-byId('job').textContent =
-  `This model and data, after a warm-up: a fit of ${COMPARED_ROUNDS} rounds, then ` +
-  `${formatCount(COMPARED_GRID ** 2)} predictions. Small data favours the CPU.`;
-byId('slow').checked = !matchMedia('(prefers-reduced-motion: reduce)').matches;
-
-watchFiles((file) => openFile(file).catch(showError));
-on('target', 'change', ({ target }) => {
-  byId('task').value = inferTask(table.get(target.value));
+watchFiles((file) => {
+  byId('slow').checked = false;
+  openDataset(addDataset({ name: file.name, credit: 'Your file stays in this browser.', file }));
 });
-for (const id of ['dataset', 'target', 'task', 'family', 'backend', 'rounds', 'depth'])
-  on(id, 'change', () => start(retrain));
-for (const id of ['rounds', 'depth']) {
-  on(id, 'input', ({ target }) => {
-    byId(`${id}-value`).textContent = target.value;
+on('dataset', 'change', ({ target }) => openDataset(target.selectedIndex));
+on('target', 'change', ({ target }) => chooseTarget(target.value));
+on('reading', 'change', ({ target }) => change({ reading: withControl(dataset.reading, target) }));
+on('reset-reading', 'click', () =>
+  change({ choices: new Map(), reading: { types: {}, drop: [] } }),
+);
+on('backend', 'change', chooseBackend);
+for (const id of ['task', 'family', 'rounds', 'depth', 'effort']) on(id, 'change', retrain);
+for (const id of ['rounds', 'depth'])
+  on(id, 'input', ({ target }) => setText(`${id}-value`, target.value));
+for (const id of ['across', 'up']) {
+  on(id, 'change', () => {
+    dataset.axes = readAxes();
+    if (isIn('training')) steer();
+    else if (hasModel() || isIn('finishing')) redrawSurface(runner, run).catch(refuse);
   });
 }
-for (const id of ['across', 'up']) on(id, 'change', () => enqueue(redrawSurface));
-on('row', 'input', () => showRow(finished));
-on('train', 'click', () => start(retrain));
+on('slow', 'change', () => isIn('training') && steer());
+for (const id of ['row', 'runtime']) on(id, 'input', () => showRow(runner, run).catch(refuse));
+on('train', 'click', retrain);
 on('stop', 'click', stop);
-on('compare', 'click', () => start(compare));
-on('download', 'click', () => download('model.json', JSON.stringify(finished.model)));
+on('compare', 'click', () => compareBackends().catch(refuse));
+on('download', 'click', () =>
+  runner.call('save').then(
+    (blob) => download('model.json', blob),
+    () => showError('This model is too large to save from a page. Try fewer or shallower trees.'),
+  ),
+);
+on('settings', 'submit', (event) => event.preventDefault());
 
-start(retrain);
-const probed = probeBackends().then(() => {
-  showBackends();
-  showTimings(BACKENDS);
-}, showError);
+for (const sample of SAMPLES) addDataset(sample);
+byId('slow').checked = !matchMedia('(prefers-reduced-motion: reduce)').matches;
+openDataset(0);

@@ -1,89 +1,68 @@
-// Trains a model while the cards follow it.
-import { showStatus } from './jobs.js';
-import { activate, describeEngine } from './run/backends.js';
-import { heldOutScore, replayCurve } from './run/evaluate.js';
-import { makePlane, predictPlane } from './run/slice.js';
-import { train } from './run/train.js';
-import { showChart, showCurve } from './view/charts.js';
+// The cards that show a model: while it trains, and once it has.
+import { clearCharts, showCurve, showImportances } from './view/charts.js';
 import { readAxes } from './view/controls.js';
-import { byId } from './view/dom.js';
-import { clearExplanations, showExplanations } from './view/explanation.js';
-import { formatSeconds } from './view/format.js';
-import { clearScore, showScore } from './view/score.js';
-import { clearSurface, showSurface } from './view/surface.js';
+import { byId, setText } from './view/dom.js';
+import { showExplanation } from './view/explanation.js';
+import { formatCount, formatSeconds } from './view/format.js';
+import { showLeaderboard, showScore } from './view/score.js';
+import { snippetFor } from './view/snippet.js';
+import { showSurface } from './view/surface.js';
 
-const GRID = { live: 96, finished: 256 };
-const SLOW_ROUND_MS = 30;
-/** At full speed, how long training runs between pictures. */
-const PICTURE_MS = 200;
-
-/** The `{ model, problem, backend }` that the cards show, once it has trained. */
-export let finished;
-let surface;
-
-async function drawSurface({ model, problem, backend }, size) {
-  const names = readAxes();
-  if (!surface?.plane.axes.every((axis, index) => axis.name === names[index])) {
-    const plane = makePlane(model, problem, names);
-    const classes = problem.task === 'classification' ? model.classes : undefined;
-    surface = { plane, paint: showSurface(plane, problem, classes) };
-  }
-  surface.paint(await predictPlane(model, surface.plane, backend.isSoftware ? GRID.live : size));
-}
-
-export async function redrawSurface() {
-  if (!finished) return;
-  await activate(finished.backend);
-  await drawSurface(finished, GRID.finished);
-}
-
+/** Empties every element of the class `result`, so that nothing of an earlier model stays. */
 export function clearResults() {
-  finished?.model.dispose();
-  finished = surface = undefined;
-  byId('download').disabled = true;
+  clearCharts();
+  for (const element of document.querySelectorAll('.result')) element.replaceChildren();
+  byId('surface').width = 0;
   byId('progress').value = 0;
-  clearSurface();
-  clearScore();
-  showChart('curve');
-  clearExplanations();
 }
 
-export async function trainAndShow(problem, settings, signal) {
+export function showProgress({ progress, history, scores, surface }, { problem, settings }) {
+  const { iteration, total, member, fold } = progress;
+  byId('progress').value = iteration / total;
+  if (member) return setText('status', `Trying ${member}, fold ${fold}…`);
+  showCurve(history, problem.task, settings.family);
+  showScore(scores, problem);
+  showSurface(surface);
+}
+
+export async function redrawSurface(runner, { settings }) {
   const { family, backend } = settings;
-  const classMeasure = family.isLive ? 'Log loss' : 'Error rate';
-  const measure = problem.task === 'classification' ? classMeasure : 'RMSE';
-  const history = [];
-  let drawnAt = -Infinity;
+  const isRough = backend.isSoftware || family === 'auto';
+  showSurface(await runner.call('surface', { axes: readAxes(), isRough }));
+}
 
-  async function onRound(model, progress) {
-    byId('progress').value = progress.iteration / progress.total;
-    if (!family.isLive) return;
-    history.push(progress);
-    // A hidden tab's timers run once a second.
-    const isSlow = byId('slow').checked && !document.hidden;
-    if (!isSlow && performance.now() - drawnAt < PICTURE_MS) return;
-    const pause = new Promise((resolve) => setTimeout(resolve, isSlow ? SLOW_ROUND_MS : 0));
-    showCurve(history, measure);
-    showScore(problem.task, await heldOutScore(model, problem));
-    await drawSurface({ model, problem, backend }, GRID.live);
-    await pause;
-    drawnAt = performance.now();
-  }
+/** Explains the chosen row, and puts it in the snippet. */
+export async function showRow(runner, { problem, settings }) {
+  // The last row stays while a number is half typed or out of range.
+  if (!byId('row').validity.valid) return;
+  const explained = await runner.call('explain', byId('row').valueAsNumber - 1);
+  showExplanation(explained, problem, settings.family);
+  setText('snippet', snippetFor(explained.cells, problem.task, byId('runtime').value));
+}
 
-  showStatus(`Training on ${backend.name}…`);
-  const { model, info, seconds } = await train(problem, settings, signal, onRound);
-  finished = { model, problem, backend };
-  byId('download').disabled = false;
-  showScore(problem.task, await heldOutScore(model, problem));
-  showExplanations(finished);
-  await drawSurface(finished, GRID.finished);
-  if (!family.isLive)
-    for await (const point of replayCurve(model, problem, signal)) history.push(point);
-  showCurve(history, measure);
+export async function showModel(runner, run, { scores, importances, leaderboard, history }) {
+  const { problem, settings } = run;
+  showScore(scores, problem);
+  showImportances(importances);
+  if (leaderboard) showLeaderboard(leaderboard, problem);
+  else showCurve(history, problem.task, settings.family);
+  byId('row').max = problem.testRows;
+  if (!(byId('row').validity.valid && byId('row').valueAsNumber <= problem.testRows))
+    byId('row').value = 1;
+  await showRow(runner, run);
+  await redrawSurface(runner, run);
+  byId('progress').value = 1;
+}
 
-  const rounds = history.at(-1).iteration;
-  showStatus(
-    `${signal.aborted ? 'Stopped after' : 'Trained'} ${rounds} ${rounds > 1 ? 'rounds' : 'round'} ` +
-      `in ${formatSeconds(seconds)} on ${info.backend}: ${describeEngine(info, backend)}.`,
-  );
+export function describeTraining(
+  { leaderboard, history, earlyEnd, seconds, engine },
+  { settings },
+) {
+  const where = `in ${formatSeconds(seconds)} on ${settings.backend.name}: ${engine}.`;
+  if (leaderboard)
+    return `Trained and blended ${formatCount(leaderboard.length - 1, 'model')} ${where}`;
+  const trained = `Trained ${formatCount(history.length, 'round')} ${where}`;
+  return earlyEnd
+    ? `${trained} It ended before round ${settings.rounds}, since ${earlyEnd}.`
+    : trained;
 }

@@ -1,5 +1,5 @@
 // Plots from the library, drawn at the width of their card so that the text keeps its size.
-import { plotLearningCurve } from 'tfjs-ensemble/plot';
+import { plotImportances, plotLearningCurve } from 'tfjs-ensemble/plot';
 import { byId } from './dom.js';
 
 const MIN_WIDTH = 240;
@@ -18,15 +18,27 @@ const resizes = new ResizeObserver((entries) =>
   }),
 );
 
-/** `draw(options)` returns SVG text. Without it, the chart is cleared. */
-export function showChart(id, draw) {
+/** `draw(options)` returns SVG text. */
+function showChart(id, draw) {
   drawings.set(byId(id), draw);
   resizes.observe(byId(id));
   redraw(byId(id));
 }
 
-export function showCurve(history, measure) {
+export const clearCharts = () => drawings.clear();
+
+export function showCurve(history, task, family) {
+  // A booster reports its loss. The others report a score, and only on the held-out rows.
+  const measures = family === 'boosting' ? ['Log loss', 'RMSE'] : ['Accuracy', 'R²'];
+  const measure = measures[task === 'classification' ? 0 : 1];
   // A last round with no losses keeps the axis still while the curves grow.
   const rounds = [...history, { iteration: history.at(-1).total }];
   showChart('curve', (options) => plotLearningCurve(rounds, { ...options, measure }));
+}
+
+export function showImportances(importances) {
+  byId('no-splits').hidden = importances.some(({ importance }) => importance > 0);
+  showChart('importances', (options) =>
+    plotImportances(importances, { ...options, maxFeatures: 12 }),
+  );
 }

@@ -1,55 +1,68 @@
-// The form: filling it, and reading it.
-import { inferTask } from '../data/problem.js';
-import { BACKENDS } from '../run/backends.js';
-import { MODELS } from '../run/models.js';
-import { byId, setOptions } from './dom.js';
-import { formatCount } from './format.js';
+// The form and the toolbar: filling them, and reading them.
+import { byId, html, on, setOptions, setText } from './dom.js';
+import { formatCount, quote } from './format.js';
 
 export function readSettings() {
   return {
-    family: MODELS[byId('family').selectedIndex],
-    backend: BACKENDS[byId('backend').selectedIndex],
+    family: byId('family').value,
     rounds: byId('rounds').valueAsNumber,
     maxDepth: byId('depth').valueAsNumber,
+    effort: byId('effort').value,
   };
 }
 
 export const readAxes = () => [byId('across').value, byId('up').value];
 
-export function showBackends() {
-  const options = BACKENDS.map(({ name, isAvailable, isSoftware }) => {
-    const disabled = isAvailable === false;
-    const note = disabled ? ' (unavailable)' : isSoftware ? ' (software driver)' : '';
-    return Object.assign(new Option(name + note, name), { disabled });
-  });
-  const chosen = byId('backend').value || BACKENDS[0].name;
-  byId('backend').replaceChildren(...options);
-  byId('backend').value = chosen;
-}
-
-export function showTable(table, { credit, target = [...table.keys()].at(-1) }) {
-  byId('credit').textContent = credit;
-  setOptions(byId('target'), [...table.keys()], target);
-  byId('task').value = inferTask(table.get(target));
-}
-
 /** Keeps each of `axes` that is still a feature. */
-export function showProblem({ features, unused, unlabelled, yTrain, yTest }, axes) {
-  const [across, up] = axes.map((name) => (features.includes(name) ? name : undefined));
-  const otherThan = (taken) => features.find((name) => name !== taken) ?? features[0];
-  setOptions(byId('across'), features, across ?? otherThan(up));
-  setOptions(byId('up'), features, up ?? otherThan(byId('across').value));
-  byId('rows').textContent = [
-    `${formatCount(yTrain.length)} rows to train on, ${formatCount(yTest.length)} held out.`,
-    unlabelled > 0 ? `Left out for having no target: ${formatCount(unlabelled)}.` : '',
-    unused.length > 0 ? `Not used, being empty or mostly unique text: ${unused.join(', ')}.` : '',
-  ].join(' ');
+export function showProblem(problem, axes) {
+  const { task, reason, target, features, unlabelled, trainRows, testRows } = problem;
+  // Numbers make the better axes.
+  const names = features
+    .toSorted((a, b) => (b.type === 'number') - (a.type === 'number'))
+    .map(({ name }) => name);
+  const [across, up] = axes.map((name) => (names.includes(name) ? name : undefined));
+  const otherThan = (taken) => names.find((name) => name !== taken) ?? names[0];
+  setOptions(byId('across'), names, across ?? otherThan(up));
+  setOptions(byId('up'), names, up ?? otherThan(byId('across').value));
+
+  const job = `Predicting ${quote(target)} as a ${task === 'classification' ? 'class' : 'number'}`;
+  setText(
+    'task-note',
+    reason ? `${task === 'classification' ? 'Classifying' : 'Regressing'}, since ${reason}.` : '',
+  );
+  setText(
+    'rows',
+    `${job}: ${formatCount(trainRows, 'row')} to train on, ${testRows.toLocaleString('en')} held out` +
+      (unlabelled > 0 ? `, and ${formatCount(unlabelled, 'row')} with no target left out.` : '.'),
+  );
+}
+
+/** Each of `offers` is a [label, action] pair, which becomes a button under the message. */
+export function showError(message, offers = []) {
+  const buttons = offers.map(([label, action]) => {
+    const button = html('button', { type: 'button' }, label);
+    button.addEventListener('click', action);
+    return button;
+  });
+  byId('error').replaceChildren(html('p', {}, message), ...buttons);
+  byId('error').scrollIntoView({ block: 'nearest' });
+}
+
+/** Resolves to whether the visitor agrees to run these backends' software drivers. */
+export function askAboutSoftware(backends) {
+  const dialog = byId('software');
+  setText('software-names', backends.map(({ name }) => name).join(' and '));
+  dialog.returnValue = '';
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener('close', () => resolve(dialog.returnValue === 'run'), { once: true });
+  });
 }
 
 /** Calls `onFile` with a file that is chosen, or dropped anywhere on the page. */
 export function watchFiles(onFile) {
-  const highlight = (on) => document.body.classList.toggle('dropping', on);
-  byId('file').addEventListener('change', ({ target }) => {
+  const highlight = (isOn) => document.body.classList.toggle('dropping', isOn);
+  on('file', 'change', ({ target }) => {
     if (target.files.length > 0) onFile(target.files[0]);
     // So that the same file, once mended, can be chosen again.
     target.value = '';

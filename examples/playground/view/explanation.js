@@ -1,53 +1,78 @@
-// Which features a model leans on, and what each did for one held-out row.
-import { EnsembleError, featureImportances, shapValuesSync } from 'tfjs-ensemble';
-import { plotImportances, plotShapWaterfall } from 'tfjs-ensemble/plot';
-import { showChart } from './charts.js';
-import { byId } from './dom.js';
-import { formatCount, formatNumber } from './format.js';
+// A held-out row, and how its cells lead from the average prediction to its own.
+import { cumsum, extent, sort, sum } from 'd3-array';
+import { scaleLinear } from 'd3-scale';
+import { byId, html, setText, tableRow } from './dom.js';
+import { formatCell, formatCount, formatNumber, percent, quote } from './format.js';
 
-/** Shows the drawing that `prepare` returns, or the library's reason for refusing the model. */
-function showOrRefuse(id, prepare) {
-  try {
-    showChart(id, prepare());
-  } catch (error) {
-    if (!(error instanceof EnsembleError && error.code === 'INVALID_MODEL')) throw error;
-    showChart(id);
-    byId(`${id}-refusal`).textContent = `Not for this model: ${error.message}`;
+const MAX_STEPS = 20;
+
+/** Says what the effects measure. A share is shown in percentage points. */
+function describeUnit({ predicted, classes }, { task, target }, family) {
+  if (task === 'regression')
+    return { of: 'the prediction', unit: `units of ${quote(target)}`, factor: 1 };
+  const label = quote(predicted);
+  if (family !== 'boosting') {
+    const share = family === 'adaboost' ? 'share of the votes' : 'probability';
+    return { of: `the ${share} for ${label}`, unit: 'percentage points', factor: 100 };
   }
+  const [of, odds] =
+    classes === 2
+      ? [`the log-odds of ${label}`, 'the odds']
+      : [`the score for ${label}`, 'its odds against the other classes'];
+  return { of, unit: `natural-log units: +0.7 doubles ${odds}`, factor: 1 };
 }
 
-export function showRow({ model, problem: { task, target, xTest, yTest } }) {
-  // The last row stays while a number is half typed or out of range.
-  if (!byId('row').validity.valid) return;
-  const row = byId('row').valueAsNumber - 1;
-  const x = [
-    Object.fromEntries(Object.entries(xTest.columns).map(([name, cells]) => [name, cells[row]])),
-  ];
-  const show = (value) => (task === 'classification' ? `“${value}”` : formatNumber(value));
-  byId('outcome').textContent =
-    `Row ${row + 1} of ${formatCount(yTest.length)}: ${target} is ${show(yTest[row])}, ` +
-    `and the model predicts ${show(model.predictSync(x)[0])}.`;
-  showOrRefuse('waterfall', () => {
-    const shap = shapValuesSync(model, x);
-    return (options) => plotShapWaterfall(model, x, shap, options);
-  });
+/** The largest effects first, as `{ name, value, effect }`. The smallest are summed. */
+function stepsOf({ cells, effects }, factor) {
+  const steps = sort(
+    cells.map(([name, cell], at) => ({
+      name,
+      value: formatCell(cell),
+      effect: factor * effects[at],
+    })),
+    ({ effect }) => -Math.abs(effect),
+  );
+  const rest = steps.splice(MAX_STEPS);
+  if (rest.length === 0) return steps;
+  const effect = sum(rest, (step) => step.effect);
+  return [...steps, { name: formatCount(rest.length, 'other column'), value: '', effect }];
 }
 
-export function showExplanations(finished) {
-  showOrRefuse('importances', () => {
-    const importances = featureImportances(finished.model);
-    return (options) => plotImportances(importances, { ...options, maxFeatures: 12 });
-  });
-  Object.assign(byId('row'), { max: finished.problem.yTest.length, disabled: false });
-  if (!byId('row').validity.valid) byId('row').value = 1;
-  showRow(finished);
+function waterfallRows(base, steps) {
+  const totals = cumsum([base, ...steps.map(({ effect }) => effect)]);
+  const place = scaleLinear(extent(totals), [0, 100]);
+  const mark = (kind, from, to = from) => {
+    const [left, right] = extent([from, to], place);
+    const style = `left: ${left}%; width: ${right - left}%`;
+    return html('div', { class: 'track' }, html('span', { class: kind, style }));
+  };
+  const totalRow = (name, total) => tableRow(name, '', mark('total', total), formatNumber(total));
+  const stepRow = ({ name, value, effect }, at) => {
+    const span = mark(effect > 0 ? 'raises' : 'lowers', totals[at], totals[at + 1]);
+    return tableRow(name, value, span, (effect > 0 ? '+' : '') + formatNumber(effect));
+  };
+  return [totalRow('Average', base), ...steps.map(stepRow), totalRow('This row', totals.at(-1))];
 }
 
-export function clearExplanations() {
-  for (const id of ['importances', 'waterfall']) {
-    showChart(id);
-    byId(`${id}-refusal`).textContent = '';
+export function showExplanation(explained, problem, family) {
+  const { row, cells, actual, predicted, probability, base, effects } = explained;
+  const [truth, guess] =
+    problem.task === 'classification'
+      ? [quote(actual), `${quote(predicted)} (${percent(probability)})`]
+      : [formatCell(actual), formatNumber(predicted)];
+  setText(
+    'outcome',
+    `Row ${row + 1} of ${problem.testRows}: ${problem.target} is ${truth}, and the model predicts ${guess}.`,
+  );
+  byId('waterfall').classList.toggle('totals', Boolean(effects));
+  if (!effects) {
+    setText('unit', 'AdaBoost predicts the median of its trees, which has no effect per column.');
+    const rows = cells
+      .slice(0, MAX_STEPS)
+      .map(([name, cell]) => tableRow(name, formatCell(cell), '', ''));
+    return byId('waterfall').replaceChildren(...rows);
   }
-  byId('outcome').textContent = '';
-  byId('row').disabled = true;
+  const { of, unit, factor } = describeUnit(explained, problem, family);
+  setText('unit', `A plus raises ${of}, and a minus lowers it. Effects are in ${unit}.`);
+  byId('waterfall').replaceChildren(...waterfallRows(factor * base, stepsOf(explained, factor)));
 }

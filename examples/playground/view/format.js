@@ -1,8 +1,32 @@
-export const formatNumber = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+import { format } from 'd3-format';
+import { utcFormat } from 'd3-time-format';
 
-export const formatCount = (count) => count.toLocaleString('en');
+const significant = format(',.4~r');
+const exponent = format('.3~e');
+const whole = format('.0f');
+const grouped = format(',.0f');
+
+/** A computed number: four significant digits, but every digit of a whole part. */
+export function formatNumber(value) {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return exponent(value);
+  // Four digits get no separator, since they may be a year.
+  return (size >= 1e4 ? grouped : size >= 999.95 ? whole : significant)(value);
+}
+
+/** A cell of the visitor's own, in full. */
+export function formatCell(cell) {
+  if (cell === null || Number.isNaN(cell)) return 'missing';
+  if (!(cell instanceof Date)) return String(cell);
+  const text = utcFormat('%Y-%m-%d %H:%M:%S.%L')(cell);
+  return text.replace(/( 00:00:00)?\.000$/, '');
+}
+
+export const formatCount = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const formatSeconds = (seconds) =>
-  seconds < 1 ? `${formatNumber(seconds * 1000)} ms` : `${formatNumber(seconds)} s`;
+  seconds < 1 ? `${format('.3~r')(seconds * 1000)} ms` : `${format('.3~r')(seconds)} s`;
 
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+export const percent = format('.1%');
+
+export const quote = (cell) => `“${formatCell(cell)}”`;

@@ -1,78 +1,87 @@
 // The decision surface: predictions on a canvas, under the rows in SVG.
-import { axisLabels, shareOf } from './axes.js';
-import { classColour, css, RAMP, rampColour } from './colours.js';
+import { range } from 'd3-array';
+import { format } from 'd3-format';
+import { scaleLinear, scaleUtc } from 'd3-scale';
+import { classColours, valueColours } from './colours.js';
 import { byId, html, svg } from './dom.js';
-import { formatNumber, percent } from './format.js';
+import { formatNumber } from './format.js';
 
-const MAX_POINTS = { train: 1200, test: 400 };
+const TICKS = 5;
+const MAX_LABEL = 8;
+/** The colours repeat after so many classes. */
+const LEGEND_CLASSES = 32;
 
-const rangeOf = (values) => ({
-  min: values.reduce((a, b) => Math.min(a, b)),
-  max: values.reduce((a, b) => Math.max(a, b)),
-});
-
-function points([across, up], part, labels, colourOf) {
-  const every = Math.ceil(labels.length / MAX_POINTS[part]);
-  return labels.flatMap((label, row) => {
-    const [x, y] = [shareOf(across, across[part][row]), shareOf(up, up[part][row])];
-    if (row % every > 0 || Number.isNaN(x + y)) return [];
-    const place = { cx: percent(x), cy: percent(1 - y), r: 3 };
-    return svg('circle', { ...place, class: part, fill: css(colourOf(label)) });
-  });
-}
-
-function legend(classes, { min, max } = {}) {
-  if (classes) {
-    return classes.map((label, index) =>
-      html('li', {}, html('i', { style: `background: ${css(classColour(index))}` }), `${label}`),
-    );
+/** [value, label] pairs, at round numbers, round dates or categories. */
+function ticks({ type, domain, categories }, mostCategories) {
+  if (categories) {
+    const every = Math.max(1, Math.ceil(categories.length / mostCategories));
+    return range(0, categories.length, every).map((at) => [at, String(categories[at])]);
   }
-  const style = `background: linear-gradient(90deg, ${RAMP.map(css)})`;
-  return [
-    html('li', {}, formatNumber(min), html('i', { class: 'ramp', style }), formatNumber(max)),
+  const scale = (type === 'date' ? scaleUtc : scaleLinear)().domain(domain);
+  const isLarge = Math.max(...domain.map(Math.abs)) >= 1e5;
+  const label =
+    type === 'date' ? scale.tickFormat() : isLarge ? format('~s') : scale.tickFormat(TICKS, '~f');
+  return scale.ticks(TICKS).map((value) => [value, label(value)]);
+}
+
+function tickLabel(text, attributes) {
+  const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
+  return svg('text', attributes, short, svg('title', {}, text));
+}
+
+function legend({ classes, span }) {
+  if (span) {
+    const stops = range(9).map(valueColours([0, 8]));
+    const ramp = html('i', {
+      class: 'ramp',
+      style: `background: linear-gradient(90deg, ${stops})`,
+    });
+    return [html('li', {}, formatNumber(span[0]), ramp, formatNumber(span[1]))];
+  }
+  const colourOf = classColours(classes);
+  const entries = classes
+    .slice(0, LEGEND_CLASSES)
+    .map((label) => html('li', {}, html('i', { style: `background: ${colourOf(label)}` }), label));
+  const more = classes.length - LEGEND_CLASSES;
+  return more > 0 ? [...entries, html('li', {}, `and ${more} more`)] : entries;
+}
+
+function showLayout(layout) {
+  const { axes, points, target, isSlice } = layout;
+  const [across, up] = axes;
+  // Places are percentages, so that the plot can be resized with no redrawing.
+  const [x, y] = [
+    scaleLinear(across.domain, ['0%', '100%']),
+    scaleLinear(up.domain, ['100%', '0%']),
   ];
-}
-
-/** The likeliest class's colour, the more opaque the further it leads the next. */
-function classPixel(probabilities) {
-  const [first, second] = probabilities.toSorted().reverse();
-  return [...classColour(probabilities.indexOf(first)), 20 + 105 * (first - second)];
-}
-
-/** Draws the rows, axes and legend. Returns a function that paints predictions under them. */
-export function showSurface({ axes, typical }, { target, yTrain, yTest }, classes) {
-  const range = classes ? undefined : rangeOf([...yTrain, ...yTest]);
-  const colourOf = (value) =>
-    classes ? classColour(Math.max(classes.indexOf(value), 0)) : rampColour(shareOf(range, value));
-  const description = `Predicted ${target} over ${axes[0].name} and ${axes[1].name}`;
-  byId('points').setAttribute('aria-label', description);
+  byId('points').setAttribute(
+    'aria-label',
+    `Predicted ${target} over ${across.name} and ${up.name}`,
+  );
   byId('points').replaceChildren(
-    ...axisLabels(...axes),
-    ...points(axes, 'train', yTrain, colourOf),
-    ...points(axes, 'test', yTest, colourOf),
+    ...ticks(across, TICKS).map(([value, text]) =>
+      tickLabel(text, { x: x(value), y: '100%', dy: 18, class: 'below' }),
+    ),
+    ...ticks(up, Infinity).map(([value, text]) =>
+      tickLabel(text, { x: -6, y: y(value), dy: 4, class: 'beside' }),
+    ),
+    ...points.map((point) =>
+      svg('circle', {
+        cx: x(point.x),
+        cy: y(point.y),
+        r: 3,
+        class: point.part,
+        fill: point.colour,
+      }),
+    ),
   );
-  byId('legend').replaceChildren(
-    ...legend(classes, range),
-    html('li', {}, html('i', { class: 'ring' }), 'held out'),
-  );
-  byId('slice-note').hidden = typical.length <= 2;
-
-  return ({ values, size, outputs }) => {
-    const image = new ImageData(size, size);
-    for (let cell = 0; cell < size * size; cell++) {
-      const prediction = values.subarray(cell * outputs, (cell + 1) * outputs);
-      image.data.set(
-        classes ? classPixel(prediction) : [...colourOf(prediction[0]), 170],
-        4 * cell,
-      );
-    }
-    const canvas = Object.assign(byId('surface'), { width: size, height: size });
-    canvas.getContext('2d').putImageData(image, 0, 0);
-  };
+  const heldOut = html('li', {}, html('i', { class: 'ring' }), 'held out');
+  byId('legend').replaceChildren(...legend(layout), heldOut);
+  byId('slice-note').hidden = !isSlice;
 }
 
-export function clearSurface() {
-  byId('surface').width = 0;
-  byId('points').replaceChildren();
-  byId('legend').replaceChildren();
+export function showSurface({ image, layout }) {
+  if (layout) showLayout(layout);
+  const canvas = Object.assign(byId('surface'), { width: image.width, height: image.height });
+  canvas.getContext('2d').putImageData(image, 0, 0);
 }

@@ -1,0 +1,51 @@
+// The settings for how a file is read. Each control is named after its option of `parseTable`.
+import { byId } from './dom.js';
+import { quote } from './format.js';
+
+const controls = () => [...byId('reading').querySelectorAll('[name]')];
+
+/** Options whose values are not their controls' texts. */
+const CODECS = {
+  missing: { read: (text) => text.split('\n'), write: (texts) => texts.join('\n') },
+  header: { read: () => false, write: () => 'none' },
+};
+
+export function showReading(reading) {
+  for (const control of controls()) {
+    const value = reading[control.name];
+    control.value = value === undefined ? '' : (CODECS[control.name]?.write(value) ?? value);
+  }
+}
+
+/** Returns `reading` with the value of one of its controls. */
+export function withControl(reading, { name, value }) {
+  return { ...reading, [name]: value === '' ? undefined : (CODECS[name]?.read(value) ?? value) };
+}
+
+/** Returns `reading` with one of the remedies that the library lists for a file it refuses. */
+export function withRemedy(reading, { types, drop = [], missing, ...rest }) {
+  return {
+    ...reading,
+    ...rest,
+    types: { ...reading.types, ...types },
+    drop: [...reading.drop, ...drop],
+    missing: missing ? [...(reading.missing ?? []), ...missing] : reading.missing,
+  };
+}
+
+const REMEDIES = {
+  missing: (texts) => `Treat ${texts.map(quote).join(', ')} as missing`,
+  types: (types) => `Read ${quote(Object.keys(types)[0])} as a category`,
+  drop: ([name]) => `Leave out ${quote(name)}`,
+  decimal: (mark) => (mark === '.' ? 'Decimal point: 1,234.5' : 'Decimal comma: 1.234,5'),
+  dateOrder: (order) => (order === 'dmy' ? 'The day is first' : 'The month is first'),
+  encoding: (label) => `Read it as ${label}`,
+  header: () => 'The file has no header',
+  sheet: (name) => `Use the sheet ${quote(name)}`,
+  badRows: () => 'Skip such rows',
+};
+
+export function describeRemedy(remedy) {
+  const [[option, value]] = Object.entries(remedy);
+  return REMEDIES[option](value);
+}
