@@ -2,6 +2,7 @@ import { invalidData } from '../core/errors.js';
 import { checkMetric } from '../metrics/names.js';
 import { formatCount } from '../plot/format.js';
 import { describeEngine, startBackend } from './backend.js';
+import { coverageLines, coverageOf } from './coverage.js';
 import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
 import type { ModelFlags, ReadingFlags, Roles } from './flags.js';
@@ -9,6 +10,7 @@ import { checkQueries } from './models.js';
 import { checkRoles, withFileNames, withModelTable } from './open-data.js';
 import { openModel } from './open-model.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
+import type { RowFilter } from './split.js';
 import { print } from './terminal.js';
 import { invalidOption } from './wording.js';
 
@@ -30,13 +32,18 @@ export async function evaluate(
   for (const metric of flags.metric ?? []) checkMetric(model.task, metric);
   if (model.task === 'ranking' && weight !== undefined)
     throw invalidOption('--weight does not apply to NDCG, in which each query counts the same.');
-  await withModelTable(model, path, flags, async ({ table, features, notes }) => {
+  await withModelTable(model, path, flags, async ({ table, features, notes, header }) => {
     const data = { table, features, ...withFileNames({ target, weight, group }, table) };
     checkRoles(table, data, notes);
-    const read = (): AsyncIterable<Examples> => readExamples(data, () => true);
-    const predicted = await predictAll(model, data, read());
+    const read = (wanted: RowFilter): AsyncIterable<Examples> => readExamples(data, wanted);
+    const predicted = await predictAll(
+      model,
+      data,
+      read(() => true),
+    );
     if (!predicted) throw invalidData('Every row has weight 0.');
     const metrics = scoresOf(model, predicted, flags.metric);
+    const coverage = coverageOf(model, predicted);
     const { engine, backend, truth } = predicted;
     const facts = [
       ['Model', `${modelPath}: ${model.algorithm.name}`],
@@ -45,17 +52,38 @@ export async function evaluate(
     ] as const;
     if (report !== undefined) {
       const { writeReport } = await import('./report/index.js');
-      const scored = { predicted, metrics, read };
-      await writeReport(report, { model, data, facts, notes: notes.all, history: [], scored });
+      const scored = { predicted, metrics, coverage, read };
+      await writeReport(report, {
+        command: 'evaluate',
+        flags,
+        model,
+        data,
+        header,
+        facts,
+        notes: notes.all,
+        history: [],
+        scored,
+      });
     }
     const rows = truth.length;
     print(
       flags,
-      { task: model.task, target, rows, metrics, engine, backend, report, notes: notes.all },
+      {
+        task: model.task,
+        target,
+        rows,
+        metrics,
+        coverage,
+        engine,
+        backend,
+        report,
+        notes: notes.all,
+      },
       [
         ...facts.map(([name, text]) => name.padEnd(11) + text),
         '',
         ...scoreLines(metrics),
+        ...coverageLines(coverage),
         ...(report === undefined ? [] : ['', `Saved ${report}`]),
       ],
     );

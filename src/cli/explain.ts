@@ -34,7 +34,7 @@ function refuse(model: AnyModel, what: string): EnsembleError {
 }
 
 async function showImportances(result: Importances, flags: ExplainFlags): Promise<void> {
-  const { type, meaning, importances } = result;
+  const { type, metric, meaning, importances } = result;
   if (flags.out !== undefined) {
     const rows = importances.map((each) => Object.values(each));
     return writeRecords(
@@ -51,7 +51,7 @@ async function showImportances(result: Importances, flags: ExplainFlags): Promis
     formatScore(importance),
     '█'.repeat(importance > 0 ? Math.round((BAR_LENGTH * importance) / most) : 0),
   ]);
-  print(flags, { type, importances }, [`Each feature's ${meaning}:`, '', ...aligned(rows)]);
+  print(flags, { type, metric, importances }, [`Each feature's ${meaning}:`, '', ...aligned(rows)]);
 }
 
 async function writeShap(model: AnyModel, path: string, flags: ExplainFlags): Promise<void> {

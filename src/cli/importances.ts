@@ -1,21 +1,21 @@
 // Feature importances, from the model's trees or by permuting rows.
-import type { Label } from '../data/types.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { type FeatureImportance, featureImportances } from '../explain/importances.js';
 import { permutationImportance } from '../explain/permutation.js';
+import { formatCount } from '../plot/format.js';
 import type { Examples, Labelled } from './examples.js';
 import { ifSupported } from './models.js';
-import { truthReader } from './scores.js';
+import { lossOf, metricInSentence, sampleScorer, truthReader } from './scores.js';
 
 export interface Importances {
   readonly type: 'gain' | 'split' | 'permutation';
+  /** For permutation, the name of the loss or score whose change is measured. */
+  readonly metric?: string;
   /** Completes "Each feature's …". */
   readonly meaning: string;
   /** Sorted by descending importance. */
   readonly importances: (FeatureImportance & { std?: number })[];
 }
-
-const SHUFFLED_METRICS = { classification: 'accuracy', regression: 'R²', ranking: 'NDCG' };
 
 const descending = <Item extends FeatureImportance>(items: Item[]): Item[] =>
   items.sort((a, b) => b.importance - a.importance);
@@ -32,16 +32,21 @@ export async function treeImportances(model: AnyModel): Promise<Importances | un
   return undefined;
 }
 
+/** Measures how much worse the model's loss on `sample` gets when each feature is shuffled. */
 export async function shuffledImportances(
   model: AnyModel,
   data: Labelled,
   sample: Examples,
-): Promise<Importances> {
-  const truth: Label[] = truthReader(model, data)(sample);
+  nRepeats?: number,
+): Promise<Importances & { readonly metric: string }> {
+  const truth = truthReader(model, data)(sample);
   const group = model.task === 'ranking' ? sample.group : undefined;
+  const metric = lossOf(model, await model.predictMatrix(sample.xs));
+  const options = { metric: sampleScorer(model, metric, sample), group, nRepeats };
   return {
     type: 'permutation',
-    meaning: `cost in ${SHUFFLED_METRICS[model.task]} when it is shuffled among ${truth.length.toLocaleString('en')} rows`,
-    importances: descending(await permutationImportance(model, sample.xs, truth, { group })),
+    metric,
+    meaning: `cost in ${metricInSentence(metric)} when it is shuffled among ${formatCount(truth.length, 'row')}`,
+    importances: descending(await permutationImportance(model, sample.xs, truth, options)),
   };
 }

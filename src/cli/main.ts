@@ -16,11 +16,14 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 const program = await createProgram(process.argv);
 const flags = new Map<string, string>();
+const paths: string[] = [];
 program.hook('preAction', (_, running) => {
   // An importer's error may name an option that only `convert` has.
   for (const command of program.commands.filter((each) => each.name() === 'convert'))
     for (const { long = '' } of command.options) flags.set(long, `convert ${long}`);
   for (const { long = '' } of running.options) flags.set(long, long);
+  const { out = '', report = '' } = running.opts();
+  paths.push(...running.args, out, report);
 });
 try {
   await program.parseAsync();
@@ -29,7 +32,7 @@ try {
     say(error.message);
     process.exitCode = 128 + constants.signals[error.signal];
   } else {
-    say(`error: ${nameFlags(messageOf(error), flags)}`);
+    say(`error: ${nameFlags(messageOf(error), flags, paths)}`);
     process.exitCode = 1;
   }
 }

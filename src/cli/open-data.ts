@@ -126,6 +126,8 @@ interface ModelTable {
   readonly table: Table;
   readonly features: FeatureColumns;
   readonly notes: Notes;
+  /** The names in the file's header, with those of the columns that were not read. */
+  readonly header: string[];
 }
 
 /** Reads the model's features as they were read in training, and the columns that `flags` name. */
@@ -138,7 +140,8 @@ export async function withModelTable<Result>(
   const { keep = [] } = flags;
   const features = model.features.map(({ name }) => name);
   const matcher = new NameMatcher(features);
-  matcher.add(await checkHeader(path, flags, model));
+  const header = await checkHeader(path, flags, model);
+  matcher.add(header);
   const others = [...roleColumns(flags), ...keep];
   // Read --keep columns as text, so that an id such as 007 is written back unchanged.
   const asText = keep.filter((name) => !matcher.expectedOf.has(name) && !features.includes(name));
@@ -152,6 +155,11 @@ export async function withModelTable<Result>(
     },
   };
   return withTable(path, flags, wanted, (table, notes) =>
-    use({ table, notes, features: new Map(features.map((name) => [name, table.nameOf(name)])) }),
+    use({
+      table,
+      notes,
+      header,
+      features: new Map(features.map((name) => [name, table.nameOf(name)])),
+    }),
   );
 }

@@ -6,11 +6,11 @@ import { indices, sum } from '../core/math.js';
 import { CategoryCodes } from '../data/category-codes.js';
 import { toScalar } from '../data/cells.js';
 import type { Label, Matrix } from '../data/types.js';
-import { ConformalRegressor } from '../ensemble/decisions/index.js';
+import { WrapperPredictor } from '../ensemble/decisions/wrapper.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { weightedQuantile } from '../loss/robust.js';
 import { RANKING_DEPTH } from '../metrics/ranking.js';
-import { type Metric, scorerFor } from '../metrics/scorers.js';
+import { type Metric, type Scorer, scorerFor } from '../metrics/scorers.js';
 import { listNames } from '../table/names.js';
 import type { Ran } from './backend.js';
 import { type Examples, type Labelled, locateError } from './examples.js';
@@ -51,15 +51,29 @@ export const METRIC_TITLES: Record<string, string> = {
   ndcg: `NDCG@${RANKING_DEPTH}`,
 };
 
+/** A metric's title for the middle of a sentence. Abbreviations and people's names keep their capitals. */
+export const metricInSentence = (metric: string): string =>
+  ['logLoss', 'pinball'].includes(metric)
+    ? METRIC_TITLES[metric].toLowerCase()
+    : METRIC_TITLES[metric];
+
 export const BASELINES = {
   classification: "the baseline always gives these rows' class shares",
   regression: 'the baseline always gives the best constant for these rows',
   ranking: 'the baseline is a random order',
 };
 
+/** The model inside any calibration, threshold or conformal margin. */
+export function unwrapped(model: AnyModel): AnyModel {
+  const { predictor } = model.fitted;
+  return predictor instanceof WrapperPredictor
+    ? unwrapped(predictor.member.estimator as AnyModel)
+    : model;
+}
+
 /** The quantile that each output estimates, if the model was fitted with the quantile loss. */
 export function quantilesOf(model: AnyModel): number[] | undefined {
-  const { options } = model instanceof ConformalRegressor ? model.estimator : model;
+  const { options } = unwrapped(model);
   if (options.loss !== 'quantile') return undefined;
   return [options.quantile ?? 0.5].flat().map(Number);
 }
@@ -121,7 +135,7 @@ function constant(rows: number, values: number[]): Matrix {
   return { data, shape: [rows, values.length] };
 }
 
-function meanOf({ truth, sampleWeight }: Predicted, term: (row: number) => number): number {
+export function meanOf({ truth, sampleWeight }: Predicted, term: (row: number) => number): number {
   let total = 0;
   for (let row = 0; row < truth.length; row++) total += (sampleWeight?.[row] ?? 1) * term(row);
   return total / (sampleWeight ? sum(sampleWeight) : truth.length);
@@ -130,6 +144,32 @@ function meanOf({ truth, sampleWeight }: Predicted, term: (row: number) => numbe
 function weightedQuantiles({ truth, sampleWeight }: Predicted, levels: number[]): number[] {
   const y = Float64Array.from(truth as number[]);
   return levels.map((level) => weightedQuantile(y, level, sampleWeight));
+}
+
+/** Whether each row adds up to 1. Imported one-versus-all probabilities do not. */
+function addsUp({ data, shape: [rows, width] }: Matrix): boolean {
+  return indices(rows).every(
+    (row) => Math.abs(sum(data.subarray(row * width, (row + 1) * width)) - 1) < 0.01,
+  );
+}
+
+/** The metric to compare a model's predictions by. Accuracy would not do: a rare class barely moves it. */
+export function lossOf(model: AnyModel, prediction: Matrix): string {
+  if (model.task === 'ranking') return 'ndcg';
+  if (model.task === 'regression') return quantilesOf(model) ? 'pinball' : 'rmse';
+  // One true class with probability 0, as a tree or a vote may give, would swamp the log loss.
+  return addsUp(prediction) && !prediction.data.includes(0) ? 'logLoss' : 'brier';
+}
+
+/** A scorer for predictions of the rows of `sample`, which knows their weights and queries. */
+export function sampleScorer(model: AnyModel, metric: string, sample: Examples): Scorer {
+  const scorer = scorerFor(model.task, metric as Metric, { quantile: quantilesOf(model) });
+  const classes = model.task === 'classification' && { classes: model.classes };
+  const options: object =
+    model.task === 'ranking'
+      ? { group: sample.group }
+      : { ...classes, sampleWeight: sample.sampleWeight };
+  return { ...scorer, score: (truth, prediction) => scorer.score(truth, prediction, options) };
 }
 
 /** The metrics that judge labels, which a model with a threshold does not take from the largest probability. */
@@ -171,13 +211,9 @@ export function scoresOf(
   if (model.task === 'ranking') return { ndcg: withBaseline('ndcg', [0]), ...more(() => [0]) };
   if (classes) {
     const shares = classes.map((label) => meanOf(predicted, (row) => Number(truth[row] === label)));
-    // Imported one-versus-all probabilities do not add up to 1.
-    const [rows, width] = prediction.shape;
-    const addsUp = (row: number): boolean =>
-      Math.abs(sum(prediction.data.subarray(row * width, (row + 1) * width)) - 1) < 0.01;
     return {
       accuracy: withBaseline('accuracy', shares),
-      ...(indices(rows).every(addsUp) && { logLoss: withBaseline('logLoss', shares) }),
+      ...(addsUp(prediction) && { logLoss: withBaseline('logLoss', shares) }),
       ...(shares.filter(Boolean).length > 1 && { rocAuc: withBaseline('rocAuc', shares) }),
       ...more(() => shares),
     };

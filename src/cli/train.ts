@@ -10,6 +10,7 @@ import { checkTarget, inferTask } from '../table/target.js';
 import type { Table } from '../table/types.js';
 import { describeEngine, startBackend } from './backend.js';
 import { type Checkpoint, checkpointPath, loadCheckpoint } from './checkpoint.js';
+import { coverageLines, coverageOf } from './coverage.js';
 import { checkEstimatorFlags, createModel, estimatorFlags } from './estimator-flags.js';
 import { type Examples, readExamples } from './examples.js';
 import { checkFiles } from './files.js';
@@ -27,7 +28,7 @@ import {
 } from './open-data.js';
 import { chooseFeatures, type ProblemFlags, statedTask } from './problem.js';
 import { BASELINES, predictAll, scoreLines, scoresOf } from './scores.js';
-import { defaultFraction, type SplitPlan } from './split.js';
+import { defaultFraction, type RowFilter, type SplitPlan } from './split.js';
 import { print } from './terminal.js';
 import { invalidOption } from './wording.js';
 
@@ -81,7 +82,7 @@ async function trainOn(
   notes: Notes,
   path: string,
   flags: TrainFlags,
-  { resumed, cluster }: { resumed?: Checkpoint; cluster?: Cluster },
+  { header, resumed, cluster }: { header: string[]; resumed?: Checkpoint; cluster?: Cluster },
 ): Promise<void> {
   const { out, report, target, weight, group } = flags;
   const column = checkRoles(table, flags, notes);
@@ -106,9 +107,12 @@ async function trainOn(
     stratify: task === 'classification',
   };
   const startHeldOut = await planHeldOut(data, plan);
-  const read = (heldOut: boolean): AsyncIterable<Examples> => {
+  const read = (heldOut: boolean, wanted: RowFilter = () => true): AsyncIterable<Examples> => {
     const isHeldOut = startHeldOut();
-    return readExamples(data, (label, query) => isHeldOut(label, query) === heldOut);
+    return readExamples(
+      data,
+      (label, query) => isHeldOut(label, query) === heldOut && wanted(label, query),
+    );
   };
   const { rows, history } = await fitAndSave({
     model,
@@ -134,6 +138,7 @@ async function trainOn(
     );
 
   const { engine, backend, threads, seconds } = model.trainingInfo;
+  const coverage = predicted && coverageOf(model, predicted);
   const leaderboard = leaderboardOf(model);
   const heldOut = predicted?.truth.length ?? 0;
   const facts = [
@@ -159,19 +164,31 @@ async function trainOn(
   ] as const;
   if (report !== undefined) {
     const { writeReport } = await import('./report/index.js');
-    const scored = predicted && metrics && { predicted, metrics, read: () => read(true) };
-    await writeReport(report, { model, data, facts, notes: notes.all, history, scored });
+    const scored = predicted &&
+      metrics && { predicted, metrics, coverage, read: (wanted: RowFilter) => read(true, wanted) };
+    await writeReport(report, {
+      command: 'train',
+      flags,
+      model,
+      data,
+      header,
+      facts,
+      notes: notes.all,
+      history,
+      scored,
+    });
   }
   const result = {
     ...{ out, report, task, reason, target, estimator: model.algorithm.name, trees: model.nTrees },
     rows: { read: table.rows, train: rows, heldOut },
-    ...{ metrics, leaderboard, engine, backend, threads, ranks: cluster?.size, seconds },
+    ...{ metrics, coverage, leaderboard, engine, backend, threads, ranks: cluster?.size, seconds },
     ...{ features: [...data.features.keys()], schema: table.schema, notes: notes.all },
   };
   print(flags, result, [
     ...facts.map(([name, text]) => name.padEnd(11) + text),
     ...(leaderboard ? ['', ...leaderboardLines(leaderboard)] : []),
     ...(metrics ? ['', ...scoreLines(metrics)] : []),
+    ...coverageLines(coverage),
     '',
     `Saved ${out}${report === undefined ? '' : ` and ${report}`}`,
   ]);
@@ -180,7 +197,7 @@ async function trainOn(
 async function trainOnFiles(paths: string[], flags: TrainFlags, cluster?: Cluster): Promise<void> {
   await together(cluster, () => checkFlags(paths, flags, cluster));
   const resumed = flags.resume ? await loadCheckpoint(checkpointPath(flags.out)) : undefined;
-  await checkHeader(paths, flags);
+  const header = await checkHeader(paths, flags);
   await startBackend(flags.backend);
   const columns = flags.columns && [
     ...flags.columns,
@@ -188,7 +205,11 @@ async function trainOnFiles(paths: string[], flags: TrainFlags, cluster?: Cluste
     ...[flags.time ?? []].flat(),
   ];
   await withTable(paths, flags, { columns, cluster }, (table, notes) =>
-    trainOn(table, notes, describePaths(paths), withFileNames(flags, table), { resumed, cluster }),
+    trainOn(table, notes, describePaths(paths), withFileNames(flags, table), {
+      header,
+      resumed,
+      cluster,
+    }),
   );
 }
 

@@ -48,6 +48,9 @@ export function show(value: unknown): string {
   return String(value);
 }
 
+/** Quotes a name for a note, whole and as it is spelled, so that it can be copied and told from others. */
+export const quoteName = (name: string): string => `"${name}"`;
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

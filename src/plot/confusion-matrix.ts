@@ -13,7 +13,7 @@ import { FONT_SIZE, LINE_HEIGHT, textWidth, widest } from './text.js';
 export interface ClassPlotOptions extends PlotOptions, ClassMetricOptions {}
 
 export const CLASS_PLOT_RULES: Rules<ClassPlotOptions> = { ...PLOT_RULES, ...CLASS_METRIC_RULES };
-const MAX_CELL = 84;
+const MAX_CELL = 140;
 const MIN_WIDTH = 240;
 /** The most pixels that a matrix takes unless it is given a width, and that a class's name takes. */
 const MAX_WIDTH = 2400;

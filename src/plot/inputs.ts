@@ -7,6 +7,7 @@ import type { Feature, Label } from '../data/types.js';
 export interface PlottedModel {
   readonly features: readonly Feature[];
   readonly classes?: readonly Label[];
+  readonly options?: object;
 }
 
 /** Unless `holds`, throws "`what` must be `expects`; received `given`." */
@@ -43,8 +44,11 @@ export function checkIndex(owner: string, option: string, index: number, count: 
 export const isNumber = (value: unknown): boolean => typeof value === 'number';
 
 /** Names the model's `count` outputs. A binary classifier's single output is the second class. */
-export function outputNames({ classes }: PlottedModel, count: number): string[] {
+export function outputNames({ classes, options }: PlottedModel, count: number): string[] {
   if (classes?.length === count) return classes.map((label) => `Class ${label}`);
   if (classes?.length === 2 && count === 1) return [`Class ${classes[1]}`];
+  const levels: unknown = options && Reflect.get(options, 'quantile');
+  if (Array.isArray(levels) && levels.length === count)
+    return levels.map((level) => `Quantile ${level}`);
   return Array.from({ length: count }, (_, index) => (count > 1 ? `Output ${index}` : ''));
 }

@@ -73,7 +73,7 @@ function pathData({ points }: Series, x: Scale, y: Scale): string {
 }
 
 export function lineChart(chart: LineChart): { content: Content; width: number; height: number } {
-  const { series, xAxis, yAxis, width, height = clamp(width * 0.42, 190, 420) } = chart;
+  const { series, xAxis, yAxis, width, height = clamp(width * 0.42, 260, 420) } = chart;
   const valuesOn = (axis: 0 | 1, { include = [] }: Axis): number[] =>
     series.flatMap(({ points }) => points.map((point) => point[axis])).concat(include);
   const y = linearScale(valuesOn(1, yAxis), [height, 0], { ...yAxis, vertical: true });

@@ -49,7 +49,7 @@ function labelNumbers(values: readonly number[]): Tick[] {
   // The spare digit allows for rounding in `step`. Trailing zeros are trimmed.
   const digits = Math.min(precisionRound(step, size + step) + 1, 16);
   // Large round numbers read better as 1.5M.
-  const hasPrefix = step >= 1e4 && size < 1e15;
+  const hasPrefix = step >= 1e3 && size >= 1e4 && size < 1e15;
   return values.map((value) => ({
     value,
     text: hasPrefix ? format(`.${digits}~s`)(value) : formatNumber(value, digits),
