@@ -1,11 +1,9 @@
-// The commands that take a saved model, the report, and doctor.
+// The commands that take a saved model, and doctor.
 import { existsSync, readFileSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openModel } from '../src/cli/open-model.js';
 import { GradientBoostingClassifier, GradientBoostingRegressor } from '../src/index.js';
 import { importOnnx } from '../src/interop/index.js';
-import { lacksBrowser, launch } from './browser/harness.mjs';
 import { houses, parseCsv, scratchFolder } from './helpers/cli.js';
 import { madeModels } from './helpers/imports.mjs';
 
@@ -145,40 +143,6 @@ describe.concurrent('with a saved model', () => {
     if (/lvp_icd/.test(process.env.VK_ICD_FILENAMES ?? ''))
       expect([backends[3].adapter.software, gpu]).toEqual([true, false]);
   });
-
-  test.skipIf(lacksBrowser())(
-    'the report shows names as text, loads nothing and fits a phone',
-    async () => {
-      const name = '</title><script>alert(1)</script>';
-      write(
-        'odd.csv',
-        features.map((row, at) => ({ ...row, [`${name}x`]: labels[at % 7], [name]: labels[at] })),
-      );
-      const { metrics } = await json(
-        `train odd.csv --target ${name} --out odd.json --report odd.html --n-estimators 9`,
-      );
-      const browser = await launch();
-      try {
-        const page = await browser.newPage({ viewport: { width: 360, height: 700 } });
-        const requests = [];
-        page.on('request', (request) => requests.push(request.url()));
-        await page.goto(pathToFileURL(path('odd.html')).href);
-        expect(requests).toHaveLength(1);
-        expect(await page.title()).toBe(`Predicting ${name}`);
-        expect(await page.locator('script, img').count()).toBe(0);
-        expect(await page.locator('figure > svg').count()).toBe(5);
-        expect(await page.locator('table').innerText()).toContain(LABELS.low);
-        const loss = metrics.logLoss.model;
-        expect(await page.locator('.scores').innerText()).toContain(loss.toFixed(4));
-        expect(await page.locator('.plots').textContent()).toContain(
-          `Validation ${Number(loss.toPrecision(3))}`,
-        );
-        expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
-      } finally {
-        await browser.close();
-      }
-    },
-  );
 });
 
 test("other libraries' files are told apart by their contents", async () => {

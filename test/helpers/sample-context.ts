@@ -75,6 +75,9 @@ const PAGES = {
     copyFileSync('houses.csv', 'new.csv');
     writeFileSync('lightgbm.txt', LIGHTGBM);
   },
+  'report.md'() {
+    for (const name of ['houses', 'later']) writeFileSync(`${name}.csv`, csvOf('price'));
+  },
   'data.md'() {
     writeFileSync('flights.csv', csvOf('late'));
     const part = JSON.stringify(rows.map((row, index) => ({ ...row, late: labels[index] })));

@@ -4,6 +4,7 @@ import { LinearPredictor } from '../../ensemble/linear/linear-predictor.js';
 import { inside } from '../../ensemble/lookups/lookup-predictor.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
 import { linkFactor } from '../../format/forest.js';
+import { formatNumber } from '../../plot/format.js';
 import { METRIC_TITLES } from '../scores.js';
 
 export const unitsOf = (target: string): string => `units of ${target}`;
@@ -42,8 +43,9 @@ export function rawScale(model: AnyModel, target: string): RawScale {
   });
   if (model.task === 'ranking')
     return { unit: 'ranking score', meaning: 'A higher score puts a row earlier in its query.' };
-  if (factor !== 1)
-    return scale('raw score', `+1 adds ${factor.toPrecision(3)} to the input of the ${link} link`);
+  const input = link === 'identity' ? 'the prediction' : `the input of the ${link} link`;
+  const plain = scale('raw score', `+1 adds ${formatNumber(factor)} to ${input}`);
+  if (factor !== 1) return plain;
   switch (link) {
     case 'logistic':
     case 'sigmoid':
@@ -58,6 +60,6 @@ export function rawScale(model: AnyModel, target: string): RawScale {
         ? scale('probability', '+0.1 adds 10 percentage points to the probability')
         : scale(unitsOf(target), '+1 adds 1 to the prediction');
     default:
-      return scale('raw score', `+1 adds 1 to the input of the ${link} link`);
+      return plain;
   }
 }
