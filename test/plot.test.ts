@@ -291,7 +291,12 @@ describe('long names stay distinct', () => {
   test('in a legend, a confusion matrix and a tree', async () => {
     const classes = ['Q', 'R', 'S'].map((word) => start + word + end);
     const tree = await new DecisionTreeClassifier().fit([[1], [2], [3]], classes);
-    const scores = range(3).map((row) => range(3).map((k) => Number(row === k)));
+    // Each class has another area, which must not be all that tells its name from the others.
+    const scores = [
+      [1, 1, 1],
+      [0, 1, 1],
+      [0, 0, 0],
+    ];
     for (const svg of [
       plotRoc(classes, scores),
       plotConfusionMatrix(classes, classes),

@@ -98,7 +98,8 @@ export function plotCalibration(
   // The expected calibration error is Σ (the bin's share of the weight) · |observed − predicted|.
   const error = sum(bins, (bin) => bin.weight * Math.abs(bin.observed - bin.predicted)) / total;
 
-  const end = Math.max(top, ...bins.map(({ observed }) => observed));
+  const highest = Math.max(top, ...bins.map(({ observed }) => observed));
+  const end = highest > 0.5 ? 1 : highest;
   const axis = { include: [0, end], padding: 0.03 };
   const chart = lineChart({
     series: [

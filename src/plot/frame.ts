@@ -32,6 +32,8 @@ const SWATCH_WIDTH = 15;
 export interface Drawing {
   /** The default heading. */
   readonly name: string;
+  /** The headings of similar plots, which this one must still be told from if it is shortened. */
+  readonly among?: readonly string[];
   /** A line under the heading. */
   readonly note?: string;
   readonly width: number;
@@ -40,7 +42,10 @@ export interface Drawing {
 }
 
 /** Returns the SVG text. It has no id and no style sheet, so many plots can share a page. */
-export function render({ name, note, width, height, content }: Drawing, title = name): string {
+export function render(
+  { name, among, note, width, height, content }: Drawing,
+  title = name,
+): string {
   const room = width - 2 * MARGIN;
   const noteTop = MARGIN + (title ? LINE_HEIGHT : 0);
   const top = title || note ? noteTop + (note ? LINE_HEIGHT : 0) + 6 : MARGIN;
@@ -59,7 +64,7 @@ export function render({ name, note, width, height, content }: Drawing, title = 
     },
     tooltip(title || name),
     note && element('desc', {}, note),
-    title && label(title, MARGIN, MARGIN + LINE_HEIGHT / 2, { room, bold: true }),
+    title && label(title, MARGIN, MARGIN + LINE_HEIGHT / 2, { room, among, bold: true }),
     note && label(note, MARGIN, noteTop + LINE_HEIGHT / 2, { room, attributes: MUTED }),
     element('g', { transform: `translate(0 ${top})` }, content),
   ).xml;
@@ -67,6 +72,8 @@ export function render({ name, note, width, height, content }: Drawing, title = 
 
 export interface LegendEntry {
   readonly name: string;
+  /** Text after the name, which is kept when the name is shortened. */
+  readonly suffix?: string;
   readonly colour: string;
 }
 
@@ -79,14 +86,14 @@ export function legend(
   const room = Math.min(width - 2 * MARGIN - SWATCH_WIDTH, 280);
   const among = entries.map(({ name }) => name);
   let [x, rows] = [Infinity, 0];
-  const content = entries.map(({ name, colour }) => {
-    const length = SWATCH_WIDTH + Math.min(textWidth(name), room);
+  const content = entries.map(({ name, suffix = '', colour }) => {
+    const length = SWATCH_WIDTH + Math.min(textWidth(name + suffix), room);
     if (x + length > width - MARGIN) [x, rows] = [MARGIN, rows + 1];
     const [left, y] = [x, top + (rows - 0.5) * LINE_HEIGHT];
     x += length + 12;
     return [
       element('rect', { x: left, y: y - 5, width: 10, height: 10, rx: 3, fill: colour }),
-      label(name, left + SWATCH_WIDTH, y, { room, among }),
+      label(name, left + SWATCH_WIDTH, y, { suffix, room, among }),
     ];
   });
   return { content, height: rows * LINE_HEIGHT };

@@ -9,8 +9,7 @@ import { linearScale, type Scale, type ScaleOptions } from './scale.js';
 import { type Content, element, line, tooltip } from './svg.js';
 import { LINE_HEIGHT, widest } from './text.js';
 
-export interface Series {
-  readonly name: string;
+export interface Series extends Omit<LegendEntry, 'colour'> {
   /** A point that is not finite leaves a gap. */
   readonly points: readonly (readonly [x: number, y: number])[];
   /** When the colours run out, the series of lowest priority are drawn in grey. */
@@ -43,7 +42,7 @@ export const SQUARE_WIDTH = 440;
 /** The y axis and the margins take about 70 pixels of the width. */
 export const squareHeight = (width: number): number => width - 70;
 
-export function colourSeries(series: readonly Pick<Series, 'name' | 'priority'>[]): {
+export function colourSeries(series: readonly Omit<Series, 'points'>[]): {
   colours: string[];
   entries: LegendEntry[];
 } {
@@ -51,7 +50,9 @@ export function colourSeries(series: readonly Pick<Series, 'name' | 'priority'>[
   const ranked = [...series].sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
   const best = new Set(ranked.slice(0, available.length));
   const named = series.filter((each) => best.has(each));
-  const entries = named.map(({ name }, index) => ({ name, colour: available[index] }));
+  const entries = named.map(
+    ({ name, suffix }, index): LegendEntry => ({ name, suffix, colour: available[index] }),
+  );
   const others = series.length - named.length;
   if (others > 0) entries.push({ name: formatCount(others, 'other'), colour: GREY });
   return { colours: series.map((each) => available[named.indexOf(each)] ?? GREY), entries };
@@ -89,7 +90,7 @@ export function lineChart(chart: LineChart): { content: Content; width: number; 
     const weight =
       stroke === GREY ? { 'stroke-width': 1, 'stroke-opacity': 0.5 } : { 'stroke-width': 2 };
     const style = { class: 'series', d: pathData(each, x, y), stroke, ...weight };
-    return element('path', style, tooltip(each.name));
+    return element('path', style, tooltip(each.name + (each.suffix ?? '')));
   });
   const content = [
     y.ticks.map(({ value, text }) => [

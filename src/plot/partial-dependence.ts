@@ -145,5 +145,7 @@ export function plotPartialDependence(
           width,
           hasLegend: Boolean(curves[0].name),
         });
-  return render({ name: `Partial dependence on ${feature}`, ...chart }, title);
+  const headingOf = (name: string): string => `Partial dependence on ${name}`;
+  const among = model.features.map(({ name }) => headingOf(name));
+  return render({ name: headingOf(feature), among, ...chart }, title);
 }

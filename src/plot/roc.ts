@@ -4,6 +4,7 @@ import type { Label, Target } from '../data/types.js';
 import { areaUnder, mapCurves, rocStrip } from '../metrics/probabilities.js';
 import { DASHED } from './colours.js';
 import { CLASS_PLOT_RULES, type ClassPlotOptions } from './confusion-matrix.js';
+import { format } from './format.js';
 import { render } from './frame.js';
 import { lineChart, SQUARE_WIDTH, squareHeight } from './lines.js';
 import { line } from './svg.js';
@@ -32,7 +33,8 @@ export function plotRoc(
     const [positives, negatives] = curve[curve.length - 1];
     const area = areaUnder(curve, rocStrip);
     return {
-      name: `${label} (${area.toFixed(3)})`,
+      name: String(label),
+      suffix: ` (${format('.3f')(area)})`,
       points: curve.map(([tp, fp]) => [fp / negatives, tp / positives] as const),
       area,
       priority: -area,
@@ -48,6 +50,6 @@ export function plotRoc(
     guides: (x, y) => line(x.at(0), y.at(0), x.at(1), y.at(1), DASHED),
   });
   const mean = sum(series.map(({ area }) => area)) / series.length;
-  const note = `${series.length > 1 ? 'Mean area' : 'Area'} ${mean.toFixed(3)}`;
+  const note = `${series.length > 1 ? 'Mean area' : 'Area'} ${format('.3f')(mean)}`;
   return render({ name: 'ROC curve', note, ...chart }, title);
 }

@@ -4,9 +4,15 @@ import type { Input } from '../data/types.js';
 import { BLUE, CORAL, RULE } from './colours.js';
 import { formatCount, formatSigned } from './format.js';
 import { DEFAULT_WIDTH, MEASURE_RULES, render } from './frame.js';
-import { checkIndex, checkThat, outputNames, type PlottedModel } from './inputs.js';
+import { checkIndex, checkThat, type PlottedModel } from './inputs.js';
 import { descending, type Row, rowChart } from './rows.js';
-import { defaultOutput, openExplained, type Shap, type ShapPlotOptions } from './shap-inputs.js';
+import {
+  defaultOutput,
+  openExplained,
+  outputNote,
+  type Shap,
+  type ShapPlotOptions,
+} from './shap-inputs.js';
 import { element, line } from './svg.js';
 
 export interface ShapCategoriesOptions extends Omit<ShapPlotOptions, 'maxFeatures'> {
@@ -101,12 +107,13 @@ export function plotShapCategories(
     .sort((a, b) => b.mean - a.mean)
     .map(categoryRow);
   const note = [
-    outputNames(model, shap.baseValues.length)[output],
+    outputNote(model, shap, output, width),
     rows.length < categories.length &&
       `Strongest ${rows.length} of ${formatCount(categories.length, 'category', 'categories')}`,
   ]
     .filter(Boolean)
     .join(' · ');
-  const name = names.length > 1 ? 'Effects of categories' : `Effects of ${names[0]}`;
-  return render({ name, note, ...rowChart(rows, measure, width) }, title);
+  const among = all.map((feature) => `Effects of ${feature}`);
+  const name = names.length > 1 ? 'Effects of categories' : among[all.indexOf(names[0])];
+  return render({ name, among, note, ...rowChart(rows, measure, width) }, title);
 }

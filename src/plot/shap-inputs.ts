@@ -4,8 +4,9 @@ import { Encoder } from '../data/encoder.js';
 import { downloadMatrixSync, isTensor } from '../data/matrix.js';
 import { openSource, type Source } from '../data/source.js';
 import type { Input } from '../data/types.js';
-import { checkList, checkModel, checkThat, type PlottedModel } from './inputs.js';
+import { checkList, checkModel, checkThat, outputNames, type PlottedModel } from './inputs.js';
 import { FEATURE_PLOT_RULES, type FeaturePlotOptions } from './rows.js';
+import { shorten } from './shorten.js';
 
 export interface Shap {
   /** The SHAP values, as [row][output][feature]. */
@@ -27,6 +28,12 @@ export const SHAP_RULES: Rules<ShapPlotOptions> = { ...FEATURE_PLOT_RULES, outpu
 /** Of two classes the second, since the first only mirrors it. Otherwise the first output. */
 export const defaultOutput = ({ classes }: PlottedModel, { baseValues }: Shap): number =>
   classes?.length === 2 ? baseValues.length - 1 : 0;
+
+/** Names one output in the note of a plot that is `width` wide, so that it can be told from the others. */
+export function outputNote(model: PlottedModel, shap: Shap, output: number, width: number): string {
+  const names = outputNames(model, shap.baseValues.length);
+  return shorten(names[output], width / 2, names);
+}
 
 export interface ExplainedRows {
   readonly source: Source;

@@ -4,11 +4,12 @@ import type { Feature, Input } from '../data/types.js';
 import { GREEN, GREY, RULE, ramp } from './colours.js';
 import { formatCount } from './format.js';
 import { DEFAULT_WIDTH, legend, render } from './frame.js';
-import { checkIndex, outputNames, type PlottedModel } from './inputs.js';
+import { checkIndex, type PlottedModel } from './inputs.js';
 import { descending, type Row, rowChart } from './rows.js';
 import {
   defaultOutput,
   openExplained,
+  outputNote,
   SHAP_RULES,
   type Shap,
   type ShapPlotOptions,
@@ -135,8 +136,8 @@ export function plotShapSummary(
   const key = legend(entries, width, chart.height + 4);
   const count = shap.values.length;
   const note = [
-    outputNames(model, outputs)[output],
-    (count > maxDots ? 'Sampled from ' : '') + formatCount(count, 'row'),
+    outputNote(model, shap, output, width),
+    (count > maxDots ? 'Sample of ' : '') + formatCount(count, 'row'),
     rows.length < features.length &&
       `Top ${rows.length} of ${formatCount(features.length, 'feature')}`,
   ]

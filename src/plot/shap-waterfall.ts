@@ -5,11 +5,12 @@ import type { Feature, Input } from '../data/types.js';
 import { BLUE, CORAL, RULE } from './colours.js';
 import { formatCount, formatNumber, formatSigned, formatValue } from './format.js';
 import { DEFAULT_WIDTH, render } from './frame.js';
-import { checkIndex, outputNames, type PlottedModel } from './inputs.js';
+import { checkIndex, type PlottedModel } from './inputs.js';
 import { descending, type Row, rowChart } from './rows.js';
 import {
   type ExplainedRows,
   openExplained,
+  outputNote,
   SHAP_RULES,
   type Shap,
   type ShapPlotOptions,
@@ -122,7 +123,7 @@ export function plotShapWaterfall(
     reached += step.effect;
   }
   rows.push(totalRow('This row', raw[output], true));
-  const note = outputNames(model, raw.length)[output];
+  const note = outputNote(model, shap, output, width);
   const name = shap.values.length > 1 ? `SHAP values of row ${row}` : 'SHAP values';
   return render({ name, note, ...rowChart(rows, measure, width) }, title);
 }

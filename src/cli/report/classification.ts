@@ -7,11 +7,14 @@ import { tabulate } from '../../metrics/labels.js';
 import { legibleWidth } from '../../plot/confusion-matrix.js';
 import { formatNumber, formatPercent } from '../../plot/format.js';
 import { plotCalibration, plotConfusionMatrix, plotRoc } from '../../plot/index.js';
+import { shorten } from '../../plot/shorten.js';
 import type { Content } from '../../plot/svg.js';
 import { figure, PLOT_WIDTH, table, tableFigure, wideFigure } from './markup.js';
 import type { Scored } from './report.js';
 
 const MAX_CONFUSIONS = 10;
+/** The most pixels for a class's name in the list, where it takes up to two lines. */
+const NAME_WIDTH = 190;
 
 /** `counts` is [true class][predicted class], in `unit`. */
 function commonestConfusions(classes: readonly Label[], counts: number[][], unit: string): Content {
@@ -20,11 +23,12 @@ function commonestConfusions(classes: readonly Label[], counts: number[][], unit
     .map(([truth, predicted]) => ({ truth, predicted, count: counts[truth][predicted] }))
     .sort((a, b) => b.count - a.count);
   if (confusions.length === 0) return undefined;
+  const names = classes.map(String);
   const rows = confusions
     .slice(0, MAX_CONFUSIONS)
     .map(({ truth, predicted, count }) => [
-      String(classes[truth]),
-      String(classes[predicted]),
+      shorten(names[truth], NAME_WIDTH, names),
+      shorten(names[predicted], NAME_WIDTH, names),
       formatNumber(count),
       formatPercent(count / sum(counts[truth])),
     ]);

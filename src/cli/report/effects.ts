@@ -127,8 +127,8 @@ export async function effectsSection({ model, data, scored }: Report): Promise<C
       { open: outputs.length <= MAX_UNFOLDED ? '' : undefined },
       tag(
         'summary',
-        tag('b', `Towards ${name}`),
-        styled('span', 'muted', ` mostly by ${leading.map((each) => each.name).join(', ')}`),
+        tag('b', `Towards ${name}.`),
+        styled('span', 'muted', ` Strongest: ${leading.map((each) => each.name).join(', ')}`),
       ),
       outputFigures(explained, output, name),
     );

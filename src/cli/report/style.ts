@@ -73,8 +73,11 @@ code { padding: 2px 8px; border: 1px solid var(--rule); border-radius: 6px; back
   svg { max-height: 150mm; }
   .scores { grid-template-columns: repeat(3, 1fr); font-size: 12px; }
   figcaption, table { font-size: 11px; }
-  figure, .scores, tr, pre { break-inside: avoid; }
+  figure, .scores, tr, p, pre { break-inside: avoid; }
   h2, h2 + p, summary { break-after: avoid; }
+  /* Classes that have one plot each go side by side. */
+  details:not(:has(figure + figure)) { display: inline-block; width: 50%; vertical-align: top; }
+  details figure.card:only-child { width: calc(100% - 8px); }
   details::details-content { content-visibility: visible; }
 }
 `;
