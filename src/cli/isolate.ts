@@ -1,5 +1,5 @@
 // The `isolate` command: fits an isolation forest, whose predictions are anomaly scores.
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName } from '../core/errors.js';
 import { IsolationForest } from '../ensemble/isolation/index.js';
 import { saveModelFile } from '../node/model-file.js';
 import { formatCount } from '../plot/format.js';
@@ -26,7 +26,7 @@ export async function isolate(path: string, flags: IsolateFlags): Promise<void> 
     for (const column of table.schema) {
       const reason = !Object.hasOwn(types, column.name) && reasonToLeaveOut(column, table);
       if (!reason) continue;
-      notes.add(`Left out column ${show(column.name)}: ${reason}.`);
+      notes.add(`Left out column ${quoteName(column.name)}: ${reason}.`);
       delete columns[column.name];
     }
     const features = Object.keys(columns);

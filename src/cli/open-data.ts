@@ -2,7 +2,7 @@
 
 import { closest, distance } from 'fastest-levenshtein';
 import type { Cluster } from '../core/cluster.js';
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName, show } from '../core/errors.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import type { Paths } from '../node/table/find-files.js';
 import { openTable, peekNames } from '../node/table/open-table.js';
@@ -115,10 +115,11 @@ export function checkRoles(table: Table, roles: Roles, notes: Notes): ColumnSumm
     throw invalidData(
       `--time needs a date or a number in every row, which column ${show(time.name)} does not have.`,
     );
-  const name = show(target.name);
   checkHasTargets(target, table.rows);
   if (target.missing > 0)
-    notes.add(`Left out ${formatCount(target.missing, 'row')} with no value in ${name}.`);
+    notes.add(
+      `Left out ${formatCount(target.missing, 'row')} with no value in ${quoteName(target.name)}.`,
+    );
   return target;
 }
 

@@ -1,6 +1,6 @@
 // The task and the feature columns that the flags of `train` ask for.
 
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName, show } from '../core/errors.js';
 import { holdsNumbers } from '../data/choose-derived.js';
 import type { Task } from '../data/types.js';
 import { reasonToLeaveOut } from '../table/leave-out.js';
@@ -10,6 +10,7 @@ import type { Table } from '../table/types.js';
 import type { FeatureColumns } from './examples.js';
 import type { ReadingFlags, Roles } from './flags.js';
 import { type Notes, roleColumns } from './open-data.js';
+import { shellQuote } from './wording.js';
 
 export interface ProblemFlags extends Roles, ReadingFlags {
   readonly task?: Task;
@@ -44,7 +45,7 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
     if (!reason) features.set(name, name);
     else
       notes.add(
-        `Left out column ${show(name)}: ${reason}. To use it, pass --types ${show(`${name}=${type}`)}.`,
+        `Left out column ${quoteName(name)}: ${reason}. To use it, pass --types ${shellQuote(`${name.replaceAll(',', '\\,')}=${type}`)}.`,
       );
   }
   for (const note of describeAlikeCategories(table, [...features.keys(), flags.target]))

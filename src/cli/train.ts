@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Cluster } from '../core/cluster.js';
-import { show } from '../core/errors.js';
+import { quoteName, show } from '../core/errors.js';
 import { together } from '../core/gather.js';
 import type { AnyModel } from '../ensemble/rebuild.js';
 import { describePaths } from '../node/table/find-files.js';
@@ -123,7 +123,7 @@ async function trainOn(
     resumed,
   });
   const { derived } = model.trainingInfo;
-  if (derived) notes.add(`Derived ${listNames(derived)}.`);
+  if (derived) notes.add(`Derived ${listNames(derived, quoteName)}.`);
   const predicted = plan.fraction > 0 ? await predictAll(model, data, read(true)) : undefined;
   if (plan.fraction > 0 && !predicted)
     notes.add('There are too few rows to hold any out for a score.');

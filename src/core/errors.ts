@@ -48,8 +48,10 @@ export function show(value: unknown): string {
   return String(value);
 }
 
-/** Quotes a name for a note, whole and as it is spelled, so that it can be copied and told from others. */
-export const quoteName = (name: string): string => `"${name}"`;
+/** Quotes a column or category for a note, whole and as it is spelled, so that it can be copied and told from others. */
+export function quoteName(name: unknown): string {
+  return typeof name === 'string' ? `"${name}"` : String(name);
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,5 +1,5 @@
 // Checks that a column's numbers mean what the model, or the column's type, takes them to mean.
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName, show } from '../core/errors.js';
 import type { Column, ColumnFormat } from './column.js';
 import type { ReadContext } from './context.js';
 import type { ColumnSummary } from './types.js';
@@ -62,7 +62,7 @@ export function checkValues(
   checkUnit(column, format, largest, context);
   if (!whole || largest <= Number.MAX_SAFE_INTEGER || column.declared) return [];
   return [
-    `Column ${show(column.name)} has whole numbers too long to be kept exactly. If they are ids, ` +
+    `Column ${quoteName(column.name)} has whole numbers too long to be kept exactly. If they are ids, ` +
       'read it as a category.',
   ];
 }

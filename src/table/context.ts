@@ -1,6 +1,6 @@
 // The state of one pass over a file: which columns to read, and what the reader has found out.
 
-import { EnsembleError, invalidData, show } from '../core/errors.js';
+import { EnsembleError, invalidData, quoteName, show } from '../core/errors.js';
 import { MAX_FEATURES } from '../core/limits.js';
 import { takesCodes } from '../data/encoder.js';
 import type { TableFile } from './file.js';
@@ -160,7 +160,7 @@ export class ReadContext {
     }
     for (const [at, name] of features.entries()) this.names.pair(name, free[at]);
     this.notes.add(
-      `The model's features have no names, so they are taken in order: ${listNames(free)}.`,
+      `The model's features have no names, so they are taken in order: ${listNames(free, quoteName)}.`,
     );
   }
 }

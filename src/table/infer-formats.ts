@@ -1,6 +1,6 @@
 // Decides each column's type and notation once every cell has been seen.
 
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName, show } from '../core/errors.js';
 import type { Column, ColumnFormat } from './column.js';
 import type { ReadContext } from './context.js';
 import type { ExampleCell, NotationEvidence } from './evidence.js';
@@ -154,12 +154,12 @@ function explainCategory({ name, evidence, declared }: Column, cite: Cite): stri
   if (declared) return undefined;
   const { short, long } = evidence.clocks;
   if (short && long)
-    return `Column ${show(name)} is a category, since beside ${cite(long)}, ${cite(short)} could be hours or minutes.`;
+    return `Column ${quoteName(name)} is a category, since beside ${cite(long)}, ${cite(short)} could be hours or minutes.`;
   if (first.code && counts.word === 0)
-    return `Column ${show(name)} is a category, since ${cite(first.code)} has a leading zero.`;
+    return `Column ${quoteName(name)} is a category, since ${cite(first.code)} has a leading zero.`;
   if (!first.word || counts.number < MIN_WORDS.share * counts.word) return undefined;
   return (
-    `Column ${show(name)} is read as a category, since beside its numbers it has text, such as ` +
+    `Column ${quoteName(name)} is read as a category, since beside its numbers it has text, such as ` +
     `${cite(first.word)}.`
   );
 }
@@ -214,7 +214,7 @@ export function inferFormats(
     const option = { name: 'dateOrder', value: options.dateOrder };
     const presumed = remembered(column).dateOrder ?? (orders.length === 1 ? orders[0] : undefined);
     const dateOrder = chooseNotation(name, evidence.dateOrder, option, presumed, cite);
-    if (dateOrder) notes.add(`Dates in column ${show(name)} have ${MEANINGS[dateOrder]}.`);
+    if (dateOrder) notes.add(`Dates in column ${quoteName(name)} have ${MEANINGS[dateOrder]}.`);
     return { dateOrder };
   };
   const numberFormat = (column: Column): ColumnFormat => {
@@ -230,8 +230,8 @@ export function inferFormats(
     if (decimal === ',') notes.add('Numbers have a decimal comma.');
     const isTime = evidence.units.has('time') || context.typedTimes.has(name);
     const unit = isTime ? 'time' : evidence.units.has('%') ? '%' : undefined;
-    if (unit === '%') notes.add(`Percentages in column ${show(name)} are divided by 100.`);
-    if (unit === 'time') notes.add(`Times in column ${show(name)} are read as milliseconds.`);
+    if (unit === '%') notes.add(`Percentages in column ${quoteName(name)} are divided by 100.`);
+    if (unit === 'time') notes.add(`Times in column ${quoteName(name)} are read as milliseconds.`);
     return { decimal, unit };
   };
 

@@ -4,9 +4,9 @@ import { groupBy, spellingKey } from './spelling.js';
 
 const NAMES_SHOWN = 20;
 
-export function listNames(names: readonly string[]): string {
+export function listNames(names: readonly string[], quote = show): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  return `${names.slice(0, NAMES_SHOWN).map(show).join(', ')}${more}`;
+  return `${names.slice(0, NAMES_SHOWN).map(quote).join(', ')}${more}`;
 }
 
 /** The ways to compare names that are not equal, in order. LightGBM writes a space as `_`. */

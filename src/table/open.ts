@@ -1,7 +1,7 @@
 // Parses a table file, infers its column types and stores its cells. The first pass guesses each
 // type from the first rows. Another pass runs only if a guess was wrong, or to leave out bad rows.
 
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName } from '../core/errors.js';
 import type { CellStore } from './cell-store.js';
 import { checkValues } from './check-values.js';
 import type { Column, ColumnFormat } from './column.js';
@@ -42,7 +42,7 @@ function checkSums(pass: Pass): number[] {
     sums.length > 1
       ? `, and ${sums.length - 1} more ${sums.length > 2 ? 'summarise' : 'summarises'} them too`
       : '';
-  const finding = `The ${which}, at ${pass.locate(row)}, is the sum of other rows in column ${show(column)}${more}.`;
+  const finding = `The ${which}, at ${pass.locate(row)}, is the sum of other rows in column ${quoteName(column)}${more}.`;
   if (options.like && options.target === undefined) {
     notes.add(finding);
     return [];

@@ -1,5 +1,5 @@
 // The rules for the column to predict: whether it can be one, and which task it calls for.
-import { invalidData, show } from '../core/errors.js';
+import { invalidData, quoteName, show } from '../core/errors.js';
 import { MAX_CLASSES } from '../core/limits.js';
 import type { Task } from '../data/types.js';
 import { formatCount } from '../plot/format.js';
@@ -31,7 +31,7 @@ export function inferTask(target: ColumnSummary, rows: number): TaskChoice<Infer
   const { type, whole, distinct = Infinity } = target;
   const holds = (task: InferredTask, what: string): TaskChoice<InferredTask> => ({
     task,
-    reason: `${show(target.name)} holds ${what}`,
+    reason: `${quoteName(target.name)} holds ${what}`,
   });
   if (type === 'category') return holds('classification', formatCount(distinct, 'label'));
   if (!whole) return holds('regression', 'fractions');

@@ -40,7 +40,7 @@ interface Explained {
 /** Maps each output to explain to its name. Of two classes, the first only mirrors the second. */
 function nameOutputs(model: AnyModel, count: number, target: string): [number, string][] {
   if (model.task === 'classification') {
-    const names = model.classes.map((label) => `class ${quoteName(String(label))}`);
+    const names = model.classes.map((label) => `class ${quoteName(label)}`);
     return names.length === 2 ? [[count - 1, names[1]]] : [...names.entries()];
   }
   if (model.task === 'ranking') return [[0, 'the top of the ranking']];
@@ -116,7 +116,7 @@ export async function effectsSection({ model, data, scored }: Report): Promise<C
     `These are the SHAP values of ${formatCount(rows.length, 'scored row')}. ${meaning}`,
     model.task === 'classification' &&
       model.classes.length === 2 &&
-      ` What pushes towards ${outputs[0][1]} pushes as far from class ${quoteName(String(model.classes[0]))}.`,
+      ` What pushes towards ${outputs[0][1]} pushes as far from class ${quoteName(model.classes[0])}.`,
   );
   if (outputs.length === 1)
     return section(HEADING, introduction, outputFigures(explained, ...outputs[0]));
