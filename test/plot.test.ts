@@ -54,6 +54,13 @@ test('ticks are distinct, in order and on the axis, at any size and offset', () 
   }
 });
 
+test('a short axis keeps two labels', () => {
+  for (const high of [2600, 3900, 4800]) {
+    const importances = [-4200, high].map((importance) => ({ feature: 'long name', importance }));
+    expect(texts(plotImportances(importances, { width: 260 }), 'x-tick').length).toBeGreaterThan(1);
+  }
+});
+
 test('importances are sorted bars from 0, with their spread', () => {
   const svg = plotImportances(
     [

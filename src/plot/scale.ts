@@ -86,6 +86,8 @@ export function linearScale(
 
   const length = Math.abs(range[1] - range[0]);
   let count = Math.max(Math.round(length / SPACING[vertical ? 'y' : 'x']), MIN_TICKS);
-  while (!vertical && count > 1 && isCrowded(ticksFor(count))) count--;
+  // Where even the fewest ticks are crowded, the axis writes only the labels that fit.
+  while (!vertical && count > 1 && isCrowded(ticksFor(count)) && ticksFor(count - 1).length > 1)
+    count--;
   return { ticks: ticksFor(count), at: (value) => scale(value) };
 }
