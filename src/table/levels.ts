@@ -28,7 +28,9 @@ const MAX_LEVELS = 16_000_000;
 const MAX_SPELLINGS = 100_000;
 const EXAMPLES = 5;
 /** Texts that mean missing in a category column. "None" is absent, as it is often a category. */
-const MISSING_CATEGORY = /^(?:NA|<NA>|#?[Nn]\/[Aa]|NaN|nan|null|NULL|Null|\?|\\N)$/;
+export const MISSING_CATEGORIES: ReadonlySet<string> = new Set(
+  'NA <NA> N/A N/a n/A n/a #N/A #N/a #n/A #n/a NaN nan null NULL Null ? \\N'.split(' '),
+);
 export const BOOLEAN = /^(?:true|false)$/i;
 
 type LevelFacts = Pick<Levels, 'categories' | 'spellings' | 'unseen' | 'respelled'>;
@@ -69,7 +71,7 @@ export class Levels {
   }
 
   isMissing(text: string): boolean {
-    return text === '' || (this.rules.missing?.has(text) ?? MISSING_CATEGORY.test(text));
+    return text === '' || (this.rules.missing ?? MISSING_CATEGORIES).has(text);
   }
 
   of(text: string, row: number): Level {

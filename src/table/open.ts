@@ -99,7 +99,10 @@ export async function settle(
 export function tableOf(pass: Stored, formats: readonly ColumnFormat[], found: Set<string>): Table {
   const { rows, columns, stats, context } = pass;
   const { options, unnamed, names, skipped } = context;
-  const summaries = columns.map((column, index) => stats[index].summarise(column, rows));
+  const summaries = columns.map((column, index) => {
+    const unit = formats[index]?.unit;
+    return { ...stats[index].summarise(column, rows), ...(unit && { unit }) };
+  });
   const indices = new Map(columns.map(({ name }, index) => [name, index]));
   const nameOf = (expected: string): string => names.columnOf.get(expected) ?? expected;
   const kept = options.columns

@@ -1,4 +1,4 @@
-import type { DateOrder, DecimalMark, Origin } from '../data/reading.js';
+import type { DateOrder, DecimalMark, Notation, Origin } from '../data/reading.js';
 import type { Cell, Feature, Label } from '../data/types.js';
 import type { SkippedRows } from './skipped-rows.js';
 
@@ -54,6 +54,8 @@ export interface OpenOptions extends TableOptions {
 export interface ColumnSummary {
   name: string;
   type: ColumnType;
+  /** Present if the numbers were percentages, now divided by 100, or times, now milliseconds. */
+  unit?: Notation['unit'];
   /** The number of missing cells. */
   missing: number;
   /** For dates, `min` and `max` are in epoch milliseconds. */

@@ -31,6 +31,11 @@ describe("a message in a visitor's words", () => {
     expect(await parseTable(Buffer.from(text), options).catch(inVisitorWords)).toContain(expected);
   });
 
+  test("leaves out a parser's own words", async () => {
+    const message = await parseTable('abc', { name: 'a.parquet' }).catch(inVisitorWords);
+    expect(message).toBe('The file is damaged, cut short or not Parquet.');
+  });
+
   test('never names a function', () => {
     expect(inVisitorWords(new Error('Use fitDataset.'))).toMatch(/^This failed with these data/);
   });
@@ -150,7 +155,7 @@ describe.skipIf(lacksBrowser())('the playground', () => {
 
   test('reads notation, dates and placeholders as the library does', async () => {
     const line = (row) =>
-      `${99 + (row % 9)},06;Köln;${row === 5 ? '-' : row % 4};2024-05-${10 + (row % 9)};1.${148 + (row % 20)}`;
+      `${99 + (row % 9)},06;${row === 9 ? 'NA' : 'Köln'};${row === 5 ? '-' : row % 4};2024-05-${10 + (row % 9)};1.${148 + (row % 20)}`;
     await open(Buffer.from(csv('area;city;floor;day;rent', 60, line), 'latin1'));
     await press('Read it as windows-1252');
     expect(await text('#error')).toContain('has "-" at line 7');
@@ -158,16 +163,21 @@ describe.skipIf(lacksBrowser())('the playground', () => {
     expect(await types()).toEqual(['number', 'category', 'number', 'date', 'number']);
     expect((await cellsOf('columns')).map((cells) => cells[2])).toEqual([
       '99.06 · 100.06 · 101.06',
-      'Köln',
+      'Köln (1 missing)',
       '0 · 1 · 2 (1 missing)',
       '2024-05-10 · 2024-05-11 · 2024-05-12',
       'The target. 1148 · 1149 · 1150',
     ]);
     const json = JSON.parse(await downloadJson());
-    expect(json.reading).toMatchObject({ decimal: ',', missing: ['-'] });
+    expect(json.reading).toMatchObject({
+      decimal: ',',
+      missing: expect.arrayContaining(['-', 'NA']),
+    });
     expect(JSON.stringify(json)).toContain('weekday(day)');
 
-    await open(csv('area,price', 40, (row) => `${row % 9},"$${230 + row},000"`));
+    await open(csv('fee,opens,price', 40, (row) => `7.1%,20:24,"$${230 + row},000"`));
+    const values = (await cellsOf('waterfall')).map((cells) => cells[1]);
+    expect(values).toEqual(['', '7.1%', '20:24:00', '']);
     expect(await text('#rows')).toBe(
       'Predicting “price” as a number: 32 rows to train on, 8 held out.',
     );

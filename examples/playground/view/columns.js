@@ -42,7 +42,7 @@ export function showColumns({ schema, notes }, { target, choices, reading }, onC
     const used = isTarget || isUsed(column, choices);
     // After a refusal, the menu shows the type that was asked for, so that it can be changed back.
     const type = Object.hasOwn(reading.types, name) ? reading.types[name] : column.type;
-    const caution = leaveOut && `${used ? 'Used, though' : 'Left out:'} ${leaveOut}.`;
+    const caution = leaveOut && `${used ? 'Used as you asked, but' : 'Left out:'} ${leaveOut}.`;
     const remark = isTarget ? 'The target.' : caution;
     const cells = html(
       'span',

@@ -23,13 +23,9 @@ function describeUnit({ predicted, classes }, { task, target }, family) {
 }
 
 /** The largest effects first, as `{ name, value, effect }`. The smallest are summed. */
-function stepsOf({ cells, effects }, factor) {
+function stepsOf(values, effects, factor) {
   const steps = sort(
-    cells.map(([name, cell], at) => ({
-      name,
-      value: formatCell(cell),
-      effect: factor * effects[at],
-    })),
+    values.map(([name, value], at) => ({ name, value, effect: factor * effects[at] })),
     ({ effect }) => -Math.abs(effect),
   );
   const rest = steps.splice(MAX_STEPS);
@@ -64,15 +60,17 @@ export function showExplanation(explained, problem, family) {
     'outcome',
     `Row ${row + 1} of ${problem.testRows}: ${problem.target} is ${truth}, and the model predicts ${guess}.`,
   );
+  const units = new Map(problem.features.map(({ name, unit }) => [name, unit]));
+  const values = cells.map(([name, cell]) => [name, formatCell(cell, units.get(name))]);
   byId('waterfall').classList.toggle('totals', Boolean(effects));
   if (!effects) {
     setText('unit', 'AdaBoost predicts the median of its trees, which has no effect per column.');
-    const rows = cells
-      .slice(0, MAX_STEPS)
-      .map(([name, cell]) => tableRow(name, formatCell(cell), '', ''));
+    const rows = values.slice(0, MAX_STEPS).map((texts) => tableRow(...texts, '', ''));
     return byId('waterfall').replaceChildren(...rows);
   }
   const { of, unit, factor } = describeUnit(explained, problem, family);
   setText('unit', `A plus raises ${of}, and a minus lowers it. Effects are in ${unit}.`);
-  byId('waterfall').replaceChildren(...waterfallRows(factor * base, stepsOf(explained, factor)));
+  byId('waterfall').replaceChildren(
+    ...waterfallRows(factor * base, stepsOf(values, effects, factor)),
+  );
 }

@@ -14,9 +14,17 @@ export function formatNumber(value) {
   return (size >= 1e4 ? grouped : size >= 999.95 ? whole : significant)(value);
 }
 
-/** A cell of the visitor's own, in full. */
-export function formatCell(cell) {
+function formatDuration(ms) {
+  const size = Math.abs(ms);
+  const rest = utcFormat('%M:%S.%L')(size).replace(/\.000$/, '');
+  return `${ms < 0 ? '-' : ''}${Math.floor(size / 3_600_000)}:${rest}`;
+}
+
+/** A cell of the visitor's own, in full. `unit` is its column's, if the reader converted it. */
+export function formatCell(cell, unit) {
   if (cell === null || Number.isNaN(cell)) return 'missing';
+  if (unit === '%') return format('.15~p')(cell);
+  if (unit === 'time') return formatDuration(cell);
   if (!(cell instanceof Date)) return String(cell);
   const text = utcFormat('%Y-%m-%d %H:%M:%S.%L')(cell);
   return text.replace(/( 00:00:00)?\.000$/, '');

@@ -1,6 +1,10 @@
 // The settings for how a file is read. Each control is named after its option of `parseTable`.
+import { MISSING_CATEGORIES } from '../../../src/table/levels.ts';
 import { byId } from './dom.js';
 import { quote } from './format.js';
+
+/** A list of missing values replaces the library's own in a category column, so it starts as those. */
+const USUAL = { missing: [...MISSING_CATEGORIES] };
 
 const controls = () => [...byId('reading').querySelectorAll('[name]')];
 
@@ -12,7 +16,7 @@ const CODECS = {
 
 export function showReading(reading) {
   for (const control of controls()) {
-    const value = reading[control.name];
+    const value = reading[control.name] ?? USUAL[control.name];
     control.value = value === undefined ? '' : (CODECS[control.name]?.write(value) ?? value);
   }
 }
@@ -29,7 +33,7 @@ export function withRemedy(reading, { types, drop = [], missing, ...rest }) {
     ...rest,
     types: { ...reading.types, ...types },
     drop: [...reading.drop, ...drop],
-    missing: missing ? [...(reading.missing ?? []), ...missing] : reading.missing,
+    missing: missing ? [...missing, ...(reading.missing ?? USUAL.missing)] : reading.missing,
   };
 }
 

@@ -83,5 +83,6 @@ function showLayout(layout) {
 export function showSurface({ image, layout }) {
   if (layout) showLayout(layout);
   const canvas = Object.assign(byId('surface'), { width: image.width, height: image.height });
-  canvas.getContext('2d').putImageData(image, 0, 0);
+  // This keeps the canvas on the CPU. One on the GPU blocks the page while a driver starts.
+  canvas.getContext('2d', { willReadFrequently: true }).putImageData(image, 0, 0);
 }

@@ -39,11 +39,15 @@ const QUOTED = /"(?:[^"\\]|\\.)*"/g;
 const PHRASE = new RegExp([QUOTED.source, ...PHRASES.keys()].join('|'), 'g');
 /** An option, or a name such as `fitDataset`, that no phrase above accounts for. */
 const CODE = /\b[Oo]ption\b|\b[a-z]{2,}[A-Z][a-z]|(?:Classifier|Regressor)\b/;
+/** What follows the colon is in the words of a format's parser. */
+const PARSER_DETAIL = /^(The file is damaged[^:]*):.*/s;
 
 export function inVisitorWords({ code, name, message }) {
   const known = BY_KIND[code] ?? BY_KIND[name];
   if (known) return known;
-  const text = message.replace(PHRASE, (found) => PHRASES.get(found) ?? found);
+  const text = message
+    .replace(PARSER_DETAIL, '$1.')
+    .replace(PHRASE, (found) => PHRASES.get(found) ?? found);
   const isBug = ['TypeError', 'RangeError'].includes(name);
   return isBug || CODE.test(text.replace(QUOTED, ''))
     ? "This failed with these data and settings. The browser's console has the details."
