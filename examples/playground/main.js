@@ -117,7 +117,7 @@ async function readAndTrain() {
   setState('training', `Training on ${backend.name}…`);
   steer();
   const result = await runner.call('train', run.settings, (update) => {
-    run.hasRounds = Boolean(update.history);
+    run.hasRounds ||= Boolean(update.history);
     showProgress(update, run);
   });
   setState('finishing', 'Explaining the model…');

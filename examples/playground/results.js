@@ -17,12 +17,12 @@ export function clearResults() {
 }
 
 export function showProgress({ progress, history, scores, surface }, { problem, settings }) {
+  if (surface) return showSurface(surface);
   const { iteration, total, member, fold } = progress;
   byId('progress').value = iteration / total;
   if (member) return setText('status', `Trying ${member}, fold ${fold}…`);
   showCurve(history, problem.task, settings.family);
   showScore(scores, problem);
-  showSurface(surface);
 }
 
 export async function redrawSurface(runner, { settings }) {

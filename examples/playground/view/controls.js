@@ -1,6 +1,6 @@
 // The form and the toolbar: filling them, and reading them.
 import { byId, html, on, setOptions, setText } from './dom.js';
-import { formatCount, quote } from './format.js';
+import { formatCount, formatNumber, quote } from './format.js';
 
 export function readSettings() {
   return {
@@ -32,7 +32,7 @@ export function showProblem(problem, axes) {
   );
   setText(
     'rows',
-    `${job}: ${formatCount(trainRows, 'row')} to train on, ${testRows.toLocaleString('en')} held out` +
+    `${job}: ${formatNumber(trainRows)} rows to train on, ${formatNumber(testRows)} held out` +
       (unlabelled > 0 ? `, and ${formatCount(unlabelled, 'row')} with no target left out.` : '.'),
   );
 }

@@ -45,9 +45,9 @@ export async function train(problem, settings, live, report) {
     history.push(progress);
     if (!hasRounds) return report({ progress });
     if (live.isSlow || start > nextPicture) {
-      const scores = await heldOutScore(model, problem);
-      const surface = await drawSurface(model, problem, live.axes, true);
-      report({ progress, history, scores, surface });
+      // Two reports, so that the page can respond to the visitor between drawing them.
+      report({ progress, history, scores: await heldOutScore(model, problem) });
+      report({ surface: await drawSurface(model, problem, live.axes, true) });
       const now = performance.now();
       nextPicture = now + Math.max(BETWEEN_PICTURES.ms, BETWEEN_PICTURES.costs * (now - start));
     }
