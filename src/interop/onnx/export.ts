@@ -36,7 +36,8 @@ type Bytes = ReturnType<Uint8Array['slice']>;
  * Converts a model to an ONNX file. The graph's `input` is the float32 matrix from `model.encode`.
  * Its outputs are `label` and `probabilities` for a classifier, and otherwise `values`.
  *
- * @param model A fitted model with no `AdaBoostRegressor` or estimator of your own in it.
+ * @param model A fitted model with no `AdaBoostRegressor` or estimator of your own in it, and not the
+ * result of `calibrate`, `tuneThreshold` or `conformalize`.
  * @returns The bytes of the file.
  * @example
  * ```js
