@@ -27,6 +27,17 @@ test.each([
   expect(await testLoss(new Model(options), stores(3000, 25))).toBeLessThan(limit);
 });
 
+test('a list of quantiles stops early on many stores, with one statistic of them', async () => {
+  const { train, test: held } = stores(400, 20);
+  const model = await new GradientBoostingRegressor({
+    ...{ loss: 'quantile', quantile: [0.1, 0.9], nEstimators: 60, earlyStoppingRounds: 5 },
+  }).fit(train.x, train.y);
+  expect(model.trainingInfo.derived).toEqual(['target(store)']);
+  const intervals = await model.predict(held.x);
+  const inside = intervals.filter(([low, high], row) => low <= held.y[row] && held.y[row] <= high);
+  expect(inside.length / held.y.length).toBeCloseTo(0.8, 0.7);
+});
+
 describe('a model of more categories than bins', async () => {
   const { train, test: held } = stores(400, 10);
   const model = await new GradientBoostingRegressor({ nEstimators: 40 }).fit(train.x, train.y);

@@ -46,7 +46,14 @@ export function subsetTarget<Target extends AnyTarget>(target: Target, rows?: In
   };
   if (isClassTarget(target)) return { ...target, ...context, labels: take(target.labels) };
   const { queries, columns } = target;
-  return { ...target, ...context, queries: queries && take(queries), columns: columns.map(take) };
+  // A list of quantiles repeats one column, and is known by that.
+  const taken = new Map([...new Set(columns)].map((column) => [column, take(column)]));
+  return {
+    ...target,
+    ...context,
+    queries: queries && take(queries),
+    columns: columns.map((column) => taken.get(column)),
+  };
 }
 
 /** Concatenates the columns of matrices that have the same number of rows. */

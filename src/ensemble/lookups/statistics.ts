@@ -53,9 +53,11 @@ function outputsOf({ target, weights }: Dataset<AnyTarget>): Output[] {
       values: Float64Array.from(labels, (each) => Number(each === label)),
     }));
   } else {
-    columns = target.columns
+    // A list of quantiles repeats one column, which needs only one statistic.
+    const distinct = [...new Set(target.columns)];
+    columns = distinct
       .slice(0, MAX_OUTPUTS)
-      .map((values, k) => ({ suffix: target.columns.length === 1 ? '' : `, ${k}`, values }));
+      .map((values, k) => ({ suffix: distinct.length === 1 ? '' : `, ${k}`, values }));
   }
   return columns.map(({ suffix, values }) => {
     const mean = weightedMean(values, weights);
