@@ -74,3 +74,13 @@ test('dollars and pounds have a decimal point, though other currencies may not',
   expect([columns.a[0], columns.b[0]]).toEqual([230_000, -1500]);
   await expect(parseTable('a,b\n"€1,659",x\n')).rejects.toThrow('decimal');
 });
+
+test('a sorted id under an unknown name is kept, with a warning', async () => {
+  const lines = Array.from(
+    { length: 40 },
+    (_, row) => `${row},${7000 + 3 * row},${(row * 7) % 40}`,
+  );
+  const { schema, notes } = await parseTable(['id,Kunde,size', ...lines].join('\n'));
+  expect(schema.map(({ leaveOut }) => Boolean(leaveOut))).toEqual([true, false, false]);
+  expect(notes).toEqual([expect.stringMatching(/^Column "Kunde" .* If it is an id/)]);
+});

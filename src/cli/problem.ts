@@ -3,7 +3,7 @@
 import { invalidData, quoteName, show } from '../core/errors.js';
 import { holdsNumbers } from '../data/choose-derived.js';
 import type { Task } from '../data/types.js';
-import { reasonToLeaveOut } from '../table/leave-out.js';
+import { describePossibleIds, reasonToLeaveOut } from '../table/leave-out.js';
 import { describeAlikeCategories } from '../table/remarks.js';
 import type { TaskChoice } from '../table/target.js';
 import type { Table } from '../table/types.js';
@@ -50,6 +50,10 @@ export function chooseFeatures(table: Table, flags: ProblemFlags, notes: Notes):
   }
   for (const note of describeAlikeCategories(table, [...features.keys(), flags.target]))
     notes.add(note);
+  const unasked = [...features.keys()].filter(
+    (name) => !asked.includes(name) && name !== flags.time,
+  );
+  for (const note of describePossibleIds(table, unasked)) notes.add(note);
   if (features.size > 0) return features;
   throw invalidData(`The file has no column to predict ${show(flags.target)} from.`);
 }

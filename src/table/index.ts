@@ -4,7 +4,7 @@ import { checkOptions, type Rules, rule } from '../core/options.js';
 import { createMemoryStore } from './cell-store.js';
 import { gatherColumns, namesForCaller, type ParsedTable, type TableColumn } from './columns.js';
 import { fileOfBlob } from './file.js';
-import { reasonToLeaveOut } from './leave-out.js';
+import { describePossibleIds, reasonToLeaveOut } from './leave-out.js';
 import { parseFile } from './open.js';
 import { TABLE_RULES } from './options.js';
 import { describeAlikeCategories } from './remarks.js';
@@ -65,6 +65,14 @@ export async function parseTable(
       const leaveOut = reasonToLeaveOut(column, table);
       return { ...column, name: names.get(column.name) ?? '', ...(leaveOut && { leaveOut }) };
     }),
-    notes: [...table.notes, ...(rest.like ? [] : describeAlikeCategories(table, names.keys()))],
+    notes: [
+      ...table.notes,
+      ...(rest.like
+        ? []
+        : [
+            ...describeAlikeCategories(table, names.keys()),
+            ...describePossibleIds(table, names.keys()),
+          ]),
+    ],
   };
 }

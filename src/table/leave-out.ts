@@ -1,4 +1,5 @@
 // The rules for columns that a model should not learn from, such as ids.
+import { quoteName } from '../core/errors.js';
 import { formatCount } from '../plot/format.js';
 import type { ColumnSummary, Table } from './types.js';
 
@@ -29,4 +30,18 @@ export function reasonToLeaveOut(
   return (max - min + 1 === rows || sorted) && ID_NAMES.some((pattern) => pattern.test(name))
     ? 'it numbers the rows'
     : undefined;
+}
+
+/** Warns of columns that may be ids under another name. They are kept, since years and sizes look the same. */
+export function describePossibleIds(table: Table, names: Iterable<string>): string[] {
+  const wanted = new Set(names);
+  return table.schema
+    .filter(({ name, sorted }) => sorted && wanted.has(name))
+    .filter((column) => !reasonToLeaveOut(column, table))
+    .filter((column) => reasonToLeaveOut({ ...column, name: 'id' }, table))
+    .map(
+      ({ name }) =>
+        `Column ${quoteName(name)} has a new whole number in every row, in order. If it is an id, leave it ` +
+        'out: in a file that is sorted by the target, it gives the answer away.',
+    );
 }

@@ -52,6 +52,14 @@ async function readReport(width) {
   return { title: report.title, overflow: scrollWidth - clientWidth, charts };
 }
 
+/** Waits for the playground to train on its first sample. */
+async function playground() {
+  const page = await openFrame('/playground/', 1200);
+  while (!['trained', 'empty'].includes(page.body.dataset.state))
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  return { state: page.body.dataset.state, score: page.querySelector('#score').textContent };
+}
+
 async function inWorker(...args) {
   const worker = new Worker('/main.js', { type: 'module' });
   worker.postMessage(args);
@@ -69,6 +77,7 @@ export async function tour({ booster, forest }) {
     forest: () => train('RandomForestClassifier', forest),
     worker: () => inWorker('GradientBoostingClassifier', booster),
     predict,
+    playground,
     desktop: () => readReport(1200),
     phone: () => readReport(380),
   };

@@ -1,5 +1,5 @@
 // The same page in each browser: it trains, predicts and opens a report, and must agree with Node.
-import { readFileSync } from 'node:fs';
+import { build } from 'vite';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { GradientBoostingClassifier, RandomForestClassifier } from '../../src/index.js';
 import { loadModelFile, readTable } from '../../src/node/index.js';
@@ -14,7 +14,7 @@ const OPTIONS = {
   booster: { nEstimators: 20, threads: 2 },
   forest: { nEstimators: 10, threads: 2 },
 };
-const { path, write, ok } = scratchFolder();
+const { cwd, path, write, ok } = scratchFolder();
 
 let serving;
 let expected;
@@ -37,16 +37,16 @@ beforeAll(async () => {
   };
   const script = `import { tour } from '/main.js';
     await fetch('/', { method: 'POST', body: JSON.stringify(await tour(${JSON.stringify(OPTIONS)})) });`;
-  const saved = ['rows.csv', 'model.bin', 'report.html'].map((name) => [
-    `/${name}`,
-    readFileSync(path(name)),
-  ]);
   const files = {
-    ...Object.fromEntries(saved),
     '/index.html': `<!doctype html><body><script type="module">${script}</script>`,
     '/main.js': await bundle(new URL('./tour-page.mjs', import.meta.url)),
   };
-  serving = { files, isolated: true };
+  await build({
+    root: 'examples/playground',
+    logLevel: 'error',
+    build: { outDir: path('playground') },
+  });
+  serving = { files, folder: cwd, isolated: true };
 });
 
 async function inChromium() {
@@ -83,6 +83,11 @@ for (const { name, agent, open, skip, tags } of [
       assertAllClose(host, expected.saved, 1e-6);
       expect(webgl.kernelNames).toContain('EnsembleTraverse');
       assertAllClose(webgl.values, expected.saved, 1e-5);
+    });
+
+    test('the playground learns its first sample', () => {
+      const { state, score } = results.playground;
+      expect([state, Number.parseFloat(score) > 90]).toEqual(['trained', true]);
     });
 
     test.each(['desktop', 'phone'])('the report draws its charts whole on a %s', (size) => {
