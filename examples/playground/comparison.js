@@ -3,7 +3,7 @@ import { max } from 'd3-array';
 import { Runner } from './runner.js';
 import { askAboutSoftware } from './view/controls.js';
 import { bar, byId, html, setText, tableRow } from './view/dom.js';
-import { formatCount, formatNumber, formatSeconds, quote } from './view/format.js';
+import { formatCount, formatNumber, formatSeconds, unitOf } from './view/format.js';
 
 const JOB = { rounds: 10, predictedRows: 10_000 };
 
@@ -62,12 +62,12 @@ function showResults(results) {
   return timed;
 }
 
-function describeAgreement(timed, { task, target }) {
+function describeAgreement(timed, problem) {
   if (timed.length < 2) return 'Fewer than two backends ran, so no predictions can be compared.';
   const largest = max(timed, (one) => max(timed, (other) => largestDifference(one, other)));
-  const unit = task === 'classification' ? 'in probability' : `in units of ${quote(target)}`;
+  const unit = problem.task === 'classification' ? 'probability' : unitOf(problem);
   return (
-    `The largest difference between any two backends' predictions is ${formatNumber(largest)}, ${unit}. ` +
+    `The largest difference between any two backends' predictions is ${formatNumber(largest)}, in ${unit}. ` +
     'Each fits its own trees, so rounding can change the choice between two equally good splits.'
   );
 }

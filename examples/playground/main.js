@@ -92,10 +92,17 @@ function chooseType(name, type) {
   change({ reading: { ...reading, types: isDeclared ? { ...types, [name]: type } : types } });
 }
 
+/** A column named "target", as in a LIBSVM file, or else the last that is no id and is not empty. */
+function firstTarget(schema) {
+  const named = schema.find(({ name }) => name.toLowerCase() === 'target');
+  return (named ?? schema.findLast(({ leaveOut }) => !leaveOut) ?? schema.at(-1)).name;
+}
+
 /** Shows the columns as they were last read, which lets the visitor undo a type that was refused. */
 function showTable() {
   const names = dataset.table?.schema.map(({ name }) => name) ?? [];
-  if (dataset.table && !names.includes(dataset.target)) dataset.target = names.at(-1);
+  if (dataset.table && !names.includes(dataset.target))
+    dataset.target = firstTarget(dataset.table.schema);
   setOptions(byId('target'), names, dataset.target);
   if (dataset.table) showColumns(dataset.table, dataset, chooseType);
   else clearColumns();
@@ -146,6 +153,11 @@ function stop() {
     run.isStopped = true;
     setText('status', 'Finishing this round. Press Stop again to discard the model.');
     steer();
+  } else if (isIn('training') && run.settings.family === 'auto') {
+    reset(
+      'empty',
+      'You pressed Stop. The automatic ensemble has no model until it ends, so nothing was kept.',
+    );
   } else reset('empty', 'You pressed Stop before a model was ready, so there is none.');
 }
 

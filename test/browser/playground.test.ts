@@ -184,6 +184,77 @@ describe.skipIf(lacksBrowser())('the playground', () => {
     expect(toNumber((await text('#guess')).replace('Always ', ''))).toBeGreaterThan(230_000);
   });
 
+  test('names the unit of a target or a column that the reader converted', async () => {
+    await open(csv('fee,lap', 60, (row) => `${row % 2 ? 7.5 : 2.5}%,1:${row % 2 ? 40 : 10}:00`));
+    await choose('#task', 'regression');
+    expect(await text('#guess')).toMatch(/^Always 1:2\d:\d\d/);
+    expect(await text('#metric')).toContain('RMSE in milliseconds.');
+    expect(await text('#outcome')).toMatch(/lap is 1:[14]0:00, and the model predicts 1:\d\d:/);
+    expect(await text('#snippet')).toMatch(/"fee": 0\.0([27])5, \/\/ \1\.5%, in fractions/);
+    await choose('#target', 'fee');
+    expect(await text('#outcome')).toMatch(/fee is [27]\.5%, and the model predicts [27]\.\d+%/);
+    expect(await text('#unit')).toContain('Effects are in fractions');
+  });
+
+  test('starts with a likely target, and says when the model is no better than a guess', async () => {
+    await open(
+      csv('1 1:1', 40, (row) => `${row % 2} 1:${row % 2} 2:${row % 3}`),
+      'my.libsvm',
+    );
+    expect([await page.inputValue('#target'), await text('#score')]).toEqual(['target', '100.0%']);
+    expect(await text('#metric')).not.toContain('No better');
+    await open(csv('a,y,id', 40, (row) => `1,${row % 2},${row + 1}`));
+    expect(await page.inputValue('#target')).toBe('y');
+    expect(await text('#metric')).toContain('No better than a constant guess.');
+    await choose('#target', 'id');
+    expect(await text('#columns')).toContain('The target, but it numbers the rows.');
+  });
+
+  test('keeps dates that were made a category as one, and forgets that under other names', async () => {
+    await open(csv('a,b,y', 60, (row) => `2024-03-1${row % 3},2024-04-1${row % 7},${row % 3}`));
+    await choose('[aria-label="Type of a"]', 'category');
+    for (const family of ['auto', 'boosting']) {
+      await choose('#family', family);
+      const { features } = fromJSON(await downloadJson());
+      expect(features.map(({ type }) => type)).toEqual(['category', 'date']);
+      expect(await text('#status')).toContain('So that “a” stays a category');
+    }
+    await page.click('#reading summary');
+    await choose('[name=delimiter]', ';');
+    expect(await page.locator('#target option').allTextContents()).toEqual(['a,b,y']);
+  });
+
+  test('gives distinct labels to the ticks of the decision surface', async () => {
+    const line = (row) => `52.52000${row % 9},Department of ${row % 2 ? 'Law' : 'Art'},${row % 2}`;
+    await open(csv('latitude,office,y', 40, line));
+    for (const side of ['below', 'beside']) {
+      const labels = await page
+        .locator(`#points .${side}`)
+        .evaluateAll((ticks) => ticks.map(({ firstChild }) => firstChild.textContent));
+      expect(labels.length).toBeGreaterThan(1);
+      expect(labels).toEqual([...new Set(labels)]);
+    }
+  });
+
+  test('says that stopping the automatic ensemble keeps nothing', async () => {
+    await open(LEVELS);
+    await page.selectOption('#family', 'auto');
+    // The page presses Stop itself, so that the fit cannot end first.
+    await page.evaluate(`{
+      const status = document.getElementById('status');
+      const watch = new MutationObserver(() => {
+        if (!status.textContent.includes('Stop discards')) return;
+        watch.disconnect();
+        document.getElementById('stop').click();
+      });
+      watch.observe(status, { childList: true });
+      document.getElementById('train').click();
+    }`);
+    await settle();
+    expect(await text('#status')).toContain('no model until it ends, so nothing was kept');
+    await expectNoResults();
+  });
+
   test('reads workbooks, Parquet and Arrow', async () => {
     const files = JSON.parse(gunzipSync(readFileSync('test/fixtures/tables/files.json.gz')));
     const openFixture = (name) => open(Buffer.from(files[name], 'base64'), name);

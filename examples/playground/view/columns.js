@@ -43,7 +43,7 @@ export function showColumns({ schema, notes }, { target, choices, reading }, onC
     // After a refusal, the menu shows the type that was asked for, so that it can be changed back.
     const type = Object.hasOwn(reading.types, name) ? reading.types[name] : column.type;
     const caution = leaveOut && `${used ? 'Used as you asked, but' : 'Left out:'} ${leaveOut}.`;
-    const remark = isTarget ? 'The target.' : caution;
+    const remark = isTarget ? `The target${leaveOut ? `, but ${leaveOut}` : ''}.` : caution;
     const cells = html(
       'span',
       {},
@@ -76,7 +76,7 @@ export function showColumns({ schema, notes }, { target, choices, reading }, onC
 
 export function clearColumns() {
   byId('columns-card').hidden = true;
-  byId('columns').replaceChildren();
+  for (const id of ['columns', 'notes']) byId(id).replaceChildren();
 }
 
 function showPage() {

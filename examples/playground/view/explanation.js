@@ -2,17 +2,25 @@
 import { cumsum, extent, sort, sum } from 'd3-array';
 import { scaleLinear } from 'd3-scale';
 import { byId, html, setText, tableRow } from './dom.js';
-import { formatCell, formatCount, formatNumber, percent, quote } from './format.js';
+import {
+  formatCell,
+  formatCount,
+  formatEstimate,
+  formatNumber,
+  percent,
+  quote,
+  unitOf,
+} from './format.js';
 
 const MAX_STEPS = 20;
 
 /** Says what the effects measure. A share is shown in percentage points. */
-function describeUnit({ predicted, classes }, { task, target }, family) {
-  if (task === 'regression')
-    return { of: 'the prediction', unit: `units of ${quote(target)}`, factor: 1 };
-  const label = quote(predicted);
+function describeUnit({ predicted, classes }, problem, family) {
+  if (problem.task === 'regression')
+    return { of: 'the prediction', unit: unitOf(problem), factor: 1 };
+  const label = quote(predicted, problem.unit);
   if (family !== 'boosting') {
-    const share = family === 'adaboost' ? 'share of the votes' : 'probability';
+    const share = family === 'auto' ? 'probability' : "share of the trees' votes";
     return { of: `the ${share} for ${label}`, unit: 'percentage points', factor: 100 };
   }
   const [of, odds] =
@@ -54,8 +62,8 @@ export function showExplanation(explained, problem, family) {
   const { row, cells, actual, predicted, probability, base, effects } = explained;
   const [truth, guess] =
     problem.task === 'classification'
-      ? [quote(actual), `${quote(predicted)} (${percent(probability)})`]
-      : [formatCell(actual), formatNumber(predicted)];
+      ? [quote(actual, problem.unit), `${quote(predicted, problem.unit)} (${percent(probability)})`]
+      : [formatCell(actual, problem.unit), formatEstimate(predicted, problem.unit)];
   setText(
     'outcome',
     `Row ${row + 1} of ${problem.testRows}: ${problem.target} is ${truth}, and the model predicts ${guess}.`,
@@ -65,7 +73,9 @@ export function showExplanation(explained, problem, family) {
   byId('waterfall').classList.toggle('totals', Boolean(effects));
   if (!effects) {
     setText('unit', 'AdaBoost predicts the median of its trees, which has no effect per column.');
-    const rows = values.slice(0, MAX_STEPS).map((texts) => tableRow(...texts, '', ''));
+    const rest = values.splice(MAX_STEPS);
+    if (rest.length > 0) values.push([formatCount(rest.length, 'other column'), '']);
+    const rows = values.map((texts) => tableRow(...texts, '', ''));
     return byId('waterfall').replaceChildren(...rows);
   }
   const { of, unit, factor } = describeUnit(explained, problem, family);

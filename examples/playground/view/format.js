@@ -30,6 +30,17 @@ export function formatCell(cell, unit) {
   return text.replace(/( 00:00:00)?\.000$/, '');
 }
 
+/** A computed value of a column, in the column's own notation. */
+export function formatEstimate(value, unit) {
+  if (unit === '%') return `${formatNumber(100 * value)}%`;
+  return unit === 'time' ? formatDuration(Math.round(value)) : formatNumber(value);
+}
+
+const CONVERTED_UNITS = { '%': 'fractions (0.01 is one percentage point)', time: 'milliseconds' };
+
+/** The unit of a regressor's predictions and errors. */
+export const unitOf = ({ target, unit }) => CONVERTED_UNITS[unit] ?? `units of ${quote(target)}`;
+
 export const formatCount = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const formatSeconds = (seconds) =>
@@ -37,4 +48,4 @@ export const formatSeconds = (seconds) =>
 
 export const percent = format('.1%');
 
-export const quote = (cell) => `“${formatCell(cell)}”`;
+export const quote = (cell, unit) => `“${formatCell(cell, unit)}”`;

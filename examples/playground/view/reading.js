@@ -6,6 +6,9 @@ import { quote } from './format.js';
 /** A list of missing values replaces the library's own in a category column, so it starts as those. */
 const USUAL = { missing: [...MISSING_CATEGORIES] };
 
+/** These options can change the columns' names, so what was chosen by name is forgotten. */
+const RENAMING = ['delimiter', 'header', 'encoding', 'sheet'];
+
 const controls = () => [...byId('reading').querySelectorAll('[name]')];
 
 /** Options whose values are not their controls' texts. */
@@ -23,7 +26,8 @@ export function showReading(reading) {
 
 /** Returns `reading` with the value of one of its controls. */
 export function withControl(reading, { name, value }) {
-  return { ...reading, [name]: value === '' ? undefined : (CODECS[name]?.read(value) ?? value) };
+  const option = value === '' ? undefined : (CODECS[name]?.read(value) ?? value);
+  return { ...reading, ...(RENAMING.includes(name) && { types: {}, drop: [] }), [name]: option };
 }
 
 /** Returns `reading` with one of the remedies that the library lists for a file it refuses. */
@@ -38,7 +42,7 @@ export function withRemedy(reading, { types, drop = [], missing, ...rest }) {
 }
 
 const REMEDIES = {
-  missing: (texts) => `Treat ${texts.map(quote).join(', ')} as missing`,
+  missing: (texts) => `Treat ${texts.map((text) => quote(text)).join(', ')} as missing`,
   types: (types) => `Read ${quote(Object.keys(types)[0])} as a category`,
   drop: ([name]) => `Leave out ${quote(name)}`,
   decimal: (mark) => (mark === '.' ? 'Decimal point: 1,234.5' : 'Decimal comma: 1.234,5'),

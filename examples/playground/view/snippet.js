@@ -1,4 +1,5 @@
 // Code that loads the downloaded model and predicts one of its rows.
+import { formatCell, unitOf } from './format.js';
 
 const LOADERS = {
   node: [
@@ -20,8 +21,16 @@ function literal(cell) {
 /** Unless it is in brackets, the key `__proto__` sets an object's prototype. */
 const keyOf = (name) => (name === '__proto__' ? `[${literal(name)}]` : literal(name));
 
+/** The model takes percentages and times as the reader converted them, so a comment says how. */
+function cellLine(name, cell, unit) {
+  const remark = unit ? ` // ${formatCell(cell, unit)}, in ${unitOf({ unit })}` : '';
+  return `  ${keyOf(name)}: ${literal(cell)},${remark}`;
+}
+
 /** `cells` lists the row's [name, cell] pairs, and `runtime` is 'node' or 'page'. */
-export function snippetFor(cells, task, runtime) {
+export function snippetFor(cells, problem, runtime) {
+  const { task, unit, features } = problem;
+  const units = new Map(features.map(({ name, unit }) => [name, unit]));
   const [imports, load] = LOADERS[runtime];
   return [
     "import '@tensorflow/tfjs';",
@@ -29,9 +38,9 @@ export function snippetFor(cells, task, runtime) {
     '',
     load,
     'const row = {',
-    ...cells.map(([name, cell]) => `  ${keyOf(name)}: ${literal(cell)},`),
+    ...cells.map(([name, cell]) => cellLine(name, cell, units.get(name))),
     '};',
-    'console.log(await model.predict([row]));',
+    `console.log(await model.predict([row]));${unit ? ` // in ${unitOf(problem)}` : ''}`,
     ...(task === 'classification'
       ? ['console.log(model.classes, await model.predictProba([row]));']
       : []),

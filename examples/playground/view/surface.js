@@ -1,33 +1,36 @@
 // The decision surface: predictions on a canvas, under the rows in SVG.
 import { range } from 'd3-array';
-import { format } from 'd3-format';
-import { scaleLinear, scaleUtc } from 'd3-scale';
+import { scaleLinear } from 'd3-scale';
+import { linearScale } from '../../../src/plot/scale.ts';
+import { shorten } from '../../../src/plot/shorten.ts';
+import { widest } from '../../../src/plot/text.ts';
 import { classColours, valueColours } from './colours.js';
 import { byId, html, svg } from './dom.js';
 import { formatNumber } from './format.js';
 
-const TICKS = 5;
-const MAX_LABEL = 8;
+/** In pixels. Ticks are chosen for the plot at its smallest, since it is resized with no redrawing. */
+const AXIS_LENGTH = 250;
+/** How many categories an axis names, and the pixels that each name may take. */
+const CATEGORY_LABELS = { across: { count: 4, room: 64 }, up: { count: Infinity, room: 96 } };
 /** The colours repeat after so many classes. */
 const LEGEND_CLASSES = 32;
 
-/** [value, label] pairs, at round numbers, round dates or categories. */
-function ticks({ type, domain, categories }, mostCategories) {
-  if (categories) {
-    const every = Math.max(1, Math.ceil(categories.length / mostCategories));
-    return range(0, categories.length, every).map((at) => [at, String(categories[at])]);
-  }
-  const scale = (type === 'date' ? scaleUtc : scaleLinear)().domain(domain);
-  const isLarge = Math.max(...domain.map(Math.abs)) >= 1e5;
-  const label =
-    type === 'date' ? scale.tickFormat() : isLarge ? format('~s') : scale.tickFormat(TICKS, '~f');
-  return scale.ticks(TICKS).map((value) => [value, label(value)]);
+/** `{ value, text }` at round numbers, round dates or categories. A category's `title` is uncut. */
+function ticks({ type, domain, categories }, direction) {
+  if (!categories)
+    return linearScale(domain, [0, AXIS_LENGTH], { kind: type, vertical: direction === 'up' })
+      .ticks;
+  const { count, room } = CATEGORY_LABELS[direction];
+  const names = categories.map(String);
+  return range(0, names.length, Math.max(1, Math.ceil(names.length / count))).map((value) => ({
+    value,
+    text: shorten(names[value], room, names),
+    title: names[value],
+  }));
 }
 
-function tickLabel(text, attributes) {
-  const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
-  return svg('text', attributes, short, svg('title', {}, text));
-}
+const tickLabel = ({ text, title = text }, attributes) =>
+  svg('text', attributes, text, svg('title', {}, title));
 
 function legend({ classes, span }) {
   if (span) {
@@ -58,13 +61,13 @@ function showLayout(layout) {
     'aria-label',
     `Predicted ${target} over ${across.name} and ${up.name}`,
   );
+  const upTicks = ticks(up, 'up');
+  byId('plot').style.marginLeft = `${widest(upTicks.map(({ text }) => text)) + 8}px`;
   byId('points').replaceChildren(
-    ...ticks(across, TICKS).map(([value, text]) =>
-      tickLabel(text, { x: x(value), y: '100%', dy: 18, class: 'below' }),
+    ...ticks(across, 'across').map((tick) =>
+      tickLabel(tick, { x: x(tick.value), y: '100%', dy: 18, class: 'below' }),
     ),
-    ...ticks(up, Infinity).map(([value, text]) =>
-      tickLabel(text, { x: -6, y: y(value), dy: 4, class: 'beside' }),
-    ),
+    ...upTicks.map((tick) => tickLabel(tick, { x: -6, y: y(tick.value), dy: 4, class: 'beside' })),
     ...points.map((point) =>
       svg('circle', {
         cx: x(point.x),

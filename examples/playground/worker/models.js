@@ -23,12 +23,16 @@ const ESTIMATORS = {
 };
 const TREES = { classification: DecisionTreeClassifier, regression: DecisionTreeRegressor };
 
-export function createModel({ task, features }, { family, rounds, maxDepth, effort, backend }) {
+/** A date is of little use until its month, weekday and so on are derived from it. */
+export const wantsDerived = ({ features }, family) =>
+  family === 'auto' || features.some(({ type }) => type === 'date');
+
+export function createModel(problem, { family, rounds, maxDepth, effort, backend }) {
+  const { task, datesAsCategory } = problem;
   const Estimator = ESTIMATORS[family][task];
   const engine = engineOf(backend);
-  if (family === 'auto') return new Estimator({ effort, engine });
-  // A date is of little use until its month, weekday and so on are derived from it.
-  const derive = features.some(({ type }) => type === 'date') ? 'auto' : undefined;
+  const derive = wantsDerived(problem, family) && !datesAsCategory ? 'auto' : 'none';
+  if (family === 'auto') return new Estimator({ effort, engine, derive });
   const trees = family === 'adaboost' ? { estimator: new TREES[task]({ maxDepth }) } : { maxDepth };
   return new Estimator({ nEstimators: rounds, engine, derive, ...trees });
 }

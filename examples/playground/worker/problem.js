@@ -1,6 +1,7 @@
 // From a file to training rows and held-out rows. The rules for both are the library's.
 import { trainTestSplit } from 'tfjs-ensemble';
 import { parseTable, takeTarget } from 'tfjs-ensemble/table';
+import { withDerived } from '../../../src/data/choose-derived.ts';
 import { SAMPLES } from '../samples.js';
 import { formatCount } from '../view/format.js';
 
@@ -29,6 +30,13 @@ export async function openTable({ index, file }, reading) {
   return table;
 }
 
+/** Whether deriving features would turn this category column into dates, as it does ISO text. */
+function wouldBecomeDates({ name, type }, columns) {
+  if (type !== 'category') return false;
+  const categories = [...new Set(columns[name])].filter((cell) => cell !== null);
+  return withDerived([{ name, type, categories }], () => [])[0].type === 'date';
+}
+
 export function poseProblem(table, { target, task: chosenTask, features }) {
   const { x, y, task, reason } = takeTarget(table, target, { task: chosenTask, features });
   if (y.length < MIN_ROWS) {
@@ -38,11 +46,14 @@ export function poseProblem(table, { target, task: chosenTask, features }) {
   const stratify = task === 'classification';
   if (stratify && new Set(y).size > y.length * (1 - HELD_OUT_SHARE))
     throw new Error(`Column "${target}" has too few rows of each class to hold any out.`);
+  const used = table.schema.filter(({ name }) => Object.hasOwn(x.columns, name));
   return {
     task,
     reason,
     target,
-    features: table.schema.filter(({ name }) => Object.hasOwn(x.columns, name)),
+    unit: table.schema.find(({ name }) => name === target).unit,
+    features: used,
+    datesAsCategory: used.find((column) => wouldBecomeDates(column, x.columns))?.name,
     unlabelled: table.columns[target].length - y.length,
     ...trainTestSplit(x, y, { testSize: HELD_OUT_SHARE, stratify }),
   };

@@ -2,7 +2,7 @@
 import { mean, mode } from 'd3-array';
 import { accuracy, featureImportances, fromJSON, rmse } from 'tfjs-ensemble';
 import { describeEngine } from './backends.js';
-import { createModel } from './models.js';
+import { createModel, wantsDerived } from './models.js';
 import { drawSurface } from './surface.js';
 
 const SLOW_ROUND_MS = 30;
@@ -71,6 +71,7 @@ export async function train(problem, settings, live, report) {
     fitted,
     history,
     earlyEnd: isEarly && (stopped ? 'you pressed Stop' : whyAdaBoostEnded(fitted)),
+    isUnderived: Boolean(problem.datesAsCategory) && wantsDerived(problem, settings.family),
     seconds: (stopped ? history.at(-1).seconds : info.seconds) - watchedMs / 1000,
     engine: describeEngine(info, settings.backend),
     scores: await heldOutScore(fitted, problem),
