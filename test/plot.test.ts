@@ -156,7 +156,7 @@ describe('SHAP', () => {
     const keys = texts(svg).slice(-5);
     const keyOf = ({ fill }) => keys[find(svg, 'rect').findIndex((key) => key.fill === fill)];
     expect(dots.slice(1, 6).map(keyOf).join()).toBe(
-      'Category,Missing,Low value,High value,Missing',
+      'Category,Missing or unseen,Low value,High value,Missing or unseen',
     );
   });
 
@@ -172,6 +172,10 @@ describe('SHAP', () => {
     expect(bars(svg, 'effect').flat()).toEqual(near([0, 1.5, 0, 0.25, -2, 0]));
     const strongest = plotShapCategories(model, rows, effects, { maxCategories: 2 });
     expect(texts(strongest, 'amount')).toEqual(['+1.5', '−2']);
+    // The pilots' total of −4 outweighs one clerk's +3, though their mean does not.
+    effects.values[1][0][1] = 3;
+    const top = plotShapCategories(model, rows, effects, { maxCategories: 1 });
+    expect(texts(top, 'name')).toEqual(['pilot (2 rows)']);
   });
 
   test('a summary of many rows is a sample that keeps the extremes', () => {

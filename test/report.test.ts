@@ -140,12 +140,19 @@ test('importances find the signal of a class too rare to be predicted, here and 
   const share = mean(x.map(({ signal }) => signal));
   const expected = share * on + (1 - share) * off - (await lossWith(x));
 
-  const [svg] = plots((await evaluate('rare', model, x, y)).html, 'Feature importances');
+  const { html } = await evaluate('rare', model, x, y);
+  const [svg] = plots(html, 'Feature importances');
   expect(texts(svg)).toContain('Rise in log loss (nats per row)');
   const { metric, importances } = await json('explain rare.json rare.csv --target y');
   expect(metric).toBe('logLoss');
   for (const found of [amounts(svg).signal, importances[0].importance])
     expect(Math.abs(found / expected - 1)).toBeLessThan(0.15);
+
+  // The calibration plot is of the rare class too, though it is the first.
+  const [calibration] = plots(html, 'Calibration');
+  expect(texts(calibration)).toContain('Probability of class rare');
+  const observed = reader(calibration, 'y')(find(calibration, 'bin')[0].cy);
+  expect(observed).toBeCloseTo(0, 3);
 });
 
 describe('a forest of 26 classes', () => {
@@ -266,6 +273,41 @@ describe('a regressor', () => {
     );
     expect(texts(plots(html, 'SHAP summary')[0])).toContain('Effect (natural log of y)');
   });
+});
+
+describe('a feature of many categories', () => {
+  // Two common shops move the target by ±1. Each of 30 others has two rows, and moves it by ±5.
+  const shops = range(600).map((row) => (row < 60 ? `rare${row % 30}` : ['up', 'down'][row % 2]));
+  const x = shops.map((shop, row) => ({ shop, side: 'lr'[Math.floor(row / 2) % 2] }));
+  const y = shops.map((_, row) => (row % 2 ? -1 : 1) * (row < 60 ? 5 : 1));
+
+  test('draws the common ones, and lists the effect of every one', async () => {
+    const tree = await new library.DecisionTreeRegressor().fit(x, y);
+    const { html } = await evaluate('shops', tree, x, y);
+    const bars = amounts(plots(html, 'Effects of shop')[0]);
+    expect(Object.keys(bars)).toHaveLength(12);
+    expect(bars).toMatchObject({ up: 1, down: -1 });
+    const listed = tableUnder(html.replace('32 categories</summary>', '>List</h'), 'List');
+    expect(Object.fromEntries(listed.map(([shop, , effect]) => [shop, number(effect)]))).toEqual(
+      Object.fromEntries(shops.map((shop, row) => [shop, y[row]])),
+    );
+  });
+
+  test('unfolds only the median of several quantiles', async () => {
+    const options = { loss: 'quantile', quantile: [0.1, 0.5, 0.9], nEstimators: 3 };
+    const model = await new library.GradientBoostingRegressor(options).fit(x, y);
+    const { html } = await evaluate('folded', model, x, y);
+    expect(html.match(/<details open.*?<\/b>/gs).map(textOf)).toEqual([
+      'Towards a higher 0.5 quantile of "y".',
+    ]);
+  });
+});
+
+test('with one scored row, importances are gains, since a shuffle would change nothing', async () => {
+  const x = range(20).map((size) => ({ size, flat: 1 }));
+  const tree = await new library.DecisionTreeRegressor().fit(x, range(20));
+  const { html } = await evaluate('one', tree, x.slice(0, 1), [0]);
+  expect(amounts(plots(html, 'Feature importances')[0])).toEqual({ size: 1, flat: 0 });
 });
 
 test("a ranker's report is in NDCG", async () => {

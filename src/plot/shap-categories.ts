@@ -1,13 +1,14 @@
-import { extent, groups, mean, range } from 'd3-array';
+import { extent, groups, mean, range, sort } from 'd3-array';
 import { checkOptions, integer, type Rules, rule } from '../core/options.js';
 import type { Input } from '../data/types.js';
 import { BLUE, CORAL, RULE } from './colours.js';
 import { formatCount, formatSigned } from './format.js';
 import { DEFAULT_WIDTH, MEASURE_RULES, render } from './frame.js';
 import { checkIndex, checkThat, type PlottedModel } from './inputs.js';
-import { descending, type Row, rowChart } from './rows.js';
+import { type Row, rowChart } from './rows.js';
 import {
   defaultOutput,
+  type ExplainedRows,
   openExplained,
   outputNote,
   type Shap,
@@ -18,11 +19,11 @@ import { element, line } from './svg.js';
 export interface ShapCategoriesOptions extends Omit<ShapPlotOptions, 'maxFeatures'> {
   /** The names of the category features to draw. Default: all of them. */
   readonly features?: readonly string[];
-  /** How many categories to show: those whose mean effect is largest in size. Default: 30. */
+  /** How many categories to show: those whose effects, added over their rows, are largest in size. Default: 30. */
   readonly maxCategories?: number;
 }
 
-interface Category {
+export interface Category {
   readonly name: string;
   /** The SHAP values of the rows that have this category, and their mean. */
   readonly effects: readonly number[];
@@ -36,6 +37,32 @@ const RULES: Rules<ShapCategoriesOptions> = {
   features: rule('an array of names', Array.isArray),
   maxCategories: integer(1),
 };
+
+/**
+ * The categories of the features `names`, in order of the size of their total effect on one output. By
+ * the mean effect, categories of a single row would come before those that move most predictions.
+ */
+export function categoryEffects(
+  { features }: PlottedModel,
+  coded: ExplainedRows['coded'],
+  { values }: Shap,
+  output: number,
+  names: readonly string[],
+): Category[] {
+  const categories = names.flatMap((name) => {
+    const index = features.findIndex((feature) => feature.name === name);
+    const labels = features[index].categories;
+    return groups(range(values.length), (row) => coded(row, index)).map(
+      ([code, rows]): Category => {
+        const text = Number.isNaN(code) ? '(missing or unseen)' : String(labels?.[code] ?? code);
+        const effects = rows.map((row) => values[row][output][index]);
+        const shown = names.length > 1 ? `${name} = ${text}` : text;
+        return { name: shown, effects, mean: mean(effects) ?? 0 };
+      },
+    );
+  });
+  return sort(categories, ({ mean, effects }) => -Math.abs(mean) * effects.length);
+}
 
 function categoryRow({ name, effects, mean }: Category): Row {
   const [low = 0, high = 0] = extent(effects);
@@ -88,28 +115,18 @@ export function plotShapCategories(
   checkIndex(OWNER, 'output', output, shap.baseValues.length);
   checkThat(names.length > 0, `The category features of ${OWNER}`, 'one or more', names);
 
-  const categories = names.flatMap((name) => {
+  for (const name of names)
     checkThat(all.includes(name), `A feature of ${OWNER}`, 'one that has categories', name);
-    const index = model.features.findIndex((feature) => feature.name === name);
-    const labels = model.features[index].categories;
-    return groups(range(shap.values.length), (row) => coded(row, index)).map(
-      ([code, rows]): Category => {
-        const text = Number.isNaN(code) ? '(missing or unseen)' : String(labels?.[code] ?? code);
-        const effects = rows.map((row) => shap.values[row][output][index]);
-        const shown = names.length > 1 ? `${name} = ${text}` : text;
-        return { name: shown, effects, mean: mean(effects) ?? 0 };
-      },
-    );
-  });
-  const rows = descending(categories.map((category) => Math.abs(category.mean)))
+
+  const categories = categoryEffects(model, coded, shap, output, names);
+  const rows = categories
     .slice(0, maxCategories)
-    .map((index) => categories[index])
     .sort((a, b) => b.mean - a.mean)
     .map(categoryRow);
   const note = [
     outputNote(model, shap, output, width),
     rows.length < categories.length &&
-      `Strongest ${rows.length} of ${formatCount(categories.length, 'category', 'categories')}`,
+      `Top ${rows.length} of ${formatCount(categories.length, 'category', 'categories')}`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -35,6 +35,12 @@ export function outputNote(model: PlottedModel, shap: Shap, output: number, widt
   return shorten(names[output], width / 2, names);
 }
 
+/** A loop that copies nothing, since a page of many classes checks every class's values for each plot. */
+function areFinite(values: ArrayLike<number>): boolean {
+  for (let at = 0; at < values.length; at++) if (!Number.isFinite(values[at])) return false;
+  return true;
+}
+
 export interface ExplainedRows {
   readonly source: Source;
   /** Returns a cell as a number, as a category's index, or as NaN if it is missing. */
@@ -58,7 +64,7 @@ export function openExplained(
     `${baseValues.length} × ${width} finite numbers, for the model's outputs and features`,
     (row) =>
       row?.length === baseValues.length &&
-      row.every((each) => each?.length === width && Array.from(each).every(Number.isFinite)),
+      row.every((each) => each?.length === width && areFinite(each)),
   );
   const source = openSource(isTensor(x) ? downloadMatrixSync(x) : x);
   const expects = `${values.length}, as in the SHAP values`;

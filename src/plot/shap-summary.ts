@@ -27,7 +27,7 @@ const ROW_HEIGHT = 32;
 const RADIUS = 2.2;
 const UNORDERED = [
   { name: 'Category', colour: GREEN },
-  { name: 'Missing', colour: GREY },
+  { name: 'Missing or unseen', colour: GREY },
 ];
 
 /** Picks up to `most` evenly spaced rows, plus the rows of the lowest and highest effect. */

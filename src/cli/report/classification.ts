@@ -1,6 +1,7 @@
 // The figures of how well a classifier's labels and probabilities fit the scored rows.
 import { cross, range } from 'd3-array';
 import { sum } from '../../core/math.js';
+import { toRows } from '../../data/matrix.js';
 import type { Label } from '../../data/types.js';
 import type { AnyClassifier } from '../../ensemble/classifier.js';
 import { tabulate } from '../../metrics/labels.js';
@@ -50,6 +51,10 @@ export function classifierFigures(model: AnyClassifier, { predicted, metrics }: 
   const isBinary = classes.length === 2;
   // An imported classifier may give scores that are not probabilities.
   const areProbabilities = prediction.data.every((value) => value >= 0 && value <= 1 + 1e-6);
+  // Of two classes the calibration plot judges the second. That should be the rarer one, since the
+  // probabilities of the common one would nearly all fall in the last bin.
+  const isFirstRarer = isBinary && sum(counts[0]) < sum(counts[1]);
+  const probabilities = isFirstRarer ? toRows(prediction).map(([first]) => first) : prediction;
   return [
     (needed > PLOT_WIDTH ? wideFigure : figure)(
       plotConfusionMatrix(truth, labels, { ...options, width: Math.max(needed, PLOT_WIDTH) }),
@@ -65,7 +70,10 @@ export function classifierFigures(model: AnyClassifier, { predicted, metrics }: 
       ),
     areProbabilities &&
       figure(
-        plotCalibration(truth, prediction, options),
+        plotCalibration(truth, probabilities, {
+          ...options,
+          classes: isFirstRarer ? [classes[1], classes[0]] : classes,
+        }),
         'Each dot is a group of rows with similar probabilities, and its bar is a 95% interval. Under the ' +
           'dashed line the probabilities are too high, and over it too low.',
       ),

@@ -9,6 +9,13 @@ import type { Report } from './report.js';
 
 /** The most pixels for an example of a category. */
 const EXAMPLE_WIDTH = 320;
+/** A table of more columns than this starts folded. */
+const MAX_UNFOLDED = 30;
+
+const foldIfLong = (columns: number, card: Content): Content =>
+  columns > MAX_UNFOLDED
+    ? tag('details', tag('summary', formatCount(columns, 'column')), card)
+    : card;
 
 function rolesOf({ data: { target, weight, group, time } }: Report, name: string): string[] {
   const roles = Object.entries({ target, weight, group, time });
@@ -30,7 +37,8 @@ function whyLeftOut({ command, flags, data }: Report, name: string): string {
 function valuesOf({ name, type, min, max, distinct = 0, examples }: ColumnSummary): string {
   if (type !== 'category') {
     if (min === undefined || max === undefined || min > max) return '';
-    return [min, max].map((value) => formatValue({ name, type }, value)).join(' to ');
+    const [low, high] = [min, max].map((value) => formatValue({ name, type }, value));
+    return min === max ? `only ${low}` : `${low} to ${high}`;
   }
   const texts = examples.map(String);
   const shown = texts.map((text) => shorten(text, EXAMPLE_WIDTH, texts));
@@ -74,9 +82,15 @@ export function columnSections(report: Report): Content {
     section(
       'Columns left out',
       leftOut.length > 0
-        ? styled('div', 'card left-out', table([['Column', 'Why'], ...leftOut]))
+        ? foldIfLong(
+            leftOut.length,
+            styled('div', 'card left-out', table([['Column', 'Why'], ...leftOut])),
+          )
         : tag('p', 'None.'),
     ),
-    section('Columns used', styled('div', 'card', schemaTable(report, used))),
+    section(
+      'Columns used',
+      foldIfLong(used.length, styled('div', 'card', schemaTable(report, used))),
+    ),
   ];
 }

@@ -3,16 +3,18 @@ import { range, sum } from 'd3-array';
 import { quoteName } from '../../core/errors.js';
 import { clamp } from '../../core/math.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
-import { type ShapValues, shapValues } from '../../explain/shap.js';
+import { shapValues } from '../../explain/shap.js';
 import { formatCount } from '../../plot/format.js';
-import { plotShapCategories, plotShapSummary } from '../../plot/index.js';
+import { plotShapSummary } from '../../plot/index.js';
 import { descending } from '../../plot/rows.js';
+import { openExplained } from '../../plot/shap-inputs.js';
 import { type Content, element } from '../../plot/svg.js';
 import { isCompact, leafWidthOf } from '../../tree/leaf-values.js';
-import type { Examples } from '../examples.js';
 import { ifSupported } from '../models.js';
 import { quantilesOf, unwrapped } from '../scores.js';
+import { categoryFigures, type Explained } from './categories.js';
 import { figure, grid, PLOT_WIDTH, section, styled, tag } from './markup.js';
+import { centralOutput } from './regression.js';
 import type { Report } from './report.js';
 import { allTrees, evenSample } from './sample.js';
 import { rawScale } from './units.js';
@@ -22,20 +24,12 @@ const HEADING = 'Which way the features push';
 const SHAP_WORK = 2 ** 27;
 /** The most SHAP values to hold: rows × outputs × features. */
 const SHAP_VALUES = 2 ** 21;
-/** The dots and the plots of categories that all outputs share, which keeps the page near 1 MB. */
+/** The dots that all outputs share, which keeps the page near 1 MB. */
 const DOTS = 16_000;
-const CATEGORY_PLOTS = 24;
-/** With more outputs than this, each starts folded. */
-const MAX_UNFOLDED = 3;
-
-interface Explained {
-  readonly model: AnyModel;
-  readonly xs: Examples['xs'];
-  readonly shap: ShapValues;
-  readonly unit: string;
-  /** The number of outputs that get plots. */
-  readonly shown: number;
-}
+/** With more outputs than this, a summary shows fewer features, so that each keeps enough dots. */
+const FEW_OUTPUTS = 3;
+/** With more figures than this in all, only one output starts unfolded. */
+const MAX_UNFOLDED = 6;
 
 /** Maps each output to explain to its name. Of two classes, the first only mirrors the second. */
 function nameOutputs(model: AnyModel, count: number, target: string): [number, string][] {
@@ -58,36 +52,22 @@ function strongestFirst({ model, shap }: Explained, output: number): AnyModel['f
   return descending(sizes).map((at) => model.features[at]);
 }
 
-function outputFigures(explained: Explained, output: number, name: string): Content {
-  const { model, xs, shap, unit, shown } = explained;
-  const maxFeatures = shown > MAX_UNFOLDED ? 8 : 12;
+function outputFigures(explained: Explained, output: number, name: string): Content[] {
+  const { model, xs, shap, measure, shown } = explained;
+  const maxFeatures = shown > FEW_OUTPUTS ? 8 : 12;
   const maxDots = Math.round(clamp(DOTS / shown / maxFeatures, 10, 400));
-  const options = { width: PLOT_WIDTH, output };
+  const options = { width: PLOT_WIDTH, output, measure, maxFeatures, maxDots };
   const direction = `To the right is towards ${name}.`;
-  const names = strongestFirst(explained, output)
+  const categorical = strongestFirst(explained, output)
     .filter(({ type }) => type === 'category')
     .map((feature) => feature.name);
-  // The strongest features get a plot each, and the rest share the last plot.
-  const plots = Math.min(Math.ceil(CATEGORY_PLOTS / shown), 12, names.length);
-  const groups = range(plots).map((at) => names.slice(at, at < plots - 1 ? at + 1 : undefined));
-  return grid(
+  return [
     figure(
-      plotShapSummary(model, xs, shap, {
-        ...options,
-        maxFeatures,
-        maxDots,
-        measure: `Effect (${unit})`,
-      }),
+      plotShapSummary(model, xs, shap, options),
       `Each dot is a row, placed by how far that feature moved its prediction. ${direction}`,
     ),
-    groups.map((features) =>
-      figure(
-        plotShapCategories(model, xs, shap, { ...options, features, measure: `Effect (${unit})` }),
-        `A bar is the mean effect of a category${features.length > 1 ? '' : ` of ${quoteName(features[0])}`}, ` +
-          `and a line is its range over the rows. ${direction}`,
-      ),
-    ),
-  );
+    ...categoryFigures(explained, output, categorical, direction),
+  ];
 }
 
 export async function effectsSection({ model, data, scored }: Report): Promise<Content> {
@@ -107,30 +87,39 @@ export async function effectsSection({ model, data, scored }: Report): Promise<C
   const outputs = nameOutputs(model, count, data.target);
   const { unit, meaning } = rawScale(model, data.target);
   const shap = await shapValues(model, xs);
-  // The plots read the names of the quantiles from the inner model's options.
-  const explained = { model: unwrapped(model), xs, shap, unit, shown: outputs.length };
+  const explained: Explained = {
+    // The plots read the names of the quantiles from the inner model's options.
+    model: unwrapped(model),
+    xs,
+    coded: openExplained('the report', model, xs, shap).coded,
+    shap,
+    measure: `Effect (${unit})`,
+    shown: outputs.length,
+  };
 
   const introduction = styled(
     'p',
     'muted',
     `These are the SHAP values of ${formatCount(rows.length, 'scored row')}. ${meaning}`,
+    data.weight !== undefined && ' Here each row counts once, whatever its weight.',
     model.task === 'classification' &&
       model.classes.length === 2 &&
       ` What pushes towards ${outputs[0][1]} pushes as far from class ${quoteName(model.classes[0])}.`,
   );
-  if (outputs.length === 1)
-    return section(HEADING, introduction, outputFigures(explained, ...outputs[0]));
-  const folds = outputs.map(([output, name]) => {
+  const figures = outputs.map(([output, name]) => outputFigures(explained, output, name));
+  if (outputs.length === 1) return section(HEADING, introduction, grid(figures));
+  const areFew = figures.flat().length <= MAX_UNFOLDED;
+  const folds = outputs.map(([output, name], at) => {
     const leading = strongestFirst(explained, output).slice(0, 3);
     return element(
       'details',
-      { open: outputs.length <= MAX_UNFOLDED ? '' : undefined },
+      { open: areFew || output === centralOutput(model) ? '' : undefined },
       tag(
         'summary',
         tag('b', `Towards ${name}.`),
         styled('span', 'muted', ` Strongest: ${leading.map((each) => each.name).join(', ')}`),
       ),
-      outputFigures(explained, output, name),
+      grid(figures[at]),
     );
   });
   return section(HEADING, introduction, folds);

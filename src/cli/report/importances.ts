@@ -14,11 +14,17 @@ const REPEATS = 3;
 const WORK = 2 ** 25;
 /** Each feature costs `REPEATS` predictions of the sample, so a wider model shows its gains instead. */
 const MAX_SHUFFLED_FEATURES = 500;
+/** A shuffle of fewer rows leaves too many in place: with one row, every importance would be 0. */
+const MIN_SHUFFLED_ROWS = 10;
 
 export async function importanceFigure({ model, data, scored }: Report): Promise<Content> {
   const features = model.features.length;
   const options = { width: PLOT_WIDTH, maxFeatures: 15 };
-  if (!scored || features > MAX_SHUFFLED_FEATURES) {
+  if (
+    !scored ||
+    scored.predicted.truth.length < MIN_SHUFFLED_ROWS ||
+    features > MAX_SHUFFLED_FEATURES
+  ) {
     const found = await treeImportances(model);
     if (!found) return undefined;
     const svg = plotImportances(found.importances, { ...options, measure: 'Share of the total' });

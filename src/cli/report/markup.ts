@@ -19,8 +19,8 @@ export const section = (heading: string, ...content: Content[]): Markup =>
 /** Lays out figures in two columns, or in one on a phone. */
 export const grid = (...figures: Content[]): Markup => styled('div', 'plots', ...figures);
 
-export const figure = (svg: string, caption: string): Markup =>
-  styled('figure', 'card', { xml: svg }, tag('figcaption', caption));
+export const figure = (svg: string, caption: string, underPlot?: Content): Markup =>
+  styled('figure', 'card', { xml: svg }, underPlot, tag('figcaption', caption));
 
 /** A figure across both columns, which scrolls sideways where it would be too small to read. */
 export const wideFigure = (svg: string, caption: string): Markup =>

@@ -121,11 +121,15 @@ function quantileTable(levels: readonly number[], predicted: Predicted): Content
   );
 }
 
+/** The output of the quantile nearest to the median, or else the first output. */
+export const centralOutput = (model: AnyModel): number =>
+  minIndex(quantilesOf(model) ?? [0.5], (level) => Math.abs(level - 0.5));
+
 export function regressorFigures(model: AnyModel, predicted: Predicted, target: string): Content {
   const { data, shape } = predicted.prediction;
   const truth = predicted.truth as number[];
   const levels = quantilesOf(model);
-  const output = levels ? minIndex(levels, (level) => Math.abs(level - 0.5)) : 0;
+  const output = centralOutput(model);
   const names = [
     `Predicted ${levels ? `${levels[output]} quantile of ` : ''}${target}`,
     `Actual ${target}`,

@@ -1,4 +1,5 @@
 // The sections of the scores, and of an automatic ensemble's leaderboard.
+import { quoteName } from '../../core/errors.js';
 import { formatPercent } from '../../plot/format.js';
 import type { Content } from '../../plot/svg.js';
 import { COVERED, type Coverage } from '../coverage.js';
@@ -46,12 +47,18 @@ function coverageCards({ of, wanted, observed, meanSize }: Coverage, target: str
   ];
 }
 
-export function scoreSection({ scored, data: { target } }: Report): Content {
+export function scoreSection({ scored, data: { target, weight } }: Report): Content {
   if (!scored) return undefined;
   const { metrics, coverage } = scored;
   const cards = Object.entries(metrics).map(([metric, score]) => scoreCard(metric, score, target));
   return section(
     'Scores',
+    weight !== undefined &&
+      styled(
+        'p',
+        'muted',
+        `In every score and share of rows, a row counts by its weight in ${quoteName(weight)}.`,
+      ),
     styled('div', 'scores', cards, coverage && coverageCards(coverage, target)),
   );
 }

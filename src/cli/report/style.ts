@@ -18,6 +18,7 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; margi
 dt, .muted, thead, figcaption { color: var(--muted); }
 dd { margin: 0; }
 .notes { margin: 16px 0 0; padding: 4px 0 4px 14px; border-left: 3px solid #d9a106; list-style: none; }
+.notes li + li { margin-top: 8px; }
 .card { margin: 0; padding: 14px; border: 1px solid var(--rule); border-radius: 10px;
   background: var(--card); }
 .scores { display: grid; grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)); gap: 14px;
@@ -34,6 +35,8 @@ svg { display: block; max-width: 100%; height: auto; margin: 0; }
 figcaption { margin-top: auto; font-size: 13px; }
 details { border-top: 1px solid var(--rule); }
 details > .plots { margin-bottom: 14px; }
+details.list { max-height: 400px; overflow-y: auto; border: 0; font-size: 13px; }
+.list :is(th, td) { padding-block: 2px; font-size: 13px; }
 summary { padding: 8px 0; cursor: pointer; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; }
 th, td { padding: 6px 10px; text-align: left; vertical-align: top; }
@@ -75,8 +78,9 @@ code { padding: 2px 8px; border: 1px solid var(--rule); border-radius: 6px; back
   figcaption, table { font-size: 11px; }
   figure, .scores, tr, p, pre { break-inside: avoid; }
   h2, h2 + p, summary { break-after: avoid; }
+  details.list { display: none; }
   /* Classes that have one plot each go side by side. */
-  details:not(:has(figure + figure)) { display: inline-block; width: 50%; vertical-align: top; }
+  details:has(figure):not(:has(figure + figure)) { display: inline-block; width: 50%; vertical-align: top; }
   details figure.card:only-child { width: calc(100% - 8px); }
   details::details-content { content-visibility: visible; }
 }
