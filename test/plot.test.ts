@@ -48,7 +48,7 @@ test('ticks are distinct, in order and on the axis, at any size and offset', () 
     expect(ticks.length).toBeGreaterThan(1);
     for (const { value, text } of ticks) {
       const plain = text.replace('−', '-').replaceAll(',', '');
-      const shown = Number.parseFloat(plain) * 1000 ** ('kMGT'.indexOf(plain.at(-1)) + 1);
+      const shown = Number.parseFloat(plain) * 1000 ** ('kMBT'.indexOf(plain.at(-1)) + 1);
       expect(at(value)).toBeCloseTo((600 * (shown - low)) / span, 2);
     }
   }

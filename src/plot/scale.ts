@@ -48,11 +48,11 @@ function labelNumbers(values: readonly number[]): Tick[] {
   const step = values.length > 1 ? values[1] - values[0] : size;
   // The spare digit allows for rounding in `step`. Trailing zeros are trimmed.
   const digits = Math.min(precisionRound(step, size + step) + 1, 16);
-  // Large round numbers read better as 1.5M.
+  // Large round numbers read better as 1.5M. Billions are B, since the SI prefix G is not used for amounts.
   const hasPrefix = step >= 1e3 && size >= 1e4 && size < 1e15;
   return values.map((value) => ({
     value,
-    text: hasPrefix ? format(`.${digits}~s`)(value) : formatNumber(value, digits),
+    text: hasPrefix ? format(`.${digits}~s`)(value).replace('G', 'B') : formatNumber(value, digits),
   }));
 }
 

@@ -1,5 +1,5 @@
 // The figures of which way each category pushes one output.
-import { range } from 'd3-array';
+import { range, sort } from 'd3-array';
 import { quoteName } from '../../core/errors.js';
 import type { AnyModel } from '../../ensemble/rebuild.js';
 import type { ShapValues } from '../../explain/shap.js';
@@ -55,16 +55,19 @@ export function categoryFigures(
   const plots = Math.min(Math.ceil(ALL_PLOTS / shown), MAX_PLOTS, names.length);
   const listed = Math.floor(ALL_LISTED / shown / plots);
   const options = { width: PLOT_WIDTH, output, measure, maxCategories: MAX_BARS };
-  return range(plots).map((at) => {
+  const groups = range(plots).map((at) => {
     const features = names.slice(at, at < plots - 1 ? at + 1 : undefined);
     const categories = categoryEffects(model, coded, shap, output, features);
-    const isCut = categories.length > MAX_BARS;
-    return figure(
+    return { features, categories, isCut: categories.length > MAX_BARS };
+  });
+  // The full plots go first, so that a short plot seldom has a tall one beside it.
+  return sort(groups, ({ isCut }) => !isCut).map(({ features, categories, isCut }) =>
+    figure(
       plotShapCategories(model, xs, shap, { ...options, features }),
       `A bar is the mean effect of a category${features.length > 1 ? '' : ` of ${quoteName(features[0])}`}, ` +
         `and a line is its range over the rows. ${direction}` +
         (isCut ? ' The top categories have the largest total effect.' : ''),
       isCut && listed > MAX_BARS && categoryList(categories, listed),
-    );
-  });
+    ),
+  );
 }

@@ -70,15 +70,16 @@ export async function learningCurve(report: Report): Promise<Content> {
   const { loss, metric: chosen, classWeight } = model.options;
   const metric = model.task === 'ranking' ? 'ndcg' : METRICS[String(loss)];
   const measure = metric ? metricAxis(metric, data.target) : lossAxis(report);
+  const weighted = classWeight ? ' Unlike the scores, this curve uses --class-weight.' : '';
   if (history[0].validation !== undefined) {
-    const caption = 'Validation rows are set aside from the training rows, to choose when to stop.';
+    const caption = `Validation rows are set aside from the training rows, to choose when to stop.${weighted}`;
     if (!chosen || chosen === metric) return draw(history, measure, caption);
     // The training loss is not in the chosen metric's unit, so only the validation score is drawn.
     const alone = history.map(({ iteration, validation }) => ({ iteration, validation }));
     return draw(alone, metricAxis(String(chosen), data.target), caption);
   }
   if (!metric || !scored || classWeight)
-    return draw(history, measure, 'On the training rows, after each round.');
+    return draw(history, measure, `On the training rows, after each round.${weighted}`);
   const { losses, rows } = await scoredLosses(report, scored, metric, bestIteration);
   const rounds = history.map((round) => ({ ...round, validation: losses.get(round.iteration) }));
   return draw(rounds, measure, `Validation is on ${rows}. ${advice}`);

@@ -43,6 +43,7 @@ th, td { padding: 6px 10px; text-align: left; vertical-align: top; }
 thead th { font-weight: 400; overflow-wrap: break-word; }
 tbody tr { border-top: 1px solid var(--rule); }
 td:not(.values, .text) { white-space: nowrap; }
+.schema th:first-child { min-width: 11em; }
 .left-out td:first-child { width: 40%; font-weight: 700; }
 .count { text-align: right; font-variant-numeric: tabular-nums; }
 .role { margin-left: 4px; padding: 1px 8px; border-radius: 9px; background: var(--rule);
@@ -60,6 +61,7 @@ code { padding: 2px 8px; border: 1px solid var(--rule); border-radius: 6px; back
   h3 { margin: 6px 4px; }
   .schema tr { display: grid; grid-template-columns: 1fr 76px 72px; padding: 6px 0; }
   .schema :is(th, td) { padding: 0 4px; }
+  .schema th:first-child { min-width: 0; }
   .values { grid-column: 1 / -1; color: var(--muted); }
   .schema thead th:last-child { display: none; }
 }
