@@ -191,7 +191,10 @@ describe.skipIf(lacksBrowser())('the playground', () => {
     expect(await text('#metric')).toContain('RMSE in milliseconds.');
     expect(await text('#outcome')).toMatch(/lap is 1:[14]0:00, and the model predicts 1:\d\d:/);
     expect(await text('#snippet')).toMatch(/"fee": 0\.0([27])5, \/\/ \1\.5%, in fractions/);
+    expect(await text('#points .below title >> nth=0')).toBe('3%');
     await choose('#target', 'fee');
+    expect(await text('#points .below title >> nth=0')).toBe('1:15:00');
+    expect(await text('#legend li')).toBe('2.5%7.5%');
     expect(await text('#outcome')).toMatch(/fee is [27]\.5%, and the model predicts [27]\.\d+%/);
     expect(await text('#unit')).toContain('Effects are in fractions');
   });

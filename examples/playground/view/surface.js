@@ -6,25 +6,32 @@ import { shorten } from '../../../src/plot/shorten.ts';
 import { widest } from '../../../src/plot/text.ts';
 import { classColours, valueColours } from './colours.js';
 import { byId, html, svg } from './dom.js';
-import { formatNumber } from './format.js';
+import { formatCell, formatEstimate } from './format.js';
 
-/** In pixels. Ticks are chosen for the plot at its smallest, since it is resized with no redrawing. */
-const AXIS_LENGTH = 250;
-/** How many categories an axis names, and the pixels that each name may take. */
-const CATEGORY_LABELS = { across: { count: 4, room: 64 }, up: { count: Infinity, room: 96 } };
+/** The plot's side on a phone, in pixels. Ticks are chosen for it, since a resize redraws nothing. */
+const SIDE = 310;
+/** The pixels that a category's name gets: at least, below the plot, and at most, beside it. */
+const NAME_ROOM = { below: 64, beside: 96 };
 /** The colours repeat after so many classes. */
 const LEGEND_CLASSES = 32;
 
 /** `{ value, text }` at round numbers, round dates or categories. A category's `title` is uncut. */
-function ticks({ type, domain, categories }, direction) {
-  if (!categories)
-    return linearScale(domain, [0, AXIS_LENGTH], { kind: type, vertical: direction === 'up' })
-      .ticks;
-  const { count, room } = CATEGORY_LABELS[direction];
+function ticks({ type, unit, domain, categories }, side, length) {
+  const vertical = side === 'beside';
+  if (!categories) {
+    // Times are milliseconds, as dates are, so the same steps are round for both.
+    const kind = unit === 'time' ? 'date' : type;
+    return linearScale(domain, [0, length], { kind, vertical }).ticks.map(({ value, text }) => ({
+      value,
+      text: unit ? formatCell(value, unit) : text,
+    }));
+  }
+  const room = NAME_ROOM[side];
   const names = categories.map(String);
-  return range(0, names.length, Math.max(1, Math.ceil(names.length / count))).map((value) => ({
+  const every = vertical ? 1 : Math.ceil((names.length * room) / length);
+  return range(0, names.length, Math.max(1, every)).map((value) => ({
     value,
-    text: shorten(names[value], room, names),
+    text: shorten(names[value], vertical ? room : (length * every) / names.length, names),
     title: names[value],
   }));
 }
@@ -32,14 +39,14 @@ function ticks({ type, domain, categories }, direction) {
 const tickLabel = ({ text, title = text }, attributes) =>
   svg('text', attributes, text, svg('title', {}, title));
 
-function legend({ classes, span }) {
+function legend({ classes, span, unit }) {
   if (span) {
     const stops = range(9).map(valueColours([0, 8]));
     const ramp = html('i', {
       class: 'ramp',
       style: `background: linear-gradient(90deg, ${stops})`,
     });
-    return [html('li', {}, formatNumber(span[0]), ramp, formatNumber(span[1]))];
+    return [html('li', {}, formatEstimate(span[0], unit), ramp, formatEstimate(span[1], unit))];
   }
   const colourOf = classColours(classes);
   const entries = classes
@@ -61,10 +68,14 @@ function showLayout(layout) {
     'aria-label',
     `Predicted ${target} over ${across.name} and ${up.name}`,
   );
-  const upTicks = ticks(up, 'up');
-  byId('plot').style.marginLeft = `${widest(upTicks.map(({ text }) => text)) + 8}px`;
+  const upTicks = ticks(up, 'beside', SIDE);
+  const margin = widest(upTicks.map(({ text }) => text)) + 8;
+  const acrossTicks = ticks(across, 'below', SIDE - margin);
+  // A label at the right end is centred on it, and the card's padding holds 16 pixels of that.
+  const overhang = Math.max(4, widest(acrossTicks.map(({ text }) => text)) / 2 - 16);
+  byId('plot').style.marginInline = `${margin}px ${overhang}px`;
   byId('points').replaceChildren(
-    ...ticks(across, 'across').map((tick) =>
+    ...acrossTicks.map((tick) =>
       tickLabel(tick, { x: x(tick.value), y: '100%', dy: 18, class: 'below' }),
     ),
     ...upTicks.map((tick) => tickLabel(tick, { x: -6, y: y(tick.value), dy: 4, class: 'beside' })),

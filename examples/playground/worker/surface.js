@@ -15,7 +15,7 @@ const isPresent = (cell) => cell !== null && !Number.isNaN(cell);
 const planes = new WeakMap();
 
 /** `placeOf` maps a cell into `domain`, or to NaN, and `cellAt` maps back. */
-function makeAxis({ name, type }, { xTrain, xTest }) {
+function makeAxis({ name, type, unit }, { xTrain, xTest }) {
   const cells = [...xTrain.columns[name], ...xTest.columns[name]].filter(isPresent);
   if (type === 'category') {
     const commonest = groupSort(
@@ -33,7 +33,7 @@ function makeAxis({ name, type }, { xTrain, xTest }) {
   const [low = 0, high = 1] = extent(cells.map(Number).filter(Number.isFinite));
   const margin = (high - low || 1) * MARGIN;
   return {
-    shown: { name, type, domain: [low - margin, high + margin] },
+    shown: { name, type, unit, domain: [low - margin, high + margin] },
     placeOf: (cell) => (cell === null ? NaN : Number(cell)),
     cellAt: (place) => (type === 'date' ? new Date(place) : place),
   };
@@ -60,7 +60,7 @@ function samplePoints(problem, axes, colourOf) {
 
 /** What stays the same from round to round. Other features are held at their typical values. */
 function makePlane(problem, names, classes) {
-  const { features, xTrain, yTrain, yTest, target } = problem;
+  const { features, xTrain, yTrain, yTest, target, unit } = problem;
   const featureOf = (wanted) => features.find(({ name }) => name === wanted);
   const axes = names.map((name) => makeAxis(featureOf(name), problem));
   const span = classes ? undefined : extent([...yTrain, ...yTest]);
@@ -75,6 +75,7 @@ function makePlane(problem, names, classes) {
       points: samplePoints(problem, axes, colourOf),
       isSlice: features.length > new Set(names).size,
       target,
+      unit,
       classes,
       span,
     },
