@@ -84,3 +84,13 @@ test('a sorted id under an unknown name is kept, with a warning', async () => {
   expect(schema.map(({ leaveOut }) => Boolean(leaveOut))).toEqual([true, false, false]);
   expect(notes).toEqual([expect.stringMatching(/^Column "Kunde" .* If it is an id/)]);
 });
+
+test.each([
+  ['0.1,0.2,1', 1],
+  ['0,1,2', 0],
+  ['name,2023,2024', 0],
+])('a first row of %s is the header, with %d notes', async (header, count) => {
+  const { schema, notes } = await parseTable(`${header}\n0.7,0.5,0\n0.3,0.9,1\n`);
+  expect(schema.map(({ name }) => name).sort()).toEqual(header.split(',').sort());
+  expect(notes.filter((note) => note.includes('has no header'))).toHaveLength(count);
+});

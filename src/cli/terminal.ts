@@ -52,7 +52,7 @@ export function aligned(rows: readonly (readonly string[])[]): string[] {
 
 export function formatScore(value: number): string {
   const size = Math.abs(value);
-  if (size > 0 && size < 1e-3) return value.toExponential(2);
+  if ((size > 0 && size < 1e-3) || (size >= 1e13 && size < Infinity)) return value.toExponential(2);
   const digits = size >= 1000 ? 1 : size >= 10 ? 2 : 4;
   return value.toLocaleString('en', {
     minimumFractionDigits: digits,

@@ -1,4 +1,5 @@
 // A short description of each feature's training values, which a model saves so that `drift` can compare new rows.
+import { sum } from '../core/math.js';
 import { hashRow } from '../core/random.js';
 import type { Feature, Matrix } from './types.js';
 
@@ -22,7 +23,9 @@ export interface FeatureProfile {
 /** Takes one row at random from each of equal blocks. A fixed stride could fall in step with panel data. */
 export function profileRows(rows: number): Int32Array {
   const count = Math.min(rows, SAMPLE_ROWS);
-  return new Int32Array(count).map((_, at) => ((at + hashRow(0, at) / 2 ** 32) * rows) / count);
+  const picks = new Int32Array(count);
+  for (let at = 0; at < count; at++) picks[at] = ((at + hashRow(0, at) / 2 ** 32) * rows) / count;
+  return picks;
 }
 
 /** Counts coded values in the parts that `FeatureProfile.shares` has. */
@@ -41,21 +44,34 @@ export function countParts(
   return counts;
 }
 
-function commonest(codes: Float64Array): number[] {
-  const counts = new Map<number, number>();
-  for (let row = 0; row < codes.length; row++)
-    counts.set(codes[row], (counts.get(codes[row]) ?? 0) + 1);
-  counts.delete(NaN);
-  return [...counts]
-    .sort((a, b) => b[1] - a[1] || a[0] - b[0])
-    .slice(0, COMMON_CATEGORIES)
-    .map(([code]) => code);
+/** A feature's cuts, and the number of sampled rows in each part. */
+type Parts = { cuts: number[]; counts: number[] };
+
+function commonest(codes: Float64Array, categories: number): Parts {
+  const all = new Int32Array(categories + 1);
+  for (let row = 0; row < codes.length; row++) all[codes[row] >= 0 ? codes[row] : categories]++;
+  const cuts = [...all.keys()]
+    .filter((code) => code < categories && all[code] > 0)
+    .sort((a, b) => all[b] - all[a] || a - b)
+    .slice(0, COMMON_CATEGORIES);
+  const [common, missing] = [cuts.map((code) => all[code]), all[categories]];
+  return { cuts, counts: [...common, codes.length - sum(common) - missing, missing] };
 }
 
-/** Sorts `values`, which puts the missing ones last. */
-function deciles(values: Float64Array): number[] {
-  let present = values.sort().length;
-  while (Number.isNaN(values[present - 1])) present--;
+/** How many of the sorted values are at most `limit`. The missing ones, which are last, never are. */
+function countUpTo(sorted: Float64Array, limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Sorts `values`. A first fit runs this before V8 has optimised it, so it visits no row in JavaScript. */
+function deciles(values: Float64Array): Parts {
+  const present = countUpTo(values.sort(), Infinity);
   const cuts = Array.from(
     { length: DECILES - 1 },
     (_, at) => values[Math.floor(((at + 1) * (present - 1)) / DECILES)] + 0,
@@ -64,7 +80,9 @@ function deciles(values: Float64Array): number[] {
   const below = cuts
     .filter((cut, at) => cut === cuts[at + 1])
     .map((cut) => cut - (Math.abs(cut) * 1e-6 || 1e-30));
-  return [...new Set([...cuts, ...below])].filter(Number.isFinite).sort((a, b) => a - b);
+  const all = [...new Set([...cuts, ...below])].filter(Number.isFinite).sort((a, b) => a - b);
+  const ends = [...all.map((cut) => countUpTo(values, cut)), present, values.length];
+  return { cuts: all, counts: ends.map((end, at) => end - (ends[at - 1] ?? 0)) };
 }
 
 function rangeOf({ data, shape: [rows, width] }: Matrix, column: number): number[] | undefined {
@@ -79,22 +97,20 @@ function rangeOf({ data, shape: [rows, width] }: Matrix, column: number): number
   return low <= high ? [low + 0, high + 0] : undefined;
 }
 
-/** `numbers` holds the training rows or a large sample. `coded` holds the `profileRows`, and serves the categories. */
+/** `numbers` holds the training rows or a large sample. A stream's `coded` holds the `profileRows`, and serves the categories. */
 export function profileOf(
   features: readonly Feature[],
   numbers: Matrix,
-  coded: Matrix,
+  coded: Matrix = numbers,
 ): FeatureProfile[] {
   const [sampled, all] = [numbers, coded].map(({ shape }) => profileRows(shape[0]));
-  return features.map(({ type }, column) => {
+  return features.map(({ type, categories = [] }, column) => {
     const isCategory = type === 'category';
     const [{ data, shape }, rows] = isCategory ? [coded, all] : [numbers, sampled];
     const values = new Float64Array(rows.length);
     for (let at = 0; at < rows.length; at++) values[at] = data[rows[at] * shape[1] + column];
-    const cuts = (isCategory ? commonest : deciles)(values);
-    const shares = countParts(values, cuts, isCategory).map(
-      (count) => Math.round((1e4 * count) / rows.length) / 1e4,
-    );
+    const { cuts, counts } = isCategory ? commonest(values, categories.length) : deciles(values);
+    const shares = counts.map((count) => Math.round((1e4 * count) / rows.length) / 1e4);
     const range = isCategory ? undefined : rangeOf(numbers, column);
     return { cuts, shares, ...(range && { range }) };
   });

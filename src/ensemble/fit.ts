@@ -72,6 +72,12 @@ function fittedOn(
   return { ...trained, encoder, outputs: outputsOf(target), info, metadata };
 }
 
+function profiledRows(data: Dataset<AnyTarget>): Matrix {
+  const rows = profileRows(data.rows);
+  const own = data.rowsForTrees(rows);
+  return { data: joinArrays(data.cluster, own.data), shape: [rows.length, own.shape[1]] };
+}
+
 /** Most tables have no feature of so many categories, and their fits load no code for statistics. */
 function mayNeedLookups(
   { encoder }: Dataset<AnyTarget>,
@@ -192,13 +198,8 @@ async function readAndTrain(
   }
   checkOffset(algorithm, data.target.offsets);
   if (numbers) {
-    const rows = profileRows(data.rows);
-    const own = data.rowsForTrees(rows);
-    const coded = {
-      data: joinArrays(data.cluster, own.data),
-      shape: [rows.length, own.shape[1]] as const,
-    };
-    profile = profileOf(data.encoder.given, numbers, coded);
+    // A stream's sample has no codes of categories, so those come from its bins.
+    profile = profileOf(data.encoder.given, numbers, isStream ? profiledRows(data) : undefined);
   }
   // A stream's sample is large, and training does not need it.
   numbers = undefined;

@@ -49,14 +49,25 @@ export function findDelimiter(
   return best.delimiter;
 }
 
-/** Whether at least half a row is numbers. Ascending numbers, such as years, count as a header. */
-export function looksLikeData(row: Row): boolean {
+/** Returns a row's numbers, if they are at least half of it. */
+function mostlyNumbers(row: Row): number[] | undefined {
   const numbers = row.flatMap((cell) => {
     const readings = readNumber(cell.trim());
     return readings ? [readings.dot || readings.comma] : [];
   });
-  const ascends = numbers.every((value, at) => at === 0 || value > numbers[at - 1]);
-  return numbers.length * 2 >= usedLength(row) && !ascends;
+  return numbers.length * 2 >= usedLength(row) ? numbers : undefined;
+}
+
+/** Whether at least half a row is numbers. Ascending numbers, such as years, count as a header. */
+export function looksLikeData(row: Row): boolean {
+  return Boolean(mostlyNumbers(row)?.some((value, at, all) => at > 0 && !(value > all[at - 1])));
+}
+
+/** Whether a header could also be data. Whole numbers that count up, as years and pandas's names do, could not. */
+export function mayBeData(row: Row): boolean {
+  const countsUp = (value: number, at: number, [first]: number[]): boolean =>
+    Number.isInteger(value) && value === first + at;
+  return mostlyNumbers(row)?.every(countsUp) === false;
 }
 
 /** Returns the index of the header among the file's first rows, or -1 if all are blank. */

@@ -2,7 +2,7 @@
 
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import type { ReadContext } from './context.js';
-import { findHeader, looksLikeData, type Row, usedLength } from './csv-layout.js';
+import { findHeader, looksLikeData, mayBeData, type Row, usedLength } from './csv-layout.js';
 import { EmptyFile } from './file.js';
 import { NameMatcher } from './names.js';
 import { withRemedies } from './remedies.js';
@@ -71,6 +71,11 @@ export function chooseColumns(
           'should be. Add a header, or give the names with the header option.',
       ),
       [{ header: false }],
+    );
+  }
+  if (!context.header && mayBeData(cells)) {
+    context.notes.add(
+      `The numbers at ${place} are read as the names of the columns. If they are data, say that the file has no header.`,
     );
   }
   const names = cells.map((given, position) => given || `Unnamed: ${position}`);
