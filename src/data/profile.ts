@@ -103,7 +103,8 @@ export function profileOf(
   numbers: Matrix,
   coded: Matrix = numbers,
 ): FeatureProfile[] {
-  const [sampled, all] = [numbers, coded].map(({ shape }) => profileRows(shape[0]));
+  const sampled = profileRows(numbers.shape[0]);
+  const all = coded === numbers ? sampled : profileRows(coded.shape[0]);
   return features.map(({ type, categories = [] }, column) => {
     const isCategory = type === 'category';
     const [{ data, shape }, rows] = isCategory ? [coded, all] : [numbers, sampled];

@@ -4,13 +4,14 @@ import { formatCount, formatNumber } from './format.js';
 import { DEFAULT_WIDTH, render } from './frame.js';
 import { checkList, isNumber } from './inputs.js';
 import {
+  bar,
   descending,
   FEATURE_PLOT_RULES,
   type FeaturePlotOptions,
   type Row,
   rowChart,
 } from './rows.js';
-import { element, line } from './svg.js';
+import { line } from './svg.js';
 
 interface Importance {
   readonly feature: string;
@@ -26,15 +27,7 @@ function barRow({ feature, importance, std = 0 }: Importance): Row {
     values: [0, importance, low, high],
     draw: ({ at }, y) =>
       Number.isFinite(importance) && [
-        element('rect', {
-          class: 'importance',
-          x: at(Math.min(importance, 0)),
-          y: y - 8,
-          width: Math.abs(at(importance) - at(0)),
-          height: 16,
-          rx: 2,
-          fill: importance < 0 ? CORAL : BLUE,
-        }),
+        bar(at, importance, y, { class: 'importance', rx: 2, fill: importance < 0 ? CORAL : BLUE }),
         std > 0 && line(at(low), y, at(high), y, { class: 'spread', 'stroke-width': 1.5 }),
       ],
   };

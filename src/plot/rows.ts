@@ -3,7 +3,7 @@ import { integer, type Rules } from '../core/options.js';
 import { AXIS_HEIGHT, drawXAxis, MARGIN, MEASURE_RULES, type MeasureOptions } from './frame.js';
 import { label } from './label.js';
 import { linearScale, type Scale } from './scale.js';
-import type { Content } from './svg.js';
+import { type Attributes, type Content, element } from './svg.js';
 import { BOLD_WIDENING, textWidth } from './text.js';
 
 export interface FeaturePlotOptions extends MeasureOptions {
@@ -84,4 +84,15 @@ export function rowChart(
 export function descending(sizes: readonly number[]): number[] {
   const keys = sizes.map((size) => (Number.isNaN(size) ? -Infinity : size));
   return [...keys.keys()].sort((a, b) => keys[b] - keys[a] || 0);
+}
+
+/** Draws a row's bar from 0 to `value`, centred on the height `y`. */
+export function bar(at: Scale['at'], value: number, y: number, attributes: Attributes): Content {
+  const place = {
+    x: at(Math.min(value, 0)),
+    y: y - 8,
+    width: Math.abs(at(value) - at(0)),
+    height: 16,
+  };
+  return element('rect', { class: attributes.class, ...place, ...attributes });
 }

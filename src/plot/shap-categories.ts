@@ -5,7 +5,7 @@ import { BLUE, CORAL, RULE } from './colours.js';
 import { formatCount, formatSigned } from './format.js';
 import { DEFAULT_WIDTH, MEASURE_RULES, render } from './frame.js';
 import { checkIndex, checkThat, type PlottedModel } from './inputs.js';
-import { type Row, rowChart } from './rows.js';
+import { bar, type Row, rowChart } from './rows.js';
 import {
   defaultOutput,
   type ExplainedRows,
@@ -14,7 +14,7 @@ import {
   type Shap,
   type ShapPlotOptions,
 } from './shap-inputs.js';
-import { element, line } from './svg.js';
+import { line } from './svg.js';
 
 export interface ShapCategoriesOptions extends Omit<ShapPlotOptions, 'maxFeatures'> {
   /** The names of the category features to draw. Default: all of them. */
@@ -72,14 +72,7 @@ function categoryRow({ name, effects, mean }: Category): Row {
     amount: formatSigned(mean),
     values: [0, low, high],
     draw: ({ at }, y) => [
-      element('rect', {
-        class: 'effect',
-        x: at(Math.min(mean, 0)),
-        y: y - 8,
-        width: Math.abs(at(mean) - at(0)),
-        height: 16,
-        fill: mean > 0 ? CORAL : BLUE,
-      }),
+      bar(at, mean, y, { class: 'effect', fill: mean > 0 ? CORAL : BLUE }),
       line(at(low), y, at(high), y, { class: 'spread', ...RULE }),
       line(at(0), y - 12, at(0), y + 12, RULE),
     ],

@@ -1,4 +1,4 @@
-import { EnsembleError, invalidData } from '../core/errors.js';
+import { EnsembleError } from '../core/errors.js';
 import { readArrow } from './arrow.js';
 import type { ReadContext } from './context.js';
 import { readCsv } from './csv.js';
@@ -6,6 +6,7 @@ import { readJson } from './json.js';
 import { readLibsvmTable } from './libsvm.js';
 import { readParquet } from './parquet.js';
 import type { Chunk } from './types.js';
+import { refuseWorkbook } from './unreadable.js';
 import { readXlsx } from './xlsx.js';
 
 interface Format {
@@ -14,10 +15,6 @@ interface Format {
   /** Which of the options that are particular to a format it takes. */
   readonly takes?: readonly ('header' | 'sheet')[];
   read(context: ReadContext): AsyncIterable<Chunk>;
-}
-
-function refuseWorkbook(): never {
-  throw invalidData('Of workbooks, only .xlsx is read. Save this one as .xlsx or as "CSV UTF-8".');
 }
 
 const DELIMITED_TEXT: Omit<Format, 'ending'> = { name: 'text', takes: ['header'], read: readCsv };

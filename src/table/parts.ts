@@ -78,18 +78,17 @@ function checkSameColumns(parts: readonly Findings[]): void {
     [...columns.keys()].filter((name) => !unnamed.has(name));
   const fixed = parts.filter(({ hasOptionalNames }) => !hasOptionalNames);
   if (fixed.length === 0) return;
-  for (const pairs of [
-    fixed.map((part) => [fixed[0], part]),
-    parts.map((part) => [part, fixed[0]]),
-  ]) {
-    for (const [has, lacks] of pairs) {
-      const extra = named(has).find((name) => !lacks.columns.has(name));
-      if (extra === undefined) continue;
-      throw invalidData(
-        `${has.name} has column ${show(extra)}, but ${lacks.name} has ${listNames(named(lacks))}. ` +
-          'Give the files the same columns, or choose some with the columns option.',
-      );
-    }
+  const pairs = [
+    ...fixed.map((part) => [fixed[0], part]),
+    ...parts.map((part) => [part, fixed[0]]),
+  ];
+  for (const [has, lacks] of pairs) {
+    const extra = named(has).find((name) => !lacks.columns.has(name));
+    if (extra === undefined) continue;
+    throw invalidData(
+      `${has.name} has column ${show(extra)}, but ${lacks.name} has ${listNames(named(lacks))}. ` +
+        'Give the files the same columns, or choose some with the columns option.',
+    );
   }
 }
 

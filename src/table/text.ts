@@ -1,7 +1,7 @@
 import { EnsembleError, invalidData, show } from '../core/errors.js';
 import type { ReadContext } from './context.js';
 import { withRemedies } from './remedies.js';
-import { unreadable } from './unreadable.js';
+import { refuseWorkbook, unreadable } from './unreadable.js';
 
 export const MAX_ROW_LENGTH = 2 ** 24;
 
@@ -16,10 +16,7 @@ async function* readBytes({ file, onProgress }: ReadContext): AsyncGenerator<Uin
 
 function notText(encoding: string, name: string): EnsembleError {
   // Many programs save delimited text under this ending, so only a file that is not text is a workbook.
-  if (/\.xls$/i.test(name))
-    return invalidData(
-      'Of workbooks, only .xlsx is read. Save this one as .xlsx or as "CSV UTF-8".',
-    );
+  if (/\.xls$/i.test(name)) refuseWorkbook();
   return withRemedies(
     invalidData(
       `The file is not ${encoding.toUpperCase()} text, or holds NUL bytes. Name its encoding with the ` +
